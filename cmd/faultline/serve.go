@@ -1,0 +1,120 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/component-base/logs"
+	logsv1 "k8s.io/component-base/logs/api/v1"
+	_ "k8s.io/component-base/logs/json/register" // --logging-format=json
+	"k8s.io/klog/v2"
+	"sigs.k8s.io/cluster-api/util/flags"
+	"sigs.k8s.io/controller-runtime/pkg/healthz"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/capi-faultline/faultline/handlers/admission"
+	"github.com/capi-faultline/faultline/handlers/hooks"
+	"github.com/capi-faultline/faultline/handlers/server"
+	"github.com/capi-faultline/faultline/internal/kube"
+)
+
+type serveOptions struct {
+	kubeconfig, healthAddr                    string
+	hooksOnly, leaderElect                    bool
+	leaseDuration, renewDeadline, retryPeriod time.Duration
+	server                                    server.Options
+	manager                                   flags.ManagerOptions
+	logging                                   *logs.Options
+}
+
+func newServe() *cobra.Command {
+	o := &serveOptions{logging: logs.NewOptions()}
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Run the Runtime Extension, its admission webhooks and its controllers",
+		Args:  cobra.NoArgs,
+		RunE:  func(cmd *cobra.Command, _ []string) error { return o.run(cmd.Context()) },
+	}
+	f := cmd.Flags()
+	f.StringVar(&o.kubeconfig, "kubeconfig", "", "Path of a kubeconfig. The default is $KUBECONFIG, ~/.kube/config or the Pod's ServiceAccount.")
+	f.BoolVar(&o.hooksOnly, "hooks-only", false, "Serve the hooks alone, with no webhooks, no controllers and no API server.")
+	f.StringVar(&o.server.Host, "webhook-host", "", "Address on which the hooks and webhooks are served. The default is every address.")
+	f.IntVar(&o.server.Port, "webhook-port", 9443, "Port of the hooks and webhooks.")
+	f.StringVar(&o.server.CertDir, "webhook-cert-dir", "/tmp/k8s-webhook-server/serving-certs/", "Folder of the serving certificate, which is reloaded when it changes.")
+	f.StringVar(&o.server.CertName, "webhook-cert-name", "tls.crt", "File name of the serving certificate.")
+	f.StringVar(&o.server.KeyName, "webhook-key-name", "tls.key", "File name of its key.")
+	f.StringVar(&o.server.ClientCAFile, "client-ca-file", "", "If set, callers of the hooks must show a certificate from an authority in this file.")
+	f.StringVar(&o.healthAddr, "health-addr", ":9440", "Address of /healthz and /readyz.")
+	f.BoolVar(&o.leaderElect, "leader-elect", false, "Run the controllers on one replica at a time. Every replica serves hooks and webhooks.")
+	f.DurationVar(&o.leaseDuration, "leader-elect-lease-duration", 15*time.Second, "How long the other replicas wait for a silent leader.")
+	f.DurationVar(&o.renewDeadline, "leader-elect-renew-deadline", 10*time.Second, "How long the leader tries to renew its lease before it exits.")
+	f.DurationVar(&o.retryPeriod, "leader-elect-retry-period", 2*time.Second, "Time between attempts to take or renew the lease.")
+	flags.AddManagerOptions(f, &o.manager)
+	logsv1.AddFlags(o.logging, f)
+	return cmd
+}
+
+func (o *serveOptions) run(ctx context.Context) error {
+	if err := logsv1.ValidateAndApply(o.logging, nil); err != nil {
+		return err
+	}
+	defer logs.FlushLogs()
+	log.SetLogger(klog.Background())
+
+	mgr, err := o.newManager()
+	if err != nil {
+		return err
+	}
+	s := mgr.GetWebhookServer()
+	if err := errors.Join(mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("server", s.StartedChecker())); err != nil {
+		return err
+	}
+	if !o.hooksOnly {
+		admission.Webhooks{Cached: mgr.GetClient(), Live: mgr.GetAPIReader()}.Register(s)
+	}
+	log.Log.Info("Starting faultline", "version", currentVersion(), "hooksOnly", o.hooksOnly)
+	return mgr.Start(ctx)
+}
+
+func (o *serveOptions) newManager() (manager.Manager, error) {
+	tlsOptions, metrics, err := flags.GetManagerOptions(o.manager)
+	if err != nil {
+		return nil, err
+	}
+	o.server.TLS = tlsOptions
+	s, err := server.New(o.server)
+	if err != nil {
+		return nil, err
+	}
+	if err := (hooks.Handler{HooksOnly: o.hooksOnly}).Register(s); err != nil {
+		return nil, err
+	}
+	options := manager.Options{Scheme: kube.Scheme(), WebhookServer: s, Metrics: *metrics, HealthProbeBindAddress: o.healthAddr}
+	if o.hooksOnly {
+		if metrics.SecureServing && metrics.BindAddress != "0" {
+			log.Log.Info("Metrics are off: authenticating their callers needs an API server. Pass --insecure-diagnostics to serve them")
+			options.Metrics.BindAddress = "0"
+		}
+		return manager.New(&rest.Config{}, options) // nothing uses this configuration
+	}
+
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath = o.kubeconfig
+	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, nil).ClientConfig()
+	if err != nil {
+		return nil, errors.Join(err, errors.New("pass --kubeconfig, or --hooks-only to run without an API server"))
+	}
+	config.QPS = -1 // the API server's priority and fairness does this better
+	options.LeaderElection = o.leaderElect
+	options.LeaderElectionID = "faultline"
+	options.LeaderElectionNamespace = os.Getenv("POD_NAMESPACE")
+	options.LeaderElectionReleaseOnCancel = true
+	options.LeaseDuration, options.RenewDeadline, options.RetryPeriod = &o.leaseDuration, &o.renewDeadline, &o.retryPeriod
+	return manager.New(config, options)
+}

@@ -1,0 +1,103 @@
+// Package refusal words what faultline will not do. A refusal is a field.Error whose origin is a
+// Reason: the code by which users look it up and by which it is counted.
+package refusal
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+)
+
+// A message lands in a condition, which holds 32 KiB.
+const (
+	maxListed    = 25
+	maxLineBytes = 1024
+)
+
+// Invalid refuses the value at path.
+func (r Reason) Invalid(path *field.Path, value, format string, args ...any) *field.Error {
+	return r.Of(field.Invalid(path, value, fmt.Sprintf(format, args...)))
+}
+
+// Forbidden refuses the field at path, whatever its value.
+func (r Reason) Forbidden(path *field.Path, format string, args ...any) *field.Error {
+	return r.Of(field.Forbidden(path, fmt.Sprintf(format, args...)))
+}
+
+// Required refuses the absence of the field at path.
+func (r Reason) Required(path *field.Path, format string, args ...any) *field.Error {
+	return r.Of(field.Required(path, fmt.Sprintf(format, args...)))
+}
+
+// Of gives the reason to an error that a library made.
+func (r Reason) Of(err *field.Error) *field.Error {
+	return err.WithOrigin(string(r))
+}
+
+// Lines words each refusal once, in an order that does not depend on the input's.
+func Lines(errs field.ErrorList) []string {
+	lines := make([]string, 0, len(errs))
+	for _, err := range errs {
+		lines = append(lines, Printable(shorten(err.Error()))+" ["+err.Origin+"]")
+	}
+	slices.Sort(lines)
+	return slices.Compact(lines)
+}
+
+// Message words all refusals as one text of bounded length.
+func Message(errs field.ErrorList) string {
+	lines := Lines(errs)
+	if more := len(lines) - maxListed; more > 0 {
+		lines = append(lines[:maxListed], fmt.Sprintf("and %d more", more))
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Reasons lists the distinct reasons of errs. Unlike a message, they hold nothing that a user wrote.
+func Reasons(errs field.ErrorList) []string {
+	reasons := make([]string, 0, len(errs))
+	for _, err := range errs {
+		reasons = append(reasons, err.Origin)
+	}
+	slices.Sort(reasons)
+	return slices.Compact(reasons)
+}
+
+// Added returns the refusals of now that before did not have. Details are not compared: they quote
+// other parts of the object, which may change while the offending part does not.
+func Added(now, before field.ErrorList) field.ErrorList {
+	type identity struct{ path, reason, value string }
+	identify := func(err *field.Error) identity {
+		return identity{err.Field, err.Origin, fmt.Sprint(err.BadValue)}
+	}
+	known := make(map[identity]bool, len(before))
+	for _, err := range before {
+		known[identify(err)] = true
+	}
+	return slices.DeleteFunc(slices.Clone(now), func(err *field.Error) bool { return known[identify(err)] })
+}
+
+// Printable escapes whatever a terminal would act on instead of showing.
+func Printable(text string) string {
+	var out strings.Builder
+	for _, r := range text {
+		if unicode.IsPrint(r) {
+			out.WriteRune(r)
+		} else {
+			out.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		}
+	}
+	return out.String()
+}
+
+// shorten cuts from the middle, since a line starts with the field and ends with the way out.
+func shorten(line string) string {
+	if len(line) <= maxLineBytes {
+		return line
+	}
+	return strings.ToValidUTF8(line[:maxLineBytes/2]+"…"+line[len(line)-maxLineBytes/2:], "")
+}

@@ -1,0 +1,97 @@
+// Package strict decodes what users wrote, and refuses what a lenient decoder would drop or change.
+package strict
+
+import (
+	"encoding/json"
+	"errors"
+	"maps"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	kjson "sigs.k8s.io/json"
+
+	"github.com/capi-faultline/faultline/internal/refusal"
+	"github.com/capi-faultline/faultline/internal/suggest"
+)
+
+// Decode reads JSON into a T. It refuses unknown keys, repeated keys and values of the wrong type.
+func Decode[T any](data []byte, path *field.Path, reason refusal.Reason) (T, field.ErrorList) {
+	var value T
+	problems, err := kjson.UnmarshalStrict(data, &value)
+	if err != nil {
+		return value, field.ErrorList{mistyped(err, path, reason)}
+	}
+	var errs field.ErrorList
+	for _, problem := range problems {
+		var at kjson.FieldError
+		if !errors.As(problem, &at) {
+			errs = append(errs, reason.Forbidden(path, "%v", problem))
+			continue
+		}
+		steps := strings.Split(index.ReplaceAllString(at.FieldPath(), ""), ".")
+		key, known := steps[len(steps)-1], keysAt(reflect.TypeFor[T](), steps[:len(steps)-1])
+		if strings.HasPrefix(problem.Error(), "duplicate") {
+			errs = append(errs, reason.Forbidden(path.Child(at.FieldPath()), "the key appears twice; keep one"))
+		} else {
+			errs = append(errs, reason.Forbidden(path.Child(at.FieldPath()), "unknown key; %s", suggest.OneOf(key, known)))
+		}
+	}
+	return value, errs
+}
+
+var index = regexp.MustCompile(`\[\d+\]`)
+
+func mistyped(err error, path *field.Path, reason refusal.Reason) *field.Error {
+	var wrong *json.UnmarshalTypeError
+	if !errors.As(err, &wrong) {
+		return reason.Forbidden(path, "%v", err)
+	}
+	if wrong.Field != "" {
+		path = path.Child(wrong.Field)
+	}
+	want := "a number that fits " + wrong.Type.String()
+	switch wrong.Type.Kind() {
+	case reflect.String:
+		want = "text (quote it)"
+	case reflect.Bool:
+		want = "true or false"
+	case reflect.Slice:
+		want = "a list"
+	case reflect.Struct, reflect.Map:
+		want = "a mapping"
+	}
+	return reason.Of(field.TypeInvalid(path, wrong.Value, "must be "+want))
+}
+
+// keysAt lists the JSON keys of the struct that steps lead to.
+func keysAt(t reflect.Type, steps []string) []string {
+	fields := fieldsOf(t)
+	if len(steps) == 0 {
+		return slices.Collect(maps.Keys(fields))
+	}
+	if next, ok := fields[steps[0]]; ok {
+		return keysAt(next, steps[1:])
+	}
+	return nil
+}
+
+func fieldsOf(t reflect.Type) map[string]reflect.Type {
+	for t.Kind() == reflect.Pointer || t.Kind() == reflect.Slice {
+		t = t.Elem()
+	}
+	fields := map[string]reflect.Type{}
+	if t.Kind() != reflect.Struct {
+		return fields
+	}
+	for f := range t.Fields() {
+		if key, _, _ := strings.Cut(f.Tag.Get("json"), ","); key != "" && key != "-" {
+			fields[key] = f.Type
+		} else if f.Anonymous {
+			maps.Copy(fields, fieldsOf(f.Type))
+		}
+	}
+	return fields
+}

@@ -1,0 +1,86 @@
+package patches
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/capi-faultline/faultline/internal/refusal"
+	"github.com/capi-faultline/faultline/pkg/placement"
+)
+
+// Check returns all that is wrong with a layout before any template is read: on any provider, and on its own.
+func Check(l *placement.Layout) (warnings []string, errs field.ErrorList) {
+	p := providers[l.Infrastructure]
+	switch {
+	case p.check != nil:
+		warnings, errs = p.check(l)
+	case p.cluster == nil:
+		warnings, errs = checkCannotRestrict(l, "restrict them in the ClusterClass's cluster template")
+	}
+	return warnings, slices.Concat(errs, l.Check(), checkBootstrap(l), checkNutanixBlocks(l))
+}
+
+// checkCannotRestrict is the rule for a provider on which faultline cannot choose the control plane's domains.
+func checkCannotRestrict(l *placement.Layout, wayOut string) (warnings []string, errs field.ErrorList) {
+	eligible := l.Eligible()
+	if len(eligible) == 0 || l.Infrastructure.Empty() {
+		return nil, nil
+	}
+	cannot := "faultline cannot choose the control plane's domains on " + l.Infrastructure.Kind
+	for _, name := range l.DomainNames() {
+		if !slices.Contains(eligible, name) {
+			errs = append(errs, refusal.Unsupported.Invalid(placement.DomainPath(name).Child("controlPlane"), "false",
+				"%s; say controlPlane: false on every domain, which leaves the control plane to the ClusterClass, and %s", cannot, wayOut))
+		}
+	}
+	if l.Class.FailureDomains != nil {
+		errs = append(errs, refusal.Unsupported.Invalid(l.ClassPath(), l.Class.Name,
+			"the class is offered only in some domains, but %s; remove failureDomains from the class, and %s", cannot, wayOut))
+	}
+	if len(errs) > 0 {
+		return nil, errs
+	}
+	return []string{fmt.Sprintf("%s: it uses those that the provider offers, which may not be %s; %s",
+		cannot, strings.Join(eligible, ", "), wayOut)}, nil
+}
+
+// Validate checks finished templates. domains holds each worker's domain by the worker's name.
+func Validate(templates []Template, l *placement.Layout, domains map[string]string) field.ErrorList {
+	if !l.Active() {
+		return nil
+	}
+	var errs field.ErrorList
+	p := providers[l.Infrastructure]
+	controlPlanePlaced := len(l.ControlPlane) > 0
+	if i := slices.IndexFunc(templates, func(t Template) bool { return t.Role == InfrastructureCluster }); i >= 0 {
+		cluster := templates[i].open()
+		if p.validateCluster != nil {
+			errs = p.validateCluster(cluster, l)
+		}
+		controlPlanePlaced = controlPlanePlaced || (p.placesControlPlane != nil && p.placesControlPlane(cluster))
+	}
+	for _, t := range templates {
+		switch t.Role {
+		case ControlPlaneMachine:
+			errs = append(errs, p.validate(t.open(), controlPlanePlaced)...)
+		case WorkerMachine:
+			errs = append(errs, p.validate(t.open(), domains[t.Worker] != "")...)
+		}
+	}
+	return errs
+}
+
+func (p provider) validate(machine document, placed bool) field.ErrorList {
+	var errs field.ErrorList
+	if domain := machine.text("failureDomain"); domain != "" {
+		errs = append(errs, refusal.ReverseFailureDomain.Invalid(machine.specPath().Child("failureDomain"), domain,
+			"this would overwrite the Machine's domain; remove it from the template, and place machines with placement or failureDomain"))
+	}
+	if p.validateMachine != nil {
+		errs = append(errs, p.validateMachine(machine, placed)...)
+	}
+	return errs
+}

@@ -1,0 +1,39 @@
+package patches
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/capi-faultline/faultline/pkg/placement"
+)
+
+// byName indexes a template's list of domains.
+func byName(domains []object) map[string]object {
+	named := make(map[string]object, len(domains))
+	for _, domain := range domains {
+		if name, ok := domain["name"].(string); ok {
+			named[name] = domain
+		}
+	}
+	return named
+}
+
+// sortedByName makes a list of indexed domains.
+func sortedByName(domains map[string]object) []any {
+	sorted := make([]any, 0, len(domains))
+	for _, name := range slices.Sorted(maps.Keys(domains)) {
+		domains[name]["name"] = name
+		sorted = append(sorted, domains[name])
+	}
+	return sorted
+}
+
+// flagControlPlane sets controlPlane on every domain. Where the layout gives the control plane no
+// domain, it stays in those that the template gave it.
+func flagControlPlane(domains map[string]object, l *placement.Layout) {
+	for name, domain := range domains {
+		if _, flagged := domain["controlPlane"]; !flagged || len(l.ControlPlane) > 0 {
+			domain["controlPlane"] = slices.Contains(l.ControlPlane, name)
+		}
+	}
+}

@@ -1,0 +1,94 @@
+package patches
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/capi-faultline/faultline/internal/refusal"
+	"github.com/capi-faultline/faultline/internal/suggest"
+	"github.com/capi-faultline/faultline/pkg/placement"
+)
+
+var hetzner = provider{
+	cluster: func(d document, l *placement.Layout) field.ErrorList {
+		// The load balancer's region and the network are immutable, so they never follow this list.
+		if len(l.ControlPlane) > 0 {
+			d.set(list(l.ControlPlane), "controlPlaneRegions")
+		}
+		return nil
+	},
+	check:           checkHetzner,
+	validateCluster: validateHetznerCluster,
+}
+
+// networkZones holds each region's network zone. A cluster stays in one.
+var networkZones = map[string]string{
+	"fsn1": "eu-central", "nbg1": "eu-central", "hel1": "eu-central",
+	"ash": "us-east", "hil": "us-west", "sin": "ap-southeast",
+}
+
+// hetznerRegions returns the regions that the Cluster names, each with a place that names it.
+func hetznerRegions(l *placement.Layout) map[string]*field.Path {
+	regions := map[string]*field.Path{}
+	for _, name := range l.DomainNames() {
+		regions[name] = placement.DomainPath(name).Child("name")
+	}
+	if len(regions) > 0 || !l.Active() {
+		return regions
+	}
+	for _, w := range slices.Backward(l.Workers) {
+		if w.Domain != "" {
+			regions[w.Domain] = placement.WorkerPath(w.Name).Child("failureDomain")
+		}
+	}
+	return regions
+}
+
+func checkHetzner(l *placement.Layout) (warnings []string, errs field.ErrorList) {
+	regions := hetznerRegions(l)
+	byZone := map[string][]string{}
+	for _, region := range slices.Sorted(maps.Keys(regions)) {
+		if zone, known := networkZones[region]; known {
+			byZone[zone] = append(byZone[zone], region)
+		} else {
+			errs = append(errs, refusal.HetznerRegion.Invalid(regions[region], region,
+				"not a Hetzner region; %s", suggest.OneOf(region, slices.Collect(maps.Keys(networkZones)))))
+		}
+	}
+	// The zone with the most regions is taken to be the one that was meant.
+	zones := slices.Sorted(maps.Keys(byZone))
+	slices.SortStableFunc(zones, func(a, b string) int { return len(byZone[b]) - len(byZone[a]) })
+	for _, zone := range zones[min(1, len(zones)):] {
+		for _, region := range byZone[zone] {
+			errs = append(errs, refusal.HetznerRegion.Invalid(regions[region], region,
+				"in the network zone %s, while the cluster also uses %s (%s); keep to the regions of one zone",
+				zone, zones[0], strings.Join(byZone[zones[0]], ", ")))
+		}
+	}
+	return nil, errs
+}
+
+// validateHetznerCluster refuses regions that the cluster's load balancer or network cannot reach.
+func validateHetznerCluster(d document, l *placement.Layout) field.ErrorList {
+	fixed := map[string]string{}
+	if d.get("controlPlaneLoadBalancer", "enabled") != false {
+		fixed["controlPlaneLoadBalancer.region"] = networkZones[d.text("controlPlaneLoadBalancer", "region")]
+	}
+	if d.get("hcloudNetwork", "enabled") == true {
+		fixed["hcloudNetwork.networkZone"] = d.text("hcloudNetwork", "networkZone")
+	}
+	var errs field.ErrorList
+	for region, path := range hetznerRegions(l) {
+		for name, zone := range fixed {
+			if own := networkZones[region]; zone != "" && own != "" && own != zone {
+				errs = append(errs, refusal.HetznerRegion.Invalid(path, region,
+					"in the network zone %s, while the cluster's %s is in %s; use regions of that zone, or set that field to match before the cluster is created",
+					own, name, zone))
+			}
+		}
+	}
+	return errs
+}

@@ -1,0 +1,113 @@
+package patches
+
+import (
+	"encoding/json"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/valyala/fastjson"
+	"gomodules.xyz/jsonpatch/v2"
+)
+
+// object is a JSON object. Its numbers are json.Number, so that large integers keep every digit.
+type object = map[string]any
+
+// parsers read JSON several times faster than encoding/json, which is most of a hook's work.
+var parsers fastjson.ParserPool
+
+// objectAt returns the object at path, making what is missing on the way.
+func objectAt(o object, path []string) object {
+	for _, key := range path {
+		child, ok := o[key].(object)
+		if !ok {
+			child = object{}
+			o[key] = child
+		}
+		o = child
+	}
+	return o
+}
+
+// objectsIn returns the objects in a list.
+func objectsIn(list any) []object {
+	items, _ := list.([]any)
+	var objects []object
+	for _, item := range items {
+		if o, ok := item.(object); ok {
+			objects = append(objects, o)
+		}
+	}
+	return objects
+}
+
+// list makes a JSON list.
+func list[T any](items []T) []any {
+	values := make([]any, len(items))
+	for i, item := range items {
+		values[i] = item
+	}
+	return values
+}
+
+// decode returns the value at path in data, or nil.
+func decode(data []byte, path ...string) any {
+	parser := parsers.Get()
+	defer parsers.Put(parser)
+	value, err := parser.ParseBytes(data)
+	if err != nil {
+		return nil
+	}
+	return native(value.Get(path...))
+}
+
+func native(value *fastjson.Value) any {
+	if value == nil {
+		return nil
+	}
+	switch value.Type() {
+	case fastjson.TypeObject:
+		o := make(object, value.GetObject().Len())
+		value.GetObject().Visit(func(key []byte, v *fastjson.Value) { o[string(key)] = native(v) })
+		return o
+	case fastjson.TypeArray:
+		items := make([]any, len(value.GetArray()))
+		for i, v := range value.GetArray() {
+			items[i] = native(v)
+		}
+		return items
+	case fastjson.TypeString:
+		return string(value.GetStringBytes())
+	case fastjson.TypeNumber:
+		return json.Number(value.String())
+	case fastjson.TypeTrue, fastjson.TypeFalse:
+		return value.GetBool()
+	default:
+		return nil
+	}
+}
+
+var pointerEscaper = strings.NewReplacer("~", "~0", "/", "~1")
+
+// diff appends the operations that turn before into after. jsonpatch.CreatePatch is not used because
+// it rounds large integers and emits operations in map order.
+func diff(ops []jsonpatch.Operation, pointer string, before, after object) []jsonpatch.Operation {
+	keys := slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(after))
+	slices.Sort(keys)
+	for _, key := range slices.Compact(keys) {
+		old, had := before[key]
+		value, has := after[key]
+		oldObject, wasObject := old.(object)
+		newObject, isObject := value.(object)
+		switch at := pointer + "/" + pointerEscaper.Replace(key); {
+		case !has:
+			ops = append(ops, jsonpatch.NewOperation("remove", at, nil))
+		case wasObject && isObject:
+			ops = diff(ops, at, oldObject, newObject)
+		case !had || !reflect.DeepEqual(old, value):
+			ops = append(ops, jsonpatch.NewOperation("add", at, value))
+		}
+	}
+	return ops
+}

@@ -1,0 +1,41 @@
+package patches
+
+import (
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/capi-faultline/faultline/pkg/api"
+	"github.com/capi-faultline/faultline/pkg/placement"
+)
+
+// providers are found by the kind of the infrastructure cluster's template.
+var providers = map[schema.GroupKind]provider{
+	{Group: infrastructure, Kind: "DevClusterTemplate"}:     dev,
+	{Group: infrastructure, Kind: "DockerClusterTemplate"}:  docker,
+	{Group: infrastructure, Kind: "HetznerClusterTemplate"}: hetzner,
+	{Group: infrastructure, Kind: "NutanixClusterTemplate"}: nutanix,
+}
+
+const infrastructure = "infrastructure.cluster.x-k8s.io"
+
+// provider is what differs between infrastructure providers. Every field may be left out, and the
+// zero value serves any provider that is not in the table.
+type provider struct {
+	// cluster writes the domains into the cluster's template. It is called only where some are declared.
+	cluster func(document, *placement.Layout) field.ErrorList
+	// worker writes a domain's settings into the machine template of a worker in that domain.
+	worker func(document, api.FailureDomain)
+	// check holds the provider's rules that need no template.
+	check func(*placement.Layout) (warnings []string, errs field.ErrorList)
+	// validateCluster checks the finished cluster template.
+	validateCluster func(document, *placement.Layout) field.ErrorList
+	// validateMachine checks a finished machine template. placed says that its machines get a domain.
+	validateMachine func(machine document, placed bool) field.ErrorList
+	// placesControlPlane reports whether the cluster's template names a domain for the control plane.
+	placesControlPlane func(document) bool
+
+	// whole are the dotted paths in a machine's spec that an overlay replaces instead of merging into.
+	whole []string
+	// exclusive are fields of a machine's spec of which only one may be set.
+	exclusive []string
+}

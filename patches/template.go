@@ -1,0 +1,99 @@
+package patches
+
+import (
+	"errors"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/capi-faultline/faultline/pkg/placement"
+)
+
+// Role is what a template is for.
+type Role int
+
+// The roles of the templates that faultline reads.
+const (
+	InfrastructureCluster Role = iota + 1
+	ControlPlane
+	ControlPlaneMachine
+	WorkerMachine
+	WorkerBootstrap
+)
+
+// Template is one template of a topology.
+type Template struct {
+	Role Role
+	schema.GroupVersionKind
+	// Worker is the name of the MachineDeployment that a worker's template belongs to.
+	Worker string
+	raw    []byte
+}
+
+// NewTemplate reads a template's kind. The rest is read only if a patch or a rule needs it.
+func NewTemplate(role Role, worker string, raw []byte) (Template, error) {
+	parser := parsers.Get()
+	defer parsers.Put(parser)
+	object, err := parser.ParseBytes(raw)
+	if err != nil || len(object.GetStringBytes("kind")) == 0 {
+		return Template{}, errors.New("not a Kubernetes object")
+	}
+	gvk := schema.FromAPIVersionAndKind(string(object.GetStringBytes("apiVersion")), string(object.GetStringBytes("kind")))
+	return Template{Role: role, GroupVersionKind: gvk, Worker: worker, raw: raw}, nil
+}
+
+// specPath names the template's spec.template.spec by the part of the topology that it renders.
+func (t Template) specPath() *field.Path {
+	path := field.NewPath("infrastructure")
+	switch t.Role {
+	case ControlPlane, ControlPlaneMachine:
+		path = field.NewPath("spec", "topology", "controlPlane")
+	case WorkerMachine, WorkerBootstrap:
+		path = placement.WorkerPath(t.Worker)
+	}
+	return path.Child(t.Kind, "spec", "template", "spec")
+}
+
+// document is a template that is being read or edited.
+type document struct {
+	Template
+	// root holds the template's spec and nothing else.
+	root object
+}
+
+func (t Template) open() document {
+	d := document{Template: t, root: object{}}
+	if spec := decode(t.raw, "spec"); spec != nil {
+		d.root["spec"] = spec
+	}
+	return d
+}
+
+// inSpec makes a path under spec.template.spec.
+func inSpec(path ...string) []string { return append([]string{"spec", "template", "spec"}, path...) }
+
+// get returns the value at a path under spec.template.spec, or nil.
+func (d document) get(path ...string) any {
+	value, _, _ := unstructured.NestedFieldNoCopy(d.root, inSpec(path...)...)
+	return value
+}
+
+// text returns the text at a path under spec.template.spec, or "".
+func (d document) text(path ...string) string {
+	value, _ := d.get(path...).(string)
+	return value
+}
+
+// objects returns the objects in the list at a path under spec.template.spec.
+func (d document) objects(path ...string) []object { return objectsIn(d.get(path...)) }
+
+// set replaces the value at a path under spec.template.spec.
+func (d document) set(value any, path ...string) {
+	objectAt(d.root, inSpec(path[:len(path)-1]...))[path[len(path)-1]] = value
+}
+
+// remove deletes the value at a path under spec.template.spec.
+func (d document) remove(path ...string) {
+	unstructured.RemoveNestedField(d.root, inSpec(path...)...)
+}

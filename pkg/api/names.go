@@ -1,0 +1,37 @@
+package api
+
+// The variables that faultline defines.
+const (
+	PlacementVariable         = "placement"
+	FailureDomainVariable     = "failureDomain"
+	ControlPlaneClassVariable = "controlPlaneClass"
+)
+
+// The handlers, which a ClusterClass names as <handler>.<Extension>.
+const (
+	Extension                = "faultline"
+	DiscoverVariablesHandler = "discover-variables"
+	GeneratePatchesHandler   = "generate-patches"
+	ValidateTopologyHandler  = "validate-topology"
+)
+
+const prefix = "capi-faultline.github.io/"
+
+const (
+	// DomainAnnotation on a MachineDeployment's topology entry holds its resolved domain, which
+	// Cluster API does not send to hooks. It is empty for one that is left to the provider.
+	DomainAnnotation = prefix + "failure-domain"
+
+	// DomainFromAnnotation on an entry says that faultline filled in its failureDomain, and from what.
+	DomainFromAnnotation = prefix + "failure-domain-from"
+
+	// DomainsAnnotation on an in-memory DevCluster lists its domains, for which it has no field.
+	DomainsAnnotation = prefix + "failure-domains"
+)
+
+// The values of DomainFromAnnotation.
+const (
+	FromOverride = "override"
+	FromVariable = "variable"
+	FromClass    = "class"
+)

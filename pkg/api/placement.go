@@ -1,0 +1,66 @@
+package api
+
+// Placement declares the cluster's failure domains and what runs in them.
+// It is cluster-wide and cannot be overridden.
+type Placement struct {
+	// failureDomains are the domains that machines may be placed in. Their order does not matter.
+	// +optional
+	// +kubebuilder:validation:MaxItems=100
+	FailureDomains []FailureDomain `json:"failureDomains,omitempty"`
+}
+
+// FailureDomain is a part of the infrastructure that can fail by itself.
+type FailureDomain struct {
+	// name is the provider's name for the domain: a zone, a region or a Nutanix failure domain.
+	// +required
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=256
+	Name string `json:"name"`
+
+	// controlPlane says whether control-plane machines may run here. The default is true.
+	// +optional
+	ControlPlane *bool `json:"controlPlane,omitempty"`
+
+	// nodeLabels are set by the kubelet of each worker in this domain. Changing them replaces those workers.
+	// +optional
+	// +kubebuilder:validation:MaxProperties=64
+	NodeLabels map[string]string `json:"nodeLabels,omitempty"`
+
+	// nutanix defines the domain on Nutanix. Without it, the domain is the one of that name in the
+	// cluster template's embedded list, or else a NutanixFailureDomain.
+	// +optional
+	Nutanix *NutanixDomain `json:"nutanix,omitempty"`
+}
+
+// NutanixDomain is a Prism Element cluster with its networks.
+type NutanixDomain struct {
+	// cluster is the Prism Element cluster.
+	// +required
+	Cluster NutanixIdentifier `json:"cluster"`
+
+	// subnets are the machines' networks, in the order of their network interfaces.
+	// +required
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=32
+	Subnets []NutanixIdentifier `json:"subnets"`
+}
+
+// NutanixIdentifier names an object in Prism Central.
+type NutanixIdentifier struct {
+	// type says which one of name and uuid is given.
+	// +required
+	// +kubebuilder:validation:Enum=name;uuid
+	Type string `json:"type"`
+
+	// name is the object's name.
+	// +optional
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=256
+	Name string `json:"name,omitempty"`
+
+	// uuid is the object's UUID.
+	// +optional
+	// +kubebuilder:validation:MaxLength=36
+	// +kubebuilder:validation:Pattern=`^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$`
+	UUID string `json:"uuid,omitempty"`
+}

@@ -1,0 +1,59 @@
+package placement
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/capi-faultline/faultline/internal/refusal"
+	"github.com/capi-faultline/faultline/internal/suggest"
+	"github.com/capi-faultline/faultline/pkg/api"
+)
+
+// domainName admits every name that can stand in a comma-separated list.
+var domainName = regexp.MustCompile(`^[^,\pC\pZ]([^,\pC]*[^,\pC\pZ])?$`)
+
+// Check returns everything in the layout that cannot work on any provider.
+func (l *Layout) Check() field.ErrorList {
+	return slices.Concat(l.checkDomains(), l.checkControlPlane(), l.checkWorkers())
+}
+
+func (l *Layout) checkDomains() field.ErrorList {
+	var errs field.ErrorList
+	for i, domain := range l.FailureDomains {
+		path := DomainPath(domain.Name)
+		if i > 0 && l.FailureDomains[i-1].Name == domain.Name {
+			errs = append(errs, refusal.Duplicate.Invalid(path.Child("name"), domain.Name, "declared twice; rename or remove one"))
+		}
+		if !domainName.MatchString(domain.Name) {
+			errs = append(errs, refusal.InvalidVariable.Invalid(path.Child("name"), domain.Name,
+				"a domain's name has no comma, no control character and no space at either end; use the provider's name for it"))
+		}
+		errs = append(errs, checkNodeLabels(domain.NodeLabels, path.Child("nodeLabels"))...)
+	}
+	return errs
+}
+
+func (l *Layout) checkControlPlane() field.ErrorList {
+	errs := checkOverrides(l.Overrides, overridesPath)
+	if l.Overrides.FailureDomain != nil {
+		errs = append(errs, refusal.MisplacedVariable.Forbidden(overridesPath.Key(api.FailureDomainVariable),
+			"failureDomain is for workers only; choose the control plane's domains with controlPlane in placement.failureDomains"))
+	}
+	if name := l.ClassName(); name != l.Class.Name {
+		errs = append(errs, refusal.UnknownClass.Invalid(l.ClassPath(), name,
+			"not a control-plane class of the ClusterClass; %s", suggest.OneOf(name, l.Settings.Names())))
+	}
+	if len(l.Eligible()) > 0 && len(l.offered()) == 0 {
+		errs = append(errs, refusal.ClassNotOffered.Invalid(l.ClassPath(), l.Class.Name,
+			"the class is offered only in %s, and the control plane may use only %s; declare one of the class's domains or choose another class",
+			strings.Join(slices.Sorted(slices.Values(l.Class.FailureDomains)), ", "), strings.Join(l.Eligible(), ", ")))
+	}
+	if len(l.Class.MachineSpec) > 0 && l.ControlPlaneMachine.Empty() {
+		errs = append(errs, refusal.Unsupported.Invalid(l.ClassPath(), l.Class.Name,
+			"the class has a machineSpec, but this control plane has no machine template; use controlPlaneSpec in the class"))
+	}
+	return errs
+}

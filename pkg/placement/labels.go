@@ -1,0 +1,61 @@
+package placement
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	kubeletapis "k8s.io/kubelet/pkg/apis"
+
+	"github.com/capi-faultline/faultline/internal/refusal"
+)
+
+// JoinLabels adds labels to a list of the form "k=v,k=v". A key that the list has keeps its place,
+// so that declaring a label which is there already changes nothing.
+func JoinLabels(list string, labels map[string]string) string {
+	var pairs []string
+	missing := maps.Clone(labels)
+	for pair := range strings.SplitSeq(list, ",") {
+		key, _, _ := strings.Cut(pair, "=")
+		key = strings.TrimSpace(key)
+		if value, ours := labels[key]; ours {
+			pair = key + "=" + value
+			delete(missing, key)
+		}
+		if strings.TrimSpace(pair) != "" {
+			pairs = append(pairs, pair)
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(missing)) {
+		pairs = append(pairs, key+"="+missing[key])
+	}
+	return strings.Join(pairs, ",")
+}
+
+// checkNodeLabels also keeps users' text inside the kubelet's argument: a label has no comma, space or brace.
+func checkNodeLabels(labels map[string]string, path *field.Path) field.ErrorList {
+	var errs field.ErrorList
+	for key, value := range labels {
+		switch {
+		case len(validation.IsQualifiedName(key)) > 0:
+			errs = append(errs, refusal.InvalidNodeLabel.Invalid(path, key,
+				"not a label's key; use an optional DNS name and '/', then %s", labelSyntax))
+		case isKubernetesLabel(key) && !kubeletapis.IsKubeletLabel(key):
+			errs = append(errs, refusal.InvalidNodeLabel.Invalid(path, key,
+				"a kubelet may not set this label and would not start; use a prefix of your own, or node.kubernetes.io/"))
+		}
+		if len(validation.IsValidLabelValue(value)) > 0 {
+			errs = append(errs, refusal.InvalidNodeLabel.Invalid(path.Key(key), value, "not a label's value; use %s", labelSyntax))
+		}
+	}
+	return errs
+}
+
+const labelSyntax = "up to 63 letters, digits, '-', '_' and '.', starting and ending with a letter or digit"
+
+func isKubernetesLabel(key string) bool {
+	namespace, _, qualified := strings.Cut(key, "/")
+	return qualified && (strings.HasSuffix("."+namespace, ".kubernetes.io") || strings.HasSuffix("."+namespace, ".k8s.io"))
+}

@@ -1,0 +1,65 @@
+package topology
+
+import (
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	"github.com/capi-faultline/faultline/pkg/api"
+)
+
+// domainOf applies the order of precedence. from is empty where the user wrote the field itself.
+func (t *Topology) domainOf(e entry) (domain, from string) {
+	if e.FailureDomain != "" && !filledIn(e) {
+		return e.FailureDomain, ""
+	}
+	if domain, from := t.DomainByVariable(variables(e.Variables.Overrides)); domain != "" {
+		return domain, from
+	}
+	if domain := t.workerClass(e.Class).FailureDomain; domain != "" {
+		return domain, api.FromClass
+	}
+	return "", ""
+}
+
+// filledIn reports whether an entry's failureDomain is still what faultline wrote there.
+func filledIn(e entry) bool {
+	return e.Metadata.Annotations[api.DomainFromAnnotation] != "" && e.FailureDomain == e.Metadata.Annotations[api.DomainAnnotation]
+}
+
+// markDomains writes each entry's domain into its field and its annotations. A class's domain is
+// filled in too: else an edit to the class would move the machines before the annotation follows.
+func (t *Topology) markDomains() {
+	active, patchesWorkers := t.Active(), t.PatchesWorkers()
+	for i := range t.entries() {
+		e := &t.entries()[i]
+		domain, from := t.domainOf(*e)
+		if filledIn(*e) {
+			e.FailureDomain = ""
+		}
+		unmark(&e.Metadata)
+		if !active {
+			continue
+		}
+		e.FailureDomain = domain
+		if domain != "" || patchesWorkers {
+			annotate(&e.Metadata, api.DomainAnnotation, domain)
+		}
+		if from != "" {
+			annotate(&e.Metadata, api.DomainFromAnnotation, from)
+		}
+	}
+}
+
+func annotate(meta *clusterv1.ObjectMeta, key, value string) {
+	if meta.Annotations == nil {
+		meta.Annotations = map[string]string{}
+	}
+	meta.Annotations[key] = value
+}
+
+func unmark(meta *clusterv1.ObjectMeta) {
+	delete(meta.Annotations, api.DomainAnnotation)
+	delete(meta.Annotations, api.DomainFromAnnotation)
+	if len(meta.Annotations) == 0 {
+		meta.Annotations = nil
+	}
+}

@@ -1,0 +1,85 @@
+package topology
+
+import (
+	"cmp"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	"github.com/capi-faultline/faultline/pkg/classes"
+	"github.com/capi-faultline/faultline/pkg/placement"
+)
+
+type entry = clusterv1.MachineDeploymentTopology
+
+// Topology is a Cluster, read together with its ClusterClass.
+type Topology struct {
+	*placement.Layout
+	Cluster      *clusterv1.Cluster
+	ClusterClass *clusterv1.ClusterClass
+}
+
+// Read works out a Cluster's layout. It fails only for settings or a placement that cannot be read.
+func Read(cluster *clusterv1.Cluster, clusterClass *clusterv1.ClusterClass) (*Topology, field.ErrorList) {
+	settings, errs := classes.SettingsOf(clusterClass)
+	if len(errs) > 0 {
+		return nil, errs
+	}
+	layout, errs := placement.Resolve(declare(cluster, clusterClass, settings))
+	if len(errs) > 0 {
+		return nil, errs
+	}
+	t := &Topology{Layout: layout, Cluster: cluster, ClusterClass: clusterClass}
+	t.readWorkers()
+	return t, nil
+}
+
+func declare(cluster *clusterv1.Cluster, clusterClass *clusterv1.ClusterClass, settings classes.Settings) placement.Declaration {
+	return placement.Declaration{
+		Settings:            settings,
+		Variables:           variables(cluster.Spec.Topology.Variables),
+		Overrides:           variables(cluster.Spec.Topology.ControlPlane.Variables.Overrides),
+		Infrastructure:      clusterClass.Spec.Infrastructure.TemplateRef.GroupVersionKind().GroupKind(),
+		ControlPlaneMachine: clusterClass.Spec.ControlPlane.MachineInfrastructure.TemplateRef.GroupVersionKind().GroupKind(),
+	}
+}
+
+func (t *Topology) entries() []entry { return t.Cluster.Spec.Topology.Workers.MachineDeployments }
+
+func (t *Topology) readWorkers() {
+	t.Workers = make([]placement.Worker, len(t.entries()))
+	for i, e := range t.entries() {
+		class := t.workerClass(e.Class)
+		domain, _ := t.domainOf(e)
+		t.Workers[i] = placement.Worker{
+			Name:        e.Name,
+			Domain:      domain,
+			Labels:      e.Metadata.Labels,
+			Annotations: e.Metadata.Annotations,
+			Overrides:   variables(e.Variables.Overrides),
+			Machine:     class.Infrastructure.TemplateRef.GroupVersionKind().GroupKind(),
+			Bootstrap:   class.Bootstrap.TemplateRef.GroupVersionKind().GroupKind(),
+		}
+	}
+	slices.SortFunc(t.Workers, func(a, b placement.Worker) int { return cmp.Compare(a.Name, b.Name) })
+}
+
+// workerClass returns the MachineDeployment class of that name, or an empty one.
+func (t *Topology) workerClass(name string) *clusterv1.MachineDeploymentClass {
+	defined := t.ClusterClass.Spec.Workers.MachineDeployments
+	for i := range defined {
+		if defined[i].Class == name {
+			return &defined[i]
+		}
+	}
+	return &clusterv1.MachineDeploymentClass{}
+}
+
+func variables(list []clusterv1.ClusterVariable) placement.Variables {
+	var v placement.Variables
+	for _, variable := range list {
+		v.Set(variable.Name, variable.Value.Raw)
+	}
+	return v
+}
