@@ -1,0 +1,59 @@
+package local
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"time"
+)
+
+// command prepares a short-lived program. It is interrupted before it is
+// killed, so that it can end its own children.
+func command(ctx context.Context, path string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, path, args...)
+	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
+	cmd.WaitDelay = 5 * time.Second
+	return cmd
+}
+
+func goCommand(ctx context.Context, dir string, args ...string) *exec.Cmd {
+	cmd := command(ctx, "go", args...)
+	cmd.Dir = dir
+	cmd.Env = append(os.Environ(), "GOWORK=off")
+	return cmd
+}
+
+// run runs cmd to its end. Its error includes stderr.
+func run(cmd *exec.Cmd) (stdout, stderr string, err error) {
+	var out, errOut strings.Builder
+	cmd.Stdout, cmd.Stderr = &out, &errOut
+	cmd.SysProcAttr = commandAttributes()
+
+	runtime.LockOSThread() // see commandAttributes
+	defer runtime.UnlockOSThread()
+	if err = cmd.Run(); err != nil {
+		err = fmt.Errorf("%s %s: %w: %s", filepath.Base(cmd.Path), strings.Join(cmd.Args[1:], " "), err, strings.TrimSpace(errOut.String()))
+	}
+	return out.String(), errOut.String(), err
+}
+
+// Kubectl runs kubectl as the cluster's administrator. Its error includes stderr.
+func (c *Cluster) Kubectl(ctx context.Context, stdin string, args ...string) (stdout, stderr string, err error) {
+	if err := context.Cause(c.alive); err != nil {
+		return "", "", err
+	}
+	cmd := command(ctx, c.programs.kubectl, append([]string{"--cache-dir=" + c.statePath("kubectl")}, args...)...)
+	cmd.Env = append(c.environment(), "KUBECONFIG="+c.Kubeconfig)
+	cmd.Stdin = strings.NewReader(stdin)
+	return run(cmd)
+}
+
+// environment inherits next to nothing, so that no child finds the user's
+// kubeconfig, proxy or container engine.
+func (c *Cluster) environment() []string {
+	return []string{"PATH=" + os.Getenv("PATH"), "HOME=" + c.statePath(), "TMPDIR=" + c.statePath()}
+}

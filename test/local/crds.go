@@ -1,0 +1,119 @@
+package local
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// InstallProviderCRDs applies the CRDs in the YAML files of dir and waits until
+// they are served. It may be called twice, and concurrently.
+//
+// It adds the contract label that the provider's kustomization would. No
+// conversion webhook runs, so the label offers Cluster API only the storage version.
+func (c *Cluster) InstallProviderCRDs(ctx context.Context, dir string) error {
+	crds, err := readCRDs(dir)
+	if err != nil {
+		return err
+	}
+	stored := make([]storedKind, len(crds))
+	contract := "v1beta1"
+	for i, crd := range crds {
+		if stored[i], err = storedKindOf(crd); err != nil {
+			return err
+		}
+		if stored[i].listsFailureDomains {
+			contract = "v1beta2"
+		}
+	}
+	for i, crd := range crds {
+		if strings.HasSuffix(stored[i].Group, "."+clusterv1.GroupVersion.Group) {
+			crd.SetLabels(labels.Merge(crd.GetLabels(), labels.Set{clusterv1.GroupVersion.Group + "/" + contract: stored[i].Version}))
+		}
+	}
+	c.crdMu.Lock()
+	defer c.crdMu.Unlock()
+	return c.installCRDs(ctx, crds)
+}
+
+func readCRDs(dir string) ([]*unstructured.Unstructured, error) {
+	files, err := os.ReadDir(dir)
+	if err != nil {
+		return nil, err
+	}
+	var crds []*unstructured.Unstructured
+	for _, file := range files {
+		path := filepath.Join(dir, file.Name())
+		if extension := filepath.Ext(path); extension != ".yaml" && extension != ".yml" {
+			continue
+		}
+		data, err := os.ReadFile(path)
+		if err != nil {
+			return nil, err
+		}
+		objects, err := decode(data)
+		if err != nil {
+			return nil, fmt.Errorf("reading %s: %w", path, err)
+		}
+		crds = append(crds, ofKind(objects, crdKind)...)
+	}
+	if len(crds) == 0 {
+		return nil, fmt.Errorf("%s holds no CRDs", dir)
+	}
+	return crds, nil
+}
+
+func (c *Cluster) installCRDs(ctx context.Context, crds []*unstructured.Unstructured) error {
+	if err := c.apply(ctx, crds...); err != nil {
+		return err
+	}
+	for _, crd := range crds {
+		stored, err := storedKindOf(crd)
+		if err != nil {
+			return err
+		}
+		// A list needs the CRD to be established, in discovery and backed by storage.
+		list := &unstructured.UnstructuredList{}
+		list.SetGroupVersionKind(stored.GroupVersion().WithKind(stored.Kind + "List"))
+		if err := c.wait(ctx, "CRD "+crd.GetName(), func(ctx context.Context) error {
+			return c.Client.List(ctx, list, client.Limit(1))
+		}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// A storedKind is a CRD's kind at its storage version.
+type storedKind struct {
+	schema.GroupVersionKind
+	// listsFailureDomains marks the v1beta2 contract; under v1beta1 they are a map.
+	// The version's name says nothing: AWS's v1beta2 follows the v1beta1 contract.
+	listsFailureDomains bool
+}
+
+func storedKindOf(object *unstructured.Unstructured) (storedKind, error) {
+	var crd apiextensionsv1.CustomResourceDefinition
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &crd); err != nil {
+		return storedKind{}, fmt.Errorf("reading CRD %s: %w", object.GetName(), err)
+	}
+	for _, version := range crd.Spec.Versions {
+		if version.Storage && version.Schema != nil && version.Schema.OpenAPIV3Schema != nil {
+			return storedKind{
+				GroupVersionKind:    schema.GroupVersionKind{Group: crd.Spec.Group, Version: version.Name, Kind: crd.Spec.Names.Kind},
+				listsFailureDomains: version.Schema.OpenAPIV3Schema.Properties["status"].Properties["failureDomains"].Type == "array",
+			}, nil
+		}
+	}
+	return storedKind{}, fmt.Errorf("CRD %s has no storage version with a schema", crd.Name)
+}

@@ -1,0 +1,63 @@
+package local
+
+import (
+	"crypto/rand"
+	"crypto/tls"
+	"errors"
+	"os"
+
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+	"k8s.io/client-go/util/cert"
+	"k8s.io/client-go/util/keyutil"
+)
+
+// Files in the cluster's state folder. Webhook servers expect the first two names.
+const (
+	certFile       = "tls.crt"
+	keyFile        = "tls.key"
+	signingKeyFile = "service-accounts.key"
+	tokenFile      = "tokens.csv"
+)
+
+// credentials are made anew for each cluster. Its servers all have one address,
+// so they share one certificate.
+type credentials struct {
+	serving    tls.Certificate
+	caBundle   []byte
+	adminToken string
+}
+
+func (c *Cluster) writeCredentials() error {
+	chain, key, err := cert.GenerateSelfSignedCertKey(loopback, nil, nil)
+	if err != nil {
+		return err
+	}
+	serving, err := tls.X509KeyPair(chain, key)
+	if err != nil {
+		return err
+	}
+	signingKey, err := keyutil.MakeEllipticPrivateKeyPEM()
+	if err != nil {
+		return err
+	}
+	c.credentials = credentials{serving: serving, caBundle: chain, adminToken: rand.Text()}
+	return errors.Join(
+		os.WriteFile(c.statePath(certFile), chain, 0o600),
+		os.WriteFile(c.statePath(keyFile), key, 0o600),
+		os.WriteFile(c.statePath(signingKeyFile), signingKey, 0o600),
+		os.WriteFile(c.statePath(tokenFile), []byte(c.credentials.adminToken+",admin,admin,system:masters\n"), 0o600),
+	)
+}
+
+// writeKubeconfig writes a kubeconfig that authenticates with token, and returns its path.
+func (c *Cluster) writeKubeconfig(user, token string) (string, error) {
+	const name = "local"
+	path := c.statePath(user + ".kubeconfig")
+	return path, clientcmd.WriteToFile(clientcmdapi.Config{
+		Clusters:       map[string]*clientcmdapi.Cluster{name: {Server: c.Config.Host, CertificateAuthorityData: c.credentials.caBundle}},
+		AuthInfos:      map[string]*clientcmdapi.AuthInfo{user: {Token: token}},
+		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: user}},
+		CurrentContext: name,
+	}, path)
+}

@@ -1,0 +1,119 @@
+package local
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+)
+
+// A manager is one of Cluster API's controller managers.
+type manager struct {
+	name   string
+	module string
+	dir    string // of its main package and its manifests, in module
+	gates  []string
+}
+
+var managers = []manager{
+	// The preflight checks hold new workers back for 15 seconds at a time.
+	{"core", capiModule, "core", []string{"RuntimeSDK=true", "MachineSetPreflightChecks=false"}},
+	{"control-plane", capiModule, "controlplane/kubeadm", nil},
+	{"bootstrap", capiModule, "bootstrap/kubeadm", nil},
+	{"dev-provider", capiTestModule, "infrastructure/docker", nil},
+}
+
+func (m manager) path() string { return binPath("managers", m.name) }
+
+// installClusterAPI installs every CRD before it starts any manager, because they watch each other's kinds.
+func (c *Cluster) installClusterAPI(ctx context.Context, modules map[string]module) error {
+	webhookPorts := make([]port, len(managers))
+	err := eachManager(ctx, func(ctx context.Context, i int, m manager) error {
+		if err := c.reservePorts(&webhookPorts[i]); err != nil {
+			return err
+		}
+		return c.applyManifests(ctx, filepath.Join(modules[m.module].Dir, m.dir), webhookPorts[i])
+	})
+	if err != nil || c.options.APIServerOnly {
+		return err
+	}
+	if err := c.startGarbageCollector(); err != nil {
+		return err
+	}
+	if err := c.startPublisher(ctx); err != nil {
+		return err
+	}
+	err = eachManager(ctx, func(ctx context.Context, i int, m manager) error { return c.startManager(ctx, m, webhookPorts[i]) })
+	if err != nil {
+		return err
+	}
+	return c.syncAdmission(ctx)
+}
+
+func eachManager(ctx context.Context, f func(context.Context, int, manager) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	for i, m := range managers {
+		group.Go(func() error { return f(ctx, i, m) })
+	}
+	return group.Wait()
+}
+
+// applyManifests applies the CRDs and webhook configurations of the manager in dir.
+func (c *Cluster) applyManifests(ctx context.Context, dir string, webhooks port) error {
+	rendered, _, err := c.Kubectl(ctx, "", "kustomize", filepath.Join(dir, "config", "default"))
+	if err != nil {
+		return err
+	}
+	objects, err := decode([]byte(rendered))
+	if err != nil {
+		return fmt.Errorf("reading the manifests of %s: %w", dir, err)
+	}
+	crds, configurations := ofKind(objects, crdKind), ofKind(objects, mutatingKind, validatingKind)
+	if c.options.APIServerOnly {
+		for _, crd := range crds {
+			unstructured.RemoveNestedField(crd.Object, "spec", "conversion")
+		}
+		return c.installCRDs(ctx, crds)
+	}
+	c.redirect(objects, webhooks.https())
+	if err := c.installCRDs(ctx, crds); err != nil {
+		return err
+	}
+	return c.apply(ctx, configurations...)
+}
+
+func (c *Cluster) startManager(ctx context.Context, m manager, webhooks port) error {
+	var health port
+	if err := c.reservePorts(&health); err != nil {
+		return err
+	}
+	gates := append([]string{"ClusterTopology=true", "ReconcilerRateLimiting=false"}, m.gates...)
+	// The default concurrency, 50 or more for each controller of Clusters and Machines, is ample.
+	p, err := c.launch(server{
+		name: m.name,
+		path: m.path(),
+		args: []string{
+			"--kubeconfig=" + c.Kubeconfig,
+			"--webhook-port=" + webhooks.String(),
+			"--webhook-cert-dir=" + c.statePath(),
+			"--health-addr=" + health.address(),
+			"--diagnostics-address=0",
+			"--feature-gates=" + strings.Join(gates, ","),
+			"--skip-crd-migration-phases=StorageVersionMigration,CleanupManagedFields",
+			"--kube-api-qps=1000",
+			"--kube-api-burst=2000",
+			"--clustercache-client-qps=500",
+			"--clustercache-client-burst=1000",
+			"--v=0",
+		},
+		// The Dev provider serves workload clusters at POD_IP, and must never find a real container engine.
+		env: []string{fewerCollections, "POD_IP=" + loopback, "DOCKER_HOST=unix://" + c.statePath("no-docker")},
+	})
+	if err != nil {
+		return err
+	}
+	return c.waitReady(ctx, p, health.http()+"/readyz")
+}
