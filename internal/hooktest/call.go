@@ -1,0 +1,105 @@
+package hooktest
+
+import (
+	"bytes"
+	"encoding/json"
+	"slices"
+	"strings"
+	"testing"
+
+	jsonpatch "github.com/evanphx/json-patch/v5"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	runtimehooksv1 "sigs.k8s.io/cluster-api/api/runtime/hooks/v1alpha1"
+
+	"github.com/capi-faultline/faultline/handlers/hooks"
+)
+
+// Generate calls GeneratePatches.
+func Generate(t testing.TB, req *runtimehooksv1.GeneratePatchesRequest) *runtimehooksv1.GeneratePatchesResponse {
+	resp := &runtimehooksv1.GeneratePatchesResponse{}
+	hooks.Handler{}.GeneratePatches(t.Context(), req, resp)
+	return resp
+}
+
+// Validate calls ValidateTopology.
+func Validate(t testing.TB, req *runtimehooksv1.ValidateTopologyRequest) *runtimehooksv1.ValidateTopologyResponse {
+	resp := &runtimehooksv1.ValidateTopologyResponse{}
+	hooks.Handler{}.ValidateTopology(t.Context(), req, resp)
+	return resp
+}
+
+// Patched calls GeneratePatches, which must succeed, and returns the request with the answer applied.
+func Patched(t testing.TB, req *runtimehooksv1.GeneratePatchesRequest) *runtimehooksv1.GeneratePatchesRequest {
+	t.Helper()
+	resp := Generate(t, req)
+	require.Equal(t, runtimehooksv1.ResponseStatusSuccess, resp.Status, resp.Message)
+	patched := req.DeepCopy()
+	for _, answer := range resp.Items {
+		i := slices.IndexFunc(patched.Items, func(item runtimehooksv1.GeneratePatchesRequestItem) bool { return item.UID == answer.UID })
+		require.NotEqual(t, -1, i, "no item has the UID %q", answer.UID)
+		require.Equal(t, runtimehooksv1.JSONPatchType, answer.PatchType)
+		patch, err := jsonpatch.DecodePatch(answer.Patch)
+		require.NoError(t, err)
+		patched.Items[i].Object.Raw, err = patch.Apply(patched.Items[i].Object.Raw)
+		require.NoError(t, err, "applying %s", answer.Patch)
+	}
+	return patched
+}
+
+// Changes are the templates that are to change, as they are to end up, by their items' UIDs.
+type Changes map[string]Template
+
+// AssertPatched compares every whole template after patching: those not in want must stay as they
+// are. The result must pass ValidateTopology and need no further patch.
+func AssertPatched(t testing.TB, topology Topology, want Changes) {
+	t.Helper()
+	req := topology.Request()
+	patched := Patched(t, req)
+	compared := 0
+	for i, item := range req.Items {
+		expected := item.Object.Raw
+		if template, changes := want[string(item.UID)]; changes {
+			expected = template.JSON()
+			compared++
+		}
+		assert.Equal(t, Canonical(t, expected), Canonical(t, patched.Items[i].Object.Raw), item.UID)
+	}
+	assert.Len(t, want, compared, "a change names no item")
+	verdict := Validate(t, Validation(patched))
+	assert.Equal(t, runtimehooksv1.ResponseStatusSuccess, verdict.Status, verdict.Message)
+	assert.Empty(t, Generate(t, patched).Items, "a second pass")
+}
+
+// AssertRefused checks the whole message, line by line, with which GeneratePatches refuses.
+func AssertRefused(t testing.TB, topology Topology, lines ...string) {
+	t.Helper()
+	resp := Generate(t, topology.Request())
+	AssertFailure(t, resp, lines...)
+	assert.Empty(t, resp.Items)
+}
+
+// AssertInvalid checks the whole message with which ValidateTopology refuses the patched templates.
+func AssertInvalid(t testing.TB, topology Topology, lines ...string) {
+	t.Helper()
+	AssertFailure(t, Validate(t, Validation(Patched(t, topology.Request()))), lines...)
+}
+
+// AssertFailure checks that a response is a Failure with exactly these lines.
+func AssertFailure(t testing.TB, resp runtimehooksv1.ResponseObject, lines ...string) {
+	t.Helper()
+	assert.Equal(t, runtimehooksv1.ResponseStatusFailure, resp.GetStatus())
+	assert.Equal(t, strings.Join(lines, "\n"), resp.GetMessage())
+}
+
+// Canonical formats JSON for comparing. Unlike assert.JSONEq, it does not round large integers.
+func Canonical(t testing.TB, data []byte) string {
+	t.Helper()
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.UseNumber()
+	var value any
+	require.NoError(t, decoder.Decode(&value))
+	formatted, err := json.MarshalIndent(value, "", " ")
+	require.NoError(t, err)
+	return string(formatted)
+}
