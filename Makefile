@@ -1,0 +1,42 @@
+SHELL := bash
+.SHELLFLAGS := -euo pipefail -c
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+GOLANGCI_LINT ?= golangci-lint
+TOOLS := $(CURDIR)/bin/tools
+
+.PHONY: help build demo test test-unit test-e2e bench lint generate verify-generated
+
+help: ## List the targets
+	@grep -hE '^[a-z.-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 20
+
+build: ## Build bin/faultline
+	CGO_ENABLED=0 go build -trimpath -ldflags '-X main.version=$(VERSION)' -o bin/faultline ./cmd/faultline
+
+demo: ## Show faultline on a local management cluster; KEEP=1 leaves it up
+	@echo 'Building the demo. The first build takes some minutes.'
+	@go -C test build -o $(TOOLS)/demo ./demo
+	@KEEP=$(KEEP) $(TOOLS)/demo
+
+test: test-unit test-e2e ## Run every test
+
+test-unit: ## Run the tests that need no cluster
+	go test $(TESTFLAGS) ./...
+
+# The tests mostly wait for Machines, so more of them run at once than there are cores.
+test-e2e: ## Run the tests on local management clusters
+	go -C test test -count=1 -timeout 60m -p 2 -parallel 6 $(TESTFLAGS) ./...
+
+bench: ## Run the benchmarks
+	go test -run '^$$' -bench . -benchmem -p 1 $(BENCHFLAGS) ./...
+
+lint: ## Run golangci-lint and go vet on every module
+	for module in . test hack/tools; do (cd $$module; go vet ./...; $(GOLANGCI_LINT) run ./...); done
+
+generate: ## Generate the variable's schema from its Go type
+	go -C hack/tools build -o $(TOOLS)/ ./schemagen
+	$(TOOLS)/schemagen > bin/schema.json
+	cp bin/schema.json pkg/api/zz_generated.placement.json
+
+verify-generated: generate ## Fail if a generated file or a go.mod is out of date
+	for module in . test hack/tools; do go -C $$module mod tidy -diff; done
+	git diff --exit-code -- '*zz_generated*'

@@ -1,0 +1,45 @@
+// Demo starts a local management cluster and shows faultline at work on real Machines.
+// With KEEP=1 in its environment it leaves the cluster up until Ctrl-C.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/capi-faultline/faultline/test/local"
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := run(ctx)
+	stop()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "Error:", err)
+		os.Exit(1)
+	}
+}
+
+func run(ctx context.Context) (err error) {
+	management, err := local.Start(ctx, local.Options{Log: os.Stderr})
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, management.Stop()) }()
+
+	if err := (demo{management}).play(ctx); err != nil {
+		if ctx.Err() == nil {
+			management.KeepLogs()
+			return fmt.Errorf("%w (the logs are in %s)", err, management.Dir)
+		}
+		return errors.New("interrupted")
+	}
+	if os.Getenv("KEEP") == "1" {
+		fmt.Printf("\nThe management cluster stays up until you press Ctrl-C. In another terminal:\n\n  export KUBECONFIG=%s\n", management.Kubeconfig)
+		<-ctx.Done()
+	}
+	return nil
+}

@@ -1,0 +1,85 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
+	devv1 "sigs.k8s.io/cluster-api/test/infrastructure/docker/api/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/capi-faultline/faultline/test/internal/live"
+	"github.com/capi-faultline/faultline/test/local"
+)
+
+const namespace = "default"
+
+type demo struct{ *local.Cluster }
+
+func heading(text string) { fmt.Printf("\n== %s\n\n", text) }
+
+func examplePath(file string) string { return filepath.Join(local.Root(), "examples", "dev", file) }
+
+func (d demo) applyExample(ctx context.Context, files ...string) error {
+	for _, file := range files {
+		if _, _, err := d.Kubectl(ctx, "", "apply", "-f", examplePath(file)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// settled waits until a Cluster's Machines have settled and pass the checks.
+func (d demo) settled(ctx context.Context, name string, checks ...func(*live.State) error) (state *live.State, err error) {
+	fmt.Println("Waiting for the Machines…")
+	var last error
+	err = wait.PollUntilContextTimeout(ctx, time.Second, 10*time.Minute, true, func(ctx context.Context) (bool, error) {
+		if state, last = live.Read(ctx, d.Client, client.ObjectKey{Namespace: namespace, Name: name}); last != nil {
+			return false, nil
+		}
+		last = state.Settled()
+		for _, check := range checks {
+			last = errors.Join(last, check(state))
+		}
+		return last == nil, nil
+	})
+	return state, errors.Join(err, last)
+}
+
+func printMachines(state *live.State) error {
+	var rows []string
+	for group, machines := range state.Machines {
+		for _, m := range machines {
+			rows = append(rows, strings.Join([]string{cmp.Or(m.Spec.FailureDomain, "(none)"), group, m.Name, m.Status.Phase}, "\t"))
+		}
+	}
+	slices.Sort(rows)
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', 0)
+	_, err := fmt.Fprintf(table, "\nDOMAIN\tGROUP\tMACHINE\tPHASE\n%s\n", strings.Join(rows, "\n"))
+	return errors.Join(err, table.Flush())
+}
+
+// printClass shows the field that the example's classes differ in, as each DevMachine has it.
+func (d demo) printClass(ctx context.Context, state *live.State) error {
+	for _, variable := range state.Cluster.Spec.Topology.Variables {
+		if variable.Name == "controlPlaneClass" {
+			fmt.Printf("\nThe control plane's class is %s, which sets the VM's start-up time:\n", variable.Value.Raw)
+		}
+	}
+	for _, m := range state.Machines[live.ControlPlane] {
+		machine := &devv1.DevMachine{}
+		if err := d.Client.Get(ctx, client.ObjectKey{Namespace: namespace, Name: m.Spec.InfrastructureRef.Name}, machine); err != nil {
+			return err
+		}
+		fmt.Printf("  DevMachine %s: %s\n", machine.Name, machine.Spec.Backend.InMemory.VM.Provisioning.StartupDuration.Duration)
+	}
+	return nil
+}

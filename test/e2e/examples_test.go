@@ -1,0 +1,44 @@
+package e2e
+
+import (
+	"testing"
+
+	"github.com/capi-faultline/faultline/test/internal/scene"
+)
+
+// applyExample applies a folder of examples/ as a user would, and watches the Cluster of that name.
+func applyExample(t *testing.T, folder, cluster string) *scene.Scene {
+	t.Helper()
+	s := scene.New(t, management).Of(cluster)
+	if folder != "dev" {
+		s.InstallCRDs(folder)
+	}
+	s.ApplyClass(s.Example(folder + "/clusterclass.yaml"))
+	s.Apply(s.Example(folder + "/cluster.yaml"))
+	return s
+}
+
+func TestDevExample(t *testing.T) {
+	t.Parallel()
+	s := applyExample(t, "dev", "demo")
+	s.Expect(scene.Layout{cp: "zone-a zone-b zone-c", "by-field": "zone-a", "by-variable": "edge"})
+	r := s.Rendered()
+	s.AssertField(r.Machine[cp], "backend.inMemory.vm.provisioning.startupDuration", "20ms")
+	s.AssertField(r.Machine["by-field"], "backend.inMemory.vm.provisioning.startupDuration", "10ms")
+}
+
+func TestNutanixExample(t *testing.T) {
+	t.Parallel()
+	s := applyExample(t, "nutanix", "nutanix")
+	r := s.Rendered()
+	s.AssertField(r.Machine[cp], "memorySize", "32Gi")
+	s.AssertField(r.Machine["md-0"], "cluster", "{type: name, name: pe-1}")
+}
+
+func TestHetznerExample(t *testing.T) {
+	t.Parallel()
+	s := applyExample(t, "hetzner", "hetzner")
+	r := s.Rendered()
+	s.AssertField(r.Infrastructure, "controlPlaneRegions", "[fsn1, hel1, nbg1]")
+	s.AssertField(r.Machine[cp], "type", "cpx52")
+}

@@ -1,0 +1,125 @@
+// Package live reads a Cluster's real objects, independently of faultline's own code, for the tests and the demo.
+package live
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// ControlPlane is the name of the control plane among the groups of Machines.
+const ControlPlane = "control-plane"
+
+// State is a Cluster with what Cluster API has made of it.
+type State struct {
+	Cluster      clusterv1.Cluster
+	ControlPlane controlplanev1.KubeadmControlPlane
+	// Deployments and Machines are keyed by group: ControlPlane, or the name in the topology.
+	Deployments map[string]clusterv1.MachineDeployment
+	Machines    map[string][]clusterv1.Machine
+}
+
+// Read reads owners before what they own, so that what they own is at least as new.
+func Read(ctx context.Context, c client.Reader, key client.ObjectKey) (*State, error) {
+	s := &State{Deployments: map[string]clusterv1.MachineDeployment{}, Machines: map[string][]clusterv1.Machine{}}
+	if err := c.Get(ctx, key, &s.Cluster); err != nil {
+		return nil, err
+	}
+	if name := s.Cluster.Spec.ControlPlaneRef.Name; name != "" {
+		if err := c.Get(ctx, client.ObjectKey{Namespace: key.Namespace, Name: name}, &s.ControlPlane); err != nil {
+			return nil, err
+		}
+	}
+	var (
+		deployments clusterv1.MachineDeploymentList
+		machines    clusterv1.MachineList
+	)
+	for _, list := range []client.ObjectList{&deployments, &machines} {
+		if err := c.List(ctx, list, client.InNamespace(key.Namespace), client.MatchingLabels{clusterv1.ClusterNameLabel: key.Name}); err != nil {
+			return nil, err
+		}
+	}
+	for _, md := range deployments.Items {
+		s.Deployments[Group(&md)] = md
+	}
+	slices.SortStableFunc(machines.Items, func(a, b clusterv1.Machine) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
+	for _, m := range machines.Items {
+		s.Machines[Group(&m)] = append(s.Machines[Group(&m)], m)
+	}
+	return s, nil
+}
+
+// Group returns the group of a Machine or MachineDeployment.
+func Group(o metav1.Object) string {
+	return cmp.Or(o.GetLabels()[clusterv1.ClusterTopologyMachineDeploymentNameLabel], ControlPlane)
+}
+
+// Rendered returns nil once the topology controller has carried out the Cluster's present spec.
+func (s *State) Rendered() error {
+	c := meta.FindStatusCondition(s.Cluster.Status.Conditions, clusterv1.ClusterTopologyReconciledCondition)
+	switch {
+	case c == nil || c.ObservedGeneration != s.Cluster.Generation:
+		return errors.New("the topology has not been reconciled")
+	case c.Status != metav1.ConditionTrue:
+		return fmt.Errorf("the topology is not reconciled: %s: %s", c.Reason, c.Message)
+	case s.ControlPlane.Name == "":
+		return errors.New("there is no control plane")
+	case len(s.Deployments) != len(s.Cluster.Spec.Topology.Workers.MachineDeployments):
+		return fmt.Errorf("there are %d MachineDeployments", len(s.Deployments))
+	}
+	return nil
+}
+
+// Settled returns nil once every group has just its replicas, all available and up to date.
+func (s *State) Settled() error {
+	if err := s.Rendered(); err != nil {
+		return err
+	}
+	cp := s.ControlPlane
+	errs := []error{s.groupSettled(ControlPlane, cp.Generation == cp.Status.ObservedGeneration, cp.Spec.Replicas, cp.Status.UpToDateReplicas, cp.Status.AvailableReplicas)}
+	for name, md := range s.Deployments {
+		errs = append(errs, s.groupSettled(name, md.Generation == md.Status.ObservedGeneration, md.Spec.Replicas, md.Status.UpToDateReplicas, md.Status.AvailableReplicas))
+	}
+	for name := range s.Machines {
+		if _, ok := s.Deployments[name]; !ok && name != ControlPlane {
+			errs = append(errs, fmt.Errorf("%s still has Machines", name))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func (s *State) groupSettled(name string, observed bool, replicas, upToDate, available *int32) error {
+	want, machines := ptr.Deref(replicas, 0), s.Machines[name]
+	behind := slices.ContainsFunc(machines, func(m clusterv1.Machine) bool {
+		return !m.DeletionTimestamp.IsZero() || !meta.IsStatusConditionTrue(m.Status.Conditions, clusterv1.MachineUpToDateCondition)
+	})
+	if !observed || behind || len(machines) != int(want) || ptr.Deref(upToDate, 0) != want || ptr.Deref(available, 0) != want {
+		return fmt.Errorf("%s wants %d Machines and has %d, %d up to date and %d available",
+			name, want, len(machines), ptr.Deref(upToDate, 0), ptr.Deref(available, 0))
+	}
+	return nil
+}
+
+// Layout gives each group's Machines by their domains, sorted, with "-" for none.
+func (s *State) Layout() map[string]string {
+	layout := map[string]string{}
+	for group, machines := range s.Machines {
+		var domains []string
+		for _, m := range machines {
+			domains = append(domains, cmp.Or(m.Spec.FailureDomain, "-"))
+		}
+		slices.Sort(domains)
+		layout[group] = strings.Join(domains, " ")
+	}
+	return layout
+}
