@@ -42,7 +42,7 @@ func (r Reason) Of(err *field.Error) *field.Error {
 func Lines(errs field.ErrorList) []string {
 	lines := make([]string, 0, len(errs))
 	for _, err := range errs {
-		lines = append(lines, Printable(shorten(err.Error()))+" ["+err.Origin+"]")
+		lines = append(lines, shorten(Printable(err.Error()))+" ["+err.Origin+"]")
 	}
 	slices.Sort(lines)
 	return slices.Compact(lines)

@@ -69,13 +69,11 @@ func mistyped(err error, path *field.Path, reason refusal.Reason) *field.Error {
 // keysAt lists the JSON keys of the struct that steps lead to.
 func keysAt(t reflect.Type, steps []string) []string {
 	fields := fieldsOf(t)
-	if len(steps) == 0 {
+	// A step that is no field is the start of an unknown key with a dot in it.
+	if len(steps) == 0 || fields[steps[0]] == nil {
 		return slices.Collect(maps.Keys(fields))
 	}
-	if next, ok := fields[steps[0]]; ok {
-		return keysAt(next, steps[1:])
-	}
-	return nil
+	return keysAt(fields[steps[0]], steps[1:])
 }
 
 func fieldsOf(t reflect.Type) map[string]reflect.Type {

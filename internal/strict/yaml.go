@@ -2,12 +2,12 @@ package strict
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 
 	yamlv3 "go.yaml.in/yaml/v3"
-	"sigs.k8s.io/yaml"
 )
 
 // MaxDepth is the deepest nesting that faultline takes in what users write.
@@ -17,6 +17,7 @@ const MaxDepth = 64
 // document that is nested too deeply or is larger than maxBytes once its aliases are expanded.
 func YAMLToJSON(text []byte, maxBytes int) ([]byte, error) {
 	decoder := yamlv3.NewDecoder(bytes.NewReader(text))
+	var value any
 	for first := true; ; first = false {
 		var document yamlv3.Node
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
@@ -31,12 +32,18 @@ func YAMLToJSON(text []byte, maxBytes int) ([]byte, error) {
 		if err := measure(&document, 0, &budget); err != nil {
 			return nil, err
 		}
+		if first {
+			var err error
+			if value, err = valueOf(document.Content[0]); err != nil {
+				return nil, err
+			}
+		}
 	}
-	return yaml.YAMLToJSON(text)
+	return json.Marshal(value)
 }
 
-// measure walks the document as its aliases would expand it, without building anything. It checks
-// keys itself because the library's strict mode also refuses a key that overrides a merged one.
+// measure walks the document as its aliases would expand it, without building anything. It also
+// refuses a repeated key.
 func measure(node *yamlv3.Node, depth int, budget *int) error {
 	if node.Kind == yamlv3.AliasNode {
 		node = node.Alias

@@ -17,7 +17,7 @@ func OneOf(name string, known []string) string {
 	if len(known) == 0 {
 		return "there is none to choose from"
 	}
-	known = slices.Sorted(slices.Values(known))
+	known = slices.Compact(slices.Sorted(slices.Values(known)))
 	choices := "use one of: " + strings.Join(known, ", ")
 	if len(name) > maxName {
 		return choices
