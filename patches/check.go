@@ -20,6 +20,11 @@ func Check(l *placement.Layout) (warnings []string, errs field.ErrorList) {
 	case p.cluster == nil:
 		warnings, errs = checkCannotRestrict(l, "restrict them in the ClusterClass's cluster template")
 	}
+	if l.Class.FailureDomains != nil && len(l.Eligible()) == 0 {
+		warnings = append(warnings, fmt.Sprintf("the class %s is offered only in %s, but no domain is declared for the control plane, "+
+			"so it stays where the ClusterClass puts it; declare its domains in placement.failureDomains",
+			l.Class.Name, strings.Join(slices.Sorted(slices.Values(l.Class.FailureDomains)), ", ")))
+	}
 	return warnings, slices.Concat(errs, l.Check(), checkBootstrap(l), checkNutanixBlocks(l))
 }
 
@@ -65,16 +70,17 @@ func Validate(templates []Template, l *placement.Layout, domains map[string]stri
 	for _, t := range templates {
 		switch t.Role {
 		case ControlPlaneMachine:
-			errs = append(errs, p.validate(t.open(), controlPlanePlaced)...)
+			errs = append(errs, p.validate(t, controlPlanePlaced)...)
 		case WorkerMachine:
-			errs = append(errs, p.validate(t.open(), domains[t.Worker] != "")...)
+			errs = append(errs, p.validate(t, domains[t.Worker] != "")...)
 		}
 	}
 	return errs
 }
 
-func (p provider) validate(machine document, placed bool) field.ErrorList {
+func (p provider) validate(t Template, placed bool) field.ErrorList {
 	var errs field.ErrorList
+	machine := t.excerpt(append([]string{"failureDomain"}, p.machineFields...)).open()
 	if domain := machine.text("failureDomain"); domain != "" {
 		errs = append(errs, refusal.ReverseFailureDomain.Invalid(machine.specPath().Child("failureDomain"), domain,
 			"this would overwrite the Machine's domain; remove it from the template, and place machines with placement or failureDomain"))

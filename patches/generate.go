@@ -1,48 +1,76 @@
 package patches
 
 import (
-	"gomodules.xyz/jsonpatch/v2"
+	"encoding/json"
+
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/capi-faultline/faultline/internal/refusal"
 	"github.com/capi-faultline/faultline/pkg/api"
 	"github.com/capi-faultline/faultline/pkg/placement"
 )
 
-// Generate returns the JSON patch for one template, which is empty if nothing changes.
+// Generator makes the patches of one topology.
+type Generator struct {
+	layout   *placement.Layout
+	provider provider
+	workers  map[workerTemplate][]byte
+}
+
+// workerTemplate is all that the patch of a worker's template depends on.
+type workerTemplate struct {
+	role                     Role
+	version, domain, excerpt string
+}
+
+// NewGenerator returns a Generator for a layout.
+func NewGenerator(l *placement.Layout) *Generator {
+	return &Generator{layout: l, provider: providers[l.Infrastructure], workers: map[workerTemplate][]byte{}}
+}
+
+// Patch returns the JSON patch for one template, or nil if nothing changes.
 // domain is the domain of the worker that the template belongs to.
-func Generate(t Template, l *placement.Layout, domain string) ([]jsonpatch.Operation, field.ErrorList) {
-	edit := editFor(t, l, l.Domain(domain))
-	if edit == nil {
+func (g *Generator) Patch(t Template, domain string) ([]byte, field.ErrorList) {
+	l, p := g.layout, g.provider
+	switch declared := l.Domain(domain); {
+	case t.Role == InfrastructureCluster && p.cluster != nil && len(l.FailureDomains) > 0:
+		var refused field.ErrorList
+		patch, errs := patchOf(t, func(d document) { refused = p.cluster(d, l) })
+		return patch, append(errs, refused...)
+	case t.Role == ControlPlane && len(l.Class.ControlPlaneSpec) > 0:
+		return patchOf(t, func(d document) { provider{}.overlay(d, l.Class.ControlPlaneSpec) })
+	case t.Role == ControlPlaneMachine && len(l.Class.MachineSpec) > 0:
+		return patchOf(t, func(d document) { p.overlay(d, l.Class.MachineSpec) })
+	case t.Role == WorkerMachine && declared != nil && p.worker != nil:
+		return g.patchWorker(t.excerpt(p.machineFields), declared, p.worker)
+	case t.Role == WorkerBootstrap && declared != nil && len(declared.NodeLabels) > 0:
+		return g.patchWorker(t.excerpt(kubeletArgs[:1]), declared, addNodeLabels)
+	}
+	return nil, nil
+}
+
+func (g *Generator) patchWorker(t Template, domain *api.FailureDomain, edit func(document, api.FailureDomain)) ([]byte, field.ErrorList) {
+	key := workerTemplate{t.Role, t.Version, domain.Name, string(t.raw)}
+	if patch, known := g.workers[key]; known {
+		return patch, nil
+	}
+	patch, errs := patchOf(t, func(d document) { edit(d, *domain) })
+	g.workers[key] = patch
+	return patch, errs
+}
+
+func patchOf(t Template, edit func(document)) ([]byte, field.ErrorList) {
+	d := t.open()
+	before := runtime.DeepCopyJSON(d.root)
+	edit(d)
+	ops := diff(nil, "", before, d.root)
+	if len(ops) == 0 {
 		return nil, nil
 	}
-	d := t.open()
-	if errs := edit(d); len(errs) > 0 {
-		return nil, errs
+	patch, err := json.Marshal(ops)
+	if err != nil {
+		return nil, field.ErrorList{refusal.InternalError.Of(field.InternalError(t.specPath(), err))}
 	}
-	return diff(nil, "", t.open().root, d.root), nil
-}
-
-// editFor returns nil for a template that can stay unread.
-func editFor(t Template, l *placement.Layout, domain *api.FailureDomain) func(document) field.ErrorList {
-	p := providers[l.Infrastructure]
-	switch {
-	case t.Role == InfrastructureCluster && p.cluster != nil && len(l.FailureDomains) > 0:
-		return func(d document) field.ErrorList { return p.cluster(d, l) }
-	case t.Role == ControlPlane && len(l.Class.ControlPlaneSpec) > 0:
-		return always(func(d document) { provider{}.overlay(d, l.Class.ControlPlaneSpec) })
-	case t.Role == ControlPlaneMachine && len(l.Class.MachineSpec) > 0:
-		return always(func(d document) { p.overlay(d, l.Class.MachineSpec) })
-	case t.Role == WorkerMachine && domain != nil && p.worker != nil:
-		return always(func(d document) { p.worker(d, *domain) })
-	case t.Role == WorkerBootstrap && domain != nil && len(domain.NodeLabels) > 0:
-		return always(func(d document) { addNodeLabels(d, domain.NodeLabels) })
-	}
-	return nil
-}
-
-func always(edit func(document)) func(document) field.ErrorList {
-	return func(d document) field.ErrorList {
-		edit(d)
-		return nil
-	}
+	return patch, nil
 }

@@ -51,15 +51,12 @@ func list[T any](items []T) []any {
 	return values
 }
 
-// decode returns the value at path in data, or nil.
-func decode(data []byte, path ...string) any {
+// decode returns the value in data, or nil.
+func decode(data []byte) any {
 	parser := parsers.Get()
 	defer parsers.Put(parser)
-	value, err := parser.ParseBytes(data)
-	if err != nil {
-		return nil
-	}
-	return native(value.Get(path...))
+	value, _ := parser.ParseBytes(data)
+	return native(value)
 }
 
 func native(value *fastjson.Value) any {
@@ -93,7 +90,8 @@ var pointerEscaper = strings.NewReplacer("~", "~0", "/", "~1")
 // diff appends the operations that turn before into after. jsonpatch.CreatePatch is not used because
 // it rounds large integers and emits operations in map order.
 func diff(ops []jsonpatch.Operation, pointer string, before, after object) []jsonpatch.Operation {
-	keys := slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(after))
+	keys := make([]string, 0, len(before)+len(after))
+	keys = slices.AppendSeq(slices.AppendSeq(keys, maps.Keys(before)), maps.Keys(after))
 	slices.Sort(keys)
 	for _, key := range slices.Compact(keys) {
 		old, had := before[key]

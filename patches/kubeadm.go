@@ -7,16 +7,19 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/capi-faultline/faultline/internal/refusal"
+	"github.com/capi-faultline/faultline/pkg/api"
 	"github.com/capi-faultline/faultline/pkg/placement"
 )
 
 var kubeadmConfig = schema.GroupKind{Group: "bootstrap.cluster.x-k8s.io", Kind: "KubeadmConfigTemplate"}
 
+var kubeletArgs = []string{"joinConfiguration", "nodeRegistration", "kubeletExtraArgs"}
+
 const nodeLabelsArg = "node-labels"
 
-// addNodeLabels joins labels to the kubelet's, whose arguments are a map in v1beta1 and a list since.
-func addNodeLabels(d document, labels map[string]string) {
-	path := []string{"joinConfiguration", "nodeRegistration", "kubeletExtraArgs"}
+// addNodeLabels joins a domain's labels to the kubelet's, whose arguments are a map in v1beta1 and a list since.
+func addNodeLabels(d document, domain api.FailureDomain) {
+	labels, path := domain.NodeLabels, slices.Clone(kubeletArgs)
 	if d.Version == "v1beta1" {
 		path = append(path, nodeLabelsArg)
 		d.set(placement.JoinLabels(d.text(path...), labels), path...)

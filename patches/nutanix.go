@@ -33,6 +33,7 @@ var nutanix = provider{
 			slices.ContainsFunc(d.objects(embeddedList), func(domain object) bool { return domain["controlPlane"] == true })
 	},
 	validateMachine: validateNutanixMachine,
+	machineFields:   []string{"cluster", "subnet"},
 	whole:           []string{"cluster", "image", "project"},
 	exclusive:       []string{"image", "imageLookup"},
 }

@@ -34,6 +34,8 @@ type provider struct {
 	// placesControlPlane reports whether the cluster's template names a domain for the control plane.
 	placesControlPlane func(document) bool
 
+	// machineFields are the fields of a machine's spec that worker and validateMachine touch.
+	machineFields []string
 	// whole are the dotted paths in a machine's spec that an overlay replaces instead of merging into.
 	whole []string
 	// exclusive are fields of a machine's spec of which only one may be set.

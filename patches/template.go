@@ -2,6 +2,7 @@ package patches
 
 import (
 	"errors"
+	"strconv"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -63,11 +64,38 @@ type document struct {
 }
 
 func (t Template) open() document {
+	parser := parsers.Get()
+	defer parsers.Put(parser)
+	whole, _ := parser.ParseBytes(t.raw) // NewTemplate has parsed it before
 	d := document{Template: t, root: object{}}
-	if spec := decode(t.raw, "spec"); spec != nil {
+	if spec := native(whole.Get("spec")); spec != nil {
 		d.root["spec"] = spec
 	}
 	return d
+}
+
+// excerpt leaves only these fields in spec.template.spec. That saves most of the work on the
+// templates that a request has by the thousand, and makes most of them the same.
+func (t Template) excerpt(fields []string) Template {
+	parser := parsers.Get()
+	defer parsers.Put(parser)
+	whole, _ := parser.ParseBytes(t.raw)
+	spec := whole.GetObject(inSpec()...)
+	if spec == nil {
+		return t
+	}
+	const start = `{"spec":{"template":{"spec":{`
+	t.raw = append(make([]byte, 0, 512), start...)
+	for _, name := range fields {
+		if value := spec.Get(name); value != nil {
+			if len(t.raw) > len(start) {
+				t.raw = append(t.raw, ',')
+			}
+			t.raw = value.MarshalTo(append(strconv.AppendQuote(t.raw, name), ':'))
+		}
+	}
+	t.raw = append(t.raw, "}}}}"...)
+	return t
 }
 
 // inSpec makes a path under spec.template.spec.

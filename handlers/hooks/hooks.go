@@ -4,7 +4,6 @@ package hooks
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"runtime/debug"
@@ -67,17 +66,13 @@ func (h Handler) GeneratePatches(ctx context.Context, req *runtimehooksv1.Genera
 			return errs
 		}
 		var items []runtimehooksv1.GeneratePatchesResponseItem
+		generator := patches.NewGenerator(t.layout)
 		for i, template := range t.templates {
-			ops, problems := patches.Generate(template, t.layout, t.domains[template.Worker])
+			patch, problems := generator.Patch(template, t.domains[template.Worker])
 			errs = append(errs, problems...)
-			if len(ops) == 0 {
-				continue
+			if patch != nil {
+				items = append(items, runtimehooksv1.GeneratePatchesResponseItem{UID: req.Items[i].UID, PatchType: runtimehooksv1.JSONPatchType, Patch: patch})
 			}
-			patch, err := json.Marshal(ops)
-			if err != nil {
-				return internalError(err)
-			}
-			items = append(items, runtimehooksv1.GeneratePatchesResponseItem{UID: req.Items[i].UID, PatchType: runtimehooksv1.JSONPatchType, Patch: patch})
 		}
 		if len(errs) == 0 {
 			resp.Items = items
