@@ -2,9 +2,10 @@ SHELL := bash
 .SHELLFLAGS := -euo pipefail -c
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 GOLANGCI_LINT ?= golangci-lint
+IMAGE ?= faultline:$(VERSION)
 TOOLS := $(CURDIR)/bin/tools
 
-.PHONY: help build demo test test-unit test-e2e bench lint generate verify-generated
+.PHONY: help build demo test test-unit test-e2e bench lint generate verify-generated release-manifests image dev.run-on-kind dev.clean
 
 help: ## List the targets
 	@grep -hE '^[a-z.-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 20
@@ -29,14 +30,29 @@ test-e2e: ## Run the tests on local management clusters
 bench: ## Run the benchmarks
 	go test -run '^$$' -bench . -benchmem -p 1 $(BENCHFLAGS) ./...
 
-lint: ## Run golangci-lint and go vet on every module
+lint: ## Run golangci-lint and go vet on every module, and shellcheck
 	for module in . test hack/tools; do (cd $$module; go vet ./...; $(GOLANGCI_LINT) run ./...); done
+	shellcheck .ci/run hack/*.sh
 
-generate: ## Generate the variable's schema from its Go type
-	go -C hack/tools build -o $(TOOLS)/ ./schemagen
+generate: ## Generate the variable's schema and the RBAC rules from the code
+	go -C hack/tools build -o $(TOOLS)/ ./schemagen sigs.k8s.io/controller-tools/cmd/controller-gen
 	$(TOOLS)/schemagen > bin/schema.json
 	cp bin/schema.json pkg/api/zz_generated.placement.json
+	$(TOOLS)/controller-gen rbac:roleName=faultline paths='{./cmd/...,./handlers/...}' output:rbac:dir=deploy/charts/faultline/generated
 
-verify-generated: generate ## Fail if a generated file or a go.mod is out of date
+release-manifests: ## Make clusterctl's provider files from the chart; OUT and HELMFLAGS adapt them
+	hack/release-manifests.sh "$$(go -C test run ./tool helm)" $(or $(OUT),deploy/clusterctl) $(HELMFLAGS)
+
+verify-generated: ## Fail if a generated file or a go.mod is out of date
 	for module in . test hack/tools; do go -C $$module mod tidy -diff; done
-	git diff --exit-code -- '*zz_generated*'
+	$(MAKE) generate release-manifests
+	git diff --exit-code -- '*zz_generated*' deploy/charts/faultline/generated deploy/clusterctl
+
+image: ## Build IMAGE for amd64 and arm64, and push it
+	docker buildx build --platform linux/amd64,linux/arm64 --build-arg VERSION=$(VERSION) --tag $(IMAGE) --push .
+
+dev.run-on-kind: ## Run faultline and the Docker example on a kind cluster
+	@hack/dev-on-kind.sh up
+
+dev.clean: ## Remove what dev.run-on-kind made
+	@hack/dev-on-kind.sh clean

@@ -82,6 +82,12 @@ func (o *serveOptions) run(ctx context.Context) error {
 	return mgr.Start(ctx)
 }
 
+// Leader election, and checking who reads the metrics.
+// +kubebuilder:rbac:groups=coordination.k8s.io,resources=leases,verbs=get;create;update,namespace=faultline-system
+// +kubebuilder:rbac:groups="",resources=events,verbs=create;patch,namespace=faultline-system
+// +kubebuilder:rbac:groups=authentication.k8s.io,resources=tokenreviews,verbs=create
+// +kubebuilder:rbac:groups=authorization.k8s.io,resources=subjectaccessreviews,verbs=create
+
 func (o *serveOptions) newManager() (manager.Manager, error) {
 	tlsOptions, metrics, err := flags.GetManagerOptions(o.manager)
 	if err != nil {

@@ -15,6 +15,8 @@ import (
 	"github.com/capi-faultline/faultline/pkg/topology"
 )
 
+// +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=clusterclasses,verbs=get;list;watch
+
 // Webhooks admits Clusters.
 type Webhooks struct {
 	// Cached answers the usual reads. Live is asked only where a stale answer would do harm.

@@ -66,6 +66,7 @@ type Cluster struct {
 	standInLog  slog.Handler    // for what runs in this process
 	refuserURL  string
 	keepLogs    atomic.Bool
+	restarted   atomic.Bool // the API server
 	crdMu       sync.Mutex
 
 	// alive ends with the first failure, or on Stop.
@@ -182,6 +183,12 @@ func (c *Cluster) Stop() error {
 	}
 	c.processes, c.cleanups = nil, nil
 
+	if c.Faultline != nil {
+		if err := c.Faultline.deniedRequest(); err != nil {
+			c.KeepLogs()
+			errs = append(errs, err)
+		}
+	}
 	if cause := context.Cause(c.alive); !errors.Is(cause, errStopped) {
 		c.KeepLogs()
 		errs = append(errs, cause)

@@ -216,3 +216,14 @@ func (f *Faultline) Logs() string {
 	}
 	return logs.String()
 }
+
+// deniedRequest finds a missing permission that faultline got by without, as it does for a watch or an Event.
+func (f *Faultline) deniedRequest() error {
+	for line := range strings.Lines(f.Logs()) {
+		// A restarting API server refuses everything until it has read the roles.
+		if strings.Contains(line, "is forbidden: User") && !f.cluster.restarted.Load() {
+			return fmt.Errorf("the chart's roles lack a permission: %s", line)
+		}
+	}
+	return nil
+}

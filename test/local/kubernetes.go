@@ -84,6 +84,7 @@ func (c *Cluster) launchAPIServer(ctx context.Context) error {
 func (c *Cluster) RestartAPIServer(ctx context.Context) error {
 	c.apiServerMu.Lock()
 	defer c.apiServerMu.Unlock()
+	c.restarted.Store(true)
 	c.apiServerProcess.kill()
 	if err := c.launchAPIServer(ctx); err != nil || c.Faultline == nil {
 		return err

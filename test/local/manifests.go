@@ -52,7 +52,9 @@ func (c *Cluster) redirect(objects []*unstructured.Unstructured, url string) {
 			path, _, _ := unstructured.NestedString(config, "service", "path")
 			delete(config, "service")
 			config["url"] = url + path
-			config["caBundle"] = base64.StdEncoding.EncodeToString(c.credentials.caBundle)
+			if o.GetKind() != extensionKind { // Cluster API injects that one's
+				config["caBundle"] = base64.StdEncoding.EncodeToString(c.credentials.caBundle)
+			}
 		}
 	}
 }

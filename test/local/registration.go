@@ -3,7 +3,10 @@ package local
 import (
 	"context"
 	"fmt"
+	"path/filepath"
+	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -13,43 +16,48 @@ import (
 
 const faultlineNamespace = "faultline-system"
 
-const faultlineManifests = `
-apiVersion: v1
-kind: Namespace
-metadata: {name: faultline-system}
----
-apiVersion: runtime.cluster.x-k8s.io/v1beta2
-kind: ExtensionConfig
-metadata: {name: faultline}
-spec:
-  clientConfig:
-    service: {namespace: faultline-system, name: faultline}
----
-apiVersion: admissionregistration.k8s.io/v1
-kind: MutatingWebhookConfiguration
-metadata: {name: 0-faultline}
-webhooks:
-- name: clusters.capi-faultline.github.io
-  admissionReviewVersions: [v1]
-  sideEffects: None
-  failurePolicy: Fail
-  clientConfig:
-    service: {namespace: faultline-system, name: faultline, path: /mutate-cluster}
-  rules:
-  - {apiGroups: [cluster.x-k8s.io], apiVersions: [v1beta2], resources: [clusters], operations: [CREATE, UPDATE]}
-`
+// RenderChart renders the Helm chart into faultline's usual namespace.
+func RenderChart(ctx context.Context, release string, flags ...string) (string, error) {
+	helm, err := Tool(ctx, nil, "helm")
+	if err != nil {
+		return "", err
+	}
+	args := []string{"template", release, filepath.Join(Root(), "deploy", "charts", "faultline"), "--namespace", faultlineNamespace, "--kube-version", "1.34.0"}
+	manifests, _, err := run(command(ctx, helm, append(args, flags...)...))
+	return manifests, err
+}
 
-// installFaultline applies what faultline needs before it starts. It returns the
-// objects that register it, still naming its Service, and the kubeconfig it runs with.
+// installFaultline applies the chart's account and roles. It returns the objects that register
+// faultline, still naming its Service, and a kubeconfig that has that account's rights and no more.
 func (c *Cluster) installFaultline(ctx context.Context) (registration []*unstructured.Unstructured, kubeconfig string, err error) {
-	objects, err := decode([]byte(faultlineManifests))
+	manifests, err := RenderChart(ctx, "faultline")
 	if err != nil {
 		return nil, "", err
 	}
-	if err := c.apply(ctx, ofKind(objects, "Namespace")...); err != nil {
+	objects, err := decode([]byte(manifests))
+	if err != nil {
 		return nil, "", err
 	}
-	return ofKind(objects, extensionKind, mutatingKind, validatingKind), c.Kubeconfig, nil
+	if err := c.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: faultlineNamespace}}); err != nil {
+		return nil, "", err
+	}
+	if err := c.apply(ctx, ofKind(objects, "ServiceAccount", "ClusterRole", "ClusterRoleBinding", "Role", "RoleBinding")...); err != nil {
+		return nil, "", err
+	}
+	// Cluster API injects the authority from the Secret that cert-manager would have made.
+	secret := &corev1.Secret{
+		ObjectMeta: metav1.ObjectMeta{Namespace: faultlineNamespace, Name: "faultline-tls"},
+		Data:       map[string][]byte{"ca.crt": c.credentials.caBundle},
+	}
+	if err := c.Client.Create(ctx, secret); err != nil {
+		return nil, "", err
+	}
+	token, _, err := c.Kubectl(ctx, "", "create", "token", "faultline", "--namespace", faultlineNamespace, "--duration", "720h")
+	if err != nil {
+		return nil, "", err
+	}
+	kubeconfig, err = c.writeKubeconfig("faultline", strings.TrimSpace(token))
+	return ofKind(objects, extensionKind, mutatingKind, validatingKind), kubeconfig, err
 }
 
 // Register applies faultline's ExtensionConfig and webhook configurations, and

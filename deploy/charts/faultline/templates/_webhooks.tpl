@@ -1,0 +1,57 @@
+{{/* The metadata of a webhook configuration. It takes the context and a name. */}}
+{{- define "faultline.webhookMetadata" -}}
+name: {{ index . 1 }}
+labels:
+  {{- include "faultline.labels" (first .) | nindent 2 }}
+{{- if not (first .).Values.tls.existingSecret }}
+annotations:
+  cert-manager.io/inject-ca-from: {{ (first .).Release.Namespace }}/faultline
+{{- end }}
+{{- end }}
+
+{{/* What all webhooks share. It takes the context, a path, a resource and its operations. */}}
+{{- define "faultline.webhook" -}}
+{{- $ := first . -}}
+admissionReviewVersions: [v1]
+sideEffects: None
+matchPolicy: Equivalent
+clientConfig:
+  service:
+    namespace: {{ $.Release.Namespace | quote }}
+    name: faultline
+    path: {{ index . 1 }}
+  {{- if $.Values.tls.existingSecret }}
+  caBundle: {{ required "tls.existingSecret needs tls.caBundle: pass --set-file tls.caBundle=ca.crt" $.Values.tls.caBundle | b64enc }}
+  {{- end }}
+rules:
+- apiGroups: [cluster.x-k8s.io]
+  apiVersions: [v1beta2]
+  resources: [{{ index . 2 }}]
+  operations: [{{ index . 3 }}]
+{{- with $.Values.namespaceSelector }}
+namespaceSelector:
+  {{- toYaml . | nindent 2 }}
+{{- end }}
+{{- end }}
+
+{{/* These keep an outage from holding up other Clusters, a deletion, a pause or an unpause. */}}
+{{- define "faultline.clusterConditions" -}}
+matchConditions:
+- name: not-being-deleted
+  expression: "!has(object.metadata.deletionTimestamp)"
+- name: placement-may-change
+  expression: >-
+    oldObject == null ||
+    object.?spec.?topology != oldObject.?spec.?topology ||
+    object.metadata.?annotations[?'capi-faultline.github.io/evacuate'] != oldObject.metadata.?annotations[?'capi-faultline.github.io/evacuate'] ||
+    request.?options.?fieldManager == optional.of('faultline')
+- name: uses-faultline-names
+  expression: >-
+    [object, oldObject].exists(c, c != null && c.?spec.?topology.hasValue() && (
+    c.metadata.?annotations[?'capi-faultline.github.io/evacuate'].hasValue() ||
+    [c.spec.topology.?variables, c.spec.topology.?controlPlane.?variables.?overrides].exists(list,
+    list.orValue([]).exists(v, v.name in ['placement', 'failureDomain', 'controlPlaneClass'])) ||
+    c.spec.topology.?workers.?machineDeployments.orValue([]).exists(md,
+    md.?metadata.?annotations[?'capi-faultline.github.io/failure-domain'].hasValue() ||
+    md.?variables.?overrides.orValue([]).exists(v, v.name in ['placement', 'failureDomain', 'controlPlaneClass']))))
+{{- end }}

@@ -1,0 +1,50 @@
+image:
+  repository: ghcr.io/capi-faultline/faultline
+  # The default is the chart's appVersion.
+  tag: ""
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+# Cluster API's manager cannot start while faultline is down, so keep at least two.
+replicas: 2
+
+# Serve the hooks alone: no webhooks, no controllers and no access to the API server.
+hooksOnly: false
+
+# A label selector: faultline serves only the namespaces that match. The default is all.
+namespaceSelector: {}
+
+tls:
+  # A Secret with tls.crt, tls.key and ca.crt. Without one, cert-manager issues the certificate.
+  existingSecret: ""
+  # The PEM of that Secret's authority, for the webhook configurations.
+  caBundle: ""
+  # A ConfigMap with ca.crt. If set, callers of the hooks must show a certificate from that authority.
+  clientCAConfigMap: ""
+
+serviceMonitor:
+  enabled: false
+  labels: {}
+
+networkPolicy:
+  enabled: false
+  # NetworkPolicy peers. Empty lets anyone reach the port; the API server often has no selectable address.
+  webhookFrom: []
+  metricsFrom: []
+
+resources:
+  requests:
+    cpu: 50m
+    memory: 128Mi
+
+tolerations:
+- key: node-role.kubernetes.io/control-plane
+  effect: NoSchedule
+nodeSelector: {}
+affinity: {}
+priorityClassName: ""
+podAnnotations: {}
+podLabels: {}
+
+# More flags for `faultline serve`.
+extraArgs: []

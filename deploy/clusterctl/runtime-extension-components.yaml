@@ -1,0 +1,323 @@
+# Generated from deploy/charts/faultline by make release-manifests. Do not edit.
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: faultline-system
+  labels:
+    pod-security.kubernetes.io/enforce: restricted
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: faultline
+  namespace: "faultline-system"
+  labels:
+    app.kubernetes.io/name: faultline
+    app.kubernetes.io/version: "v0.1.0"
+spec:
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: faultline
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: faultline
+  namespace: "faultline-system"
+  labels:
+    app.kubernetes.io/name: faultline
+    app.kubernetes.io/version: "v0.1.0"
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  labels:
+    app.kubernetes.io/name: faultline
+    app.kubernetes.io/version: v0.1.0
+  name: faultline
+rules:
+- apiGroups:
+  - authentication.k8s.io
+  resources:
+  - tokenreviews
+  verbs:
+  - create
+- apiGroups:
+  - authorization.k8s.io
+  resources:
+  - subjectaccessreviews
+  verbs:
+  - create
+- apiGroups:
+  - cluster.x-k8s.io
+  resources:
+  - clusterclasses
+  verbs:
+  - get
+  - list
+  - watch
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  labels:
+    app.kubernetes.io/name: faultline
+    app.kubernetes.io/version: v0.1.0
+  name: faultline
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: faultline}
+subjects:
+- {kind: ServiceAccount, name: faultline, namespace: "faultline-system"}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  labels:
+    app.kubernetes.io/name: faultline
+    app.kubernetes.io/version: v0.1.0
+  name: faultline
+  namespace: faultline-system
+rules:
+- apiGroups:
+  - ""
+  resources:
+  - events
+  verbs:
+  - create
+  - patch
+- apiGroups:
+  - coordination.k8s.io
+  resources:
+  - leases
+  verbs:
+  - create
+  - get
+  - update
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  labels:
+    app.kubernetes.io/name: faultline
+    app.kubernetes.io/version: v0.1.0
+  name: faultline
+  namespace: faultline-system
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: faultline}
+subjects:
+- {kind: ServiceAccount, name: faultline, namespace: "faultline-system"}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: faultline
+  namespace: "faultline-system"
+  labels:
+    app.kubernetes.io/name: faultline
+    app.kubernetes.io/version: "v0.1.0"
+spec:
+  selector:
+    app.kubernetes.io/name: faultline
+  ports:
+  - {name: webhook, port: 443, targetPort: webhook}
+  - {name: metrics, port: 8443, targetPort: metrics}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: faultline
+  namespace: "faultline-system"
+  labels:
+    app.kubernetes.io/name: faultline
+    app.kubernetes.io/version: "v0.1.0"
+spec:
+  replicas: 2
+  strategy:
+    rollingUpdate: {maxUnavailable: 0, maxSurge: 1}
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: faultline
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/name: faultline
+        app.kubernetes.io/version: v0.1.0
+    spec:
+      serviceAccountName: faultline
+      automountServiceAccountToken: true
+      terminationGracePeriodSeconds: 40
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 65532
+        runAsGroup: 65532
+        seccompProfile: {type: RuntimeDefault}
+      containers:
+      - name: manager
+        image: "ghcr.io/capi-faultline/faultline:v0.1.0"
+        imagePullPolicy: IfNotPresent
+        args:
+        - serve
+        - --webhook-cert-dir=/etc/faultline/tls
+        - --leader-elect
+        env:
+        - name: POD_NAMESPACE
+          valueFrom:
+            fieldRef: {fieldPath: metadata.namespace}
+        ports:
+        - {name: webhook, containerPort: 9443}
+        - {name: metrics, containerPort: 8443}
+        - {name: health, containerPort: 9440}
+        readinessProbe:
+          httpGet: {path: /readyz, port: health}
+          periodSeconds: 5
+        livenessProbe:
+          httpGet: {path: /healthz, port: health}
+          timeoutSeconds: 5
+        lifecycle:
+          preStop:
+            sleep: {seconds: 5}
+        resources:
+          requests:
+            cpu: 50m
+            memory: 128Mi
+        securityContext:
+          allowPrivilegeEscalation: false
+          readOnlyRootFilesystem: true
+          capabilities: {drop: [ALL]}
+        terminationMessagePolicy: FallbackToLogsOnError
+        volumeMounts:
+        - {name: tls, mountPath: /etc/faultline/tls, readOnly: true}
+      volumes:
+      - name: tls
+        secret: {secretName: "faultline-tls"}
+      topologySpreadConstraints:
+      - topologyKey: kubernetes.io/hostname
+        maxSkew: 1
+        whenUnsatisfiable: ScheduleAnyway
+        matchLabelKeys: [pod-template-hash]
+        labelSelector:
+          matchLabels:
+            app.kubernetes.io/name: faultline
+      - topologyKey: topology.kubernetes.io/zone
+        maxSkew: 1
+        whenUnsatisfiable: ScheduleAnyway
+        matchLabelKeys: [pod-template-hash]
+        labelSelector:
+          matchLabels:
+            app.kubernetes.io/name: faultline
+      tolerations:
+      - effect: NoSchedule
+        key: node-role.kubernetes.io/control-plane
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingWebhookConfiguration
+metadata:
+  name: 0-faultline
+  labels:
+    app.kubernetes.io/name: faultline
+    app.kubernetes.io/version: "v0.1.0"
+  annotations:
+    cert-manager.io/inject-ca-from: faultline-system/faultline
+webhooks:
+- name: prepare-cluster.capi-faultline.github.io
+  failurePolicy: Fail
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  matchPolicy: Equivalent
+  clientConfig:
+    service:
+      namespace: "faultline-system"
+      name: faultline
+      path: /mutate-cluster
+  rules:
+  - apiGroups: [cluster.x-k8s.io]
+    apiVersions: [v1beta2]
+    resources: [clusters]
+    operations: [CREATE, UPDATE]
+  matchConditions:
+  - name: not-being-deleted
+    expression: "!has(object.metadata.deletionTimestamp)"
+  - name: placement-may-change
+    expression: >-
+      oldObject == null ||
+      object.?spec.?topology != oldObject.?spec.?topology ||
+      object.metadata.?annotations[?'capi-faultline.github.io/evacuate'] != oldObject.metadata.?annotations[?'capi-faultline.github.io/evacuate'] ||
+      request.?options.?fieldManager == optional.of('faultline')
+  - name: uses-faultline-names
+    expression: >-
+      [object, oldObject].exists(c, c != null && c.?spec.?topology.hasValue() && (
+      c.metadata.?annotations[?'capi-faultline.github.io/evacuate'].hasValue() ||
+      [c.spec.topology.?variables, c.spec.topology.?controlPlane.?variables.?overrides].exists(list,
+      list.orValue([]).exists(v, v.name in ['placement', 'failureDomain', 'controlPlaneClass'])) ||
+      c.spec.topology.?workers.?machineDeployments.orValue([]).exists(md,
+      md.?metadata.?annotations[?'capi-faultline.github.io/failure-domain'].hasValue() ||
+      md.?variables.?overrides.orValue([]).exists(v, v.name in ['placement', 'failureDomain', 'controlPlaneClass']))))
+---
+apiVersion: cert-manager.io/v1
+kind: Certificate
+metadata:
+  name: faultline-ca
+  namespace: "faultline-system"
+  labels:
+    app.kubernetes.io/name: faultline
+    app.kubernetes.io/version: "v0.1.0"
+spec:
+  isCA: true
+  commonName: faultline
+  duration: 87600h
+  secretName: faultline-ca
+  privateKey: {algorithm: ECDSA, rotationPolicy: Never}
+  issuerRef: {kind: Issuer, name: faultline-self-signed}
+---
+apiVersion: cert-manager.io/v1
+kind: Certificate
+metadata:
+  name: faultline
+  namespace: "faultline-system"
+  labels:
+    app.kubernetes.io/name: faultline
+    app.kubernetes.io/version: "v0.1.0"
+spec:
+  dnsNames:
+  - faultline.faultline-system.svc
+  secretName: faultline-tls
+  privateKey: {algorithm: ECDSA, rotationPolicy: Always}
+  issuerRef: {kind: Issuer, name: faultline}
+---
+apiVersion: runtime.cluster.x-k8s.io/v1beta2
+kind: ExtensionConfig
+metadata:
+  name: faultline
+  labels:
+    app.kubernetes.io/name: faultline
+    app.kubernetes.io/version: "v0.1.0"
+  annotations:
+    runtime.cluster.x-k8s.io/inject-ca-from-secret: faultline-system/faultline-tls
+spec:
+  clientConfig:
+    service:
+      namespace: "faultline-system"
+      name: faultline
+      port: 443
+---
+apiVersion: cert-manager.io/v1
+kind: Issuer
+metadata:
+  name: faultline-self-signed
+  namespace: "faultline-system"
+  labels:
+    app.kubernetes.io/name: faultline
+    app.kubernetes.io/version: "v0.1.0"
+spec:
+  selfSigned: {}
+---
+apiVersion: cert-manager.io/v1
+kind: Issuer
+metadata:
+  name: faultline
+  namespace: "faultline-system"
+  labels:
+    app.kubernetes.io/name: faultline
+    app.kubernetes.io/version: "v0.1.0"
+spec:
+  ca: {secretName: faultline-ca}

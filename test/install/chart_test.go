@@ -1,0 +1,106 @@
+package install
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	utilyaml "sigs.k8s.io/cluster-api/util/yaml"
+
+	"github.com/capi-faultline/faultline/test/local"
+)
+
+const chart = "deploy/charts/faultline"
+
+func kinds(t *testing.T, manifests string) []string {
+	t.Helper()
+	objects, err := utilyaml.ToUnstructured([]byte(manifests))
+	require.NoError(t, err)
+	var kinds []string
+	for _, o := range objects {
+		kinds = append(kinds, o.GetKind())
+	}
+	return kinds
+}
+
+func TestTheAPIServerAcceptsEachOption(t *testing.T) {
+	authority := filepath.Join(t.TempDir(), "ca.crt")
+	require.NoError(t, os.WriteFile(authority, management.Config.CAData, 0o600))
+	for name, tc := range map[string]struct {
+		flags       string
+		has, hasNot []string
+		says        string
+	}{
+		"defaults": {
+			has:    []string{"Deployment", "PodDisruptionBudget", "Service", "ExtensionConfig", "MutatingWebhookConfiguration", "Certificate", "ClusterRole", "Role"},
+			hasNot: []string{"ServiceMonitor", "NetworkPolicy"},
+			says:   "name: 0-faultline",
+		},
+		"hooks only": {
+			flags:  "--set hooksOnly=true,networkPolicy.enabled=true,serviceMonitor.enabled=true",
+			hasNot: []string{"MutatingWebhookConfiguration", "ValidatingWebhookConfiguration", "ClusterRole", "Role"},
+			says:   "- --hooks-only",
+		},
+		"own Secret": {
+			flags:  "--set tls.existingSecret=mine --set-file tls.caBundle=" + authority,
+			hasNot: []string{"Certificate", "Issuer"},
+			says:   "inject-ca-from-secret: faultline-system/mine",
+		},
+		"client certificates": {flags: "--set tls.clientCAConfigMap=clients", says: "--client-ca-file="},
+		"namespace selector":  {flags: "--set namespaceSelector.matchLabels.team=a", says: "team: a"},
+		"ServiceMonitor":      {flags: "--set serviceMonitor.enabled=true,serviceMonitor.labels.release=monitoring", has: []string{"ServiceMonitor"}, says: "release: monitoring"},
+		"NetworkPolicy":       {flags: "--set networkPolicy.enabled=true,networkPolicy.metricsFrom[0].ipBlock.cidr=10.0.0.0/8", has: []string{"NetworkPolicy"}, says: "10.0.0.0/8"},
+		"scheduling": {
+			flags: "--set nodeSelector.a=b,priorityClassName=high,podLabels.c=d,podAnnotations.e=f,imagePullSecrets[0].name=pull,extraArgs[0]=--v=2",
+			says:  "priorityClassName: high",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			flags := strings.Fields(tc.flags)
+			run(t, nil, tool(t, "helm"), append([]string{"lint", "--strict", "--kube-version", "1.34.0", chart}, flags...)...)
+			manifests, err := local.RenderChart(t.Context(), "zzz", flags...)
+			require.NoError(t, err)
+			assertAccepted(t, manifests)
+			assert.Subset(t, kinds(t, manifests), tc.has)
+			assert.False(t, slices.ContainsFunc(kinds(t, manifests), func(kind string) bool { return slices.Contains(tc.hasNot, kind) }))
+			assert.Contains(t, manifests, tc.says)
+		})
+	}
+}
+
+func TestBadValuesAreRefused(t *testing.T) {
+	for flag, want := range map[string]string{
+		"hookOnly=true":           "hookOnly",
+		"replicas=0":              "replicas",
+		"tls.existingSecret=mine": "tls.existingSecret needs tls.caBundle",
+	} {
+		_, err := local.RenderChart(t.Context(), "faultline", "--set", flag)
+		assert.ErrorContains(t, err, want)
+	}
+}
+
+func TestTheRolesReachNoSecret(t *testing.T) {
+	roles, err := os.ReadFile(filepath.Join(local.Root(), chart, "generated", "role.yaml"))
+	require.NoError(t, err)
+	assert.Contains(t, string(roles), "clusterclasses")
+	assert.NotContains(t, string(roles), "secrets")
+	assert.NotContains(t, string(roles), "*")
+}
+
+func TestClusterctlReadsTheProviderFiles(t *testing.T) {
+	dir := t.TempDir()
+	release := filepath.Join(dir, "runtime-extension-faultline", "v0.1.0")
+	run(t, nil, "hack/release-manifests.sh", tool(t, "helm"), release)
+	config := filepath.Join(dir, "clusterctl.yaml")
+	require.NoError(t, os.WriteFile(config, []byte("providers:\n- {name: faultline, type: RuntimeExtensionProvider, url: "+release+"/runtime-extension-components.yaml}\n"), 0o600))
+
+	manifests := run(t, []string{"HOME=" + dir, "XDG_CONFIG_HOME=" + dir, "CLUSTERCTL_DISABLE_VERSIONCHECK=true"},
+		tool(t, "clusterctl"), "generate", "provider", "--config", config, "--runtime-extension", "faultline:v0.1.0")
+	assert.Contains(t, manifests, "cluster.x-k8s.io/provider: runtime-extension-faultline")
+	assert.Subset(t, kinds(t, manifests), []string{"Namespace", "Deployment", "ExtensionConfig", "MutatingWebhookConfiguration"})
+	assertAccepted(t, manifests)
+}
