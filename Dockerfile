@@ -5,7 +5,7 @@ ARG BASE_IMAGE=scratch
 FROM --platform=$BUILDPLATFORM $BUILD_IMAGE AS build
 WORKDIR /src
 COPY go.mod go.sum ./
-RUN ["go", "mod", "download"]
+RUN ["/usr/local/go/bin/go", "mod", "download"]
 COPY cmd cmd
 COPY handlers handlers
 COPY internal internal
@@ -14,7 +14,7 @@ COPY pkg pkg
 ARG TARGETARCH
 ARG VERSION=dev
 ENV CGO_ENABLED=0 GOOS=linux GOARCH=$TARGETARCH GOFLAGS="-trimpath '-ldflags=-s -w -X main.version=$VERSION'"
-RUN ["go", "build", "-o", "/faultline", "./cmd/faultline"]
+RUN ["/usr/local/go/bin/go", "build", "-o", "/faultline", "./cmd/faultline"]
 
 FROM $BASE_IMAGE
 ARG VERSION=dev

@@ -38,7 +38,7 @@ generate: ## Generate the variable's schema and the RBAC rules from the code
 	go -C hack/tools build -o $(TOOLS)/ ./schemagen sigs.k8s.io/controller-tools/cmd/controller-gen
 	$(TOOLS)/schemagen > bin/schema.json
 	cp bin/schema.json pkg/api/zz_generated.placement.json
-	$(TOOLS)/controller-gen rbac:roleName=faultline paths='{./cmd/...,./handlers/...}' output:rbac:dir=deploy/charts/faultline/generated
+	$(TOOLS)/controller-gen rbac:roleName=faultline paths='{./cmd/...,./handlers/...,./internal/kube/...}' output:rbac:dir=deploy/charts/faultline/generated
 
 release-manifests: ## Make clusterctl's provider files from the chart; OUT and HELMFLAGS adapt them
 	hack/release-manifests.sh "$$(go -C test run ./tool helm)" $(or $(OUT),deploy/clusterctl) $(HELMFLAGS)

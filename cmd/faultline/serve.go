@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"time"
 
@@ -19,6 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/capi-faultline/faultline/handlers/admission"
+	"github.com/capi-faultline/faultline/handlers/controllers"
 	"github.com/capi-faultline/faultline/handlers/hooks"
 	"github.com/capi-faultline/faultline/handlers/server"
 	"github.com/capi-faultline/faultline/internal/kube"
@@ -76,10 +78,22 @@ func (o *serveOptions) run(ctx context.Context) error {
 		return err
 	}
 	if !o.hooksOnly {
-		admission.Webhooks{Cached: mgr.GetClient(), Live: mgr.GetAPIReader()}.Register(s)
+		if err := addAPIServerParts(ctx, mgr); err != nil {
+			return err
+		}
 	}
 	log.Log.Info("Starting faultline", "version", currentVersion(), "hooksOnly", o.hooksOnly)
 	return mgr.Start(ctx)
+}
+
+// addAPIServerParts adds the webhooks and the controllers.
+func addAPIServerParts(ctx context.Context, mgr manager.Manager) error {
+	cached, err := kube.Cached(ctx, mgr.GetCache())
+	if err != nil {
+		return fmt.Errorf("watching Cluster API's objects; check that it is installed: %w", err)
+	}
+	admission.Webhooks{Cached: cached, Live: kube.Direct(mgr.GetAPIReader())}.Register(mgr.GetWebhookServer())
+	return controllers.Setup(mgr, cached)
 }
 
 // Leader election, and checking who reads the metrics.

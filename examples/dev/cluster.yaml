@@ -23,6 +23,15 @@ spec:
           nodeLabels: {topology.kubernetes.io/zone: zone-c}
         - name: edge
           controlPlane: false
+        workerPools:
+        - name: general
+          class: worker
+          replicas: 7
+          failureDomains: [zone-a, zone-b, zone-c]
+        - name: gpu
+          class: worker
+          replicasPerDomain: 1
+          failureDomains: [zone-b, zone-c]
     workers:
       machineDeployments:
       - name: by-field

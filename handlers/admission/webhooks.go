@@ -2,58 +2,101 @@ package admission
 
 import (
 	"context"
+	"errors"
 	"net/http"
+	"strings"
 
 	"github.com/go-logr/logr"
+	"gomodules.xyz/jsonpatch/v2"
+	admissionv1 "k8s.io/api/admission/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
-	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-	"sigs.k8s.io/controller-runtime/pkg/client"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
-	"github.com/capi-faultline/faultline/pkg/classes"
-	"github.com/capi-faultline/faultline/pkg/topology"
+	"github.com/capi-faultline/faultline/handlers/internal/observe"
+	"github.com/capi-faultline/faultline/internal/kube"
+	"github.com/capi-faultline/faultline/internal/refusal"
 )
 
-// +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=clusterclasses,verbs=get;list;watch
-
-// Webhooks admits Clusters.
+// Webhooks admits Clusters and ClusterClasses.
 type Webhooks struct {
 	// Cached answers the usual reads. Live is asked only where a stale answer would do harm.
-	Cached, Live client.Reader
+	Cached, Live kube.Reader
+}
+
+// The webhooks, by their paths.
+const (
+	MutateCluster        = "mutate-cluster"
+	ValidateCluster      = "validate-cluster"
+	ValidateClusterClass = "validate-clusterclass"
+)
+
+// answer is a webhook's decision.
+type answer struct {
+	patch    []jsonpatch.Operation
+	warnings []string
+	refusals field.ErrorList
+}
+
+type decider func(Webhooks, context.Context, admission.Request) (answer, error)
+
+var deciders = map[string]decider{
+	MutateCluster:        Webhooks.mutateCluster,
+	ValidateCluster:      Webhooks.validateCluster,
+	ValidateClusterClass: Webhooks.validateClusterClass,
 }
 
 // Register adds the webhooks to a server.
 func (w Webhooks) Register(s webhook.Server) {
-	s.Register("/mutate-cluster", &admission.Webhook{
-		Handler:        admission.HandlerFunc(w.mutateCluster),
-		LogConstructor: func(logr.Logger, *admission.Request) logr.Logger { return logr.Discard() },
-	})
+	for name := range deciders {
+		s.Register("/"+name, &admission.Webhook{
+			Handler:        admission.HandlerFunc(func(ctx context.Context, req admission.Request) admission.Response { return w.Handle(ctx, name, req) }),
+			LogConstructor: func(base logr.Logger, _ *admission.Request) logr.Logger { return base },
+		})
+	}
 }
 
-func (w Webhooks) mutateCluster(ctx context.Context, req admission.Request) admission.Response {
-	cluster, class := &clusterv1.Cluster{}, &clusterv1.ClusterClass{}
-	if err := utiljson.Unmarshal(req.Object.Raw, cluster); err != nil {
-		return admission.Errored(http.StatusBadRequest, err)
-	}
-	if !cluster.Spec.Topology.IsDefined() {
-		return admission.Allowed("")
-	}
-	if w.Cached.Get(ctx, cluster.GetClassKey(), class) != nil || !classes.UsesFaultline(class) {
-		if err := w.Live.Get(ctx, cluster.GetClassKey(), class); client.IgnoreNotFound(err) != nil {
-			return admission.Errored(http.StatusInternalServerError, err)
-		}
-	}
-	if !classes.UsesFaultline(class) {
-		return admission.Allowed("")
-	}
-	before := *cluster.Spec.Topology.DeepCopy()
-	if _, errs := topology.Prepare(cluster, class); len(errs) > 0 {
-		return admission.Allowed("") // Cluster API's validation and the hooks refuse it
-	}
-	ops, err := topologyPatch(req.Object.Raw, before, cluster.Spec.Topology)
+// Handle answers a request to the named webhook.
+func (w Webhooks) Handle(ctx context.Context, name string, req admission.Request) admission.Response {
+	call := observe.Start(name)
+	call.About(req.Kind.Kind, req.Namespace, req.Name)
+	a, err := deciders[name](w, ctx, req)
 	if err != nil {
+		call.End(ctx, field.ErrorList{refusal.InternalError.Of(field.InternalError(nil, err))})
 		return admission.Errored(http.StatusInternalServerError, err)
 	}
-	return admission.Patched("", ops...)
+	call.End(ctx, a.refusals)
+	response := admission.Patched("", a.patch...)
+	if len(a.refusals) > 0 {
+		response = refused(req, a.refusals)
+	}
+	for _, warning := range a.warnings {
+		response.Warnings = append(response.Warnings, refusal.Printable(warning))
+	}
+	return response
+}
+
+// refused answers as the API server's own validation does, which kubectl prints as a list.
+func refused(req admission.Request, errs field.ErrorList) admission.Response {
+	message := refusal.Message(errs)
+	details := &metav1.StatusDetails{Group: req.Kind.Group, Kind: req.Kind.Kind, Name: req.Name}
+	for line := range strings.SplitSeq(message, "\n") {
+		path, rest, _ := strings.Cut(line, ": ")
+		details.Causes = append(details.Causes, metav1.StatusCause{Type: metav1.CauseTypeFieldValueInvalid, Field: path, Message: rest})
+	}
+	return admission.Response{AdmissionResponse: admissionv1.AdmissionResponse{Result: &metav1.Status{
+		Status: metav1.StatusFailure, Code: http.StatusUnprocessableEntity, Reason: metav1.StatusReasonInvalid, Message: message, Details: details,
+	}}}
+}
+
+// decode returns a request's new and old object. Each is nil where the operation has none.
+func decode[T any](req admission.Request) (object, old *T, err error) {
+	for into, raw := range map[**T][]byte{&object: req.Object.Raw, &old: req.OldObject.Raw} {
+		if len(raw) > 0 {
+			err = errors.Join(err, utiljson.Unmarshal(raw, into))
+		}
+	}
+	return object, old, err
 }

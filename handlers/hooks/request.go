@@ -67,6 +67,7 @@ func (h Handler) read(call *observe.Call, settings map[string]string, variables 
 	}
 	slices.SortFunc(t.layout.Workers, func(a, b placement.Worker) int { return cmp.Compare(a.Name, b.Name) })
 	_, errs = patches.Check(t.layout)
+	errs = append(errs, t.layout.CheckExpanded()...)
 	if !h.HooksOnly {
 		errs = append(errs, t.layout.CheckAdmitted()...)
 	}
@@ -129,6 +130,7 @@ func (r *reader) worker(builtin *fastjson.Value, holder string, overrides placem
 		r.workers[name] = &placement.Worker{
 			Name:        name,
 			Overrides:   overrides,
+			Labels:      pick(builtin.Get("metadata", "labels"), api.PoolLabel),
 			Annotations: pick(builtin.Get("metadata", "annotations"), api.DomainAnnotation, api.DomainFromAnnotation),
 		}
 	}

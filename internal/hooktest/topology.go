@@ -40,6 +40,9 @@ func Domains(list string) Variables {
 	return Variables{api.PlacementVariable: `{"failureDomains":` + string(JSON(list)) + `}`}
 }
 
+// Placement returns the variables of a Cluster whose placement has these YAML fields.
+func Placement(fields string) Variables { return Variables{api.PlacementVariable: "{" + fields + "}"} }
+
 // With returns the variables and one more.
 func (v Variables) With(name, value string) Variables {
 	more := Variables{name: value}
@@ -68,7 +71,9 @@ type Worker struct {
 	// Domain is what admission has resolved. Annotations, if not nil, replace admission's marks.
 	Domain      string
 	Annotations map[string]string
-	Overrides   Variables
+	// Pool is the pool that admission has generated it from.
+	Pool      string
+	Overrides Variables
 	// Machine is by default the control plane's template.
 	Machine, Bootstrap Template
 }
@@ -119,7 +124,7 @@ func (w Worker) builtin() *runtimehooksv1.MachineDeploymentBuiltins {
 		annotations = map[string]string{api.DomainAnnotation: w.Domain}
 	}
 	name := clusterName + "-" + w.Name + "-q4m8z"
-	return &runtimehooksv1.MachineDeploymentBuiltins{
+	builtin := &runtimehooksv1.MachineDeploymentBuiltins{
 		Version: version, Class: "worker", Name: name, TopologyName: w.Name, Replicas: new(int64(2)),
 		Metadata: &runtimehooksv1.ObjectMeta{Annotations: annotations, Labels: map[string]string{
 			clusterv1.ClusterNameLabel:                          clusterName,
@@ -129,6 +134,10 @@ func (w Worker) builtin() *runtimehooksv1.MachineDeploymentBuiltins {
 		Bootstrap:         &runtimehooksv1.MachineBootstrapBuiltins{ConfigRef: &runtimehooksv1.MachineBootstrapConfigRefBuiltins{Name: name}},
 		InfrastructureRef: &runtimehooksv1.MachineInfrastructureRefBuiltins{Name: name},
 	}
+	if w.Pool != "" {
+		builtin.Metadata.Labels[api.PoolLabel] = w.Pool
+	}
+	return builtin
 }
 
 func (v Variables) with(builtin runtimehooksv1.Builtins) []runtimehooksv1.Variable {

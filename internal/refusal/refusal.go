@@ -19,7 +19,7 @@ const (
 )
 
 // Invalid refuses the value at path.
-func (r Reason) Invalid(path *field.Path, value, format string, args ...any) *field.Error {
+func (r Reason) Invalid(path *field.Path, value any, format string, args ...any) *field.Error {
 	return r.Of(field.Invalid(path, value, fmt.Sprintf(format, args...)))
 }
 

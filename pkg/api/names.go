@@ -15,18 +15,22 @@ const (
 	ValidateTopologyHandler  = "validate-topology"
 )
 
-const prefix = "capi-faultline.github.io/"
+// Prefix starts the keys of faultline's labels and annotations.
+const Prefix = "capi-faultline.github.io/"
 
 const (
 	// DomainAnnotation on a MachineDeployment's topology entry holds its resolved domain, which
 	// Cluster API does not send to hooks. It is empty for one that is left to the provider.
-	DomainAnnotation = prefix + "failure-domain"
+	DomainAnnotation = Prefix + "failure-domain"
 
 	// DomainFromAnnotation on an entry says that faultline filled in its failureDomain, and from what.
-	DomainFromAnnotation = prefix + "failure-domain-from"
+	DomainFromAnnotation = Prefix + "failure-domain-from"
+
+	// PoolLabel on an entry says that it is generated, and from which pool.
+	PoolLabel = Prefix + "pool"
 
 	// DomainsAnnotation on an in-memory DevCluster lists its domains, for which it has no field.
-	DomainsAnnotation = prefix + "failure-domains"
+	DomainsAnnotation = Prefix + "failure-domains"
 )
 
 // The values of DomainFromAnnotation.
@@ -34,4 +38,5 @@ const (
 	FromOverride = "override"
 	FromVariable = "variable"
 	FromClass    = "class"
+	FromPool     = "pool"
 )

@@ -7,6 +7,11 @@ type Placement struct {
 	// +optional
 	// +kubebuilder:validation:MaxItems=100
 	FailureDomains []FailureDomain `json:"failureDomains,omitempty"`
+
+	// workerPools are groups of workers that spread over domains. Their order does not matter.
+	// +optional
+	// +kubebuilder:validation:MaxItems=200
+	WorkerPools []WorkerPool `json:"workerPools,omitempty"`
 }
 
 // FailureDomain is a part of the infrastructure that can fail by itself.

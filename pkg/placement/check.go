@@ -17,7 +17,7 @@ var domainName = regexp.MustCompile(`^[^,\pC\pZ]([^,\pC]*[^,\pC\pZ])?$`)
 
 // Check returns everything in the layout that cannot work on any provider.
 func (l *Layout) Check() field.ErrorList {
-	return slices.Concat(l.checkDomains(), l.checkControlPlane(), l.checkWorkers())
+	return slices.Concat(l.checkDomains(), l.checkControlPlane(), l.checkWorkers(), l.CheckPools())
 }
 
 func (l *Layout) checkDomains() field.ErrorList {
@@ -27,13 +27,18 @@ func (l *Layout) checkDomains() field.ErrorList {
 		if i > 0 && l.FailureDomains[i-1].Name == domain.Name {
 			errs = append(errs, refusal.Duplicate.Invalid(path.Child("name"), domain.Name, "declared twice; rename or remove one"))
 		}
-		if !domainName.MatchString(domain.Name) {
-			errs = append(errs, refusal.InvalidVariable.Invalid(path.Child("name"), domain.Name,
-				"a domain's name has no comma, no control character and no space at either end; use the provider's name for it"))
-		}
+		errs = append(errs, checkDomainName(domain.Name, path.Child("name"))...)
 		errs = append(errs, checkNodeLabels(domain.NodeLabels, path.Child("nodeLabels"))...)
 	}
 	return errs
+}
+
+func checkDomainName(name string, path *field.Path) field.ErrorList {
+	if domainName.MatchString(name) {
+		return nil
+	}
+	return field.ErrorList{refusal.InvalidVariable.Invalid(path, name,
+		"a domain's name has no comma, no control character and no space at either end; use the provider's name for it")}
 }
 
 func (l *Layout) checkControlPlane() field.ErrorList {

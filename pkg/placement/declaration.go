@@ -5,6 +5,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/capi-faultline/faultline/pkg/api"
 	"github.com/capi-faultline/faultline/pkg/classes"
@@ -46,6 +47,15 @@ func (v *Variables) Set(name string, value []byte) {
 	case api.ControlPlaneClassVariable:
 		v.ControlPlaneClass = value
 	}
+}
+
+// VariablesOf picks faultline's variables from a Cluster's list.
+func VariablesOf(list []clusterv1.ClusterVariable) Variables {
+	var v Variables
+	for _, variable := range list {
+		v.Set(variable.Name, variable.Value.Raw)
+	}
+	return v
 }
 
 // Domain returns the failureDomain variable, or "".

@@ -33,6 +33,7 @@ func Resolve(d Declaration) (*Layout, field.ErrorList) {
 		}
 	}
 	slices.SortStableFunc(l.FailureDomains, func(a, b api.FailureDomain) int { return cmp.Compare(a.Name, b.Name) })
+	slices.SortStableFunc(l.WorkerPools, func(a, b api.WorkerPool) int { return cmp.Compare(a.Name, b.Name) })
 	if class := d.Settings.Class(d.ClassName()); class != nil {
 		l.Class = *class
 	}

@@ -26,13 +26,12 @@ func (l *Layout) checkWorkers() field.ErrorList {
 		errs = append(errs, l.checkDeclared(domain, variablesPath.Key(api.FailureDomainVariable).Child("value"))...)
 	}
 	for _, w := range l.Workers {
+		if w.Pool() != "" {
+			continue // its pool is checked instead
+		}
 		path := WorkerPath(w.Name)
 		overrides := path.Child("variables", "overrides")
-		errs = append(errs, checkOverrides(w.Overrides, overrides)...)
-		if w.Overrides.ControlPlaneClass != nil && l.Class.Name != "" {
-			errs = append(errs, refusal.MisplacedVariable.Forbidden(overrides.Key(api.ControlPlaneClassVariable),
-				"controlPlaneClass does not apply to workers; set it for the whole cluster or on the control plane"))
-		}
+		errs = append(errs, l.checkWorkerOverrides(w.Overrides, overrides)...)
 		switch override := w.Overrides.Domain(); {
 		case override != "" && override != w.Domain:
 			errs = append(errs, refusal.ConflictingDomain.Invalid(path.Child("failureDomain"), w.Domain,
@@ -42,6 +41,15 @@ func (l *Layout) checkWorkers() field.ErrorList {
 		case w.Domain != "" && w.Domain != l.Variables.Domain():
 			errs = append(errs, l.checkDeclared(w.Domain, path.Child("failureDomain"))...)
 		}
+	}
+	return errs
+}
+
+func (l *Layout) checkWorkerOverrides(overrides Variables, path *field.Path) field.ErrorList {
+	errs := checkOverrides(overrides, path)
+	if overrides.ControlPlaneClass != nil && l.Class.Name != "" {
+		errs = append(errs, refusal.MisplacedVariable.Forbidden(path.Key(api.ControlPlaneClassVariable),
+			"controlPlaneClass does not apply to workers; set it for the whole cluster or on the control plane"))
 	}
 	return errs
 }
@@ -65,8 +73,13 @@ func (l *Layout) CheckAdmitted() field.ErrorList {
 
 const admitAgain = "this clears once faultline's admission webhook has seen the Cluster, so if it lasts, check that the webhook is installed"
 
+// Allows reports whether workers may be in a domain: it is declared, or none is.
+func (l *Layout) Allows(domain string) bool {
+	return len(l.FailureDomains) == 0 || l.Domain(domain) != nil
+}
+
 func (l *Layout) checkDeclared(domain string, path *field.Path) field.ErrorList {
-	if len(l.FailureDomains) == 0 || l.Domain(domain) != nil {
+	if l.Allows(domain) {
 		return nil
 	}
 	return field.ErrorList{refusal.UndeclaredDomain.Invalid(path, domain,

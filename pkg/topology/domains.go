@@ -4,14 +4,18 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/capi-faultline/faultline/pkg/api"
+	"github.com/capi-faultline/faultline/pkg/placement"
 )
 
 // domainOf applies the order of precedence. from is empty where the user wrote the field itself.
 func (t *Topology) domainOf(e entry) (domain, from string) {
+	if poolOf(e) != "" && e.Metadata.Annotations[api.DomainFromAnnotation] == api.FromPool {
+		return e.FailureDomain, api.FromPool
+	}
 	if e.FailureDomain != "" && !filledIn(e) {
 		return e.FailureDomain, ""
 	}
-	if domain, from := t.DomainByVariable(variables(e.Variables.Overrides)); domain != "" {
+	if domain, from := t.DomainByVariable(placement.VariablesOf(e.Variables.Overrides)); domain != "" {
 		return domain, from
 	}
 	if domain := t.workerClass(e.Class).FailureDomain; domain != "" {
@@ -20,9 +24,10 @@ func (t *Topology) domainOf(e entry) (domain, from string) {
 	return "", ""
 }
 
-// filledIn reports whether an entry's failureDomain is still what faultline wrote there.
+// filledIn reports whether an entry's failureDomain is still what faultline took from a variable or a class.
 func filledIn(e entry) bool {
-	return e.Metadata.Annotations[api.DomainFromAnnotation] != "" && e.FailureDomain == e.Metadata.Annotations[api.DomainAnnotation]
+	from := e.Metadata.Annotations[api.DomainFromAnnotation]
+	return from != "" && from != api.FromPool && e.FailureDomain == e.Metadata.Annotations[api.DomainAnnotation]
 }
 
 // markDomains writes each entry's domain into its field and its annotations. A class's domain is
@@ -54,6 +59,19 @@ func annotate(meta *clusterv1.ObjectMeta, key, value string) {
 		meta.Annotations = map[string]string{}
 	}
 	meta.Annotations[key] = value
+}
+
+func label(meta *clusterv1.ObjectMeta, key, value string) {
+	if meta.Labels == nil {
+		meta.Labels = map[string]string{}
+	}
+	meta.Labels[key] = value
+}
+
+func unlabel(meta *clusterv1.ObjectMeta, key string) {
+	if delete(meta.Labels, key); len(meta.Labels) == 0 {
+		meta.Labels = nil
+	}
 }
 
 func unmark(meta *clusterv1.ObjectMeta) {

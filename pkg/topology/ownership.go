@@ -2,8 +2,11 @@ package topology
 
 import (
 	"bytes"
+	"sync"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
@@ -45,13 +48,43 @@ func (c claim) has(name string, path ...string) bool {
 }
 
 // releaseClaimed takes faultline's marks off what a manifest has taken over. A manifest that holds
-// the mark too is a copy of the stored object, as in a restore.
-func releaseClaimed(cluster *clusterv1.Cluster) {
-	for _, c := range claimsOn(cluster) {
-		for _, e := range cluster.Spec.Topology.Workers.MachineDeployments {
-			if c.has(e.Name, "failureDomain") && !c.has(e.Name, "metadata", "annotations", api.DomainFromAnnotation) {
+// the mark too is a copy of the stored object, as in a restore, unless the mark's pool is gone.
+func (c *change) releaseClaimed() {
+	claims, lastApplied := claimsOn(c.Cluster), sync.OnceValue(c.lastApplied)
+	for i := range c.entries() {
+		e := &c.entries()[i]
+		pool := poolOf(*e)
+		orphan := pool != "" && c.Pool(pool) == nil
+		release := orphan && poolOf(lastApplied()[e.Name]) != ""
+		for _, claim := range claims {
+			if !claim.has(e.Name) {
+				continue
+			}
+			if claim.has(e.Name, "failureDomain") && !claim.has(e.Name, "metadata", "annotations", api.DomainFromAnnotation) {
 				delete(e.Metadata.Annotations, api.DomainFromAnnotation)
 			}
+			release = release || orphan || !claim.has(e.Name, "metadata", "labels", api.PoolLabel)
+		}
+		if pool == "" || !release {
+			continue
+		}
+		unlabel(&e.Metadata, api.PoolLabel)
+		// The manifest cannot remove bounds that it never held, and Cluster API refuses them beside replicas.
+		if e.Replicas != nil {
+			delete(e.Metadata.Annotations, clusterv1.AutoscalerMinSizeAnnotation)
+			delete(e.Metadata.Annotations, clusterv1.AutoscalerMaxSizeAnnotation)
+		}
+		if orphan {
+			c.warn("the entry %s is in an applied manifest, so it stays as a hand-written one", e.Name)
 		}
 	}
+}
+
+// lastApplied returns the entries of the manifest that client-side apply has recorded.
+func (c *change) lastApplied() map[string]entry {
+	var manifest clusterv1.Cluster
+	if utiljson.Unmarshal([]byte(c.Cluster.Annotations[corev1.LastAppliedConfigAnnotation]), &manifest) != nil {
+		return nil
+	}
+	return byName(manifest.Spec.Topology.Workers.MachineDeployments)
 }

@@ -1,19 +1,79 @@
 package topology
 
 import (
+	"fmt"
+
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	"github.com/capi-faultline/faultline/pkg/inventory"
 )
 
-// Prepare changes a Cluster that is about to be written into what faultline needs stored.
-// Preparing it again changes nothing.
-func Prepare(cluster *clusterv1.Cluster, clusterClass *clusterv1.ClusterClass) (*Topology, field.ErrorList) {
-	releaseClaimed(cluster)
-	t, errs := Read(cluster, clusterClass)
-	if t == nil {
-		return nil, errs
+// Write is a Cluster on its way into the API server.
+type Write struct {
+	Cluster      *clusterv1.Cluster
+	ClusterClass *clusterv1.ClusterClass
+	// Old is the Cluster as it is stored, or nil for a new one.
+	Old *Topology
+	// Live is what exists of the Cluster now.
+	Live inventory.Inventory
+}
+
+// Verdict is what the rules about changes say of a Write.
+type Verdict struct {
+	Warnings []string
+	Refusals field.ErrorList
+	// Destructive says that the Write takes something away, and so should not rest on a stale Live.
+	Destructive bool
+}
+
+func (v *Verdict) warn(format string, args ...any) {
+	v.Warnings = append(v.Warnings, fmt.Sprintf(format, args...))
+}
+
+func (v *Verdict) refuse(errs ...*field.Error) { v.Refusals = append(v.Refusals, errs...) }
+
+// change is a Write that is being worked on. The embedded Topology is the new one.
+type change struct {
+	*Topology
+	Verdict
+	// old is never nil: a new Cluster has an empty one.
+	old         *Topology
+	live        inventory.Inventory
+	deployments map[string]*clusterv1.MachineDeployment
+}
+
+func (w Write) begin() *change {
+	c := &change{old: w.Old, live: w.Live, deployments: w.Live.ByEntry()}
+	if c.old == nil {
+		c.old = Unreadable(&clusterv1.Cluster{}, w.ClusterClass)
 	}
-	t.markDomains()
-	t.readWorkers()
-	return t, nil
+	return c
+}
+
+// Prepare changes the Cluster into what faultline needs stored. Preparing it again changes nothing.
+// It returns no Topology for a Cluster that cannot be read. The rules that need no history are the
+// caller's to apply.
+func (w Write) Prepare() (*Topology, Verdict) {
+	c := w.begin()
+	c.keepClass(w.Cluster, w.ClusterClass)
+	if c.Topology, c.Refusals = Read(w.Cluster, w.ClusterClass); c.Topology == nil {
+		return nil, c.Verdict
+	}
+	c.releaseClaimed()
+	c.readWorkers()
+	c.expandPools()
+	c.markDomains()
+	c.readWorkers()
+	c.checkChanges()
+	return c.Topology, c.Verdict
+}
+
+// Judge is Prepare for a Cluster that must stay as it is.
+func (w Write) Judge() (*Topology, Verdict) {
+	c := w.begin()
+	if c.Topology, c.Refusals = Read(w.Cluster, w.ClusterClass); c.Topology != nil {
+		c.checkChanges()
+	}
+	return c.Topology, c.Verdict
 }

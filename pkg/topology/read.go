@@ -35,11 +35,16 @@ func Read(cluster *clusterv1.Cluster, clusterClass *clusterv1.ClusterClass) (*To
 	return t, nil
 }
 
+// Unreadable stands for a Cluster that Read fails on: it has the Cluster's entries and variables, but no placement.
+func Unreadable(cluster *clusterv1.Cluster, clusterClass *clusterv1.ClusterClass) *Topology {
+	return &Topology{Layout: &placement.Layout{Declaration: declare(cluster, clusterClass, classes.Settings{})}, Cluster: cluster, ClusterClass: clusterClass}
+}
+
 func declare(cluster *clusterv1.Cluster, clusterClass *clusterv1.ClusterClass, settings classes.Settings) placement.Declaration {
 	return placement.Declaration{
 		Settings:            settings,
-		Variables:           variables(cluster.Spec.Topology.Variables),
-		Overrides:           variables(cluster.Spec.Topology.ControlPlane.Variables.Overrides),
+		Variables:           placement.VariablesOf(cluster.Spec.Topology.Variables),
+		Overrides:           placement.VariablesOf(cluster.Spec.Topology.ControlPlane.Variables.Overrides),
 		Infrastructure:      clusterClass.Spec.Infrastructure.TemplateRef.GroupVersionKind().GroupKind(),
 		ControlPlaneMachine: clusterClass.Spec.ControlPlane.MachineInfrastructure.TemplateRef.GroupVersionKind().GroupKind(),
 	}
@@ -57,7 +62,7 @@ func (t *Topology) readWorkers() {
 			Domain:      domain,
 			Labels:      e.Metadata.Labels,
 			Annotations: e.Metadata.Annotations,
-			Overrides:   variables(e.Variables.Overrides),
+			Overrides:   placement.VariablesOf(e.Variables.Overrides),
 			Machine:     class.Infrastructure.TemplateRef.GroupVersionKind().GroupKind(),
 			Bootstrap:   class.Bootstrap.TemplateRef.GroupVersionKind().GroupKind(),
 		}
@@ -76,10 +81,5 @@ func (t *Topology) workerClass(name string) *clusterv1.MachineDeploymentClass {
 	return &clusterv1.MachineDeploymentClass{}
 }
 
-func variables(list []clusterv1.ClusterVariable) placement.Variables {
-	var v placement.Variables
-	for _, variable := range list {
-		v.Set(variable.Name, variable.Value.Raw)
-	}
-	return v
-}
+// CheckClusterClass applies the rules that need more of the ClusterClass than the hooks are sent.
+func (t *Topology) CheckClusterClass() field.ErrorList { return t.checkPoolClasses() }

@@ -3,7 +3,7 @@ package main
 import "context"
 
 func (d demo) play(ctx context.Context) error {
-	heading("A Cluster with four domains, one of them for workers only (examples/dev)")
+	heading("A Cluster with four domains, a pool of 7 over three of them, and a pool on two (examples/dev)")
 	if err := d.applyExample(ctx, "clusterclass.yaml", "cluster.yaml"); err != nil {
 		return err
 	}
@@ -14,5 +14,10 @@ func (d demo) play(ctx context.Context) error {
 	if err := printMachines(state); err != nil {
 		return err
 	}
-	return d.printClass(ctx, state)
+	if err := d.printClass(ctx, state); err != nil {
+		return err
+	}
+
+	heading("A misspelt domain is refused at kubectl apply")
+	return d.misspell(ctx, "failureDomains: [zone-b, zone-c]", "failureDomains: [zone-b, zonec]")
 }

@@ -56,9 +56,9 @@ func (d demo) settled(ctx context.Context, name string, checks ...func(*live.Sta
 
 func printMachines(state *live.State) error {
 	var rows []string
-	for group, machines := range state.Machines {
+	for _, machines := range state.Machines {
 		for _, m := range machines {
-			rows = append(rows, strings.Join([]string{cmp.Or(m.Spec.FailureDomain, "(none)"), group, m.Name, m.Status.Phase}, "\t"))
+			rows = append(rows, strings.Join([]string{cmp.Or(m.Spec.FailureDomain, "(none)"), live.Pool(&m), m.Name, m.Status.Phase}, "\t"))
 		}
 	}
 	slices.Sort(rows)
@@ -82,4 +82,18 @@ func (d demo) printClass(ctx context.Context, state *live.State) error {
 		fmt.Printf("  DevMachine %s: %s\n", machine.Name, machine.Spec.Backend.InMemory.VM.Provisioning.StartupDuration.Duration)
 	}
 	return nil
+}
+
+// misspell applies the example's Cluster with a mistake, and prints the refusal.
+func (d demo) misspell(ctx context.Context, right, wrong string) error {
+	manifest, err := os.ReadFile(examplePath("cluster.yaml"))
+	if err != nil {
+		return err
+	}
+	_, message, err := d.Kubectl(ctx, strings.Replace(string(manifest), right, wrong, 1), "apply", "-f", "-")
+	if err == nil {
+		return fmt.Errorf("%s was accepted", wrong)
+	}
+	fmt.Print(message)
+	return ctx.Err()
 }

@@ -21,7 +21,8 @@ func applyExample(t *testing.T, folder, cluster string) *scene.Scene {
 func TestDevExample(t *testing.T) {
 	t.Parallel()
 	s := applyExample(t, "dev", "demo")
-	s.Expect(scene.Layout{cp: "zone-a zone-b zone-c", "by-field": "zone-a", "by-variable": "edge"})
+	s.Expect(scene.Layout{cp: "zone-a zone-b zone-c", "by-field": "zone-a", "by-variable": "edge",
+		"general": "zone-a zone-a zone-a zone-b zone-b zone-c zone-c", "gpu": "zone-b zone-c"})
 	r := s.Rendered()
 	s.AssertField(r.Machine[cp], "backend.inMemory.vm.provisioning.startupDuration", "20ms")
 	s.AssertField(r.Machine["by-field"], "backend.inMemory.vm.provisioning.startupDuration", "10ms")

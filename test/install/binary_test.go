@@ -56,12 +56,13 @@ func TestTheImageAnswersDiscovery(t *testing.T) {
 
 	// No image can be assumed to be pullable, so the builder is an empty one with this machine's Go mounted in.
 	builder := buildah("from", "scratch")
-	buildah("config", "--env", "PATH=/go/bin", "--env", "GOROOT=/go", "--env", "GOMODCACHE=/modules", "--env", "GOCACHE=/cache",
+	buildah("config", "--env", "GOROOT=/usr/local/go", "--env", "GOMODCACHE=/modules", "--env", "GOCACHE=/cache",
 		"--env", "GOTMPDIR=/", "--env", "GOPROXY=off", builder)
 	buildah("commit", builder, "builder")
 	run(t, nil, "go", "mod", "download")
 	buildah("build", "--isolation", "chroot", "--pull-never", "--tag", "faultline", "--build-arg", "BUILD_IMAGE=localhost/builder", "--build-arg", "VERSION=v9.9.9",
-		"--volume", goEnv(t, "GOROOT")+":/go:ro", "--volume", goEnv(t, "GOMODCACHE")+":/modules", "--volume", goEnv(t, "GOCACHE")+":/cache", ".")
+"--build-arg", "TARGETARCH="+goEnv(t, "GOARCH"),
+		"--volume", goEnv(t, "GOROOT")+":/usr/local/go:ro", "--volume", goEnv(t, "GOMODCACHE")+":/modules", "--volume", goEnv(t, "GOCACHE")+":/cache", ".")
 
 	container := buildah("from", "--pull-never", "localhost/faultline")
 	assert.Equal(t, "65532:65532", buildah("inspect", "--format", "{{.OCIv1.Config.User}}", container))

@@ -45,6 +45,7 @@ func run() error {
 
 	schema := parser.FlattenedSchemata[placement]
 	crd.EditSchema(&schema, variableDialect{})
+	dropWhatThePoolDecides(schema.Properties["workerPools"].Items.Schema)
 	encoder := json.NewEncoder(os.Stdout)
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
@@ -59,4 +60,14 @@ func (v variableDialect) Visit(schema *apiextensionsv1.JSONSchemaProps) crd.Sche
 		schema.XListType, schema.XListMapKeys, schema.XMapType = nil, nil, nil
 	}
 	return v
+}
+
+// dropWhatThePoolDecides leaves the other fields of Cluster API's own type in machineDeployment.
+func dropWhatThePoolDecides(pool *apiextensionsv1.JSONSchemaProps) {
+	entry := pool.Properties["machineDeployment"]
+	for _, name := range []string{"name", "class", "failureDomain", "replicas"} {
+		delete(entry.Properties, name)
+	}
+	entry.Required = nil
+	pool.Properties["machineDeployment"] = entry
 }

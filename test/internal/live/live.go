@@ -110,16 +110,23 @@ func (s *State) groupSettled(name string, observed bool, replicas, upToDate, ava
 	return nil
 }
 
-// Layout gives each group's Machines by their domains, sorted, with "-" for none.
+// Pool returns the pool of a Machine or MachineDeployment, or else its group.
+func Pool(o metav1.Object) string {
+	return cmp.Or(o.GetLabels()["capi-faultline.github.io/pool"], Group(o))
+}
+
+// Layout gives the Machines of each pool or other group by their domains, sorted, with "-" for none.
 func (s *State) Layout() map[string]string {
-	layout := map[string]string{}
-	for group, machines := range s.Machines {
-		var domains []string
+	domains := map[string][]string{}
+	for _, machines := range s.Machines {
 		for _, m := range machines {
-			domains = append(domains, cmp.Or(m.Spec.FailureDomain, "-"))
+			domains[Pool(&m)] = append(domains[Pool(&m)], cmp.Or(m.Spec.FailureDomain, "-"))
 		}
-		slices.Sort(domains)
-		layout[group] = strings.Join(domains, " ")
+	}
+	layout := map[string]string{}
+	for name, list := range domains {
+		slices.Sort(list)
+		layout[name] = strings.Join(list, " ")
 	}
 	return layout
 }

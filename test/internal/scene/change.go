@@ -1,6 +1,15 @@
 package scene
 
-import "github.com/capi-faultline/faultline/test/internal/live"
+import (
+	"maps"
+
+	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	"github.com/capi-faultline/faultline/test/internal/live"
+)
 
 // Change applies a Cluster, waits for its Machines, and asserts that it replaced these groups and nothing else.
 func (s *Scene) Change(before *live.State, cluster Cluster, replaced ...string) *live.State {
@@ -9,4 +18,18 @@ func (s *Scene) Change(before *live.State, cluster Cluster, replaced ...string) 
 	after := s.Settled()
 	s.AssertReplaced(before, after, replaced...)
 	return after
+}
+
+// Replace writes a Cluster with kubectl replace. Cluster API refuses that unless the manifest holds
+// the references that its controllers have filled in.
+func (s *Scene) Replace(cluster Cluster) {
+	s.t.Helper()
+	stored := s.State().Cluster.Spec
+	stored.Topology = clusterv1.Topology{}
+	filledIn, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&stored)
+	require.NoError(s.t, err)
+	_, _, err = s.Try(s.Edit(cluster.String(), "Cluster", func(o *unstructured.Unstructured) {
+		maps.Copy(o.Object["spec"].(map[string]any), filledIn)
+	}), "replace", "-f", "-")
+	require.NoError(s.t, err)
 }

@@ -54,7 +54,6 @@ type Mode string
 const (
 	ClientSide Mode = "apply"
 	ServerSide Mode = "apply --server-side"
-	Replace    Mode = "replace"
 )
 
 // EachMode runs a test in parallel with client-side and with server-side apply.

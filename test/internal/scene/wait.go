@@ -128,3 +128,14 @@ func (s *Scene) AssertReplaced(before, after *live.State, groups ...string) {
 	}
 	assert.Equal(s.t, want, got, "the number of Machines that went")
 }
+
+// AssertGone asserts how many of the Machines in before have gone from each group, and that no group has rolled.
+func (s *Scene) AssertGone(before, after *live.State, want map[string]int) {
+	s.t.Helper()
+	assert.Empty(s.t, before.Rolled(after), "the groups that rolled")
+	got := map[string]int{}
+	for group, names := range before.Gone(after) {
+		got[group] = len(names)
+	}
+	assert.Equal(s.t, want, got, "the number of Machines that went")
+}

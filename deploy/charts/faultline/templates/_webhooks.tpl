@@ -55,3 +55,11 @@ matchConditions:
     md.?metadata.?annotations[?'capi-faultline.github.io/failure-domain'].hasValue() ||
     md.?variables.?overrides.orValue([]).exists(v, v.name in ['placement', 'failureDomain', 'controlPlaneClass']))))
 {{- end }}
+
+{{- define "faultline.classCondition" -}}
+- name: calls-faultline
+  expression: >-
+    [object, oldObject].exists(c, c != null && c.?spec.?patches.orValue([]).exists(p,
+    [p.?external.?discoverVariablesExtension, p.?external.?generatePatchesExtension, p.?external.?validateTopologyExtension].exists(
+    handler, handler.orValue('').endsWith('.faultline'))))
+{{- end }}

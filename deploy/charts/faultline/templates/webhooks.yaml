@@ -9,4 +9,21 @@ webhooks:
   failurePolicy: Fail
   {{- include "faultline.webhook" (list . "/mutate-cluster" "clusters" "CREATE, UPDATE") | nindent 2 }}
   {{- include "faultline.clusterConditions" . | nindent 2 }}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata:
+  {{- include "faultline.webhookMetadata" (list . "faultline") | nindent 2 }}
+webhooks:
+- name: validate-cluster.capi-faultline.github.io
+  failurePolicy: Fail
+  {{- include "faultline.webhook" (list . "/validate-cluster" "clusters" "CREATE, UPDATE") | nindent 2 }}
+  {{- include "faultline.clusterConditions" . | nindent 2 }}
+- name: validate-clusterclass.capi-faultline.github.io
+  failurePolicy: Fail
+  {{- include "faultline.webhook" (list . "/validate-clusterclass" "clusterclasses" "CREATE, UPDATE") | nindent 2 }}
+  matchConditions:
+  - name: spec-changes
+    expression: oldObject == null || object.spec != oldObject.spec
+  {{- include "faultline.classCondition" . | nindent 2 }}
 {{- end }}

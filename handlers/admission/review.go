@@ -1,0 +1,83 @@
+package admission
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	"github.com/capi-faultline/faultline/internal/kube"
+	"github.com/capi-faultline/faultline/internal/refusal"
+	"github.com/capi-faultline/faultline/patches"
+	"github.com/capi-faultline/faultline/pkg/classes"
+	"github.com/capi-faultline/faultline/pkg/topology"
+)
+
+// Outcome is what admission makes of a Cluster.
+type Outcome struct {
+	topology.Verdict
+	// Topology is the Cluster as it is to be stored. It is nil for one that faultline leaves alone.
+	*topology.Topology
+}
+
+// Review prepares a copy of a Cluster and applies every rule. old is nil for a new Cluster.
+func Review(ctx context.Context, r kube.Reader, cluster, old *clusterv1.Cluster) (Outcome, error) {
+	return review(ctx, r, cluster, old, topology.Write.Prepare)
+}
+
+type step func(topology.Write) (*topology.Topology, topology.Verdict)
+
+func review(ctx context.Context, r kube.Reader, cluster, old *clusterv1.Cluster, run step) (Outcome, error) {
+	class, err := r.Class(ctx, cluster.GetClassKey())
+	if class == nil {
+		return Outcome{}, err
+	}
+	if _, errs := classes.SettingsOf(class); len(errs) > 0 {
+		return Outcome{Verdict: topology.Verdict{Warnings: []string{
+			fmt.Sprintf("faultline's settings in the ClusterClass %s cannot be read, so the Cluster waits until they are mended", class.Name),
+		}}}, nil
+	}
+	if old == nil && cluster.Spec.InfrastructureRef.IsDefined() {
+		old = cluster // it is being moved or restored, and goes on from where it was
+	}
+	w := topology.Write{Cluster: cluster.DeepCopy(), ClusterClass: class}
+	if w.Live, err = r.Inventory(ctx, cluster); err != nil {
+		return Outcome{}, err
+	}
+	var unreadable field.ErrorList
+	if old != nil {
+		oldClass, err := r.Class(ctx, old.GetClassKey())
+		if err != nil {
+			return Outcome{}, err
+		}
+		if w.Old, unreadable = topology.Read(old, cmp.Or(oldClass, class)); w.Old == nil {
+			w.Old = topology.Unreadable(old, class)
+		}
+	}
+
+	// A rule never blocks a write that leaves the offending part unchanged. The hooks still hold the Cluster.
+	t, verdict := run(w)
+	if t == nil {
+		verdict.Refusals = refusal.Added(verdict.Refusals, unreadable)
+		return Outcome{Verdict: verdict}, nil
+	}
+	warnings, errs := Check(t)
+	if len(errs) > 0 && w.Old != nil {
+		_, before := Check(w.Old)
+		added := refusal.Added(errs, before)
+		for _, line := range refusal.Lines(refusal.Added(errs, added)) {
+			warnings = append(warnings, "the Cluster waits until this is mended: "+line)
+		}
+		errs = added
+	}
+	verdict.Warnings, verdict.Refusals = append(verdict.Warnings, warnings...), append(verdict.Refusals, errs...)
+	return Outcome{Verdict: verdict, Topology: t}, nil
+}
+
+// Check applies the rules that need no history: those of the hooks, and those that need the ClusterClass.
+func Check(t *topology.Topology) (warnings []string, errs field.ErrorList) {
+	warnings, errs = patches.Check(t.Layout)
+	return append(warnings, t.Warnings(t.Cluster.Spec.Topology.ControlPlane.Replicas)...), append(errs, t.CheckClusterClass()...)
+}

@@ -1,0 +1,59 @@
+package controllers
+
+import (
+	"context"
+	"errors"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/annotations"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/capi-faultline/faultline/handlers/admission"
+	"github.com/capi-faultline/faultline/internal/kube"
+)
+
+// +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=clusters,verbs=patch
+
+type clusterReconciler struct {
+	cached kube.Reader
+	writer client.Client
+}
+
+func (r *clusterReconciler) Reconcile(ctx context.Context, cluster *clusterv1.Cluster) (reconcile.Result, error) {
+	if !cluster.Spec.Topology.IsDefined() || !cluster.DeletionTimestamp.IsZero() || annotations.IsPaused(cluster, cluster) {
+		return reconcile.Result{}, nil
+	}
+	o, err := admission.Review(ctx, r.cached, cluster, cluster)
+	if err != nil || o.Topology == nil {
+		return reconcile.Result{}, err
+	}
+	if len(o.Refusals) == 0 && !equality.Semantic.DeepEqual(o.Cluster.Spec.Topology, cluster.Spec.Topology) {
+		return reconcile.Result{}, r.admitAgain(ctx, cluster)
+	}
+	return reconcile.Result{}, nil
+}
+
+// admitAgain sends an empty patch and leaves the edit to the webhook. What a webhook writes belongs
+// to no field manager, so it never conflicts with the user's next apply.
+func (r *clusterReconciler) admitAgain(ctx context.Context, cluster *clusterv1.Cluster) error {
+	written := cluster.DeepCopy()
+	if err := r.writer.Patch(ctx, written, client.RawPatch(types.MergePatchType, []byte("{}"))); err != nil {
+		return withoutValues(client.IgnoreNotFound(err))
+	}
+	if written.Generation == cluster.Generation {
+		return errors.New("admission has not prepared the Cluster; if this lasts, check that faultline's webhook is installed")
+	}
+	return nil
+}
+
+// withoutValues keeps a refusal's message, which can quote a variable, out of the log.
+func withoutValues(err error) error {
+	if apierrors.IsInvalid(err) {
+		return errors.New("the API server refused the write as invalid")
+	}
+	return err
+}

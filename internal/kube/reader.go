@@ -1,0 +1,76 @@
+package kube
+
+import (
+	"context"
+	"slices"
+
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/capi-faultline/faultline/pkg/classes"
+	"github.com/capi-faultline/faultline/pkg/inventory"
+)
+
+// +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=clusterclasses;clusters;machinedeployments;machines,verbs=get;list;watch
+
+// Reader finds the objects that belong together. What it returns may be the cache's own: copy before changing.
+type Reader struct {
+	client.Reader
+	indexed bool
+}
+
+// Direct returns a Reader that needs no index.
+func Direct(r client.Reader) Reader { return Reader{Reader: r} }
+
+// Inventory reads a Cluster's live objects.
+func (r Reader) Inventory(ctx context.Context, cluster *clusterv1.Cluster) (inventory.Inventory, error) {
+	if cluster.Name == "" {
+		return inventory.Inventory{}, nil // it is yet to be generated
+	}
+	var of client.ListOption = client.MatchingLabels{clusterv1.ClusterNameLabel: cluster.Name}
+	if r.indexed {
+		of = client.MatchingFields{byCluster: cluster.Name}
+	}
+	var (
+		deployments clusterv1.MachineDeploymentList
+		machines    clusterv1.MachineList
+	)
+	for _, list := range []client.ObjectList{&deployments, &machines} {
+		if err := r.List(ctx, list, client.InNamespace(cluster.Namespace), of, client.UnsafeDisableDeepCopy); err != nil {
+			return inventory.Inventory{}, err
+		}
+	}
+	return inventory.Inventory{Machines: machines.Items, Deployments: deployments.Items}, nil
+}
+
+// Users lists the Clusters, of every namespace, that name one of these ClusterClasses.
+func (r Reader) Users(ctx context.Context, namespace string, names ...string) ([]clusterv1.Cluster, error) {
+	if !r.indexed {
+		list := &clusterv1.ClusterList{}
+		err := r.List(ctx, list)
+		return slices.DeleteFunc(list.Items, func(c clusterv1.Cluster) bool {
+			return c.GetClassKey().Namespace != namespace || !slices.Contains(names, c.GetClassKey().Name)
+		}), err
+	}
+	var users []clusterv1.Cluster
+	for _, name := range names {
+		list := &clusterv1.ClusterList{}
+		if err := r.List(ctx, list, client.MatchingFields{byClass: namespace + "/" + name}, client.UnsafeDisableDeepCopy); err != nil {
+			return nil, err
+		}
+		users = append(users, list.Items...)
+	}
+	return users, nil
+}
+
+// Class reads a ClusterClass. It returns nil for one that does not exist or does not use faultline.
+func (r Reader) Class(ctx context.Context, key client.ObjectKey) (*clusterv1.ClusterClass, error) {
+	class := &clusterv1.ClusterClass{}
+	if key.Name == "" {
+		return nil, nil
+	}
+	if err := r.Get(ctx, key, class, client.UnsafeDisableDeepCopy); err != nil || !classes.UsesFaultline(class) {
+		return nil, client.IgnoreNotFound(err)
+	}
+	return class, nil
+}

@@ -1,0 +1,44 @@
+// Package inventory holds what Cluster API has made of a Cluster, for the rules that depend on it.
+package inventory
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+)
+
+// Inventory is one Cluster's live objects. The zero value is that of a Cluster that has none yet.
+type Inventory struct {
+	Machines    []clusterv1.Machine
+	Deployments []clusterv1.MachineDeployment
+}
+
+// EntryOf returns the name of the topology's entry that a Machine or MachineDeployment comes from, or "".
+func EntryOf(o metav1.Object) string {
+	return o.GetLabels()[clusterv1.ClusterTopologyMachineDeploymentNameLabel]
+}
+
+// ByEntry indexes the MachineDeployments that are not being deleted by the name of their entry.
+func (inv Inventory) ByEntry() map[string]*clusterv1.MachineDeployment {
+	deployments := make(map[string]*clusterv1.MachineDeployment, len(inv.Deployments))
+	for i := range inv.Deployments {
+		if md := &inv.Deployments[i]; EntryOf(md) != "" && md.DeletionTimestamp.IsZero() {
+			deployments[EntryOf(md)] = md
+		}
+	}
+	return deployments
+}
+
+// Count returns the number of Machines that match.
+func (inv Inventory) Count(match func(*clusterv1.Machine) bool) (n int) {
+	for i := range inv.Machines {
+		if match(&inv.Machines[i]) {
+			n++
+		}
+	}
+	return n
+}
+
+// In returns the number of Machines in a domain, those that are being deleted among them.
+func (inv Inventory) In(domain string) int {
+	return inv.Count(func(m *clusterv1.Machine) bool { return m.Spec.FailureDomain == domain })
+}

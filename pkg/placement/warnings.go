@@ -1,0 +1,39 @@
+package placement
+
+import (
+	"fmt"
+	"strings"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/capi-faultline/faultline/internal/words"
+)
+
+// Quorum reports whether etcd outlives the loss of any one domain, given its members in each.
+func Quorum(members map[string]int32) bool {
+	var total, most int32
+	for _, n := range members {
+		total, most = total+n, max(most, n)
+	}
+	return total-most > total/2
+}
+
+// Warnings says what will work, but perhaps not as its author hopes. replicas are the control plane's.
+func (l *Layout) Warnings(replicas *int32) []string {
+	var warnings []string
+	if replicas != nil && len(l.ControlPlane) > 0 && !l.ControlPlaneMachine.Empty() && !Quorum(Split(*replicas, l.ControlPlane, "", nil)) {
+		warnings = append(warnings, fmt.Sprintf("the control plane has %s in %s, so losing one domain can cost etcd its quorum; "+
+			"give it at least 3 replicas and 3 domains", words.Count(*replicas, "machine"), strings.Join(l.ControlPlane, ", ")))
+	}
+	for i, p := range l.WorkerPools {
+		most, domains := ptr.Deref(p.Replicas, 0), len(l.PoolDomains(&l.WorkerPools[i]))
+		if p.Autoscaling != nil {
+			most = p.Autoscaling.Max
+		}
+		if most > 0 && int(most) < domains {
+			warnings = append(warnings, fmt.Sprintf("the pool %s has at most %s for %d domains, so some stay empty; raise its size or narrow its failureDomains",
+				p.Name, words.Count(most, "machine"), domains))
+		}
+	}
+	return warnings
+}
