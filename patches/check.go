@@ -25,7 +25,29 @@ func Check(l *placement.Layout) (warnings []string, errs field.ErrorList) {
 			"so it stays where the ClusterClass puts it; declare its domains in placement.failureDomains",
 			l.Class.Name, strings.Join(slices.Sorted(slices.Values(l.Class.FailureDomains)), ", ")))
 	}
-	return warnings, slices.Concat(errs, l.Check(), checkBootstrap(l), checkNutanixBlocks(l))
+	return append(warnings, p.warnBlind(l)...), slices.Concat(errs, l.Check(), checkBootstrap(l), checkNutanixBlocks(l))
+}
+
+func (p provider) warnBlind(l *placement.Layout) []string {
+	if p.domainBlind == "" {
+		return nil
+	}
+	var warnings []string
+	warn := func(who string) {
+		warnings = append(warnings, fmt.Sprintf("%s uses %s, which ignores failure domains, so its machines may all be in one; place them with that template's hostSelector", who, p.domainBlind))
+	}
+	if l.ControlPlaneMachine.Kind == p.domainBlind && len(l.ControlPlane) > 1 {
+		warn("the control plane")
+	}
+	entries := map[string]int{}
+	for _, w := range l.Workers {
+		if w.Pool() != "" && w.Machine.Kind == p.domainBlind {
+			if entries[w.Pool()]++; entries[w.Pool()] == 2 {
+				warn("the pool " + w.Pool())
+			}
+		}
+	}
+	return warnings
 }
 
 // checkCannotRestrict is the rule for a provider on which faultline cannot choose the control plane's domains.

@@ -22,6 +22,7 @@ var hetzner = provider{
 	},
 	check:           checkHetzner,
 	validateCluster: validateHetznerCluster,
+	domainBlind:     "HetznerBareMetalMachineTemplate",
 }
 
 // networkZones holds each region's network zone. A cluster stays in one.

@@ -34,6 +34,8 @@ type provider struct {
 	// placesControlPlane reports whether the cluster's template names a domain for the control plane.
 	placesControlPlane func(document) bool
 
+	// domainBlind is a kind of machine template whose machines ignore their domain.
+	domainBlind string
 	// machineFields are the fields of a machine's spec that worker and validateMachine touch.
 	machineFields []string
 	// whole are the dotted paths in a machine's spec that an overlay replaces instead of merging into.

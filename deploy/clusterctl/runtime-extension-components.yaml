@@ -39,6 +39,13 @@ metadata:
   name: faultline
 rules:
 - apiGroups:
+  - ""
+  resources:
+  - events
+  verbs:
+  - create
+  - patch
+- apiGroups:
   - authentication.k8s.io
   resources:
   - tokenreviews
@@ -55,9 +62,39 @@ rules:
   resources:
   - clusterclasses
   verbs:
+  - create
+  - delete
+  - get
+  - list
+  - update
+  - watch
+- apiGroups:
+  - cluster.x-k8s.io
+  resources:
+  - clusters
+  verbs:
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - cluster.x-k8s.io
+  resources:
+  - machinedeployments
+  - machines
+  verbs:
   - get
   - list
   - watch
+- apiGroups:
+  - controlplane.cluster.x-k8s.io
+  - infrastructure.cluster.x-k8s.io
+  - vmware.infrastructure.cluster.x-k8s.io
+  resources:
+  - '*'
+  verbs:
+  - get
+  - patch
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -252,6 +289,95 @@ webhooks:
       c.spec.topology.?workers.?machineDeployments.orValue([]).exists(md,
       md.?metadata.?annotations[?'capi-faultline.github.io/failure-domain'].hasValue() ||
       md.?variables.?overrides.orValue([]).exists(v, v.name in ['placement', 'failureDomain', 'controlPlaneClass']))))
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata:
+  name: faultline
+  labels:
+    app.kubernetes.io/name: faultline
+    app.kubernetes.io/version: "v0.1.0"
+  annotations:
+    cert-manager.io/inject-ca-from: faultline-system/faultline
+webhooks:
+- name: validate-cluster.capi-faultline.github.io
+  failurePolicy: Fail
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  matchPolicy: Equivalent
+  clientConfig:
+    service:
+      namespace: "faultline-system"
+      name: faultline
+      path: /validate-cluster
+  rules:
+  - apiGroups: [cluster.x-k8s.io]
+    apiVersions: [v1beta2]
+    resources: [clusters]
+    operations: [CREATE, UPDATE]
+  matchConditions:
+  - name: not-being-deleted
+    expression: "!has(object.metadata.deletionTimestamp)"
+  - name: placement-may-change
+    expression: >-
+      oldObject == null ||
+      object.?spec.?topology != oldObject.?spec.?topology ||
+      object.metadata.?annotations[?'capi-faultline.github.io/evacuate'] != oldObject.metadata.?annotations[?'capi-faultline.github.io/evacuate'] ||
+      request.?options.?fieldManager == optional.of('faultline')
+  - name: uses-faultline-names
+    expression: >-
+      [object, oldObject].exists(c, c != null && c.?spec.?topology.hasValue() && (
+      c.metadata.?annotations[?'capi-faultline.github.io/evacuate'].hasValue() ||
+      [c.spec.topology.?variables, c.spec.topology.?controlPlane.?variables.?overrides].exists(list,
+      list.orValue([]).exists(v, v.name in ['placement', 'failureDomain', 'controlPlaneClass'])) ||
+      c.spec.topology.?workers.?machineDeployments.orValue([]).exists(md,
+      md.?metadata.?annotations[?'capi-faultline.github.io/failure-domain'].hasValue() ||
+      md.?variables.?overrides.orValue([]).exists(v, v.name in ['placement', 'failureDomain', 'controlPlaneClass']))))
+- name: validate-clusterclass.capi-faultline.github.io
+  failurePolicy: Fail
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  matchPolicy: Equivalent
+  clientConfig:
+    service:
+      namespace: "faultline-system"
+      name: faultline
+      path: /validate-clusterclass
+  rules:
+  - apiGroups: [cluster.x-k8s.io]
+    apiVersions: [v1beta2]
+    resources: [clusterclasses]
+    operations: [CREATE, UPDATE]
+  matchConditions:
+  - name: spec-changes
+    expression: oldObject == null || object.spec != oldObject.spec
+  - name: calls-faultline
+    expression: >-
+      [object, oldObject].exists(c, c != null && c.?spec.?patches.orValue([]).exists(p,
+      [p.?external.?discoverVariablesExtension, p.?external.?generatePatchesExtension, p.?external.?validateTopologyExtension].exists(
+      handler, handler.orValue('').endsWith('.faultline'))))
+# An outage holds up no deletion. Cluster API still keeps a derived ClusterClass that is in use.
+- name: delete-clusterclass.capi-faultline.github.io
+  failurePolicy: Ignore
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  matchPolicy: Equivalent
+  clientConfig:
+    service:
+      namespace: "faultline-system"
+      name: faultline
+      path: /validate-clusterclass
+  rules:
+  - apiGroups: [cluster.x-k8s.io]
+    apiVersions: [v1beta2]
+    resources: [clusterclasses]
+    operations: [DELETE]
+  matchConditions:
+  - name: calls-faultline
+    expression: >-
+      [object, oldObject].exists(c, c != null && c.?spec.?patches.orValue([]).exists(p,
+      [p.?external.?discoverVariablesExtension, p.?external.?generatePatchesExtension, p.?external.?validateTopologyExtension].exists(
+      handler, handler.orValue('').endsWith('.faultline'))))
 ---
 apiVersion: cert-manager.io/v1
 kind: Certificate

@@ -55,6 +55,6 @@ func TestAClassInUseCannotBeRemoved(t *testing.T) {
 	old := admissiontest.Class("Dev", "{default: small, classes: [{name: small}, {name: large}, {name: spare}]}")
 	assertClass(t, w, admissiontest.Class("Dev", twoClasses), old)
 	assertClass(t, w, admissiontest.Class("Dev", "{default: small, classes: [{name: small}]}"), old,
-		`spec.patches[faultline].external.settings[controlPlaneClasses]: Invalid value: "large": the class cannot go while it is used by default/c, team/far; `+
+		`spec.patches[faultline].external.settings[controlPlaneClasses]: Invalid value: "large": the class cannot go or change kind while it is used by default/c, team/far; `+
 			`move them to another class or ClusterClass first [ClassInUse]`)
 }

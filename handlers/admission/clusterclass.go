@@ -8,6 +8,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
+	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/refusal"
 	"github.com/capi-faultline/faultline/pkg/classes"
 	"github.com/capi-faultline/faultline/pkg/topology"
@@ -15,36 +16,63 @@ import (
 
 func (w Webhooks) validateClusterClass(ctx context.Context, req admission.Request) (answer, error) {
 	class, old, err := decode[clusterv1.ClusterClass](req)
-	if err != nil || class == nil {
+	if err != nil {
 		return answer{}, err
 	}
-	errs := classes.Check(class)
-	if old == nil {
-		return answer{refusals: errs}, nil
-	}
-	inUse, err := w.checkRemovedClasses(ctx, class, old)
-	return answer{refusals: append(refusal.Added(errs, classes.Check(old)), inUse...)}, err
+	errs, err := ReviewClass(ctx, w.Live, class, old)
+	return answer{refusals: errs}, err
 }
 
-func (w Webhooks) checkRemovedClasses(ctx context.Context, class, old *clusterv1.ClusterClass) (field.ErrorList, error) {
-	removed := classes.Removed(old, class)
-	if len(removed) == 0 {
+// ReviewClass applies the rules to a write of a ClusterClass. old is nil for a new one, and class for a deletion.
+func ReviewClass(ctx context.Context, r kube.Reader, class, old *clusterv1.ClusterClass) (field.ErrorList, error) {
+	switch {
+	case class == nil && old == nil:
+		return nil, nil
+	case class == nil:
+		return checkDeletion(ctx, r, old)
+	case old == nil:
+		return classes.Check(class), nil
+	}
+	inUse, err := checkWithdrawn(ctx, r, class, old)
+	return append(refusal.Added(classes.Check(class), classes.Check(old)), inUse...), err
+}
+
+// checkDeletion does for a base's derived classes what Cluster API does for the base alone.
+func checkDeletion(ctx context.Context, r kube.Reader, base *clusterv1.ClusterClass) (field.ErrorList, error) {
+	clusters, err := r.DerivedUsers(ctx, base)
+	if len(clusters) == 0 {
+		return nil, err
+	}
+	users := make([]string, len(clusters))
+	for i := range clusters {
+		users[i] = client.ObjectKeyFromObject(&clusters[i]).String()
+	}
+	return field.ErrorList{classes.RefuseDeletion(base, users)}, err
+}
+
+func checkWithdrawn(ctx context.Context, r kube.Reader, class, old *clusterv1.ClusterClass) (field.ErrorList, error) {
+	withdrawn := classes.Withdrawn(old, class)
+	if len(withdrawn) == 0 {
 		return nil, nil
 	}
-	clusters, err := w.Live.Users(ctx, old.Namespace, old.Name)
+	direct, err := r.Users(ctx, old.Namespace, old.Name)
+	if err != nil {
+		return nil, err
+	}
+	routed, err := r.DerivedUsers(ctx, old)
 	if err != nil {
 		return nil, err
 	}
 	users := map[string][]string{}
-	for i := range clusters {
-		for _, name := range topology.ClassesNamed(&clusters[i], old) {
-			users[name] = append(users[name], client.ObjectKeyFromObject(&clusters[i]).String())
+	for _, cluster := range append(direct, routed...) {
+		for _, name := range topology.ClassesNamed(&cluster, old) {
+			users[name] = append(users[name], client.ObjectKeyFromObject(&cluster).String())
 		}
 	}
 	var errs field.ErrorList
-	for _, name := range removed {
+	for _, name := range withdrawn {
 		if len(users[name]) > 0 {
-			errs = append(errs, classes.RefuseRemoval(old, name, users[name]))
+			errs = append(errs, classes.RefuseWithdrawal(old, name, users[name]))
 		}
 	}
 	return errs, nil

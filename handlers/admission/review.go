@@ -30,29 +30,30 @@ func Review(ctx context.Context, r kube.Reader, cluster, old *clusterv1.Cluster)
 type step func(topology.Write) (*topology.Topology, topology.Verdict)
 
 func review(ctx context.Context, r kube.Reader, cluster, old *clusterv1.Cluster, run step) (Outcome, error) {
-	class, err := r.Class(ctx, cluster.GetClassKey())
+	family, err := r.Family(ctx, cluster.GetClassKey())
+	class := family.Named
 	if class == nil {
 		return Outcome{}, err
 	}
-	if _, errs := classes.SettingsOf(class); len(errs) > 0 {
+	if _, errs := classes.SettingsOf(family.Base); len(errs) > 0 {
 		return Outcome{Verdict: topology.Verdict{Warnings: []string{
-			fmt.Sprintf("faultline's settings in the ClusterClass %s cannot be read, so the Cluster waits until they are mended", class.Name),
+			fmt.Sprintf("faultline's settings in the ClusterClass %s cannot be read, so the Cluster waits until they are mended", family.Base.Name),
 		}}}, nil
 	}
 	if old == nil && cluster.Spec.InfrastructureRef.IsDefined() {
 		old = cluster // it is being moved or restored, and goes on from where it was
 	}
-	w := topology.Write{Cluster: cluster.DeepCopy(), ClusterClass: class}
+	w := topology.Write{Cluster: cluster.DeepCopy(), Family: family}
 	if w.Live, err = r.Inventory(ctx, cluster); err != nil {
 		return Outcome{}, err
 	}
 	var unreadable field.ErrorList
 	if old != nil {
-		oldClass, err := r.Class(ctx, old.GetClassKey())
+		before, err := r.Family(ctx, old.GetClassKey())
 		if err != nil {
 			return Outcome{}, err
 		}
-		if w.Old, unreadable = topology.Read(old, cmp.Or(oldClass, class)); w.Old == nil {
+		if w.Old, unreadable = topology.Read(old, cmp.Or(before.Named, class)); w.Old == nil {
 			w.Old = topology.Unreadable(old, class)
 		}
 	}
@@ -62,6 +63,15 @@ func review(ctx context.Context, r kube.Reader, cluster, old *clusterv1.Cluster,
 	if t == nil {
 		verdict.Refusals = refusal.Added(verdict.Refusals, unreadable)
 		return Outcome{Verdict: verdict}, nil
+	}
+	if target := t.ClusterClass.Name; target != class.Name && target != family.Base.Name {
+		existing, err := r.Class(ctx, class.Namespace, target)
+		if err != nil {
+			return Outcome{}, err
+		}
+		if existing != nil && !classes.IsDerivedFrom(existing, family.Base.Name) {
+			verdict.Refusals = append(verdict.Refusals, classes.RefuseTaken(t.ClassPath(), family.Base.Name, t.Class.Name))
+		}
 	}
 	warnings, errs := Check(t)
 	if len(errs) > 0 && w.Old != nil {

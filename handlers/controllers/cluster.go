@@ -13,17 +13,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/capi-faultline/faultline/handlers/admission"
-	"github.com/capi-faultline/faultline/internal/kube"
 )
 
 // +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=clusters,verbs=patch
 
-type clusterReconciler struct {
-	cached kube.Reader
-	writer client.Client
-}
+type clusterReconciler struct{ *clients }
 
-func (r *clusterReconciler) Reconcile(ctx context.Context, cluster *clusterv1.Cluster) (reconcile.Result, error) {
+func (r clusterReconciler) Reconcile(ctx context.Context, cluster *clusterv1.Cluster) (reconcile.Result, error) {
 	if !cluster.Spec.Topology.IsDefined() || !cluster.DeletionTimestamp.IsZero() || annotations.IsPaused(cluster, cluster) {
 		return reconcile.Result{}, nil
 	}
@@ -39,7 +35,7 @@ func (r *clusterReconciler) Reconcile(ctx context.Context, cluster *clusterv1.Cl
 
 // admitAgain sends an empty patch and leaves the edit to the webhook. What a webhook writes belongs
 // to no field manager, so it never conflicts with the user's next apply.
-func (r *clusterReconciler) admitAgain(ctx context.Context, cluster *clusterv1.Cluster) error {
+func (r clusterReconciler) admitAgain(ctx context.Context, cluster *clusterv1.Cluster) error {
 	written := cluster.DeepCopy()
 	if err := r.writer.Patch(ctx, written, client.RawPatch(types.MergePatchType, []byte("{}"))); err != nil {
 		return withoutValues(client.IgnoreNotFound(err))

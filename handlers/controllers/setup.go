@@ -2,7 +2,10 @@ package controllers
 
 import (
 	"context"
+	"errors"
+	"time"
 
+	"k8s.io/client-go/util/workqueue"
 	"k8s.io/klog/v2"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
@@ -14,20 +17,49 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/capi-faultline/faultline/internal/kube"
+	"github.com/capi-faultline/faultline/pkg/api"
+	"github.com/capi-faultline/faultline/pkg/classes"
 )
 
 // fieldOwner is the manager of faultline's writes. The webhooks' match conditions name it too.
 const fieldOwner = "faultline"
 
+// clients are what the controllers read and write with.
+type clients struct {
+	cached, live kube.Reader
+	writer       client.Client
+	events       announcer
+}
+
 // Setup adds the controllers to a manager. cached must read from its cache.
 func Setup(mgr manager.Manager, cached kube.Reader) error {
-	clusters := &clusterReconciler{cached: cached, writer: client.WithFieldOwner(mgr.GetClient(), fieldOwner)}
-	return builder.ControllerManagedBy(mgr).
-		For(&clusterv1.Cluster{}).
-		Watches(&clusterv1.ClusterClass{}, handler.EnqueueRequestsFromMapFunc(clusters.usersOf)).
-		Watches(&clusterv1.MachineDeployment{}, handler.EnqueueRequestsFromMapFunc(clusterOf)).
-		WithOptions(controller.Options{MaxConcurrentReconciles: 4}).
-		Complete(reconcile.AsReconciler(mgr.GetClient(), clusters))
+	c := &clients{
+		cached: cached,
+		live:   kube.Direct(mgr.GetAPIReader()),
+		writer: client.WithFieldOwner(mgr.GetClient(), fieldOwner),
+		events: newAnnouncer(mgr.GetEventRecorderFor(fieldOwner)), //nolint:staticcheck // its successor cuts messages at 1 KiB and merges Events that differ only in them
+	}
+	return errors.Join(
+		builder.ControllerManagedBy(mgr).
+			For(&clusterv1.ClusterClass{}).
+			Watches(&clusterv1.ClusterClass{}, handler.EnqueueRequestsFromMapFunc(basesOf)).
+			WithOptions(options()).
+			Complete(reconcile.AsReconciler(c.writer, classReconciler{c})),
+		builder.ControllerManagedBy(mgr).
+			For(&clusterv1.Cluster{}).
+			Watches(&clusterv1.ClusterClass{}, handler.EnqueueRequestsFromMapFunc(c.usersOf)).
+			Watches(&clusterv1.MachineDeployment{}, handler.EnqueueRequestsFromMapFunc(clusterOf)).
+			WithOptions(options()).
+			Complete(reconcile.AsReconciler(c.writer, clusterReconciler{c})),
+	)
+}
+
+// options keep retries close together: what they wait for, such as a template, is not always watched.
+func options() controller.Options {
+	return controller.Options{
+		MaxConcurrentReconciles: 4,
+		RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](100*time.Millisecond, 30*time.Second),
+	}
 }
 
 func clusterOf(_ context.Context, o client.Object) []reconcile.Request {
@@ -37,8 +69,18 @@ func clusterOf(_ context.Context, o client.Object) []reconcile.Request {
 	return nil
 }
 
-func (r *clusterReconciler) usersOf(ctx context.Context, class client.Object) []reconcile.Request {
-	users, err := r.cached.Users(ctx, class.GetNamespace(), class.GetName())
+// basesOf goes by name, so that a base also hears of a ClusterClass that is in its way.
+func basesOf(_ context.Context, class client.Object) []reconcile.Request {
+	var requests []reconcile.Request
+	for _, name := range classes.BaseNames(class.GetName()) {
+		requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKey{Namespace: class.GetNamespace(), Name: name}})
+	}
+	return requests
+}
+
+// usersOf includes the users of a derived class's base, which may be waiting to be routed to it.
+func (c *clients) usersOf(ctx context.Context, class client.Object) []reconcile.Request {
+	users, err := c.cached.Users(ctx, class.GetNamespace(), class.GetName(), class.GetLabels()[api.DerivedFromLabel])
 	if err != nil {
 		log.FromContext(ctx).Error(err, "Cannot list the Clusters of a ClusterClass", "ClusterClass", klog.KObj(class))
 	}

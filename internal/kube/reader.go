@@ -7,7 +7,6 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/capi-faultline/faultline/pkg/classes"
 	"github.com/capi-faultline/faultline/pkg/inventory"
 )
 
@@ -61,16 +60,4 @@ func (r Reader) Users(ctx context.Context, namespace string, names ...string) ([
 		users = append(users, list.Items...)
 	}
 	return users, nil
-}
-
-// Class reads a ClusterClass. It returns nil for one that does not exist or does not use faultline.
-func (r Reader) Class(ctx context.Context, key client.ObjectKey) (*clusterv1.ClusterClass, error) {
-	class := &clusterv1.ClusterClass{}
-	if key.Name == "" {
-		return nil, nil
-	}
-	if err := r.Get(ctx, key, class, client.UnsafeDisableDeepCopy); err != nil || !classes.UsesFaultline(class) {
-		return nil, client.IgnoreNotFound(err)
-	}
-	return class, nil
 }

@@ -29,6 +29,9 @@ const (
 	// PoolLabel on an entry says that it is generated, and from which pool.
 	PoolLabel = Prefix + "pool"
 
+	// DerivedFromLabel on a ClusterClass says that it is generated, and from which base.
+	DerivedFromLabel = Prefix + "derived-from"
+
 	// DomainsAnnotation on an in-memory DevCluster lists its domains, for which it has no field.
 	DomainsAnnotation = Prefix + "failure-domains"
 )

@@ -13,7 +13,7 @@ import (
 
 // Check returns all that is wrong with the way in which a ClusterClass uses faultline.
 func Check(clusterClass *clusterv1.ClusterClass) field.ErrorList {
-	_, errs := SettingsOf(clusterClass)
+	errs := checkSettings(clusterClass)
 	patches := clusterClass.Spec.Patches
 	for i, patch := range patches {
 		if !isFaultline(patch) {
@@ -37,19 +37,43 @@ func Check(clusterClass *clusterv1.ClusterClass) field.ErrorList {
 	return errs
 }
 
-// Removed lists the control-plane classes that old has and updated lacks. Settings that cannot be read remove none.
-func Removed(old, updated *clusterv1.ClusterClass) []string {
+func checkSettings(clusterClass *clusterv1.ClusterClass) field.ErrorList {
+	settings, errs := SettingsOf(clusterClass)
+	switch {
+	case len(errs) > 0:
+		return errs
+	case settings.DerivedFor != "" && !strings.HasSuffix(clusterClass.Name, DerivedName("", settings.DerivedFor)):
+		return field.ErrorList{refuseDerivedSetting(settingsPath(clusterClass))}
+	}
+	for _, class := range settings.ToDerive() {
+		_, problems := Derive(clusterClass, class)
+		errs = append(errs, problems...)
+	}
+	return errs
+}
+
+// Withdrawn lists the control-plane classes of old that updated lacks, or gives other kinds.
+// Settings that cannot be read withdraw none.
+func Withdrawn(old, updated *clusterv1.ClusterClass) []string {
 	before, _ := SettingsOf(old)
 	after, errs := SettingsOf(updated)
 	if len(errs) > 0 {
 		return nil
 	}
-	return slices.DeleteFunc(before.Names(), func(name string) bool { return after.Class(name) != nil })
+	return slices.DeleteFunc(before.Names(), func(name string) bool {
+		now := after.Class(name)
+		return now != nil && Kinds(now.controlPlane(updated.Spec.ControlPlane)) == Kinds(before.Class(name).controlPlane(old.Spec.ControlPlane))
+	})
 }
 
-// RefuseRemoval refuses the removal of a class from old, in the name of the Clusters that use it.
-func RefuseRemoval(old *clusterv1.ClusterClass, class string, users []string) *field.Error {
-	path := settingsPath(old.Spec.Patches[slices.IndexFunc(old.Spec.Patches, isFaultline)]).Key(classesSetting)
-	return refusal.ClassInUse.Invalid(path, class, "the class cannot go while it is used by %s; move them to another class or ClusterClass first",
+// RefuseWithdrawal refuses the withdrawal of a class from old, in the name of the Clusters that use it.
+func RefuseWithdrawal(old *clusterv1.ClusterClass, class string, users []string) *field.Error {
+	return refusal.ClassInUse.Invalid(classesPath(old), class, "the class cannot go or change kind while it is used by %s; move them to another class or ClusterClass first",
+		strings.Join(slices.Sorted(slices.Values(users)), ", "))
+}
+
+// RefuseDeletion refuses the deletion of a base, in the name of the Clusters that use its derived classes.
+func RefuseDeletion(base *clusterv1.ClusterClass, users []string) *field.Error {
+	return refusal.ClassInUse.Invalid(field.NewPath("metadata", "name"), base.Name, "its derived classes are used by %s; delete them or move them to another ClusterClass first",
 		strings.Join(slices.Sorted(slices.Values(users)), ", "))
 }

@@ -19,16 +19,22 @@ func UsesFaultline(clusterClass *clusterv1.ClusterClass) bool {
 
 // SettingsOf reads the settings of a ClusterClass. One that does not use faultline has none.
 func SettingsOf(clusterClass *clusterv1.ClusterClass) (Settings, field.ErrorList) {
-	i := slices.IndexFunc(clusterClass.Spec.Patches, isFaultline)
-	if i < 0 {
+	if !UsesFaultline(clusterClass) {
 		return Settings{}, nil
 	}
-	patch := clusterClass.Spec.Patches[i]
-	return Parse(patch.External.Settings, settingsPath(patch))
+	return Parse(patchOf(clusterClass).External.Settings, settingsPath(clusterClass))
 }
 
-func settingsPath(patch clusterv1.ClusterClassPatch) *field.Path {
-	return patchesPath.Key(patch.Name).Child("external", "settings")
+func patchOf(clusterClass *clusterv1.ClusterClass) clusterv1.ClusterClassPatch {
+	return clusterClass.Spec.Patches[slices.IndexFunc(clusterClass.Spec.Patches, isFaultline)]
+}
+
+func settingsPath(clusterClass *clusterv1.ClusterClass) *field.Path {
+	return patchesPath.Key(patchOf(clusterClass).Name).Child("external", "settings")
+}
+
+func classesPath(clusterClass *clusterv1.ClusterClass) *field.Path {
+	return settingsPath(clusterClass).Key(classesSetting)
 }
 
 func isFaultline(patch clusterv1.ClusterClassPatch) bool {

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
@@ -15,7 +14,10 @@ import (
 	"github.com/capi-faultline/faultline/internal/suggest"
 )
 
-const classesSetting = "controlPlaneClasses"
+const (
+	classesSetting = "controlPlaneClasses"
+	derivedSetting = "derivedFor"
+)
 
 var settingNames = []string{classesSetting}
 
@@ -31,21 +33,9 @@ type Settings struct {
 	Default string
 	// Classes are in the author's order.
 	Classes []Class
+	// DerivedFor is set in a derived ClusterClass, to the one class that it serves.
+	DerivedFor string
 }
-
-// Class is one way to build the control plane.
-type Class struct {
-	Name string `json:"name"`
-	// MachineSpec is merged into spec.template.spec of the control plane's machine template.
-	MachineSpec Overlay `json:"machineSpec,omitempty"`
-	// ControlPlaneSpec is merged into spec.template.spec of the control-plane template.
-	ControlPlaneSpec Overlay `json:"controlPlaneSpec,omitempty"`
-	// FailureDomains are the only domains in which the class is offered. Nil means all.
-	FailureDomains []string `json:"failureDomains,omitempty"`
-}
-
-// Overlay is a JSON merge patch, by top-level field.
-type Overlay = map[string]json.RawMessage
 
 // Parse reads the settings that stand at path.
 func Parse(raw map[string]string, path *field.Path) (Settings, field.ErrorList) {
@@ -60,8 +50,16 @@ func Parse(raw map[string]string, path *field.Path) (Settings, field.ErrorList) 
 				"larger than %d KiB; move long content into templates", maxSettingBytes>>10))
 		case key == classesSetting:
 			errs = append(errs, settings.parseClasses(value, path.Key(key))...)
+		case key == derivedSetting:
+			settings.DerivedFor = value
 		default:
 			errs = append(errs, refusal.InvalidSettings.Forbidden(path.Key(key), "unknown setting; %s", suggest.OneOf(key, settingNames)))
+		}
+	}
+	if settings.DerivedFor != "" {
+		settings.Default = settings.DerivedFor
+		if len(errs) == 0 && !settings.IsDerived(settings.DerivedFor) {
+			errs = append(errs, refuseDerivedSetting(path))
 		}
 	}
 	return settings, errs
@@ -105,19 +103,8 @@ func (s *Settings) parseClasses(text string, path *field.Path) field.ErrorList {
 		errs = append(errs, refusal.InvalidSettings.Required(at, "name the class of a Cluster that chooses none; %s", suggest.OneOf("", s.Names())))
 	case s.Class(s.Default) == nil:
 		errs = append(errs, refusal.InvalidSettings.Invalid(at, s.Default, "not one of the classes; %s", suggest.OneOf(s.Default, s.Names())))
-	}
-	return errs
-}
-
-func (c Class) validate(path *field.Path) field.ErrorList {
-	var errs field.ErrorList
-	if len(validation.IsDNS1123Label(c.Name)) > 0 {
-		errs = append(errs, refusal.InvalidSettings.Invalid(path.Child("name"), c.Name,
-			"use up to 63 lower-case letters, digits and '-', starting and ending with a letter or digit"))
-	}
-	if c.FailureDomains != nil && len(c.FailureDomains) == 0 {
-		errs = append(errs, refusal.InvalidSettings.Required(path.Child("failureDomains"),
-			"an empty list offers the class nowhere; name a domain, or remove the list to offer it everywhere"))
+	case s.IsDerived(s.Default):
+		errs = append(errs, refusal.InvalidSettings.Invalid(at, s.Default, "the default must be an overlay class; put this class's templates and patches into the ClusterClass itself"))
 	}
 	return errs
 }
@@ -128,6 +115,17 @@ func (s Settings) Class(name string) *Class {
 		return &s.Classes[i]
 	}
 	return nil
+}
+
+// IsDerived reports whether there is a derived class of that name.
+func (s Settings) IsDerived(name string) bool {
+	class := s.Class(name)
+	return class != nil && class.Derived()
+}
+
+// ToDerive lists the classes that get a ClusterClass of their own. A derived ClusterClass has none.
+func (s Settings) ToDerive() []Class {
+	return slices.DeleteFunc(slices.Clone(s.Classes), func(c Class) bool { return s.DerivedFor != "" || !c.Derived() })
 }
 
 // Names lists the classes' names, sorted.
@@ -154,4 +152,8 @@ func (s Settings) Schema() clusterv1.JSONSchemaProps {
 		schema.Enum = append(schema.Enum, quote(name))
 	}
 	return schema
+}
+
+func refuseDerivedSetting(settings *field.Path) *field.Error {
+	return refusal.ReservedMark.Forbidden(settings.Key(derivedSetting), "faultline writes this setting into the ClusterClasses that it derives; remove it")
 }

@@ -51,6 +51,11 @@ func (l *Layout) checkControlPlane() field.ErrorList {
 		errs = append(errs, refusal.UnknownClass.Invalid(l.ClassPath(), name,
 			"not a control-plane class of the ClusterClass; %s", suggest.OneOf(name, l.Settings.Names())))
 	}
+	if routed := l.Settings.DerivedFor; l.Class.Name != routed && (routed != "" || l.Class.Derived()) {
+		errs = append(errs, refusal.NotRouted.Invalid(l.ClassPath(), l.Class.Name, "this ClusterClass does not serve the class; faultline's admission webhook "+
+			"routes a Cluster by classRef.name, to <base>-<class> for a derived class, so check that it is installed; "+
+			"if the two control planes differ in kind, Cluster API allows no move, so delete the Cluster and apply it again"))
+	}
 	if len(l.Eligible()) > 0 && len(l.offered()) == 0 {
 		errs = append(errs, refusal.ClassNotOffered.Invalid(l.ClassPath(), l.Class.Name,
 			"the class is offered only in %s, and the control plane may use only %s; declare one of the class's domains or choose another class",

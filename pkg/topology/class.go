@@ -1,36 +1,75 @@
 package topology
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
+	"strings"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	capiadmission "sigs.k8s.io/cluster-api/core/webhooks/admission"
 
+	"github.com/capi-faultline/faultline/internal/refusal"
 	"github.com/capi-faultline/faultline/pkg/api"
 	"github.com/capi-faultline/faultline/pkg/classes"
-	"github.com/capi-faultline/faultline/pkg/placement"
 )
 
 // ClassesNamed lists the control-plane classes without which a Cluster would be invalid.
 func ClassesNamed(cluster *clusterv1.Cluster, clusterClass *clusterv1.ClusterClass) []string {
 	settings, _ := classes.SettingsOf(clusterClass)
 	d := declare(cluster, clusterClass, settings)
+	if class, routed := strings.CutPrefix(cluster.Spec.Topology.ClassRef.Name, classes.DerivedName(clusterClass.Name, "")); routed {
+		d.Settings.Default = class
+	}
 	return slices.Compact([]string{d.ClassName(), d.Variables.Class()})
 }
 
-// keepClass writes back the controlPlaneClass that a manifest leaves out. Cluster API would give
-// the Cluster today's default, and so replace its control plane.
-func (c *change) keepClass(cluster *clusterv1.Cluster, clusterClass *clusterv1.ClusterClass) {
-	settings, _ := classes.SettingsOf(clusterClass)
-	kept := c.old.Variables.Class()
-	if kept == "" || settings.Default == "" || placement.VariablesOf(cluster.Spec.Topology.Variables).ControlPlaneClass != nil {
-		return
+// route settles the Cluster's control-plane class, and returns the ClusterClass that serves it.
+func (c *change) route(cluster *clusterv1.Cluster, family classes.Family) *clusterv1.ClusterClass {
+	settings, _ := classes.SettingsOf(family.Base)
+	if settings.Default == "" {
+		return family.Named
 	}
-	setClass(cluster, clusterClass, kept)
-	if kept != settings.Default && placement.VariablesOf(cluster.Spec.Topology.ControlPlane.Variables.Overrides).ControlPlaneClass == nil {
-		c.warn("the Cluster keeps the control-plane class %s; to move to the default, set controlPlaneClass to %s", kept, settings.Default)
+	c.chooseClass(cluster, family, settings)
+	d := declare(cluster, family.Base, settings)
+	class := settings.Class(d.ClassName())
+	if class == nil || settings.DerivedFor != "" {
+		return family.Named
+	}
+	target, old := family.For(*class), c.old.Cluster
+	from, to := classes.Kinds(c.old.ClusterClass.Spec.ControlPlane), classes.Kinds(target.Spec.ControlPlane)
+	if old.Spec.Topology.IsDefined() && from != to {
+		if old.GetClassKey() == cluster.GetClassKey() && c.old.ClassName() == class.Name {
+			return family.Named // it came before its base, and the hooks hold it
+		}
+		c.refuse(refusal.KindChange.Invalid(d.ClassPath(), class.Name,
+			"the control plane is %s, and Cluster API cannot change it to %s; keep the class, or create a new Cluster with this one and move the workloads", from, to))
+	}
+	cluster.Spec.Topology.ClassRef.Name = target.Name
+	return target
+}
+
+// chooseClass writes the controlPlaneClass that a manifest leaves out. Cluster API would give the
+// Cluster today's default, and so replace its control plane.
+func (c *change) chooseClass(cluster *clusterv1.Cluster, family classes.Family, settings classes.Settings) {
+	d, kept := declare(cluster, family.Base, settings), c.old.Variables.Class()
+	namedSettings, _ := classes.SettingsOf(family.Named)
+	named, given := namedSettings.DerivedFor, d.Variables.ControlPlaneClass != nil
+	overridden := d.Overrides.ControlPlaneClass != nil
+	newlyNamed := named != "" && named != d.ClassName() && cluster.GetClassKey() != c.old.Cluster.GetClassKey()
+	switch {
+	case overridden && !given:
+		setClass(cluster, family.Base, cmp.Or(kept, settings.Default))
+	case named != "" && !given, newlyNamed && !overridden && d.Variables.Class() == kept && !manifestSetsClass(cluster):
+		setClass(cluster, family.Base, named)
+	case newlyNamed:
+		c.warn("classRef names the class %s, but controlPlaneClass says %s and wins; make the two agree", named, d.ClassName())
+	case !given && kept != "":
+		setClass(cluster, family.Base, kept)
+		if kept != settings.Default {
+			c.warn("the Cluster keeps the control-plane class %s; to move to the default, set controlPlaneClass to %s", kept, settings.Default)
+		}
 	}
 }
 

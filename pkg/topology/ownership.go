@@ -2,6 +2,7 @@ package topology
 
 import (
 	"bytes"
+	"slices"
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
@@ -11,16 +12,18 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
 	"github.com/capi-faultline/faultline/pkg/api"
+	"github.com/capi-faultline/faultline/pkg/placement"
 )
 
 // Server-side apply merges a manifest into the stored entry, marks and all, so a user who writes by
 // hand what faultline had written changes no value. Only the managed fields show it: what a webhook
 // writes belongs to no manager.
 
-// claim is the part of the MachineDeployment entries that one applied manifest holds.
+// claim is the part of a list of named items that one applied manifest holds.
 type claim struct{ entries *fieldpath.Set }
 
-func claimsOn(cluster *clusterv1.Cluster) []claim {
+// claimsOn reads the claims on the list at a path under spec.topology.
+func claimsOn(cluster *clusterv1.Cluster, list ...string) []claim {
 	var claims []claim
 	for _, managed := range cluster.ManagedFields {
 		if managed.Operation != metav1.ManagedFieldsOperationApply || managed.FieldsV1 == nil {
@@ -30,8 +33,8 @@ func claimsOn(cluster *clusterv1.Cluster) []claim {
 		if set.FromJSON(bytes.NewReader(managed.FieldsV1.GetRawBytes())) != nil {
 			continue // the API server ignores such an entry too
 		}
-		for _, step := range fieldpath.MakePathOrDie("spec", "topology", "workers", "machineDeployments") {
-			set = set.WithPrefix(step)
+		for _, step := range append([]string{"spec", "topology"}, list...) {
+			set = set.WithPrefix(fieldpath.FieldNameElement(step))
 		}
 		claims = append(claims, claim{set})
 	}
@@ -50,12 +53,13 @@ func (c claim) has(name string, path ...string) bool {
 // releaseClaimed takes faultline's marks off what a manifest has taken over. A manifest that holds
 // the mark too is a copy of the stored object, as in a restore, unless the mark's pool is gone.
 func (c *change) releaseClaimed() {
-	claims, lastApplied := claimsOn(c.Cluster), sync.OnceValue(c.lastApplied)
+	claims := claimsOn(c.Cluster, "workers", "machineDeployments")
+	applied := sync.OnceValue(func() map[string]entry { return byName(lastApplied(c.Cluster).Workers.MachineDeployments) })
 	for i := range c.entries() {
 		e := &c.entries()[i]
 		pool := poolOf(*e)
 		orphan := pool != "" && c.Pool(pool) == nil
-		release := orphan && poolOf(lastApplied()[e.Name]) != ""
+		release := orphan && poolOf(applied()[e.Name]) != ""
 		for _, claim := range claims {
 			if !claim.has(e.Name) {
 				continue
@@ -80,11 +84,17 @@ func (c *change) releaseClaimed() {
 	}
 }
 
-// lastApplied returns the entries of the manifest that client-side apply has recorded.
-func (c *change) lastApplied() map[string]entry {
+// manifestSetsClass reports whether controlPlaneClass is in an applied manifest, and not only left over.
+func manifestSetsClass(cluster *clusterv1.Cluster) bool {
+	return placement.VariablesOf(lastApplied(cluster).Variables).ControlPlaneClass != nil ||
+		slices.ContainsFunc(claimsOn(cluster, "variables"), func(c claim) bool { return c.has(api.ControlPlaneClassVariable) })
+}
+
+// lastApplied returns the topology of the manifest that client-side apply has recorded.
+func lastApplied(cluster *clusterv1.Cluster) clusterv1.Topology {
 	var manifest clusterv1.Cluster
-	if utiljson.Unmarshal([]byte(c.Cluster.Annotations[corev1.LastAppliedConfigAnnotation]), &manifest) != nil {
-		return nil
+	if utiljson.Unmarshal([]byte(cluster.Annotations[corev1.LastAppliedConfigAnnotation]), &manifest) != nil {
+		return clusterv1.Topology{}
 	}
-	return byName(manifest.Spec.Topology.Workers.MachineDeployments)
+	return manifest.Spec.Topology
 }

@@ -6,13 +6,15 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
+	"github.com/capi-faultline/faultline/pkg/classes"
 	"github.com/capi-faultline/faultline/pkg/inventory"
 )
 
 // Write is a Cluster on its way into the API server.
 type Write struct {
-	Cluster      *clusterv1.Cluster
-	ClusterClass *clusterv1.ClusterClass
+	Cluster *clusterv1.Cluster
+	// Family is that of the ClusterClass that the Cluster names.
+	Family classes.Family
 	// Old is the Cluster as it is stored, or nil for a new one.
 	Old *Topology
 	// Live is what exists of the Cluster now.
@@ -46,9 +48,16 @@ type change struct {
 func (w Write) begin() *change {
 	c := &change{old: w.Old, live: w.Live, deployments: w.Live.ByEntry()}
 	if c.old == nil {
-		c.old = Unreadable(&clusterv1.Cluster{}, w.ClusterClass)
+		c.old = Unreadable(&clusterv1.Cluster{}, w.Family.Named)
 	}
 	return c
+}
+
+func (c *change) read(cluster *clusterv1.Cluster, clusterClass *clusterv1.ClusterClass) bool {
+	t, errs := Read(cluster, clusterClass)
+	c.Topology = t
+	c.refuse(errs...)
+	return t != nil
 }
 
 // Prepare changes the Cluster into what faultline needs stored. Preparing it again changes nothing.
@@ -56,8 +65,7 @@ func (w Write) begin() *change {
 // caller's to apply.
 func (w Write) Prepare() (*Topology, Verdict) {
 	c := w.begin()
-	c.keepClass(w.Cluster, w.ClusterClass)
-	if c.Topology, c.Refusals = Read(w.Cluster, w.ClusterClass); c.Topology == nil {
+	if !c.read(w.Cluster, c.route(w.Cluster, w.Family)) {
 		return nil, c.Verdict
 	}
 	c.releaseClaimed()
@@ -72,7 +80,7 @@ func (w Write) Prepare() (*Topology, Verdict) {
 // Judge is Prepare for a Cluster that must stay as it is.
 func (w Write) Judge() (*Topology, Verdict) {
 	c := w.begin()
-	if c.Topology, c.Refusals = Read(w.Cluster, w.ClusterClass); c.Topology != nil {
+	if c.read(w.Cluster, w.Family.Named) {
 		c.checkChanges()
 	}
 	return c.Topology, c.Verdict

@@ -3,6 +3,8 @@ package e2e
 import (
 	"testing"
 
+	"github.com/stretchr/testify/assert"
+
 	"github.com/capi-faultline/faultline/test/internal/scene"
 )
 
@@ -42,4 +44,11 @@ func TestHetznerExample(t *testing.T) {
 	r := s.Rendered()
 	s.AssertField(r.Infrastructure, "controlPlaneRegions", "[fsn1, hel1, nbg1]")
 	s.AssertField(r.Machine[cp], "type", "cpx52")
+
+	s.Apply(s.Example("hetzner/cluster-baremetal.yaml"))
+	r = s.Of("hetzner-baremetal").Rendered()
+	s.AssertField(r.Machine[cp], "hostSelector", "{matchLabels: {role: control-plane}}")
+	s.AssertField(r.Machine[cp], "installImage.image.name", "ubuntu-24.04")
+	s.AssertField(r.Machine["md-0"], "imageName", "ubuntu-24.04")
+	assert.Equal(t, "3600", s.Run("get", "machinehealthcheck", r.ControlPlane.Name, "-o", "jsonpath={.spec.checks.nodeStartupTimeoutSeconds}"))
 }

@@ -3,6 +3,11 @@ package e2e
 import (
 	"testing"
 
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/yaml"
+
 	"github.com/capi-faultline/faultline/test/internal/scene"
 )
 
@@ -33,4 +38,46 @@ func TestStockHetzner(t *testing.T) {
 	s.AssertField(r.Infrastructure, "controlPlaneRegions", "[fsn1]")
 	s.AssertField(r.Machine[cp], "type", "cpx52")
 	s.AssertField(r.Machine["md"], "type", "cx23") // from the same template as the control plane's
+}
+
+const (
+	bareMetalRef = "{apiVersion: infrastructure.cluster.x-k8s.io/v1beta1, kind: HetznerBareMetalMachineTemplate, name: quick-start-baremetal-machinetemplate}"
+	bareMetal    = `{default: hcloud, classes: [{name: hcloud}, {name: baremetal, machineInfrastructure: {templateRef: ` + bareMetalRef + `}, patches: [{name: hosts, definitions: [{
+  selector: {apiVersion: infrastructure.cluster.x-k8s.io/v1beta1, kind: HetznerBareMetalMachineTemplate, matchResources: {controlPlane: true}},
+  jsonPatches: [{op: add, path: /spec/template/spec/hostSelector, value: {matchLabels: {role: cp}}}]}]}]}]}`
+)
+
+func TestStockHetznerWithABareMetalControlPlane(t *testing.T) {
+	t.Parallel()
+	s := scene.New(t, management)
+	stock := s.StockClass("hetzner", "cluster-class.yaml", nil)
+	assert.Contains(t, s.Refused(s.Edit(stock, "ClusterClass", func(class *unstructured.Unstructured) {
+		machines := class.Object["spec"].(map[string]any)["controlPlane"].(map[string]any)["machineInfrastructure"].(map[string]any)
+		for key := range machines {
+			var ref map[string]any
+			require.NoError(t, yaml.Unmarshal([]byte(bareMetalRef), &ref))
+			machines[key] = ref
+		}
+	})), "matches neither the controlPlane ref nor the controlPlane machineInfrastructure ref")
+
+	cloud := scene.Cluster{Class: "quick-start", Variables: hetznerVariables, Workers: "{name: md, class: hcloud-worker, replicas: 0}"}
+	metal := cloud
+	metal.Variables += ", {name: controlPlaneClass, value: baremetal}"
+	named := func(name string) string { c := metal; c.Name = name; return c.String() }
+	s.Apply(named("early"))
+	s.ApplyClass(s.WithFaultline(stock, scene.Settings{"controlPlaneClasses": bareMetal}))
+	s.Apply(cloud.String() + "---\n" + named("metal"))
+
+	a, b := s.Rendered(), s.Of("metal").Rendered()
+	assert.Equal(t, "HCloudMachineTemplate", a.Machine[cp].GetKind())
+	assert.Equal(t, "HetznerBareMetalMachineTemplate", b.Machine[cp].GetKind())
+	s.AssertField(b.Machine[cp], "hostSelector", "{matchLabels: {role: cp}}")
+	assert.NotEmpty(t, b.ControlPlane.Spec.KubeadmConfigSpec.PreKubeadmCommands)
+	assert.Equal(t, a.ControlPlane.Spec.KubeadmConfigSpec, b.ControlPlane.Spec.KubeadmConfigSpec)
+	assert.Equal(t, a.Machine["md"].Object["spec"], b.Machine["md"].Object["spec"])
+	assert.Equal(t, a.Bootstrap["md"].Object["spec"], b.Bootstrap["md"].Object["spec"])
+
+	assert.Contains(t, s.Refused(metal.String()), "[KindChange]")
+	assert.Contains(t, s.Of("early").HookRefusal("NotRouted"), "delete the Cluster and apply it again")
+	assert.False(t, s.Of("early").State().Cluster.Spec.ControlPlaneRef.IsDefined())
 }

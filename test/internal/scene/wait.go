@@ -6,10 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -138,4 +140,46 @@ func (s *Scene) AssertGone(before, after *live.State, want map[string]int) {
 		got[group] = len(names)
 	}
 	assert.Equal(s.t, want, got, "the number of Machines that went")
+}
+
+// Event waits for an Event on the named object whose message holds text, and returns the message.
+func (s *Scene) Event(object, text string) (message string) {
+	s.t.Helper()
+	s.Until("an Event with "+text, func(ctx context.Context) error {
+		list := &corev1.EventList{}
+		if err := s.Client.List(ctx, list, client.InNamespace(s.Namespace), client.MatchingFields{"involvedObject.name": object, "source": "faultline"}); err != nil {
+			return err
+		}
+		var others []string
+		for _, event := range list.Items {
+			if message = event.Message; strings.Contains(message, text) {
+				return nil
+			}
+			others = append(others, message)
+		}
+		return fmt.Errorf("there are only %q", others)
+	})
+	return message
+}
+
+// Class waits until a ClusterClass exists and passes the checks.
+func (s *Scene) Class(name string, checks ...func(*clusterv1.ClusterClass) bool) (class *clusterv1.ClusterClass) {
+	s.t.Helper()
+	s.Until("the ClusterClass "+name, func(ctx context.Context) error {
+		class = &clusterv1.ClusterClass{}
+		if err := s.Client.Get(ctx, client.ObjectKey{Namespace: s.Namespace, Name: name}, class); err != nil {
+			return err
+		}
+		if class.Status.ObservedGeneration != class.Generation || slices.ContainsFunc(checks, func(check func(*clusterv1.ClusterClass) bool) bool { return !check(class) }) {
+			return fmt.Errorf("it is %+v", class)
+		}
+		return nil
+	})
+	return class
+}
+
+// Gone waits until kubectl finds no such object.
+func (s *Scene) Gone(object string) {
+	s.t.Helper()
+	s.Run("wait", "--for=delete", "--timeout="+timeout.String(), object)
 }

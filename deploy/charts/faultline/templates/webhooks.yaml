@@ -26,4 +26,10 @@ webhooks:
   - name: spec-changes
     expression: oldObject == null || object.spec != oldObject.spec
   {{- include "faultline.classCondition" . | nindent 2 }}
+# An outage holds up no deletion. Cluster API still keeps a derived ClusterClass that is in use.
+- name: delete-clusterclass.capi-faultline.github.io
+  failurePolicy: Ignore
+  {{- include "faultline.webhook" (list . "/validate-clusterclass" "clusterclasses" "DELETE") | nindent 2 }}
+  matchConditions:
+  {{- include "faultline.classCondition" . | nindent 2 }}
 {{- end }}

@@ -1,0 +1,115 @@
+package controllers
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/annotations"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/capi-faultline/faultline/internal/refusal"
+	"github.com/capi-faultline/faultline/pkg/classes"
+	"github.com/capi-faultline/faultline/pkg/report"
+)
+
+// +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=clusterclasses,verbs=create;update;delete
+// +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io;vmware.infrastructure.cluster.x-k8s.io;controlplane.cluster.x-k8s.io,resources=*,verbs=get;patch
+
+// classReconciler keeps a base's derived ClusterClasses in step with it.
+type classReconciler struct{ *clients }
+
+func (r classReconciler) Reconcile(ctx context.Context, base *clusterv1.ClusterClass) (reconcile.Result, error) {
+	if !base.DeletionTimestamp.IsZero() || annotations.HasPaused(base) {
+		return reconcile.Result{}, nil
+	}
+	if errs := classes.Check(base); len(errs) > 0 {
+		r.events.announce(base, report.Refused(errs))
+		return reconcile.Result{}, nil
+	}
+	settings, _ := classes.SettingsOf(base)
+	wanted, failures := sets.New[string](), map[string]error{}
+	for _, class := range settings.ToDerive() {
+		name := classes.DerivedName(base.Name, class.Name)
+		wanted.Insert(name)
+		failures[name] = r.derive(ctx, base, class)
+	}
+	made, err := r.cached.Derived(ctx, base)
+	for _, derived := range made {
+		if !wanted.Has(derived.Name) {
+			failures[derived.Name] = r.remove(ctx, &derived)
+		}
+	}
+
+	var notes []report.Note
+	for _, name := range slices.Sorted(maps.Keys(failures)) {
+		failure := failures[name]
+		if failure == nil {
+			continue
+		}
+		err = errors.Join(err, withoutValues(failure))
+		if !apierrors.IsConflict(failure) && !apierrors.IsAlreadyExists(failure) {
+			notes = append(notes, report.Note{Reason: "DerivationFailed", Warning: true, Message: fmt.Sprintf("the ClusterClass %s: %v", name, failure)})
+		}
+	}
+	r.events.announce(base, notes)
+	return reconcile.Result{}, err
+}
+
+func (r classReconciler) derive(ctx context.Context, base *clusterv1.ClusterClass, class classes.Class) error {
+	want, _ := classes.Derive(base, class) // Reconcile has checked it
+	stored, err := r.cached.Class(ctx, want.Namespace, want.Name)
+	switch {
+	case err != nil:
+		return err
+	case stored != nil && !classes.IsDerivedFrom(stored, base.Name):
+		return errors.New(refusal.Message(field.ErrorList{classes.RefuseTaken(field.NewPath("classes"), base.Name, class.Name)}))
+	case stored != nil && classes.Kinds(stored.Spec.ControlPlane) != classes.Kinds(want.Spec.ControlPlane):
+		return r.remove(ctx, stored) // Cluster API lets no kind change, so it is made anew
+	}
+	for _, ref := range class.Templates() {
+		if err := r.own(ctx, base, ref); err != nil {
+			return fmt.Errorf("its %s %s: %w", ref.Kind, ref.Name, err)
+		}
+	}
+	derived := &clusterv1.ClusterClass{ObjectMeta: metav1.ObjectMeta{Namespace: want.Namespace, Name: want.Name}}
+	_, err = controllerutil.CreateOrUpdate(ctx, r.writer, derived, func() error {
+		derived.Labels, derived.Spec = want.Labels, want.Spec
+		return controllerutil.SetControllerReference(base, derived, r.writer.Scheme(), controllerutil.WithBlockOwnerDeletion(false))
+	})
+	return err
+}
+
+// own makes the base an owner of a template. Cluster API makes the derived ClusterClass one, and
+// the garbage collector takes a template with its last owner.
+func (r classReconciler) own(ctx context.Context, base *clusterv1.ClusterClass, ref clusterv1.ClusterClassTemplateReference) error {
+	template := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: ref.APIVersion, Kind: ref.Kind}}
+	if err := r.live.Get(ctx, client.ObjectKey{Namespace: base.Namespace, Name: ref.Name}, template); err != nil {
+		return err
+	}
+	if slices.ContainsFunc(template.OwnerReferences, func(owner metav1.OwnerReference) bool { return owner.UID == base.UID }) {
+		return nil
+	}
+	patch := client.MergeFromWithOptions(template.DeepCopy(), client.MergeFromWithOptimisticLock{})
+	if err := controllerutil.SetOwnerReference(base, template, r.writer.Scheme()); err != nil {
+		return err
+	}
+	return r.writer.Patch(ctx, template, patch)
+}
+
+// remove deletes a derived ClusterClass and leaves its templates. Cluster API refuses that while a Cluster names it.
+func (r classReconciler) remove(ctx context.Context, derived *clusterv1.ClusterClass) error {
+	if !derived.DeletionTimestamp.IsZero() {
+		return nil
+	}
+	return client.IgnoreNotFound(r.writer.Delete(ctx, derived, client.PropagationPolicy(metav1.DeletePropagationOrphan), client.Preconditions{UID: &derived.UID}))
+}
