@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/component-base/logs"
 	logsv1 "k8s.io/component-base/logs/api/v1"
 	_ "k8s.io/component-base/logs/json/register" // --logging-format=json
@@ -124,9 +123,7 @@ func (o *serveOptions) newManager() (manager.Manager, error) {
 		return manager.New(&rest.Config{}, options) // nothing uses this configuration
 	}
 
-	rules := clientcmd.NewDefaultClientConfigLoadingRules()
-	rules.ExplicitPath = o.kubeconfig
-	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, nil).ClientConfig()
+	config, err := (&connection{kubeconfig: o.kubeconfig}).loader().ClientConfig()
 	if err != nil {
 		return nil, errors.Join(err, errors.New("pass --kubeconfig, or --hooks-only to run without an API server"))
 	}

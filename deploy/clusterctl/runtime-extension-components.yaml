@@ -72,6 +72,7 @@ rules:
   - cluster.x-k8s.io
   resources:
   - clusters
+  - machines
   verbs:
   - get
   - list
@@ -81,7 +82,6 @@ rules:
   - cluster.x-k8s.io
   resources:
   - machinedeployments
-  - machines
   verbs:
   - get
   - list

@@ -30,7 +30,11 @@ func (r clusterReconciler) Reconcile(ctx context.Context, cluster *clusterv1.Clu
 	if len(o.Refusals) == 0 && !equality.Semantic.DeepEqual(o.Cluster.Spec.Topology, cluster.Spec.Topology) {
 		return reconcile.Result{}, r.admitAgain(ctx, cluster)
 	}
-	return reconcile.Result{}, nil
+	live, err := r.cached.Inventory(ctx, cluster)
+	if err != nil {
+		return reconcile.Result{}, err
+	}
+	return reconcile.Result{}, r.labelMachines(ctx, o.Topology, live)
 }
 
 // admitAgain sends an empty patch and leaves the edit to the webhook. What a webhook writes belongs

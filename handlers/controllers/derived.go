@@ -72,7 +72,7 @@ func (r classReconciler) derive(ctx context.Context, base *clusterv1.ClusterClas
 	case err != nil:
 		return err
 	case stored != nil && !classes.IsDerivedFrom(stored, base.Name):
-		return errors.New(refusal.Message(field.ErrorList{classes.RefuseTaken(field.NewPath("classes"), base.Name, class.Name)}))
+		return refusal.Error(field.ErrorList{classes.RefuseTaken(field.NewPath("classes"), base.Name, class.Name)})
 	case stored != nil && classes.Kinds(stored.Spec.ControlPlane) != classes.Kinds(want.Spec.ControlPlane):
 		return r.remove(ctx, stored) // Cluster API lets no kind change, so it is made anew
 	}

@@ -49,6 +49,7 @@ func Setup(mgr manager.Manager, cached kube.Reader) error {
 			For(&clusterv1.Cluster{}).
 			Watches(&clusterv1.ClusterClass{}, handler.EnqueueRequestsFromMapFunc(c.usersOf)).
 			Watches(&clusterv1.MachineDeployment{}, handler.EnqueueRequestsFromMapFunc(clusterOf)).
+			Watches(&clusterv1.Machine{}, handler.EnqueueRequestsFromMapFunc(clusterOf)).
 			WithOptions(options()).
 			Complete(reconcile.AsReconciler(c.writer, clusterReconciler{c})),
 	)

@@ -130,7 +130,7 @@ func (r *reader) worker(builtin *fastjson.Value, holder string, overrides placem
 		r.workers[name] = &placement.Worker{
 			Name:        name,
 			Overrides:   overrides,
-			Labels:      pick(builtin.Get("metadata", "labels"), api.PoolLabel),
+			Labels:      pick(builtin.Get("metadata", "labels"), api.PoolLabel, api.StorageGroupLabel),
 			Annotations: pick(builtin.Get("metadata", "annotations"), api.DomainAnnotation, api.DomainFromAnnotation),
 		}
 	}

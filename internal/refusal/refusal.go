@@ -3,6 +3,7 @@
 package refusal
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -55,6 +56,14 @@ func Message(errs field.ErrorList) string {
 		lines = append(lines[:maxListed], fmt.Sprintf("and %d more", more))
 	}
 	return strings.Join(lines, "\n")
+}
+
+// Error returns the Message as an error, or nil for no refusals.
+func Error(errs field.ErrorList) error {
+	if len(errs) == 0 {
+		return nil
+	}
+	return errors.New(Message(errs))
 }
 
 // Reasons lists the distinct reasons of errs. Unlike a message, they hold nothing that a user wrote.

@@ -43,3 +43,6 @@ const (
 	FromClass    = "class"
 	FromPool     = "pool"
 )
+
+// StorageGroupLabel on a Machine holds its domain's storage group. Cluster API copies labels with this suffix to the Node.
+const StorageGroupLabel = "faultline.node.cluster.x-k8s.io/storage-group"

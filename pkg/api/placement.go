@@ -2,7 +2,14 @@ package api
 
 // Placement declares the cluster's failure domains and what runs in them.
 // It is cluster-wide and cannot be overridden.
+// +kubebuilder:validation:XValidation:rule="!has(self.enableStorageGroups) || !self.enableStorageGroups || has(self.failureDomains) && self.failureDomains.all(d, has(d.storageGroup))",message="with enableStorageGroups, declare failureDomains and give each a storageGroup"
+// +kubebuilder:validation:XValidation:rule="has(self.enableStorageGroups) && self.enableStorageGroups || !has(self.failureDomains) || self.failureDomains.all(d, !has(d.storageGroup))",message="a storageGroup needs enableStorageGroups: true"
 type Placement struct {
+	// enableStorageGroups labels every Node with its domain's storageGroup. It has no default.
+	// Once set, to true or to false, it cannot be changed or removed.
+	// +optional
+	EnableStorageGroups *bool `json:"enableStorageGroups,omitempty"`
+
 	// failureDomains are the domains that machines may be placed in. Their order does not matter.
 	// +optional
 	// +kubebuilder:validation:MaxItems=100
@@ -25,6 +32,13 @@ type FailureDomain struct {
 	// controlPlane says whether control-plane machines may run here. The default is true.
 	// +optional
 	ControlPlane *bool `json:"controlPlane,omitempty"`
+
+	// storageGroup is the domain's fault group for erasure-coded storage. Domains may share one.
+	// It cannot change while the domain has Machines.
+	// +optional
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=2147483647
+	StorageGroup int32 `json:"storageGroup,omitempty"`
 
 	// nodeLabels are set by the kubelet of each worker in this domain. Changing them replaces those workers.
 	// +optional

@@ -16,6 +16,32 @@ import (
 func (c *change) checkChanges() {
 	c.checkRemovedDomains()
 	c.checkDroppedPools()
+	c.checkStorageChanges()
+}
+
+func (c *change) checkStorageChanges() {
+	was, path := c.old.EnableStorageGroups, placement.Path.Child("enableStorageGroups")
+	const why = "storage is laid out once, so it cannot be"
+	switch {
+	case was == nil:
+	case c.Variables.Placement == nil:
+		c.refuse(refusal.StorageImmutable.Required(placement.Path, "it had enableStorageGroups: %t, and %s removed; put the variable back", *was, why))
+	case c.EnableStorageGroups == nil:
+		c.refuse(refusal.StorageImmutable.Required(path, "%s removed; set it to %t again", why, *was))
+	case *c.EnableStorageGroups != *was:
+		c.refuse(refusal.StorageImmutable.Invalid(path, !*was, "%s changed; set it to %t again, or create a new Cluster", why, *was))
+	}
+	for _, d := range c.FailureDomains {
+		before := c.old.Domain(d.Name)
+		if before == nil || before.StorageGroup == 0 || d.StorageGroup == 0 || before.StorageGroup == d.StorageGroup {
+			continue
+		}
+		c.Destructive = true
+		if n := c.live.In(d.Name); n > 0 {
+			c.refuse(refusal.StorageImmutable.Invalid(placement.DomainPath(d.Name).Child("storageGroup"), d.StorageGroup,
+				"the domain has %s in group %d, and a node never changes group; keep that number, or empty the domain first", words.Count(n, "Machine"), before.StorageGroup))
+		}
+	}
 }
 
 func (c *change) checkRemovedDomains() {

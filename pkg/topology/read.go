@@ -82,4 +82,13 @@ func (t *Topology) workerClass(name string) *clusterv1.MachineDeploymentClass {
 }
 
 // CheckClusterClass applies the rules that need more of the ClusterClass than the hooks are sent.
-func (t *Topology) CheckClusterClass() field.ErrorList { return t.checkPoolClasses() }
+func (t *Topology) CheckClusterClass() field.ErrorList {
+	class := field.NewPath("ClusterClass", "spec")
+	errs := slices.Concat(t.checkPoolClasses(),
+		t.CheckOwnLabels(t.Cluster.Spec.Topology.ControlPlane.Metadata.Labels, field.NewPath("spec", "topology", "controlPlane", "metadata", "labels")),
+		t.CheckOwnLabels(t.ClusterClass.Spec.ControlPlane.Metadata.Labels, class.Child("controlPlane", "metadata", "labels")))
+	for _, c := range t.ClusterClass.Spec.Workers.MachineDeployments {
+		errs = append(errs, t.CheckOwnLabels(c.Metadata.Labels, class.Child("workers", "machineDeployments").Key(c.Class).Child("metadata", "labels"))...)
+	}
+	return errs
+}

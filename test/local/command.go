@@ -43,10 +43,19 @@ func run(cmd *exec.Cmd) (stdout, stderr string, err error) {
 
 // Kubectl runs kubectl as the cluster's administrator. Its error includes stderr.
 func (c *Cluster) Kubectl(ctx context.Context, stdin string, args ...string) (stdout, stderr string, err error) {
+	return c.asAdministrator(ctx, c.programs.kubectl, stdin, append([]string{"--cache-dir=" + c.statePath("kubectl")}, args...))
+}
+
+// Command runs one of faultline's commands, as Kubectl does.
+func (c *Cluster) Command(ctx context.Context, stdin string, args ...string) (stdout, stderr string, err error) {
+	return c.asAdministrator(ctx, c.programs.faultline, stdin, args)
+}
+
+func (c *Cluster) asAdministrator(ctx context.Context, program, stdin string, args []string) (stdout, stderr string, err error) {
 	if err := context.Cause(c.alive); err != nil {
 		return "", "", err
 	}
-	cmd := command(ctx, c.programs.kubectl, append([]string{"--cache-dir=" + c.statePath("kubectl")}, args...)...)
+	cmd := command(ctx, program, args...)
 	cmd.Env = append(c.environment(), "KUBECONFIG="+c.Kubeconfig)
 	cmd.Stdin = strings.NewReader(stdin)
 	return run(cmd)

@@ -134,6 +134,23 @@ func (s *Scene) Run(args ...string) string {
 	return stdout
 }
 
+// CLI runs a command of faultline's in the namespace, which must succeed, and returns its output.
+func (s *Scene) CLI(args ...string) string {
+	s.t.Helper()
+	stdout, _, err := s.Command(s.t.Context(), "", append(args, "-n", s.Namespace)...)
+	require.NoError(s.t, err)
+	return stdout
+}
+
+// CLIFails runs a command that must fail, and returns its message.
+func (s *Scene) CLIFails(args ...string) string {
+	s.t.Helper()
+	stdout, stderr, err := s.Command(s.t.Context(), "", append(args, "-n", s.Namespace)...)
+	require.Error(s.t, err)
+	require.Empty(s.t, stdout)
+	return stderr
+}
+
 func (s *Scene) write(manifest string) (stderr string, err error) {
 	_, stderr, err = s.Try(manifest, append(strings.Fields(string(s.Mode)), "-f", "-")...)
 	return stderr, err

@@ -38,6 +38,7 @@ rules:
   - cluster.x-k8s.io
   resources:
   - clusters
+  - machines
   verbs:
   - get
   - list
@@ -47,7 +48,6 @@ rules:
   - cluster.x-k8s.io
   resources:
   - machinedeployments
-  - machines
   verbs:
   - get
   - list

@@ -1,0 +1,77 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/go-logr/logr"
+	"github.com/spf13/cobra"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/capi-faultline/faultline/internal/kube"
+	"github.com/capi-faultline/faultline/internal/suggest"
+)
+
+// connection is kubectl's flags for choosing a cluster and a namespace.
+type connection struct{ kubeconfig, context, namespace string }
+
+func (c *connection) bind(cmd *cobra.Command) {
+	f := cmd.Flags()
+	f.StringVar(&c.kubeconfig, "kubeconfig", "", "Path of a kubeconfig. The default is $KUBECONFIG or ~/.kube/config.")
+	f.StringVar(&c.context, "context", "", "The kubeconfig's context to use.")
+	f.StringVarP(&c.namespace, "namespace", "n", "", "The namespace. The default is the context's.")
+}
+
+func (c *connection) loader() clientcmd.ClientConfig {
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath = c.kubeconfig
+	overrides := &clientcmd.ConfigOverrides{CurrentContext: c.context}
+	overrides.Context.Namespace = c.namespace
+	return clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, overrides)
+}
+
+// connect also fills in the namespace. The API server's warnings go to warnings.
+func (c *connection) connect(warnings io.Writer) (client.Client, error) {
+	loader := c.loader()
+	config, err := loader.ClientConfig()
+	if err != nil {
+		return nil, fmt.Errorf("%w; pass --kubeconfig or set KUBECONFIG", err)
+	}
+	if c.namespace, _, err = loader.Namespace(); err != nil {
+		return nil, err
+	}
+	config.QPS = -1
+	config.WarningHandler = rest.NewWarningWriter(warnings, rest.WarningWriterOptions{Deduplicate: true})
+	log.SetLogger(logr.Discard())
+	return client.New(config, client.Options{Scheme: kube.Scheme()})
+}
+
+// format is the value of -o.
+type format struct {
+	value   string
+	choices []string
+}
+
+// bindFormat adds -o. The first choice is the default.
+func bindFormat(cmd *cobra.Command, choices ...string) *format {
+	f := &format{value: choices[0], choices: choices}
+	cmd.Flags().VarP(f, "output", "o", "One of: "+strings.Join(choices, ", ")+".")
+	return f
+}
+
+func (f *format) String() string { return f.value }
+func (f *format) Type() string   { return "format" }
+
+func (f *format) Set(value string) error {
+	if !slices.Contains(f.choices, value) {
+		return errors.New(suggest.OneOf(value, f.choices))
+	}
+	f.value = value
+	return nil
+}

@@ -1,0 +1,63 @@
+package placement
+
+import (
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/utils/ptr"
+
+	"github.com/capi-faultline/faultline/internal/refusal"
+	"github.com/capi-faultline/faultline/pkg/api"
+)
+
+// StorageGroups reports whether storage groups are on.
+func (l *Layout) StorageGroups() bool { return ptr.Deref(l.EnableStorageGroups, false) }
+
+// StorageGroup returns the value of the storage-group label for a machine in a domain, or "".
+func (l *Layout) StorageGroup(domain string) string {
+	if d := l.Domain(domain); d != nil && d.StorageGroup > 0 && l.StorageGroups() {
+		return fmt.Sprint(d.StorageGroup)
+	}
+	return ""
+}
+
+func (l *Layout) checkStorage() field.ErrorList {
+	var errs field.ErrorList
+	on := l.StorageGroups()
+	if on && len(l.FailureDomains) == 0 {
+		errs = append(errs, refusal.StorageGroup.Required(Path.Child("failureDomains"), "storage groups are on; declare the domains, each with a storageGroup"))
+	}
+	for _, d := range l.FailureDomains {
+		path := DomainPath(d.Name)
+		switch {
+		case on && d.StorageGroup == 0:
+			errs = append(errs, refusal.StorageGroup.Required(path.Child("storageGroup"), "storage groups are on, so every domain needs one; give it a number from 1"))
+		case !on && d.StorageGroup != 0:
+			errs = append(errs, refusal.StorageGroup.Invalid(path.Child("storageGroup"), d.StorageGroup, "storage groups are not on; remove it, or set enableStorageGroups to true if it has never been set"))
+		}
+		errs = append(errs, l.CheckOwnLabels(d.NodeLabels, path.Child("nodeLabels"))...)
+	}
+	for _, p := range l.WorkerPools {
+		errs = append(errs, l.CheckOwnLabels(p.MachineDeployment.Metadata.Labels, PoolPath(p.Name).Child("machineDeployment", "metadata", "labels"))...)
+	}
+	for _, w := range l.Workers {
+		if w.Pool() != "" {
+			continue
+		}
+		errs = append(errs, l.CheckOwnLabels(w.Labels, WorkerPath(w.Name).Child("metadata", "labels"))...)
+		if on && w.Domain == "" {
+			errs = append(errs, refusal.StorageGroup.Required(WorkerPath(w.Name).Child("failureDomain"),
+				"storage groups are on, so every MachineDeployment needs a domain; give it one, or let a pool replace it"))
+		}
+	}
+	return errs
+}
+
+// CheckOwnLabels refuses the storage-group label among labels that a user gives to machines.
+func (l *Layout) CheckOwnLabels(labels map[string]string, path *field.Path) field.ErrorList {
+	value, set := labels[api.StorageGroupLabel]
+	if !set || l.Variables.Placement == nil {
+		return nil
+	}
+	return field.ErrorList{refusal.ReservedMark.Invalid(path.Key(api.StorageGroupLabel), value, "faultline writes this label from the domain's storageGroup; remove it")}
+}
