@@ -9,6 +9,7 @@ import (
 
 	"github.com/capi-faultline/faultline/internal/refusal"
 	"github.com/capi-faultline/faultline/pkg/placement"
+	"github.com/capi-faultline/faultline/pkg/rebalance"
 )
 
 // Check returns all that is wrong with a layout before any template is read: on any provider, and on its own.
@@ -25,7 +26,30 @@ func Check(l *placement.Layout) (warnings []string, errs field.ErrorList) {
 			"so it stays where the ClusterClass puts it; declare its domains in placement.failureDomains",
 			l.Class.Name, strings.Join(slices.Sorted(slices.Values(l.Class.FailureDomains)), ", ")))
 	}
+	if immobile := Limits(l).Immobile; immobile != "" && slices.ContainsFunc(l.Offered(), l.IsEvacuated) {
+		warnings = append(warnings, "the control plane does not follow the evacuation: "+immobile)
+	}
 	return append(warnings, p.warnBlind(l)...), slices.Concat(errs, l.Check(), checkBootstrap(l), checkNutanixBlocks(l))
+}
+
+// Limits says what keeps the control plane from following its domains.
+func Limits(l *placement.Layout) rebalance.Limits {
+	switch p := providers[l.Infrastructure]; {
+	case len(l.ControlPlane) == 0:
+		return rebalance.Limits{Immobile: "no domain is declared for it, so it is where the ClusterClass puts it"}
+	case p.cluster == nil:
+		return rebalance.Limits{Immobile: "faultline cannot choose its domains on " + l.Infrastructure.Kind}
+	case IgnoresDomains(l):
+		return rebalance.Limits{Immobile: p.domainBlind + " ignores failure domains"}
+	default:
+		return rebalance.Limits{Lagging: p.lagging}
+	}
+}
+
+// IgnoresDomains reports whether the control plane's machines land wherever they like.
+func IgnoresDomains(l *placement.Layout) bool {
+	blind := providers[l.Infrastructure].domainBlind
+	return blind != "" && blind == l.ControlPlaneMachine.Kind
 }
 
 func (p provider) warnBlind(l *placement.Layout) []string {
@@ -36,7 +60,7 @@ func (p provider) warnBlind(l *placement.Layout) []string {
 	warn := func(who string) {
 		warnings = append(warnings, fmt.Sprintf("%s uses %s, which ignores failure domains, so its machines may all be in one; place them with that template's hostSelector", who, p.domainBlind))
 	}
-	if l.ControlPlaneMachine.Kind == p.domainBlind && len(l.ControlPlane) > 1 {
+	if IgnoresDomains(l) && len(l.ControlPlane) > 1 {
 		warn("the control plane")
 	}
 	entries := map[string]int{}

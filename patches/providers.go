@@ -34,6 +34,8 @@ type provider struct {
 	// placesControlPlane reports whether the cluster's template names a domain for the control plane.
 	placesControlPlane func(document) bool
 
+	// lagging says why status.failureDomains may never follow the template, and what the user can do.
+	lagging string
 	// domainBlind is a kind of machine template whose machines ignore their domain.
 	domainBlind string
 	// machineFields are the fields of a machine's spec that worker and validateMachine touch.

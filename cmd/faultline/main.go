@@ -23,6 +23,6 @@ func newRoot() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(newServe(), newExport(), newVersion())
+	root.AddCommand(newServe(), newStatus(), newEvacuate(), newExport(), newVersion())
 	return root
 }

@@ -87,6 +87,21 @@ rules:
   - list
   - watch
 - apiGroups:
+  - cluster.x-k8s.io
+  resources:
+  - machinedeployments/scale
+  verbs:
+  - update
+- apiGroups:
+  - controlplane.cluster.x-k8s.io
+  resources:
+  - kubeadmcontrolplanes
+  verbs:
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
   - controlplane.cluster.x-k8s.io
   - infrastructure.cluster.x-k8s.io
   - vmware.infrastructure.cluster.x-k8s.io

@@ -145,7 +145,7 @@ func TestDroppingAPool(t *testing.T) {
 
 	w.Settle(nil)
 	w.AssertRefused(renamed.Object(), value+`.workerPools[p]: Forbidden: dropping this pool while adding q would delete its 4 Machines at once; `+
-		`add the new pool first, and drop this one when that is available [PoolRenamed]`)
+		`give the new pool replaces: p, or drop this one in a write of its own [PoolRenamed]`)
 	assert.Equal(t, []string{"dropping the pool p deletes its 2 Machines at once"},
 		w.Apply(manifest{Placement: abc, Workers: "{name: p-c, class: worker, replicas: 2, failureDomain: c}"}))
 	assert.Equal(t, "p-c=2", w.Entries())

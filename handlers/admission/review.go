@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -12,6 +13,9 @@ import (
 	"github.com/capi-faultline/faultline/internal/refusal"
 	"github.com/capi-faultline/faultline/patches"
 	"github.com/capi-faultline/faultline/pkg/classes"
+	"github.com/capi-faultline/faultline/pkg/inventory"
+	"github.com/capi-faultline/faultline/pkg/rebalance"
+	"github.com/capi-faultline/faultline/pkg/report"
 	"github.com/capi-faultline/faultline/pkg/topology"
 )
 
@@ -20,6 +24,19 @@ type Outcome struct {
 	topology.Verdict
 	// Topology is the Cluster as it is to be stored. It is nil for one that faultline leaves alone.
 	*topology.Topology
+	// Live is what the verdict rests on.
+	Live inventory.Inventory
+}
+
+// ControlPlaneSituation describes the control plane as far as admission has read it.
+func (o Outcome) ControlPlaneSituation() rebalance.Situation {
+	return rebalance.Situation{Topology: o.Topology, Limits: patches.Limits(o.Layout), Members: o.Live.ControlPlane()}
+}
+
+// Subject describes the Cluster for a report.
+func (o Outcome) Subject() report.Subject {
+	return report.Subject{Topology: o.Topology, Moves: o.Moves, Live: o.Live,
+		Immobile: patches.Limits(o.Layout).Immobile != "", Blind: patches.IgnoresDomains(o.Layout)}
 }
 
 // Review prepares a copy of a Cluster and applies every rule. old is nil for a new Cluster.
@@ -73,21 +90,23 @@ func review(ctx context.Context, r kube.Reader, cluster, old *clusterv1.Cluster,
 			verdict.Refusals = append(verdict.Refusals, classes.RefuseTaken(t.ClassPath(), family.Base.Name, t.Class.Name))
 		}
 	}
-	warnings, errs := Check(t)
+	warnings, errs := check(t)
 	if len(errs) > 0 && w.Old != nil {
-		_, before := Check(w.Old)
+		_, before := check(w.Old)
 		added := refusal.Added(errs, before)
 		for _, line := range refusal.Lines(refusal.Added(errs, added)) {
 			warnings = append(warnings, "the Cluster waits until this is mended: "+line)
 		}
 		errs = added
 	}
-	verdict.Warnings, verdict.Refusals = append(verdict.Warnings, warnings...), append(verdict.Refusals, errs...)
-	return Outcome{Verdict: verdict, Topology: t}, nil
+	o := Outcome{Verdict: verdict, Topology: t, Live: w.Live}
+	o.Verdict.Warnings = slices.Concat(verdict.Warnings, warnings, o.ControlPlaneSituation().Forecast(w.Old))
+	o.Refusals = append(o.Refusals, errs...)
+	return o, nil
 }
 
-// Check applies the rules that need no history: those of the hooks, and those that need the ClusterClass.
-func Check(t *topology.Topology) (warnings []string, errs field.ErrorList) {
+// check applies the rules that need no history: those of the hooks, and those that need the ClusterClass.
+func check(t *topology.Topology) (warnings []string, errs field.ErrorList) {
 	warnings, errs = patches.Check(t.Layout)
 	return append(warnings, t.Warnings(t.Cluster.Spec.Topology.ControlPlane.Replicas)...), append(errs, t.CheckClusterClass()...)
 }

@@ -3,6 +3,7 @@ package controllers
 import (
 	"context"
 	"errors"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -12,29 +13,33 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
-	"github.com/capi-faultline/faultline/handlers/admission"
+	"github.com/capi-faultline/faultline/handlers/internal/survey"
 )
 
 // +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=clusters,verbs=patch
 
 type clusterReconciler struct{ *clients }
 
+// recheck is how often a Cluster is looked at while something moves or is stuck.
+const recheck = 10 * time.Second
+
 func (r clusterReconciler) Reconcile(ctx context.Context, cluster *clusterv1.Cluster) (reconcile.Result, error) {
-	if !cluster.Spec.Topology.IsDefined() || !cluster.DeletionTimestamp.IsZero() || annotations.IsPaused(cluster, cluster) {
+	s, err := survey.Take(ctx, r.cached, cluster, cluster)
+	if err != nil || s.Topology == nil && len(s.Notes) == 0 {
+		return reconcile.Result{}, err
+	}
+	r.events.announce(cluster, s.Notes)
+	if s.Topology == nil || annotations.IsPaused(cluster, cluster) {
 		return reconcile.Result{}, nil
 	}
-	o, err := admission.Review(ctx, r.cached, cluster, cluster)
-	if err != nil || o.Topology == nil {
-		return reconcile.Result{}, err
-	}
-	if len(o.Refusals) == 0 && !equality.Semantic.DeepEqual(o.Cluster.Spec.Topology, cluster.Spec.Topology) {
+	if len(s.Refusals) == 0 && !equality.Semantic.DeepEqual(s.Cluster.Spec.Topology, cluster.Spec.Topology) {
 		return reconcile.Result{}, r.admitAgain(ctx, cluster)
 	}
-	live, err := r.cached.Inventory(ctx, cluster)
-	if err != nil {
-		return reconcile.Result{}, err
+	err = errors.Join(r.labelMachines(ctx, s.Topology, s.Live), r.scaleUp(ctx, s), r.rebalance(ctx, s))
+	if err == nil && s.Restless() {
+		return reconcile.Result{RequeueAfter: recheck}, nil
 	}
-	return reconcile.Result{}, r.labelMachines(ctx, o.Topology, live)
+	return reconcile.Result{}, err
 }
 
 // admitAgain sends an empty patch and leaves the edit to the webhook. What a webhook writes belongs

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/capi-faultline/faultline/internal/hooktest"
+	"github.com/capi-faultline/faultline/pkg/api"
 )
 
 const waitForAdmission = "this clears once faultline's admission webhook has seen the Cluster, so if it lasts, check that the webhook is installed [NotAdmitted]"
@@ -19,4 +20,21 @@ func TestAPoolWithoutItsEntriesIsRefused(t *testing.T) {
 	assertBothRefuse(t, topology.Request(),
 		`spec.topology.variables[placement].value.workerPools[p]: Forbidden: the pool has no entry for b; `+waitForAdmission,
 		`spec.topology.workers.machineDeployments[p-c]: Forbidden: it is left over in c, which is no longer declared; `+waitForAdmission)
+}
+
+func TestAnEvacuationChangesOnlyTheControlPlanesDomains(t *testing.T) {
+	cluster := func(spec string) hooktest.Template {
+		return hooktest.Infrastructure("HetznerClusterTemplate", "v1beta1", spec)
+	}
+	leaving := func(domain string) map[string]string {
+		return map[string]string{api.DomainAnnotation: domain, api.DomainFromAnnotation: api.FromLeaving}
+	}
+	hooktest.AssertPatched(t, hooktest.Topology{
+		Cluster: cluster(""), Evacuate: " nbg1, gone",
+		Variables: hooktest.Placement("failureDomains: [{name: fsn1}, {name: nbg1}], workerPools: [{name: p, class: worker, replicas: 2}]").With("failureDomain", "fsn1"),
+		Workers: []hooktest.Worker{
+			{Name: "p-fsn1", Pool: "p", Domain: "fsn1"}, {Name: "p-nbg1", Pool: "p", Annotations: leaving("nbg1")},
+			{Name: "replaced", Pool: "p", Annotations: leaving("hel1")}, {Name: "unplaced", Pool: "p", Annotations: leaving("")},
+		},
+	}, hooktest.Changes{hooktest.Cluster: cluster("{controlPlaneRegions: [fsn1]}")})
 }

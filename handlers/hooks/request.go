@@ -44,6 +44,8 @@ func (h Handler) read(call *observe.Call, settings map[string]string, variables 
 	}
 	call.About("Cluster", string(builtin.GetStringBytes("cluster", "namespace")), string(builtin.GetStringBytes("cluster", "name")))
 
+	r.declaration.Evacuate = string(builtin.GetStringBytes("cluster", "metadata", "annotations", api.EvacuateAnnotation))
+
 	var errs field.ErrorList
 	r.declaration.Settings, errs = classes.Parse(settings, settingsPath)
 	t := &topology{templates: make([]patches.Template, len(items)), domains: map[string]string{}}
@@ -60,8 +62,9 @@ func (h Handler) read(call *observe.Call, settings map[string]string, variables 
 	}
 
 	for _, w := range r.workers {
-		byVariable, _ := r.declaration.DomainByVariable(w.Overrides)
-		w.Domain = cmp.Or(w.Annotations[api.DomainAnnotation], byVariable)
+		if w.Domain = w.Annotations[api.DomainAnnotation]; w.Domain == "" && !w.Leaving() {
+			w.Domain, _ = r.declaration.DomainByVariable(w.Overrides)
+		}
 		t.domains[w.Name] = w.Domain
 		t.layout.Workers = append(t.layout.Workers, *w)
 	}

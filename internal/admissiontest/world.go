@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	"github.com/go-logr/logr"
@@ -94,6 +95,9 @@ func (w *World) Write(cluster *clusterv1.Cluster) []string {
 	w.t.Helper()
 	admitted, response := w.Try(cluster)
 	require.NotNil(w.t, admitted, response.Result.Message)
+	if w.Stored != nil {
+		admitted.Status, admitted.Generation = w.Stored.Status, w.Stored.Generation+1
+	}
 	w.Stored = admitted
 	again := w.Call(admission.MutateCluster, Request(w.t, admitted, admitted))
 	require.True(w.t, again.Allowed, again.Result.Message)
@@ -142,6 +146,7 @@ func (w *World) Entry(name string) *clusterv1.MachineDeploymentTopology {
 func (w *World) Settle(scaled map[string]int32) {
 	w.t.Helper()
 	ctx, c := w.t.Context(), w.Stored
+	c.Status.Conditions = []metav1.Condition{{Type: clusterv1.ClusterTopologyReconciledCondition, Status: metav1.ConditionTrue, ObservedGeneration: c.Generation}}
 	for _, kind := range []client.Object{&clusterv1.MachineDeployment{}, &clusterv1.Machine{}} {
 		require.NoError(w.t, w.Client.DeleteAllOf(ctx, kind, client.InNamespace(c.Namespace), client.HasLabels{clusterv1.ClusterTopologyMachineDeploymentNameLabel}))
 	}
@@ -155,7 +160,33 @@ func (w *World) Settle(scaled map[string]int32) {
 		require.NoError(w.t, w.Client.Create(ctx, md))
 		for i := range replicas {
 			meta.Name = fmt.Sprint(md.Name, "-", i)
-			require.NoError(w.t, w.Client.Create(ctx, &clusterv1.Machine{ObjectMeta: meta, Spec: clusterv1.MachineSpec{FailureDomain: e.FailureDomain}}))
+			require.NoError(w.t, w.Client.Create(ctx, Machine(meta, e.FailureDomain)))
 		}
+	}
+}
+
+// Machine returns an available Machine.
+func Machine(meta metav1.ObjectMeta, domain string) *clusterv1.Machine {
+	return &clusterv1.Machine{ObjectMeta: meta, Spec: clusterv1.MachineSpec{FailureDomain: domain},
+		Status: clusterv1.MachineStatus{Conditions: []metav1.Condition{{Type: clusterv1.MachineAvailableCondition, Status: metav1.ConditionTrue}}}}
+}
+
+// ControlPlane returns available control-plane Machines of the Cluster "c", made a minute apart and long ago. "-" is no domain.
+func ControlPlane(domains string) []*clusterv1.Machine {
+	var machines []*clusterv1.Machine
+	for i, domain := range strings.Fields(domains) {
+		machines = append(machines, Machine(metav1.ObjectMeta{
+			Namespace: "default", Name: fmt.Sprint("cp-", i), CreationTimestamp: metav1.Date(2020, 1, 1, 0, i, 0, 0, time.UTC),
+			Labels: labels.Set{clusterv1.ClusterNameLabel: "c", clusterv1.MachineControlPlaneLabel: ""},
+		}, strings.Trim(domain, "-")))
+	}
+	return machines
+}
+
+// AddControlPlane creates the Machines of ControlPlane.
+func (w *World) AddControlPlane(domains string) {
+	w.t.Helper()
+	for _, m := range ControlPlane(domains) {
+		require.NoError(w.t, w.Client.Create(w.t.Context(), m))
 	}
 }

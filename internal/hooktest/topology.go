@@ -61,8 +61,10 @@ type Topology struct {
 	Variables, Overrides           Variables
 	Cluster, ControlPlane, Machine Template
 	// Hosted says that the control plane has no machine template.
-	Hosted  bool
-	Workers []Worker
+	Hosted bool
+	// Evacuate is the value of that annotation.
+	Evacuate string
+	Workers  []Worker
 }
 
 // Worker is a MachineDeployment.
@@ -84,6 +86,7 @@ func (t Topology) Request() *runtimehooksv1.GeneratePatchesRequest {
 		CommonRequest: runtimehooksv1.CommonRequest{Settings: t.Settings},
 		Variables: t.Variables.with(runtimehooksv1.Builtins{Cluster: &runtimehooksv1.ClusterBuiltins{
 			Name: clusterName, Namespace: namespace, UID: "0b9d6a3e-5c1f-4f0a-9d57-3f6f2f1c8a11",
+			Metadata: &runtimehooksv1.ObjectMeta{Annotations: map[string]string{api.EvacuateAnnotation: t.Evacuate}},
 			Topology: &runtimehooksv1.ClusterTopologyBuiltins{
 				Version: version, ClassRef: runtimehooksv1.ClusterTopologyClusterClassRefBuiltins{Name: "base", Namespace: namespace},
 			},

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -60,4 +61,19 @@ func (r Reader) Users(ctx context.Context, namespace string, names ...string) ([
 		users = append(users, list.Items...)
 	}
 	return users, nil
+}
+
+// +kubebuilder:rbac:groups=controlplane.cluster.x-k8s.io,resources=kubeadmcontrolplanes,verbs=get;list;watch
+
+// ControlPlane reads a Cluster's KubeadmControlPlane. It returns nil if there is none, so faultline
+// also runs where that kind is not installed.
+func (r Reader) ControlPlane(ctx context.Context, cluster *clusterv1.Cluster) (*controlplanev1.KubeadmControlPlane, error) {
+	ref, kcp := cluster.Spec.ControlPlaneRef, &controlplanev1.KubeadmControlPlane{}
+	if ref.GroupKind() != controlplanev1.GroupVersion.WithKind("KubeadmControlPlane").GroupKind() {
+		return nil, nil
+	}
+	if err := r.Get(ctx, client.ObjectKey{Namespace: cluster.Namespace, Name: ref.Name}, kcp, client.UnsafeDisableDeepCopy); err != nil {
+		return nil, client.IgnoreNotFound(err)
+	}
+	return kcp, nil
 }

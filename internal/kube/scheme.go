@@ -2,6 +2,7 @@
 package kube
 
 import (
+	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
@@ -12,7 +13,7 @@ import (
 // Scheme returns the kinds that faultline reads as Go types.
 func Scheme() *runtime.Scheme {
 	scheme := runtime.NewScheme()
-	builder := runtime.NewSchemeBuilder(corev1.AddToScheme, clusterv1.AddToScheme, controlplanev1.AddToScheme)
+	builder := runtime.NewSchemeBuilder(corev1.AddToScheme, autoscalingv1.AddToScheme, clusterv1.AddToScheme, controlplanev1.AddToScheme)
 	utilruntime.Must(builder.AddToScheme(scheme))
 	return scheme
 }

@@ -19,6 +19,7 @@ const (
 	InvalidSettings        Reason = "InvalidSettings"
 	InvalidVariable        Reason = "InvalidVariable"
 	KindChange             Reason = "KindChange"
+	LastDomain             Reason = "LastDomain"
 	MalformedRequest       Reason = "MalformedRequest"
 	MisplacedVariable      Reason = "MisplacedVariable"
 	NameClash              Reason = "NameClash"

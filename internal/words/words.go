@@ -1,7 +1,12 @@
-// Package words puts numbers into messages.
+// Package words puts numbers, lists and commands into messages.
 package words
 
-import "fmt"
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"strings"
+)
 
 // Count gives a number with its noun, whose plural must be regular.
 func Count[N int | int32](n N, noun string) string {
@@ -9,4 +14,20 @@ func Count[N int | int32](n N, noun string) string {
 		return "1 " + noun
 	}
 	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// List joins names, and gives "none" for no name.
+func List(names []string) string { return cmp.Or(strings.Join(names, ", "), "none") }
+
+var plainWord = regexp.MustCompile(`^[\w./=:,-]+$`)
+
+// Command makes a line that a shell reads as just these arguments.
+func Command(args ...string) string {
+	quoted := make([]string, len(args))
+	for i, arg := range args {
+		if quoted[i] = arg; !plainWord.MatchString(arg) {
+			quoted[i] = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
+		}
+	}
+	return strings.Join(quoted, " ")
 }

@@ -18,6 +18,9 @@ const (
 // Prefix starts the keys of faultline's labels and annotations.
 const Prefix = "capi-faultline.github.io/"
 
+// EvacuateAnnotation on a Cluster lists, separated by commas, the domains that the control plane and the pools leave.
+const EvacuateAnnotation = Prefix + "evacuate"
+
 const (
 	// DomainAnnotation on a MachineDeployment's topology entry holds its resolved domain, which
 	// Cluster API does not send to hooks. It is empty for one that is left to the provider.
@@ -32,6 +35,10 @@ const (
 	// DerivedFromLabel on a ClusterClass says that it is generated, and from which base.
 	DerivedFromLabel = Prefix + "derived-from"
 
+	// RebalancingAnnotation on a KubeadmControlPlane lists the domains that a rollout was started for,
+	// until that ends in balance. It keeps a rollout that did not help from being repeated.
+	RebalancingAnnotation = Prefix + "rebalancing"
+
 	// DomainsAnnotation on an in-memory DevCluster lists its domains, for which it has no field.
 	DomainsAnnotation = Prefix + "failure-domains"
 )
@@ -42,6 +49,8 @@ const (
 	FromVariable = "variable"
 	FromClass    = "class"
 	FromPool     = "pool"
+	// FromLeaving is on an entry that a pool keeps only until its new machines are available.
+	FromLeaving = "leaving"
 )
 
 // StorageGroupLabel on a Machine holds its domain's storage group. Cluster API copies labels with this suffix to the Node.

@@ -10,6 +10,11 @@ type Placement struct {
 	// +optional
 	EnableStorageGroups *bool `json:"enableStorageGroups,omitempty"`
 
+	// rebalanceControlPlane says whether control-plane machines are replaced when they are outside
+	// the control plane's domains, or uneven over them. The default is true.
+	// +optional
+	RebalanceControlPlane *bool `json:"rebalanceControlPlane,omitempty"`
+
 	// failureDomains are the domains that machines may be placed in. Their order does not matter.
 	// +optional
 	// +kubebuilder:validation:MaxItems=100

@@ -2,6 +2,10 @@
 package inventory
 
 import (
+	"cmp"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 )
@@ -41,4 +45,54 @@ func (inv Inventory) Count(match func(*clusterv1.Machine) bool) (n int) {
 // In returns the number of Machines in a domain, those that are being deleted among them.
 func (inv Inventory) In(domain string) int {
 	return inv.Count(func(m *clusterv1.Machine) bool { return m.Spec.FailureDomain == domain })
+}
+
+// ControlPlane returns the control plane's Machines, oldest first.
+func (inv Inventory) ControlPlane() []*clusterv1.Machine {
+	var members []*clusterv1.Machine
+	for i := range inv.Machines {
+		if IsControlPlane(&inv.Machines[i]) {
+			members = append(members, &inv.Machines[i])
+		}
+	}
+	slices.SortFunc(members, byAge)
+	return members
+}
+
+// Workers indexes the Machines of the topology's entries by the entry's name, oldest first.
+func (inv Inventory) Workers() map[string][]*clusterv1.Machine {
+	workers := map[string][]*clusterv1.Machine{}
+	for i := range inv.Machines {
+		if name := EntryOf(&inv.Machines[i]); name != "" {
+			workers[name] = append(workers[name], &inv.Machines[i])
+		}
+	}
+	for _, machines := range workers {
+		slices.SortFunc(machines, byAge)
+	}
+	return workers
+}
+
+func byAge(a, b *clusterv1.Machine) int {
+	return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
+}
+
+// IsControlPlane reports whether a Machine is the control plane's.
+func IsControlPlane(m *clusterv1.Machine) bool {
+	return metav1.HasLabel(m.ObjectMeta, clusterv1.MachineControlPlaneLabel)
+}
+
+// IsAvailable reports whether a Machine is available and is not being deleted.
+func IsAvailable(m *clusterv1.Machine) bool {
+	return m.DeletionTimestamp.IsZero() && meta.IsStatusConditionTrue(m.Status.Conditions, clusterv1.MachineAvailableCondition)
+}
+
+// Available counts the Machines that are available.
+func Available(machines []*clusterv1.Machine) (n int32) {
+	for _, m := range machines {
+		if IsAvailable(m) {
+			n++
+		}
+	}
+	return n
 }

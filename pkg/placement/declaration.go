@@ -16,6 +16,8 @@ type Declaration struct {
 	Settings classes.Settings
 	// Variables are cluster-wide; Overrides are the control plane's.
 	Variables, Overrides Variables
+	// Evacuate is the value of that annotation.
+	Evacuate string
 	// Infrastructure and ControlPlaneMachine are the kinds of those templates. A hosted control
 	// plane has no machine template.
 	Infrastructure, ControlPlaneMachine schema.GroupKind

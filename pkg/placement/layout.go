@@ -19,13 +19,15 @@ type Layout struct {
 	Class classes.Class
 	// ControlPlane are the control plane's domains. With none, it stays where the ClusterClass puts it.
 	ControlPlane []string
+	// Evacuated are the domains that the annotation names, declared or not.
+	Evacuated []string
 	// Workers are for the caller to fill in, before Check.
 	Workers []Worker
 }
 
 // Resolve works out the layout. It fails only for a placement that cannot be read: Check finds the rest.
 func Resolve(d Declaration) (*Layout, field.ErrorList) {
-	l := &Layout{Declaration: d}
+	l := &Layout{Declaration: d, Evacuated: ParseEvacuation(d.Evacuate)}
 	if d.Variables.Placement != nil {
 		var errs field.ErrorList
 		if l.Placement, errs = api.DecodePlacement(d.Variables.Placement, Path); len(errs) > 0 {
@@ -37,7 +39,7 @@ func Resolve(d Declaration) (*Layout, field.ErrorList) {
 	if class := d.Settings.Class(d.ClassName()); class != nil {
 		l.Class = *class
 	}
-	l.ControlPlane = l.offered()
+	l.ControlPlane = slices.DeleteFunc(l.Offered(), l.IsEvacuated)
 	return l, nil
 }
 
@@ -82,12 +84,15 @@ func (l *Layout) Eligible() []string {
 	return l.domainsWhere(func(d api.FailureDomain) bool { return ptr.Deref(d.ControlPlane, true) })
 }
 
-// offered lists the eligible domains in which the class is offered.
-func (l *Layout) offered() []string {
+// Offered lists the eligible domains in which the class is offered, evacuated or not.
+func (l *Layout) Offered() []string {
 	return slices.DeleteFunc(l.Eligible(), func(name string) bool {
 		return l.Class.FailureDomains != nil && !slices.Contains(l.Class.FailureDomains, name)
 	})
 }
+
+// Rebalances reports whether faultline may replace control-plane machines to keep them in balance.
+func (l *Layout) Rebalances() bool { return ptr.Deref(l.RebalanceControlPlane, true) }
 
 // PatchesWorkers reports whether a worker's templates depend on its domain.
 func (l *Layout) PatchesWorkers() bool {

@@ -28,8 +28,16 @@ func (l *Layout) Pool(name string) *api.WorkerPool {
 	return &l.WorkerPools[i]
 }
 
-// PoolDomains lists the domains that a pool spreads over.
+// PoolDomains lists the domains that a pool spreads over now. Machines that are counted per domain
+// cannot be made up for elsewhere, so such a pool is not evacuated.
 func (l *Layout) PoolDomains(p *api.WorkerPool) []string {
+	if p.ReplicasPerDomain != nil {
+		return l.listedDomains(p)
+	}
+	return slices.DeleteFunc(l.listedDomains(p), l.IsEvacuated)
+}
+
+func (l *Layout) listedDomains(p *api.WorkerPool) []string {
 	if p.FailureDomains == nil {
 		return l.DomainNames()
 	}
@@ -38,6 +46,11 @@ func (l *Layout) PoolDomains(p *api.WorkerPool) []string {
 
 // Pool is the pool that the worker comes from, or "".
 func (w Worker) Pool() string { return w.Labels[api.PoolLabel] }
+
+// Leaving reports whether a pool keeps the worker only until its new machines are available.
+func (w Worker) Leaving() bool {
+	return w.Pool() != "" && w.Annotations[api.DomainFromAnnotation] == api.FromLeaving
+}
 
 // CheckPools returns all that keeps the pools from becoming entries.
 func (l *Layout) CheckPools() field.ErrorList {
@@ -51,7 +64,7 @@ func (l *Layout) CheckPools() field.ErrorList {
 	for i := range l.WorkerPools {
 		p := &l.WorkerPools[i]
 		path := PoolPath(p.Name)
-		errs = slices.Concat(errs, checkPoolSize(p, path), l.checkPoolDomains(p, path), l.checkPoolEntry(p.MachineDeployment, path.Child("machineDeployment")))
+		errs = slices.Concat(errs, checkPoolSize(p, path), l.checkPoolDomains(p, path), l.checkReplaces(p, path), l.checkPoolEntry(p.MachineDeployment, path.Child("machineDeployment")))
 		if len(validation.IsDNS1123Label(p.Name)) > 0 {
 			errs = append(errs, refusal.InvalidPool.Invalid(path.Child("name"), p.Name, "use lower-case letters, digits and '-', starting and ending with a letter or digit"))
 		}
@@ -60,7 +73,7 @@ func (l *Layout) CheckPools() field.ErrorList {
 			continue
 		}
 		owner := "an entry of the pool " + p.Name
-		for _, domain := range l.PoolDomains(p) {
+		for _, domain := range l.listedDomains(p) {
 			name := EntryName(p.Name, domain)
 			if other, taken := owners[name]; taken {
 				errs = append(errs, refusal.NameClash.Invalid(path, name, "the pool's entry for %s has the name of %s; rename or remove one of the two", domain, other))
@@ -100,6 +113,9 @@ func (l *Layout) checkPoolDomains(p *api.WorkerPool, path *field.Path) field.Err
 		return field.ErrorList{refusal.InvalidPool.Required(path, "the pool has no domain to spread over; declare some in placement.failureDomains")}
 	}
 	var errs field.ErrorList
+	if len(l.Evacuated) > 0 && len(l.PoolDomains(p)) == 0 {
+		errs = append(errs, l.refuseLast("the pool "+p.Name, "add a domain to its failureDomains"))
+	}
 	for i, domain := range p.FailureDomains {
 		if slices.Contains(p.FailureDomains[:i], domain) {
 			errs = append(errs, refusal.Duplicate.Invalid(path, domain, "listed twice; remove one"))
@@ -110,6 +126,17 @@ func (l *Layout) checkPoolDomains(p *api.WorkerPool, path *field.Path) field.Err
 		errs = append(errs, l.checkDeclared(domain, path)...)
 	}
 	return errs
+}
+
+func (l *Layout) checkReplaces(p *api.WorkerPool, path *field.Path) field.ErrorList {
+	if p.Replaces == "" {
+		return nil
+	}
+	first := l.WorkerPools[slices.IndexFunc(l.WorkerPools, func(other api.WorkerPool) bool { return other.Replaces == p.Replaces })].Name
+	if first == p.Name {
+		return nil
+	}
+	return field.ErrorList{refusal.Duplicate.Invalid(path.Child("replaces"), p.Replaces, "the pool %s replaces this too; keep one of the two", first)}
 }
 
 // checkPoolEntry refuses what the pool itself decides.
@@ -144,7 +171,7 @@ func (l *Layout) CheckExpanded() field.ErrorList {
 	var errs field.ErrorList
 	present := map[place]bool{}
 	for _, w := range l.Workers {
-		if w.Pool() == "" {
+		if w.Pool() == "" || w.Leaving() {
 			continue
 		}
 		present[place{w.Pool(), w.Domain}] = true

@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"regexp"
 	"slices"
+	"sort"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -58,4 +59,23 @@ func EntryName(pool, domain string) string {
 	suffix := "-" + digest(pool, domain)[:8]
 	name = notInName.ReplaceAllString(strings.ToLower(name), "-")
 	return strings.Trim(name[:min(len(name), maxEntryName-len(suffix))], "-") + suffix
+}
+
+// Fill raises shares until they add up to total, the lowest first, and none above its limit.
+func Fill(total int32, shares, limits []int32) []int32 {
+	at := func(level int32) (filled []int32, sum int32) {
+		for i, share := range shares {
+			filled = append(filled, max(share, min(level, limits[i])))
+			sum += filled[i]
+		}
+		return filled, sum
+	}
+	level := int32(sort.Search(int(total), func(n int) bool { _, sum := at(int32(n) + 1); return sum > total }))
+	filled, sum := at(level)
+	for i := range filled {
+		if sum < total && filled[i] == level && level < limits[i] {
+			filled[i], sum = level+1, sum+1
+		}
+	}
+	return filled
 }

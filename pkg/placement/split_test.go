@@ -101,6 +101,12 @@ func ExampleEntryName() {
 
 func TestQuorum(t *testing.T) {
 	for members, want := range map[[3]int32]bool{{1, 1, 1}: true, {2, 2, 1}: true, {2, 1, 0}: false, {2, 1, 1}: false, {1, 0, 0}: false, {0, 0, 0}: false} {
-		assert.Equal(t, want, placement.Quorum(map[string]int32{"a": members[0], "b": members[1], "c": members[2]}), members)
+		assert.Equal(t, want, placement.Quorum(members[0]+members[1]+members[2], map[string]int32{"a": members[0], "b": members[1], "c": members[2]}), members)
+	}
+}
+
+func TestFillRaisesTheLowestWithinTheirLimits(t *testing.T) {
+	for total, want := range map[int32][]int32{0: {4, 0, 1}, 5: {4, 0, 1}, 6: {4, 1, 1}, 9: {4, 3, 2}, 11: {5, 4, 2}, 99: {6, 6, 2}} {
+		assert.Equal(t, want, placement.Fill(total, []int32{4, 0, 1}, []int32{6, 6, 2}), total)
 	}
 }

@@ -9,19 +9,19 @@ import (
 	"github.com/capi-faultline/faultline/internal/words"
 )
 
-// Quorum reports whether etcd outlives the loss of any one domain, given its members in each.
-func Quorum(members map[string]int32) bool {
+// Quorum reports whether an etcd of this size outlives the loss of any one domain, given its healthy members in each.
+func Quorum(size int32, healthy map[string]int32) bool {
 	var total, most int32
-	for _, n := range members {
+	for _, n := range healthy {
 		total, most = total+n, max(most, n)
 	}
-	return total-most > total/2
+	return total-most > size/2
 }
 
 // Warnings says what will work, but perhaps not as its author hopes. replicas are the control plane's.
 func (l *Layout) Warnings(replicas *int32) []string {
 	var warnings []string
-	if replicas != nil && len(l.ControlPlane) > 0 && !l.ControlPlaneMachine.Empty() && !Quorum(Split(*replicas, l.ControlPlane, "", nil)) {
+	if replicas != nil && len(l.ControlPlane) > 0 && !l.ControlPlaneMachine.Empty() && !Quorum(*replicas, Split(*replicas, l.ControlPlane, "", nil)) {
 		warnings = append(warnings, fmt.Sprintf("the control plane has %s in %s, so losing one domain can cost etcd its quorum; "+
 			"give it at least 3 replicas and 3 domains", words.Count(*replicas, "machine"), strings.Join(l.ControlPlane, ", ")))
 	}
@@ -35,5 +35,5 @@ func (l *Layout) Warnings(replicas *int32) []string {
 				p.Name, words.Count(most, "machine"), domains))
 		}
 	}
-	return warnings
+	return append(warnings, l.warnStaying()...)
 }

@@ -63,6 +63,9 @@ func (l *Layout) CheckAdmitted() field.ErrorList {
 		mark, marked := w.Annotations[api.DomainAnnotation]
 		from := w.Annotations[api.DomainFromAnnotation]
 		byVariable, _ := l.DomainByVariable(w.Overrides)
+		if w.Leaving() {
+			byVariable = "" // it stays as it was
+		}
 		stale := (from == api.FromOverride || from == api.FromVariable) && mark != byVariable
 		if stale || (mark == "" && byVariable != "") || (!marked && patchesWorkers) {
 			errs = append(errs, refusal.NotAdmitted.Forbidden(WorkerPath(w.Name), "its domain has not been resolved; %s", admitAgain))

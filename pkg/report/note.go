@@ -11,7 +11,9 @@ type Note struct {
 	// Reason is a code in CamelCase.
 	Reason string `json:"reason"`
 	// Warning says that it will not pass by itself.
-	Warning bool   `json:"warning,omitempty"`
+	Warning bool `json:"warning,omitempty"`
+	// Moving says that machines are coming or going, or are about to.
+	Moving  bool   `json:"moving,omitempty"`
 	Message string `json:"message"`
 	// Command, if there is one, frees what is stuck.
 	Command string `json:"command,omitempty"`
@@ -29,6 +31,15 @@ func Refused(errs field.ErrorList) []Note {
 	var notes []Note
 	for _, line := range refusal.Lines(errs) {
 		notes = append(notes, Note{Reason: "Refused", Warning: true, Message: line})
+	}
+	return notes
+}
+
+// Warned makes a note of each of admission's warnings.
+func Warned(warnings []string) []Note {
+	var notes []Note
+	for _, warning := range warnings {
+		notes = append(notes, Note{Reason: "Placement", Warning: true, Message: warning})
 	}
 	return notes
 }

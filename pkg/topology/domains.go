@@ -9,8 +9,8 @@ import (
 
 // domainOf applies the order of precedence. from is empty where the user wrote the field itself.
 func (t *Topology) domainOf(e entry) (domain, from string) {
-	if poolOf(e) != "" && e.Metadata.Annotations[api.DomainFromAnnotation] == api.FromPool {
-		return e.FailureDomain, api.FromPool
+	if from := e.Metadata.Annotations[api.DomainFromAnnotation]; poolOf(e) != "" && byPool(from) {
+		return e.FailureDomain, from
 	}
 	if e.FailureDomain != "" && !filledIn(e) {
 		return e.FailureDomain, ""
@@ -24,10 +24,12 @@ func (t *Topology) domainOf(e entry) (domain, from string) {
 	return "", ""
 }
 
+func byPool(from string) bool { return from == api.FromPool || from == api.FromLeaving }
+
 // filledIn reports whether an entry's failureDomain is still what faultline took from a variable or a class.
 func filledIn(e entry) bool {
 	from := e.Metadata.Annotations[api.DomainFromAnnotation]
-	return from != "" && from != api.FromPool && e.FailureDomain == e.Metadata.Annotations[api.DomainAnnotation]
+	return from != "" && !byPool(from) && e.FailureDomain == e.Metadata.Annotations[api.DomainAnnotation]
 }
 
 // markDomains writes each entry's domain into its field and its annotations. A class's domain is

@@ -22,7 +22,7 @@ func (c *change) refuseEdits(sent []entry, generated map[string]entry) {
 		wanted, stays := generated[e.Name]
 		path := placement.WorkerPath(e.Name)
 		switch {
-		case c.old.Cluster.Name == "" && c.Pool(poolOf(e)) != nil:
+		case c.isNew() && c.Pool(poolOf(e)) != nil:
 			// A copy of another Cluster's entries.
 		case !stays && (!existed || poolOf(before) == ""):
 			c.refuse(refusal.ReservedMark.Invalid(path.Child("metadata", "labels").Key(api.PoolLabel), poolOf(e),

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strconv"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
@@ -36,19 +37,29 @@ func (c *change) expandPools() {
 			sent = append(sent, e)
 		}
 	}
-	previous := byName(slices.Concat(sent, c.old.entries()))
+	previous := byName(c.old.entries())
+	if c.isNew() {
+		previous = byName(sent)
+	}
 
 	if len(c.CheckPools())+len(c.checkPoolClasses()) > 0 {
 		// Pools that are wrong move nothing.
 		taken := byName(handWritten)
-		for name, e := range previous {
+		for name, e := range byName(slices.Concat(sent, c.old.entries())) {
 			if _, byHand := taken[name]; poolOf(e) != "" && !byHand {
 				generated = append(generated, *e.DeepCopy())
 			}
 		}
 	} else {
+		c.recoverEntries(previous)
+		desired := make([][]entry, len(c.WorkerPools))
 		for i := range c.WorkerPools {
-			generated = append(generated, c.expand(&c.WorkerPools[i], previous)...)
+			desired[i] = c.expand(&c.WorkerPools[i], previous)
+		}
+		leaving := c.leaving(previous, byName(append(slices.Concat(desired...), handWritten...)))
+		for i := range c.WorkerPools {
+			p := &c.WorkerPools[i]
+			generated = append(generated, c.move(p, desired[i], leaving[p.Name], previous)...)
 		}
 		c.refuseEdits(sent, byName(generated))
 	}
@@ -72,7 +83,6 @@ func (c *change) expand(p *api.WorkerPool, previous map[string]entry) []entry {
 	for i, domain := range domains {
 		entries[i] = newEntry(p, domain)
 		before, existed := previous[entries[i].Name]
-		before.Name = entries[i].Name
 		current[domain] = c.size(before)
 		if existed && c.onlyDefaulted(p, before) {
 			entries[i].Variables = *before.Variables.DeepCopy()
@@ -119,8 +129,24 @@ func setBounds(meta *clusterv1.ObjectMeta, least, most int32) {
 	annotate(meta, clusterv1.AutoscalerMaxSizeAnnotation, fmt.Sprint(most))
 }
 
-// size is the number of machines that an entry asks for. Its MachineDeployment knows where the entry
-// does not: under the autoscaler, and after a write that dropped the entries while the webhook was away.
+// Bounds returns the fewest and the most machines that an entry allows.
+func Bounds(e clusterv1.MachineDeploymentTopology) (least, most int32) {
+	if e.Replicas != nil {
+		return *e.Replicas, *e.Replicas
+	}
+	read := func(key string) int32 {
+		n, _ := strconv.ParseInt(e.Metadata.Annotations[key], 10, 32) // Cluster API refuses one that is no number
+		return int32(n)
+	}
+	return read(clusterv1.AutoscalerMinSizeAnnotation), read(clusterv1.AutoscalerMaxSizeAnnotation)
+}
+
+func floor(e entry) int32 {
+	least, _ := Bounds(e)
+	return least
+}
+
+// size is the number of machines that an entry asks for. Under the autoscaler only its MachineDeployment knows.
 func (c *change) size(e entry) int32 {
 	if md := c.deployments[e.Name]; e.Replicas == nil && md != nil {
 		return ptr.Deref(md.Spec.Replicas, 0)

@@ -2,6 +2,7 @@ package topology
 
 import (
 	"fmt"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -25,6 +26,8 @@ type Write struct {
 type Verdict struct {
 	Warnings []string
 	Refusals field.ErrorList
+	// Moves are the pools that are waiting for new machines.
+	Moves []Move
 	// Destructive says that the Write takes something away, and so should not rest on a stale Live.
 	Destructive bool
 }
@@ -43,15 +46,18 @@ type change struct {
 	old         *Topology
 	live        inventory.Inventory
 	deployments map[string]*clusterv1.MachineDeployment
+	machines    func() map[string][]*clusterv1.Machine
 }
 
 func (w Write) begin() *change {
-	c := &change{old: w.Old, live: w.Live, deployments: w.Live.ByEntry()}
+	c := &change{old: w.Old, live: w.Live, deployments: w.Live.ByEntry(), machines: sync.OnceValue(w.Live.Workers)}
 	if c.old == nil {
 		c.old = Unreadable(&clusterv1.Cluster{}, w.Family.Named)
 	}
 	return c
 }
+
+func (c *change) isNew() bool { return c.old.Cluster.Name == "" }
 
 func (c *change) read(cluster *clusterv1.Cluster, clusterClass *clusterv1.ClusterClass) bool {
 	t, errs := Read(cluster, clusterClass)

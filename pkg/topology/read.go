@@ -7,6 +7,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
+	"github.com/capi-faultline/faultline/internal/words"
+	"github.com/capi-faultline/faultline/pkg/api"
 	"github.com/capi-faultline/faultline/pkg/classes"
 	"github.com/capi-faultline/faultline/pkg/placement"
 )
@@ -37,7 +39,8 @@ func Read(cluster *clusterv1.Cluster, clusterClass *clusterv1.ClusterClass) (*To
 
 // Unreadable stands for a Cluster that Read fails on: it has the Cluster's entries and variables, but no placement.
 func Unreadable(cluster *clusterv1.Cluster, clusterClass *clusterv1.ClusterClass) *Topology {
-	return &Topology{Layout: &placement.Layout{Declaration: declare(cluster, clusterClass, classes.Settings{})}, Cluster: cluster, ClusterClass: clusterClass}
+	d := declare(cluster, clusterClass, classes.Settings{})
+	return &Topology{Layout: &placement.Layout{Declaration: d, Evacuated: placement.ParseEvacuation(d.Evacuate)}, Cluster: cluster, ClusterClass: clusterClass}
 }
 
 func declare(cluster *clusterv1.Cluster, clusterClass *clusterv1.ClusterClass, settings classes.Settings) placement.Declaration {
@@ -45,6 +48,7 @@ func declare(cluster *clusterv1.Cluster, clusterClass *clusterv1.ClusterClass, s
 		Settings:            settings,
 		Variables:           placement.VariablesOf(cluster.Spec.Topology.Variables),
 		Overrides:           placement.VariablesOf(cluster.Spec.Topology.ControlPlane.Variables.Overrides),
+		Evacuate:            cluster.Annotations[api.EvacuateAnnotation],
 		Infrastructure:      clusterClass.Spec.Infrastructure.TemplateRef.GroupVersionKind().GroupKind(),
 		ControlPlaneMachine: clusterClass.Spec.ControlPlane.MachineInfrastructure.TemplateRef.GroupVersionKind().GroupKind(),
 	}
@@ -91,4 +95,14 @@ func (t *Topology) CheckClusterClass() field.ErrorList {
 		errs = append(errs, t.CheckOwnLabels(c.Metadata.Labels, class.Child("workers", "machineDeployments").Key(c.Class).Child("metadata", "labels"))...)
 	}
 	return errs
+}
+
+// Kubectl words a kubectl command in the Cluster's namespace.
+func (t *Topology) Kubectl(args ...string) string {
+	return words.Command(append([]string{"kubectl", "-n", t.Cluster.Namespace}, args...)...)
+}
+
+// EvacuateCommand words the command that evacuates a domain.
+func (t *Topology) EvacuateCommand(domain string, flags ...string) string {
+	return words.Command(append([]string{"faultline", "evacuate", "-n", t.Cluster.Namespace, t.Cluster.Name, domain}, flags...)...)
 }

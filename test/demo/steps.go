@@ -97,3 +97,21 @@ func (d demo) misspell(ctx context.Context, right, wrong string) error {
 	fmt.Print(message)
 	return ctx.Err()
 }
+
+// faultline shows a command and what it prints.
+func (d demo) faultline(ctx context.Context, args ...string) error {
+	out, _, err := d.Command(ctx, "", args...)
+	fmt.Printf("\n$ faultline %s\n%s\n", strings.Join(args, " "), out)
+	return err
+}
+
+func nothingIn(domain string) func(*live.State) error {
+	return func(state *live.State) error {
+		for group, domains := range state.Layout() {
+			if slices.Contains(strings.Fields(domains), domain) {
+				return fmt.Errorf("%s is still in %s", group, domain)
+			}
+		}
+		return nil
+	}
+}

@@ -51,7 +51,7 @@ func TestApplyingAgainAndLeavingKeepEveryMachine(t *testing.T) {
 		t.Log("the default class changes, and the manifest, which names none, is applied again")
 		s.ApplyClass(strings.Replace(s.Example("dev/clusterclass.yaml"), "default: standard", "default: large", 1))
 		s.Apply(cluster.String())
-		diff, _, err := s.Try(cluster.String(), "diff", "--server-side", "-f", "-")
+		diff, _, err := s.Try(cluster.String(), append(strings.Fields(strings.Replace(string(s.Mode), "apply", "diff", 1)), "-f", "-")...)
 		assert.NoError(t, err, diff)
 		if s.Mode == scene.ClientSide {
 			s.Replace(cluster)

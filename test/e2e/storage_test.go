@@ -9,10 +9,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/client-go/tools/clientcmd"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capi-faultline/faultline/test/internal/live"
 	"github.com/capi-faultline/faultline/test/internal/scene"
@@ -23,12 +20,7 @@ const groupLabel = "faultline.node.cluster.x-k8s.io/storage-group"
 // awaitGroups waits until the workload cluster has a Node for each Machine, with its domain's group.
 func awaitGroups(t *testing.T, s *scene.Scene, groups map[string]string) {
 	t.Helper()
-	kubeconfig, err := s.WorkloadKubeconfig(t.Context(), s.Key())
-	require.NoError(t, err)
-	config, err := clientcmd.RESTConfigFromKubeConfig(kubeconfig)
-	require.NoError(t, err)
-	workload, err := client.New(config, client.Options{})
-	require.NoError(t, err)
+	workload := s.Workload()
 	s.Await("every Node's group", func(state *live.State) error {
 		nodes, want, got := &corev1.NodeList{}, map[string]string{}, map[string]string{}
 		err := workload.List(t.Context(), nodes)

@@ -1,0 +1,105 @@
+package commands_test
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
+
+	"github.com/capi-faultline/faultline/handlers/commands"
+	"github.com/capi-faultline/faultline/internal/admissiontest"
+	"github.com/capi-faultline/faultline/pkg/api"
+)
+
+var cluster = admissiontest.Cluster{
+	Placement: "rebalanceControlPlane: false, failureDomains: [{name: a}, {name: b}, {name: c}, {name: d}], workerPools: [{name: p, class: worker, replicas: 2, failureDomains: [a, d]}]",
+	Workers:   "{name: md, class: worker, replicas: 1, failureDomain: d}, {name: free, class: worker, replicas: 0}",
+}
+
+func world(t *testing.T) *admissiontest.World {
+	w := admissiontest.New(t, admissiontest.Class("Dev", ""))
+	w.Apply(cluster)
+	w.Settle(nil)
+	w.AddControlPlane("a b c")
+	require.NoError(t, w.Client.Create(t.Context(), w.Stored.DeepCopy()))
+	return w
+}
+
+func evacuate(t *testing.T, w *admissiontest.World, e commands.Evacuate) string {
+	var out strings.Builder
+	e.Cluster = client.ObjectKeyFromObject(w.Stored)
+	if err := e.Run(t.Context(), w.Client, &out); err != nil {
+		return err.Error()
+	}
+	return out.String()
+}
+
+func status(t *testing.T, w *admissiontest.World, format string) string {
+	var out strings.Builder
+	require.NoError(t, commands.Status{Format: format}.Run(t.Context(), w.Client, &out, &out))
+	return out.String()
+}
+
+const staying = "Warning: the MachineDeployment md is hand-written, so it stays in the evacuated d; to leave, change its failureDomain\n"
+
+func TestEvacuatePrintsWhatMoves(t *testing.T) {
+	w := world(t)
+	before := status(t, w, "json")
+	assert.Equal(t, `Cluster default/c
+
+MACHINES        (no domain)   a        b   c   d (evacuated)
+control plane   -             1        1   1   -
+pool p          -             1 -> 2   -   -   1 -> 0
+md free         0             -        -   -   -
+md md           -             -        -   -   1
+
+Quorum survives the loss of any one domain: yes
+`+staying+"\nThis was a dry run: nothing has changed.\n", evacuate(t, w, commands.Evacuate{Domain: "d", DryRun: true}))
+	assert.Contains(t, evacuate(t, w, commands.Evacuate{Domain: "D", Undo: true}), `did you mean "d"?`)
+	assert.Equal(t, "Nothing changes. Evacuated domains: none\n", evacuate(t, w, commands.Evacuate{Domain: "d", Undo: true}))
+	assert.Contains(t, evacuate(t, w, commands.Evacuate{Domain: "a,d"}), "[LastDomain]")
+	assert.Equal(t, before, status(t, w, "json"))
+}
+
+func TestStatusNamesWhatIsStuckAndTheCommand(t *testing.T) {
+	w := world(t)
+	evacuate(t, w, commands.Evacuate{Domain: "d"})
+	long := metav1.NewTime(time.Now().Add(-time.Hour))
+	sick, dead := &clusterv1.Machine{}, &clusterv1.Machine{}
+	require.NoError(t, w.Client.Get(t.Context(), client.ObjectKey{Namespace: "default", Name: "c-p-a-0"}, sick))
+	require.NoError(t, w.Client.Get(t.Context(), client.ObjectKey{Namespace: "default", Name: "c-p-d-0"}, dead))
+	sick.Status.Conditions = nil
+	dead.Status.Conditions = []metav1.Condition{{Type: clusterv1.MachineDeletingCondition, Reason: clusterv1.MachineDeletingDrainingNodeReason}}
+	dead.DeletionTimestamp = &long
+	w.Client = interceptor.NewClient(w.Client, interceptor.Funcs{List: func(ctx context.Context, c client.WithWatch, list client.ObjectList, opts ...client.ListOption) error {
+		err := c.List(ctx, list, opts...)
+		if machines, ok := list.(*clusterv1.MachineList); ok {
+			machines.Items = append(slices.DeleteFunc(machines.Items, func(m clusterv1.Machine) bool { return m.Labels[api.PoolLabel] != "" }), *sick, *dead)
+		}
+		return err
+	}})
+	assert.Equal(t, `Cluster default/c
+
+READY/WANTED    (no domain)   a     b     c     d (evacuated)
+control plane   -             1/1   1/1   1/1   -
+pool p          -             0/2   -     -     0/0
+md free         0/0           -     -     -     -
+md md           -             -     -     -     1/1
+
+Quorum survives the loss of any one domain: yes
+Moving: the pool p keeps p-d until it has 2 in a available
+Stuck: the pool p waits for the Machine c-p-a-0, which is not available; evacuate a if that is at fault, or have the Machine made again
+  kubectl -n default delete machine c-p-a-0
+Moving: Machines in d are being deleted
+Stuck: the Machine c-p-d-0 waits for its node to drain; if the machine is dead, skip that
+  kubectl -n default annotate machine c-p-d-0 machine.cluster.x-k8s.io/exclude-node-draining=true
+`+staying, status(t, w, "table"))
+}

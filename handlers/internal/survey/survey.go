@@ -1,0 +1,58 @@
+// Package survey works out all that there is to know of a live Cluster, so that the controllers act
+// on just what the commands print.
+package survey
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	"github.com/capi-faultline/faultline/handlers/admission"
+	"github.com/capi-faultline/faultline/internal/kube"
+	"github.com/capi-faultline/faultline/pkg/rebalance"
+	"github.com/capi-faultline/faultline/pkg/report"
+)
+
+// Survey is a Cluster at one moment. Its Topology is nil for one that faultline leaves alone or cannot read.
+type Survey struct {
+	admission.Outcome
+	// KCP is nil for a control plane of another kind.
+	KCP       *controlplanev1.KubeadmControlPlane
+	Rebalance rebalance.Decision
+	Notes     []report.Note
+}
+
+// Take surveys cluster as if it were written over stored. The two may be the same.
+func Take(ctx context.Context, r kube.Reader, cluster, stored *clusterv1.Cluster) (Survey, error) {
+	if !cluster.Spec.Topology.IsDefined() || !cluster.DeletionTimestamp.IsZero() {
+		return Survey{}, nil
+	}
+	o, err := admission.Review(ctx, r, cluster, stored)
+	s := Survey{Outcome: o, Notes: append(report.Refused(o.Refusals), report.Warned(o.Verdict.Warnings)...)}
+	if err != nil || o.Topology == nil {
+		return s, err
+	}
+	situation := o.ControlPlaneSituation()
+	if s.KCP, err = r.ControlPlane(ctx, cluster); err != nil {
+		return s, err
+	}
+	situation.KCP, situation.Now = s.KCP, time.Now()
+	s.Rebalance = situation.Decide()
+	s.Notes = slices.Concat(s.Rebalance.Notes, o.Subject().Progress(situation.Now), s.Notes)
+	return s, nil
+}
+
+// Status returns the table with the notes.
+func (s Survey) Status() report.Status {
+	status := s.Subject().Status()
+	status.Notes = s.Notes
+	return status
+}
+
+// Restless reports whether the survey may change with nothing but time, or with an object that is not watched.
+func (s Survey) Restless() bool {
+	return len(s.Rebalance.Notes) > 0 || s.Rebalance.Mark != "" || s.Subject().Failure() != nil || slices.ContainsFunc(s.Notes, func(n report.Note) bool { return n.Moving })
+}

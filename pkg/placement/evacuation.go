@@ -1,0 +1,80 @@
+package placement
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/capi-faultline/faultline/internal/refusal"
+	"github.com/capi-faultline/faultline/internal/suggest"
+	"github.com/capi-faultline/faultline/internal/words"
+	"github.com/capi-faultline/faultline/pkg/api"
+)
+
+var evacuatePath = field.NewPath("metadata", "annotations").Key(api.EvacuateAnnotation)
+
+// ParseEvacuation returns the domains in the annotation's value, sorted.
+func ParseEvacuation(value string) []string {
+	var names []string
+	for name := range strings.SplitSeq(value, ",") {
+		if name = strings.TrimSpace(name); name != "" {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// IsEvacuated reports whether the annotation names a domain.
+func (l *Layout) IsEvacuated(domain string) bool {
+	_, found := slices.BinarySearch(l.Evacuated, domain)
+	return found
+}
+
+// KnownDomains lists the domains that can be evacuated: the declared ones, or else those that pools name.
+func (l *Layout) KnownDomains() []string {
+	if len(l.FailureDomains) > 0 {
+		return l.DomainNames()
+	}
+	var names []string
+	for _, p := range l.WorkerPools {
+		names = append(names, p.FailureDomains...)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// CheckEvacuable refuses the names that are no domain of the Cluster. It is for names that are new
+// in the annotation: an old one may outlast its domain.
+func (l *Layout) CheckEvacuable(names []string) field.ErrorList {
+	var errs field.ErrorList
+	known := l.KnownDomains()
+	for _, name := range names {
+		if !slices.Contains(known, name) {
+			errs = append(errs, refusal.UndeclaredDomain.Invalid(evacuatePath, name, "not declared in placement.failureDomains; %s", suggest.OneOf(name, known)))
+		}
+	}
+	return errs
+}
+
+func (l *Layout) refuseLast(who, wayOut string) *field.Error {
+	return refusal.LastDomain.Invalid(evacuatePath, strings.Join(l.Evacuated, ","), "%s would have no domain left; %s first, or evacuate fewer", who, wayOut)
+}
+
+// warnStaying names the workers that an evacuation does not move.
+func (l *Layout) warnStaying() []string {
+	var warnings []string
+	for i, p := range l.WorkerPools {
+		if stays := slices.DeleteFunc(l.PoolDomains(&l.WorkerPools[i]), func(d string) bool { return !l.IsEvacuated(d) }); len(stays) > 0 {
+			warnings = append(warnings, fmt.Sprintf("the pool %s has replicasPerDomain, so it stays in the evacuated %s; to leave, narrow its failureDomains", p.Name, words.List(stays)))
+		}
+	}
+	for _, w := range l.Workers {
+		if w.Pool() == "" && l.IsEvacuated(w.Domain) {
+			warnings = append(warnings, fmt.Sprintf("the MachineDeployment %s is hand-written, so it stays in the evacuated %s; to leave, change its failureDomain", w.Name, w.Domain))
+		}
+	}
+	return warnings
+}

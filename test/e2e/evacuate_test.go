@@ -1,0 +1,115 @@
+package e2e
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/capi-faultline/faultline/test/internal/live"
+	"github.com/capi-faultline/faultline/test/internal/scene"
+)
+
+func TestAnEvacuationKeepsEveryPoolAtItsSize(t *testing.T) {
+	t.Parallel()
+	scene.EachMode(t, management, func(t *testing.T, s *scene.Scene) {
+		const pools = "workerPools: [{name: p, class: worker, replicas: 2}, {name: auto, class: worker, autoscaling: {min: 0, max: 6}}]"
+		cluster := scene.Cluster{Placement: "failureDomains: [{name: a}, {name: b, controlPlane: false}], " + pools}
+		s.ApplyClass(s.DevClass(nil))
+		s.Apply(cluster.String())
+		s.Run("scale", "machinedeployment", s.Rendered().Deployments["auto-b"].Name, "--replicas=2")
+		before := s.Expect(scene.Layout{cp: "a", "p": "a b", "auto": "b b"})
+		s.Keep(2, "p")
+		s.Keep(2, "auto")
+		assert.Contains(t, s.CLIFails("evacuate", "c", "a"), "[LastDomain]")
+		assert.Regexp(t, `pool auto +0 -> 2 +2 -> 0\n`, s.CLI("evacuate", "c", "b", "--dry-run"))
+		assert.Equal(t, before.Cluster.Generation, s.State().Cluster.Generation)
+
+		ctx, stop := context.WithCancel(t.Context())
+		defer stop()
+		watched := make(chan string, 1)
+		go func() {
+			out, _, _ := s.Command(ctx, "", "status", "c", "-n", s.Namespace, "--watch")
+			watched <- out
+		}()
+		releases := []func(){s.Hold("p-a"), s.Hold("auto-a")}
+		s.CLI("evacuate", "c", "b")
+		s.Event("c", "the pool p keeps p-b until it has 2 in a available")
+		s.Apply(cluster.String())
+		s.AssertGone(before, s.Rerendered("dev"), map[string]int{})
+		for _, release := range releases {
+			release()
+		}
+		s.AssertGone(before, s.Expect(scene.Layout{cp: "a", "p": "a a", "auto": "a a"}), map[string]int{"p-b": 1, "auto-b": 2})
+
+		s.CLI("evacuate", "c", "b", "--undo")
+		s.Expect(scene.Layout{cp: "a", "p": "a b", "auto": "a a"})
+		cluster.Placement = "failureDomains: [{name: a}], " + pools
+		assert.Contains(t, s.Refused(cluster.String()), "[DomainInUse]")
+		s.CLI("evacuate", "c", "b")
+		s.Expect(scene.Layout{cp: "a", "p": "a a", "auto": "a a"})
+		s.Apply(cluster.String())
+		s.Status("b is no longer declared")
+		stop()
+		assert.Regexp(t, `(?s)pool p +1/2 +1/0\n.*pool p +2/2 +-\n`, <-watched)
+	})
+}
+
+func TestAPoolReplacesAnEntryAndThenAnotherPool(t *testing.T) {
+	t.Parallel()
+	scene.EachMode(t, management, func(t *testing.T, s *scene.Scene) {
+		s.ApplyClass(s.DevClass(nil))
+		s.Apply(scene.Cluster{Placement: abc, Workers: "{name: old, class: worker, replicas: 2}"}.String())
+		before := s.Expect(scene.Layout{cp: "a", "old": "- -"})
+		s.Keep(2, "old", "p", "q")
+
+		t.Log("the new pool's Machines cannot become available yet")
+		const p = "{name: p, class: worker, replicas: 2, failureDomains: [a, b], replaces: old, machineDeployment: {minReadySeconds: %d}}"
+		for range 2 {
+			s.Apply(pools(fmt.Sprintf(p, 3600)).String())
+			s.AssertGone(before, s.Rerendered("dev"), map[string]int{})
+		}
+		s.Apply(pools(fmt.Sprintf(p, 0)).String())
+		s.Expect(scene.Layout{cp: "a", "p": "a b"})
+		s.Apply(pools("{name: q, class: worker, autoscaling: {min: 1, max: 4}, failureDomains: [c], replaces: p}").String())
+		s.Expect(scene.Layout{cp: "a", "q": "c c"})
+	})
+}
+
+func TestADeadDomainIsLeft(t *testing.T) {
+	t.Parallel()
+	for name, healthCheck := range map[string]string{
+		"by the command that status prints": "",
+		"by a health check":                 `      healthCheck: {checks: {unhealthyNodeConditions: [{type: Ready, status: Unknown, timeoutSeconds: 1}]}}` + "\n",
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := scene.New(t, management)
+			s.ApplyClass(s.DevClass(nil))
+			cluster := scene.Cluster{ControlPlane: 3, Placement: three + "workerPools: [{name: p, class: worker, replicas: 2, failureDomains: [a, c]}]"}.String()
+			s.Apply(cluster)
+			before := s.Expect(scene.Layout{cp: "a b c", "p": "a c"})
+			s.Kill("c")
+			s.CLI("evacuate", "c", "c")
+			status := s.Status("unless a health check removes it, delete it")
+			assert.Contains(t, status, "Quorum survives the loss of any one domain: no")
+			if healthCheck != "" {
+				s.Apply(strings.Replace(cluster, "    controlPlane:\n", "    controlPlane:\n"+healthCheck, 1))
+			} else {
+				s.Event("c", "delete machine")
+				s.Run(strings.Fields(regexp.MustCompile(`(?m)^  kubectl (.*)$`).FindStringSubmatch(status)[1])...)
+			}
+			after := s.Await("c to be empty", func(state *live.State) error {
+				if layout := state.Layout(); strings.Contains(layout[cp]+layout["p"], "c") {
+					return fmt.Errorf("the layout is %v", layout)
+				}
+				return state.Settled()
+			})
+			s.AssertGone(before, after, map[string]int{cp: 1, "p-c": 1})
+			assert.Equal(t, "a a", after.Layout()["p"])
+		})
+	}
+}

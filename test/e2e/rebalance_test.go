@@ -1,0 +1,71 @@
+package e2e
+
+import (
+	"errors"
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/capi-faultline/faultline/test/internal/live"
+	"github.com/capi-faultline/faultline/test/internal/scene"
+)
+
+const three = "failureDomains: [{name: a}, {name: b}, {name: c}], "
+
+func TestAControlPlaneWithNoDomainsIsSpread(t *testing.T) {
+	t.Parallel()
+	s := scene.New(t, management)
+	s.ApplyClass(s.DevClass(nil))
+	s.Apply(scene.Cluster{ControlPlane: 3}.String())
+	s.Expect(scene.Layout{cp: "- - -"})
+	s.Keep(3, cp)
+	assert.Contains(t, s.Apply(scene.Cluster{ControlPlane: 3, Placement: three}.String()), "replaces 3 of its 3 Machines")
+	s.Expect(scene.Layout{cp: "a b c"})
+	s.Event("c", "spread the control plane over a, b, c")
+	s.Await("the mark to go", func(state *live.State) error {
+		if mark := state.ControlPlane.Annotations["capi-faultline.github.io/rebalancing"]; mark != "" {
+			return errors.New(mark)
+		}
+		return nil
+	})
+}
+
+func TestOnlyTheMisplacedMemberIsReplaced(t *testing.T) {
+	t.Parallel()
+	s := scene.New(t, management)
+	hide := func(domain string, hidden bool, want string) {
+		require.NoError(t, s.HideDomain(t.Context(), s.Key(), domain, hidden))
+		s.Run("wait", "cluster/c", "--timeout=2m", fmt.Sprintf("--for=jsonpath={.status.failureDomains[-1].name}=%s", want))
+	}
+	s.ApplyClass(s.DevClass(nil))
+	s.Apply(scene.Cluster{Placement: "failureDomains: [{name: a}]"}.String())
+	s.Expect(scene.Layout{cp: "a"})
+	s.Apply(scene.Cluster{Placement: "failureDomains: [{name: a}, {name: b}]"}.String())
+	s.Run("wait", "cluster/c", "--timeout=2m", "--for=jsonpath={.status.failureDomains[-1].name}=b")
+	s.Apply(scene.Cluster{ControlPlane: 3, Placement: "failureDomains: [{name: a}, {name: b}]"}.String())
+	if third := s.Settled().Machines[cp][2]; third.Spec.FailureDomain == "b" { // that is left to chance
+		hide("b", true, "a")
+		s.Run("delete", "machine", third.Name)
+		s.Expect(scene.Layout{cp: "a a b"})
+	}
+
+	t.Log("c is declared, but b is out of the status")
+	hide("b", true, "a")
+	before := s.Expect(scene.Layout{cp: "a a b"})
+	assert.Contains(t, s.Apply(scene.Cluster{ControlPlane: 3, Placement: three}.String()), "replaces 1 of its 3 Machines")
+	s.Event("c", "once the provider's status.failureDomains agrees; it has a, c")
+	s.AssertReplaced(before, s.State())
+	hide("b", false, "c")
+	after := s.Expect(scene.Layout{cp: "a b c"})
+	assert.Equal(t, map[string][]string{cp: {before.Machines[cp][0].Name}}, before.Gone(after))
+
+	t.Log("the list is reordered, and the status flickers")
+	s.Apply(scene.Cluster{ControlPlane: 3, Placement: "failureDomains: [{name: c}, {name: a}, {name: b}]"}.String())
+	hide("c", true, "b")
+	s.Rerendered("dev")
+	hide("c", false, "c")
+	s.Rerendered("dev")
+	s.AssertReplaced(after, s.Settled())
+}
