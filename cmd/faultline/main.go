@@ -2,6 +2,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 
@@ -9,8 +10,17 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager/signals"
 )
 
+// exitCode ends a command that has already said why.
+type exitCode int
+
+func (c exitCode) Error() string { return fmt.Sprint("exit status ", int(c)) }
+
 func main() {
-	if err := newRoot().ExecuteContext(signals.SetupSignalHandler()); err != nil {
+	err := newRoot().ExecuteContext(signals.SetupSignalHandler())
+	if code := exitCode(0); errors.As(err, &code) {
+		os.Exit(int(code))
+	}
+	if err != nil {
 		fmt.Fprintln(os.Stderr, "Error:", err)
 		os.Exit(1)
 	}
@@ -23,6 +33,6 @@ func newRoot() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(newServe(), newStatus(), newEvacuate(), newExport(), newVersion())
+	root.AddCommand(newServe(), newPlan(), newStatus(), newEvacuate(), newExport(), newVersion())
 	return root
 }

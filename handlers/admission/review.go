@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -26,6 +25,8 @@ type Outcome struct {
 	*topology.Topology
 	// Live is what the verdict rests on.
 	Live inventory.Inventory
+	// Forecast says which of the control plane's Machines the write replaces.
+	Forecast []string
 }
 
 // ControlPlaneSituation describes the control plane as far as admission has read it.
@@ -100,7 +101,7 @@ func review(ctx context.Context, r kube.Reader, cluster, old *clusterv1.Cluster,
 		errs = added
 	}
 	o := Outcome{Verdict: verdict, Topology: t, Live: w.Live}
-	o.Verdict.Warnings = slices.Concat(verdict.Warnings, warnings, o.ControlPlaneSituation().Forecast(w.Old))
+	o.Verdict.Warnings, o.Forecast = append(verdict.Warnings, warnings...), o.ControlPlaneSituation().Forecast(w.Old)
 	o.Refusals = append(o.Refusals, errs...)
 	return o, nil
 }

@@ -86,7 +86,7 @@ func (e Evacuate) try(ctx context.Context, c client.Client) (string, error) {
 	warnings := slices.DeleteFunc(s.Notes, func(n report.Note) bool { return n.Moving })
 	status := s.Subject().Status()
 	status.QuorumSurvives = s.Subject().QuorumAsWanted()
-	return status.Text("MACHINES", beforeAndAfter) + report.Lines(warnings) + "\n" + closing + "\n", nil
+	return status.Text("MACHINES", beforeAndAfter) + report.Lines(append(warnings, report.Warned(s.Forecast)...)) + "\n" + closing + "\n", nil
 }
 
 func beforeAndAfter(c report.Count) string {

@@ -13,6 +13,7 @@ const (
 	GeneratedEntry         Reason = "GeneratedEntry"
 	HetznerRegion          Reason = "HetznerRegion"
 	InternalError          Reason = "InternalError"
+	InvalidFile            Reason = "InvalidFile"
 	InvalidNodeLabel       Reason = "InvalidNodeLabel"
 	InvalidPatch           Reason = "InvalidPatch"
 	InvalidPool            Reason = "InvalidPool"

@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"strings"
 	"text/tabwriter"
 
@@ -61,6 +62,8 @@ func (s Status) Text(corner string, cell func(Count) string) string {
 	return fmt.Sprintf("%s\n\n%s\nQuorum survives the loss of any one domain: %s\n", refusal.Printable(heading), Table(rows), quorum)
 }
 
+var trailingSpace = regexp.MustCompile(` +\n`)
+
 // Table aligns rows of users' text.
 func Table(rows [][]string) string {
 	var out strings.Builder
@@ -73,7 +76,7 @@ func Table(rows [][]string) string {
 		_, _ = fmt.Fprintln(table, strings.Join(cells, "\t")) // a Builder takes everything
 	}
 	_ = table.Flush()
-	return out.String()
+	return trailingSpace.ReplaceAllString(out.String(), "\n")
 }
 
 // Lines words notes for a terminal, each command on a line of its own.

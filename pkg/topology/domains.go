@@ -76,6 +76,12 @@ func unlabel(meta *clusterv1.ObjectMeta, key string) {
 	}
 }
 
+// Disown takes all of faultline's marks off an entry.
+func Disown(e *clusterv1.MachineDeploymentTopology) {
+	unlabel(&e.Metadata, api.PoolLabel)
+	unmark(&e.Metadata)
+}
+
 func unmark(meta *clusterv1.ObjectMeta) {
 	delete(meta.Annotations, api.DomainAnnotation)
 	delete(meta.Annotations, api.DomainFromAnnotation)

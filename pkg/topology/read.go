@@ -43,6 +43,16 @@ func Unreadable(cluster *clusterv1.Cluster, clusterClass *clusterv1.ClusterClass
 	return &Topology{Layout: &placement.Layout{Declaration: d, Evacuated: placement.ParseEvacuation(d.Evacuate)}, Cluster: cluster, ClusterClass: clusterClass}
 }
 
+// Foreign reads a Cluster whose ClusterClass does not use faultline. Its variables are not faultline's, whatever their names.
+func Foreign(cluster *clusterv1.Cluster, clusterClass *clusterv1.ClusterClass) *Topology {
+	t := Unreadable(&clusterv1.Cluster{}, clusterClass)
+	t.Cluster = cluster
+	for _, e := range t.entries() {
+		t.Workers = append(t.Workers, placement.Worker{Name: e.Name, Domain: cmp.Or(e.FailureDomain, t.workerClass(e.Class).FailureDomain)})
+	}
+	return t
+}
+
 func declare(cluster *clusterv1.Cluster, clusterClass *clusterv1.ClusterClass, settings classes.Settings) placement.Declaration {
 	return placement.Declaration{
 		Settings:            settings,

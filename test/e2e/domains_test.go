@@ -22,6 +22,7 @@ func TestAddingFaultlineToAClassInUseReplacesNothing(t *testing.T) {
 		s.Rerendered("dev")
 		after := s.Settled()
 		s.AssertReplaced(before, after)
+		s.AssertForeseen(before, after)
 		assert.Equal(t, before.Cluster.Spec.Topology.Workers, after.Cluster.Spec.Topology.Workers)
 	})
 }

@@ -1,14 +1,17 @@
 package e2e
 
 import (
+	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/capi-faultline/faultline/test/internal/scene"
 )
 
-// applyExample applies a folder of examples/ as a user would, and watches the Cluster of that name.
+// applyExample applies a folder of examples/ as a user would, and watches the Cluster of that name. plan must agree with the result.
 func applyExample(t *testing.T, folder, cluster string) *scene.Scene {
 	t.Helper()
 	s := scene.New(t, management).Of(cluster)
@@ -17,6 +20,7 @@ func applyExample(t *testing.T, folder, cluster string) *scene.Scene {
 	}
 	s.ApplyClass(s.Example(folder + "/clusterclass.yaml"))
 	s.Apply(s.Example(folder + "/cluster.yaml"))
+	s.AssertPlanned(s.Rendered())
 	return s
 }
 
@@ -28,6 +32,24 @@ func TestDevExample(t *testing.T) {
 	r := s.Rendered()
 	s.AssertField(r.Machine[cp], "backend.inMemory.vm.provisioning.startupDuration", "20ms")
 	s.AssertField(r.Machine["by-field"], "backend.inMemory.vm.provisioning.startupDuration", "10ms")
+
+	t.Log("the stored Cluster is ejected")
+	dump := filepath.Join(t.TempDir(), "dump.yaml")
+	require.NoError(t, os.WriteFile(dump, []byte(s.Run("get", "cluster", "-o", "yaml")), 0o600))
+	ejected, code := s.Plan(s.Example("dev/clusterclass.yaml"), "-f", dump, "--eject")
+	require.Zero(t, code, ejected)
+	s.Apply(ejected)
+	after := s.Settled()
+	s.AssertReplaced(r.State, after)
+	assert.NotContains(t, after.Deployments["gpu-zone-b"].Labels, "capi-faultline.github.io/pool")
+}
+
+func TestStorageExample(t *testing.T) {
+	t.Parallel()
+	s := scene.New(t, management).Of("storage")
+	s.ApplyClass(s.Example("dev/clusterclass.yaml"))
+	s.Apply(s.Example("dev/cluster-storage.yaml"))
+	s.AssertPlanned(s.Rendered())
 }
 
 func TestNutanixExample(t *testing.T) {
@@ -47,6 +69,7 @@ func TestHetznerExample(t *testing.T) {
 
 	s.Apply(s.Example("hetzner/cluster-baremetal.yaml"))
 	r = s.Of("hetzner-baremetal").Rendered()
+	s.Of("hetzner-baremetal").AssertPlanned(r)
 	s.AssertField(r.Machine[cp], "hostSelector", "{matchLabels: {role: control-plane}}")
 	s.AssertField(r.Machine[cp], "installImage.image.name", "ubuntu-24.04")
 	s.AssertField(r.Machine["md-0"], "imageName", "ubuntu-24.04")

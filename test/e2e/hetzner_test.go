@@ -28,12 +28,14 @@ func TestStockHetzner(t *testing.T) {
 	}
 	s.Apply(cluster.String())
 	r := s.Rendered()
+	s.AssertPlanned(r)
 	s.AssertField(r.Infrastructure, "controlPlaneRegions", "[fsn1, nbg1]")
 	s.AssertField(r.Infrastructure, "controlPlaneLoadBalancer.region", "hel1")
 	s.AssertField(r.Machine[cp], "type", "cx33")
 
 	cluster.Overrides = "{name: controlPlaneClass, value: large}"
 	s.Apply(cluster.String())
+	s.AssertForeseen(r.State, s.Rendered().State)
 	r = s.Rendered()
 	s.AssertField(r.Infrastructure, "controlPlaneRegions", "[fsn1]")
 	s.AssertField(r.Machine[cp], "type", "cpx52")
@@ -69,6 +71,7 @@ func TestStockHetznerWithABareMetalControlPlane(t *testing.T) {
 	s.Apply(cloud.String() + "---\n" + named("metal"))
 
 	a, b := s.Rendered(), s.Of("metal").Rendered()
+	s.Of("metal").AssertPlanned(b)
 	assert.Equal(t, "HCloudMachineTemplate", a.Machine[cp].GetKind())
 	assert.Equal(t, "HetznerBareMetalMachineTemplate", b.Machine[cp].GetKind())
 	s.AssertField(b.Machine[cp], "hostSelector", "{matchLabels: {role: cp}}")

@@ -33,7 +33,10 @@ func TestDevOnKindAppliesTheDockerExample(t *testing.T) {
 	}
 
 	step("example")
-	s.AssertField(s.Rendered().Infrastructure, "backend.docker.failureDomains",
+	r := s.Rendered()
+	r.Files = s.Example("docker/clusterclass.yaml") + "---\n" + s.Example("docker/cluster.yaml")
+	s.AssertPlanned(r)
+	s.AssertField(r.Infrastructure, "backend.docker.failureDomains",
 		"[{name: zone-a, controlPlane: true}, {name: zone-b, controlPlane: true}, {name: zone-c, controlPlane: true}]")
 	assert.Contains(t, s.Run("get", "configmap", "docker-cni", "-o", "yaml"), "'192.168.0.0/16'")
 	s.Run("wait", "--for=create", "machine", "--selector=topology.cluster.x-k8s.io/deployment-name", "--timeout=3m")

@@ -44,6 +44,7 @@ func TestStockNutanixWithEmbeddedDomains(t *testing.T) {
 	s.Apply(cluster.String())
 
 	r := s.Rendered()
+	s.AssertPlanned(r)
 	s.AssertField(r.Infrastructure, "failureDomains",
 		fmt.Sprintf("[{name: fd1, controlPlane: true, %s}, {name: fd2, controlPlane: false, %s}]", nutanixBlock(1), nutanixBlock(2)))
 	s.AssertField(r.Infrastructure, "controlPlaneFailureDomains", "null")
@@ -58,6 +59,7 @@ func TestStockNutanixWithEmbeddedDomains(t *testing.T) {
 	cluster.Placement = strings.Replace(cluster.Placement, "vlan-2", "vlan-22", 1)
 	s.Apply(cluster.String())
 	assert.Equal(t, []string{"two"}, r.Rolled(s.Rendered().State))
+	s.AssertForeseen(r.State, s.State())
 }
 
 func TestStockNutanixWithReferences(t *testing.T) {
@@ -67,6 +69,7 @@ func TestStockNutanixWithReferences(t *testing.T) {
 	s.Apply(cluster.String())
 
 	r := s.Rendered()
+	s.AssertPlanned(r)
 	s.AssertField(r.Infrastructure, "controlPlaneFailureDomains", "[{name: NutanixMetro/east}, {name: fd1}]")
 	s.AssertField(r.Infrastructure, "failureDomains", "null")
 	assert.Equal(t, "fd2", r.Deployments["two"].Spec.Template.Spec.FailureDomain)

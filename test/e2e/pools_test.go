@@ -30,6 +30,7 @@ func TestAPoolChangesOnlyTheMachinesThatItMust(t *testing.T) {
 		s.Apply(pools("{name: p, class: worker, " + pool + "}").String())
 		after := s.Expect(scene.Layout{cp: "a", "p": layout})
 		s.AssertGone(state, after, gone)
+		s.AssertForeseen(state, after)
 		state = after
 	}
 	step("replicas: 4, failureDomains: [a, b]", "a a b b", map[string]int{})
@@ -61,6 +62,7 @@ func TestApplyingAgainAndLeavingKeepEveryMachine(t *testing.T) {
 		after := s.Settled()
 		assert.Equal(t, state.Cluster.Spec, after.Cluster.Spec)
 		s.AssertReplaced(state, after)
+		s.AssertForeseen(state, after)
 
 		t.Log("an edit to a generated entry, and a rename")
 		_, message, _ := s.Try("", "patch", "cluster", "c", "--type=json", "-p", `[{"op": "add", "path": "/spec/topology/workers/machineDeployments/1/replicas", "value": 5}]`)

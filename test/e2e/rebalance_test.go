@@ -19,10 +19,10 @@ func TestAControlPlaneWithNoDomainsIsSpread(t *testing.T) {
 	s := scene.New(t, management)
 	s.ApplyClass(s.DevClass(nil))
 	s.Apply(scene.Cluster{ControlPlane: 3}.String())
-	s.Expect(scene.Layout{cp: "- - -"})
+	before := s.Expect(scene.Layout{cp: "- - -"})
 	s.Keep(3, cp)
 	assert.Contains(t, s.Apply(scene.Cluster{ControlPlane: 3, Placement: three}.String()), "replaces 3 of its 3 Machines")
-	s.Expect(scene.Layout{cp: "a b c"})
+	s.AssertForeseen(before, s.Expect(scene.Layout{cp: "a b c"}))
 	s.Event("c", "spread the control plane over a, b, c")
 	s.Await("the mark to go", func(state *live.State) error {
 		if mark := state.ControlPlane.Annotations["capi-faultline.github.io/rebalancing"]; mark != "" {

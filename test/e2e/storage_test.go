@@ -53,18 +53,19 @@ func TestEveryNodeHasItsGroup(t *testing.T) {
 	s.Apply(scene.Cluster{Placement: on + grouped + pool}.String())
 	awaitGroups(t, s, groups)
 	s.AssertReplaced(before, s.Settled())
+	s.AssertForeseen(before, s.State())
 	s.Run("delete", "machine", before.Machines["p-b"][0].Name)
 	awaitGroups(t, s, groups)
 
-	s.Apply(scene.Cluster{Name: "off", Placement: off}.String())
+	s.Apply(scene.Cluster{Name: "without", Placement: off}.String())
 	group := func(n string) string { return on + strings.Replace(grouped, "Group: 2", "Group: "+n, 1) + pool }
 	for want, cluster := range map[string]scene.Cluster{
 		".enableStorageGroups: Invalid value: false: storage is laid out once, so it cannot be changed; set it to true again, or create a new Cluster [StorageImmutable]":                        {Placement: off + plain + pool},
-		".enableStorageGroups: Invalid value: true: storage is laid out once, so it cannot be changed; set it to false again, or create a new Cluster [StorageImmutable]":                        {Name: "off", Placement: on + grouped},
+		".enableStorageGroups: Invalid value: true: storage is laid out once, so it cannot be changed; set it to false again, or create a new Cluster [StorageImmutable]":                        {Name: "without", Placement: on + grouped},
 		".enableStorageGroups: Required value: storage is laid out once, so it cannot be removed; set it to true again [StorageImmutable]":                                                       {Placement: plain + pool},
-		": Required value: it had enableStorageGroups: false, and storage is laid out once, so it cannot be removed; put the variable back [StorageImmutable]":                                   {Name: "off"},
+		": Required value: it had enableStorageGroups: false, and storage is laid out once, so it cannot be removed; put the variable back [StorageImmutable]":                                   {Name: "without"},
 		".failureDomains[b].storageGroup: Required value: storage groups are on, so every domain needs one":                                                                                      {Placement: on + plain + pool},
-		".failureDomains[b].storageGroup: Invalid value: 2: storage groups are not on":                                                                                                           {Name: "off", Placement: off + grouped},
+		".failureDomains[b].storageGroup: Invalid value: 2: storage groups are not on":                                                                                                           {Name: "without", Placement: off + grouped},
 		".failureDomains[1].storageGroup: Invalid value: 0: failureDomains[1].storageGroup in body should be greater than or equal to 1":                                                         {Placement: group("0")},
 		".failureDomains[1].storageGroup: Invalid value: -3: failureDomains[1].storageGroup in body should be greater than or equal to 1":                                                        {Placement: group("-3")},
 		".failureDomains[b].storageGroup: Invalid value: 3: the domain has 1 Machine in group 2, and a node never changes group; keep that number, or empty the domain first [StorageImmutable]": {Placement: group("3")},

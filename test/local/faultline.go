@@ -95,9 +95,6 @@ func (f *Faultline) launch(r *replica) error {
 			"--health-addr=" + r.health.address(),
 			"--diagnostics-address=0",
 			"--leader-elect",
-			"--leader-elect-lease-duration=4s",
-			"--leader-elect-renew-deadline=3s",
-			"--leader-elect-retry-period=1s",
 		},
 		// A data race must end the process, or nobody would read about it.
 		env:  []string{"POD_NAMESPACE=" + faultlineNamespace, "GORACE=halt_on_error=1"},

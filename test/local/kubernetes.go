@@ -22,7 +22,7 @@ func (c *Cluster) startAPIServer(ctx context.Context) error {
 	if err := c.connect(secure.https()); err != nil {
 		return err
 	}
-	c.apiServer = server{name: "kube-apiserver", path: c.programs.apiServer, env: []string{fewerCollections}, args: []string{
+	c.apiServer = server{name: "kube-apiserver", path: c.programs.apiServer, env: []string{fewerCollections, "GOMEMLIMIT=2500MiB"}, args: []string{
 		"--etcd-servers=" + etcdURL,
 		"--bind-address=" + loopback,
 		"--advertise-address=" + loopback,

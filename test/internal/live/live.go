@@ -27,6 +27,8 @@ type State struct {
 	// Deployments and Machines are keyed by group: ControlPlane, or the name in the topology.
 	Deployments map[string]clusterv1.MachineDeployment
 	Machines    map[string][]clusterv1.Machine
+	// Files are the manifests that had been applied, where the reader knows them.
+	Files string
 }
 
 // Read reads owners before what they own, so that what they own is at least as new.

@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -13,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -74,9 +76,10 @@ type Scene struct {
 	*local.Cluster
 	Namespace string
 	// Name is the name of the Cluster that the scene's methods look at.
-	Name string
-	Mode Mode
-	t    *testing.T
+	Name  string
+	Mode  Mode
+	t     *testing.T
+	files *files
 }
 
 // New makes a namespace. Its Clusters are paused when the test ends, which costs less than deleting them.
@@ -88,7 +91,7 @@ func New(t *testing.T, management *local.Cluster) *Scene {
 // In is New with a chosen name for the namespace.
 func In(t *testing.T, management *local.Cluster, namespace string) *Scene {
 	t.Helper()
-	s := &Scene{Cluster: management, Namespace: namespace, Name: "c", Mode: ClientSide, t: t}
+	s := &Scene{Cluster: management, Namespace: namespace, Name: "c", Mode: ClientSide, t: t, files: &files{objects: map[string]unstructured.Unstructured{}}}
 	require.NoError(t, s.Client.Create(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.Namespace}}))
 	t.Cleanup(func() {
 		if t.Failed() {
@@ -137,7 +140,7 @@ func (s *Scene) Run(args ...string) string {
 // CLI runs a command of faultline's in the namespace, which must succeed, and returns its output.
 func (s *Scene) CLI(args ...string) string {
 	s.t.Helper()
-	stdout, _, err := s.Command(s.t.Context(), "", append(args, "-n", s.Namespace)...)
+	stdout, _, err := s.Command(s.t.Context(), "", append(slices.Clip(args), "-n", s.Namespace)...)
 	require.NoError(s.t, err)
 	return stdout
 }
@@ -145,7 +148,7 @@ func (s *Scene) CLI(args ...string) string {
 // CLIFails runs a command that must fail, and returns its message.
 func (s *Scene) CLIFails(args ...string) string {
 	s.t.Helper()
-	stdout, stderr, err := s.Command(s.t.Context(), "", append(args, "-n", s.Namespace)...)
+	stdout, stderr, err := s.Command(s.t.Context(), "", append(slices.Clip(args), "-n", s.Namespace)...)
 	require.Error(s.t, err)
 	require.Empty(s.t, stdout)
 	return stderr
@@ -161,6 +164,7 @@ func (s *Scene) Apply(manifest string) string {
 	s.t.Helper()
 	warnings, err := s.write(manifest)
 	require.NoError(s.t, err)
+	s.remember(manifest)
 	return warnings
 }
 

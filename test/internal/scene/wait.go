@@ -24,6 +24,7 @@ func (s *Scene) State() *live.State {
 	s.t.Helper()
 	state, err := live.Read(s.t.Context(), s.Client, s.Key())
 	require.NoError(s.t, err)
+	state.Files = s.Files()
 	return state
 }
 
@@ -36,6 +37,7 @@ func (s *Scene) Await(what string, check func(*live.State) error) (state *live.S
 		}
 		return check(state)
 	})
+	state.Files = s.Files()
 	return state
 }
 

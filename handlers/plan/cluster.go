@@ -1,0 +1,108 @@
+package plan
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	"github.com/capi-faultline/faultline/internal/manifests"
+	"github.com/capi-faultline/faultline/pkg/api"
+	"github.com/capi-faultline/faultline/pkg/report"
+)
+
+// planCluster plans one Cluster. before is nil where there are no earlier files.
+func planCluster(ctx context.Context, source manifests.Sourced[*clusterv1.Cluster], before, after *management) *clusterPlan {
+	manifest := source.Object
+	c := &clusterPlan{Status: report.Status{Namespace: manifest.Namespace, Name: manifest.Name}, File: source.File, source: source, dumped: manifest.UID != ""}
+	if !manifest.Spec.Topology.IsDefined() {
+		c.note("Skipped", "the Cluster has no spec.topology, so there is nothing to plan")
+		return c
+	}
+	var earlier *manifests.Sourced[*clusterv1.Cluster]
+	if before != nil {
+		earlier = find(before.files.Clusters, manifest)
+	}
+	var old *outcome
+	if earlier != nil {
+		if old = new(before.apply(ctx, earlier.Object, nil)); len(old.refusals) > 0 {
+			c.incomplete("the Cluster cannot be compared, since its earlier file is refused: %s", old.refusals[0])
+			old, before = nil, nil
+		} else if earlier.Object.UID != "" {
+			c.dumped, manifest = true, keepEvacuation(manifest, earlier.Object)
+		}
+	}
+	if find(after.files.Clusters, manifest) == nil {
+		c.note("Deleted", "the Cluster is no longer in the files")
+		c.Changes = compare(old, nil)
+		return c
+	}
+
+	c.outcome = new(after.apply(ctx, manifest, old))
+	now := c.outcome
+	c.Notes = append(c.Notes, report.Warned(now.warnings)...)
+	if now.destructive {
+		c.note("DependsOnLive", "the rules about changes depend on live Machines: these were taken to be where the earlier files put them, with each autoscaled "+
+			"pool at its minimum; for a Cluster that differs, as after an evacuation, pass it as it is stored to --from")
+	}
+	if len(now.refusals) > 0 {
+		return c
+	}
+	notes := c.Notes
+	c.Status = now.Status()
+	c.Notes, c.QuorumSurvives = notes, now.QuorumAsWanted()
+	for _, patch := range foreign(now.ClusterClass) {
+		c.incomplete("the patch %s calls another extension, which cannot be run here", patch.Name)
+	}
+	if before != nil {
+		c.Changes = compare(old, now)
+	}
+	if old != nil {
+		c.noteUnseen(old, earlier.Object)
+	}
+	return c
+}
+
+func (c *clusterPlan) note(reason, format string, args ...any) {
+	c.Notes = append(c.Notes, report.Note{Reason: reason, Warning: true, Message: fmt.Sprintf(format, args...)})
+}
+
+func (c *clusterPlan) incomplete(format string, args ...any) {
+	c.Incomplete = true
+	c.note("Incomplete", "the plan is incomplete: "+format, args...)
+}
+
+// noteUnseen tells of the changes whose effect the files do not settle.
+func (c *clusterPlan) noteUnseen(old *outcome, earlier *clusterv1.Cluster) {
+	if len(c.outcome.Cluster.Spec.Topology.Workers.MachinePools)+len(earlier.Spec.Topology.Workers.MachinePools) > 0 {
+		c.incomplete("MachinePools are not compared")
+	}
+	named := func(list []clusterv1.ClusterVariable, name string) int {
+		return slices.IndexFunc(list, func(v clusterv1.ClusterVariable) bool { return v.Name == name })
+	}
+	stored := old.Cluster.Spec.Topology.Variables
+	for _, v := range c.outcome.Cluster.Spec.Topology.Variables {
+		i := named(stored, v.Name)
+		if i >= 0 && !bytes.Equal(stored[i].Value.Raw, v.Value.Raw) && named(c.source.Object.Spec.Topology.Variables, v.Name) < 0 &&
+			(c.dumped || named(earlier.Spec.Topology.Variables, v.Name) < 0) {
+			c.note("DependsOnLive", "the variable %s is planned with its present default; a server-side apply keeps the one that the Cluster has stored", v.Name)
+		}
+	}
+}
+
+// keepEvacuation keeps the annotation that the command has put on a stored Cluster, as an apply does.
+func keepEvacuation(manifest, stored *clusterv1.Cluster) *clusterv1.Cluster {
+	value, evacuated := stored.Annotations[api.EvacuateAnnotation]
+	if !evacuated || metav1.HasAnnotation(manifest.ObjectMeta, api.EvacuateAnnotation) || manifest.UID != "" ||
+		strings.Contains(stored.Annotations[corev1.LastAppliedConfigAnnotation], api.EvacuateAnnotation) {
+		return manifest
+	}
+	manifest = manifest.DeepCopy()
+	metav1.SetMetaDataAnnotation(&manifest.ObjectMeta, api.EvacuateAnnotation, value)
+	return manifest
+}

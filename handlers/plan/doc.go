@@ -1,0 +1,4 @@
+// Package plan works out from files what a management cluster would make of them. It has no rule of
+// its own: it runs faultline's admission and hooks, and Cluster API's defaulting, validation and
+// rendering, on a stand-in for the API server.
+package plan
