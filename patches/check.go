@@ -1,6 +1,7 @@
 package patches
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,11 +16,12 @@ import (
 // Check returns all that is wrong with a layout before any template is read: on any provider, and on its own.
 func Check(l *placement.Layout) (warnings []string, errs field.ErrorList) {
 	p := providers[l.Infrastructure]
-	switch {
-	case p.check != nil:
-		warnings, errs = p.check(l)
-	case p.cluster == nil:
-		warnings, errs = checkCannotRestrict(l, "restrict them in the ClusterClass's cluster template")
+	if p.cluster == nil {
+		warnings, errs = checkCannotRestrict(l, cmp.Or(p.instead, "restrict them in the ClusterClass's cluster template"))
+	}
+	if p.check != nil {
+		more, refused := p.check(l)
+		warnings, errs = append(warnings, more...), append(errs, refused...)
 	}
 	if l.Class.FailureDomains != nil && len(l.Eligible()) == 0 {
 		warnings = append(warnings, fmt.Sprintf("the class %s is offered only in %s, but no domain is declared for the control plane, "+
@@ -38,7 +40,7 @@ func Limits(l *placement.Layout) rebalance.Limits {
 	case len(l.ControlPlane) == 0:
 		return rebalance.Limits{Immobile: "no domain is declared for it, so it is where the ClusterClass puts it"}
 	case p.cluster == nil:
-		return rebalance.Limits{Immobile: "faultline cannot choose its domains on " + l.Infrastructure.Kind}
+		return rebalance.Limits{Immobile: strings.TrimSuffix("faultline cannot choose its domains on "+l.Infrastructure.Kind+"; "+p.instead, "; ")}
 	case IgnoresDomains(l):
 		return rebalance.Limits{Immobile: p.domainBlind + " ignores failure domains"}
 	default:

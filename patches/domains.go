@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
 	"github.com/capi-faultline/faultline/pkg/placement"
 )
 
@@ -35,5 +37,15 @@ func flagControlPlane(domains map[string]object, l *placement.Layout) {
 		if _, flagged := domain["controlPlane"]; !flagged || len(l.ControlPlane) > 0 {
 			domain["controlPlane"] = slices.Contains(l.ControlPlane, name)
 		}
+	}
+}
+
+// listAt is the cluster function of a provider that takes the control plane's domains as a list of names.
+func listAt(path ...string) func(document, *placement.Layout) field.ErrorList {
+	return func(d document, l *placement.Layout) field.ErrorList {
+		if len(l.ControlPlane) > 0 {
+			d.set(list(l.ControlPlane), path...)
+		}
+		return nil
 	}
 }

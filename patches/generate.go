@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/capi-faultline/faultline/internal/refusal"
@@ -16,6 +17,7 @@ type Generator struct {
 	layout   *placement.Layout
 	provider provider
 	workers  map[workerTemplate][]byte
+	fields   map[*api.FailureDomain][]string
 }
 
 // workerTemplate is all that the patch of a worker's template depends on.
@@ -26,7 +28,7 @@ type workerTemplate struct {
 
 // NewGenerator returns a Generator for a layout.
 func NewGenerator(l *placement.Layout) *Generator {
-	return &Generator{layout: l, provider: providers[l.Infrastructure], workers: map[workerTemplate][]byte{}}
+	return &Generator{layout: l, provider: providers[l.Infrastructure], workers: map[workerTemplate][]byte{}, fields: map[*api.FailureDomain][]string{}}
 }
 
 // Patch returns the JSON patch for one template, or nil if nothing changes.
@@ -42,12 +44,29 @@ func (g *Generator) Patch(t Template, domain string) ([]byte, field.ErrorList) {
 		return patchOf(t, func(d document) { provider{}.overlay(d, l.Class.ControlPlaneSpec) })
 	case t.Role == ControlPlaneMachine && len(l.Class.MachineSpec) > 0:
 		return patchOf(t, func(d document) { p.overlay(d, l.Class.MachineSpec) })
-	case t.Role == WorkerMachine && declared != nil && p.worker != nil:
-		return g.patchWorker(t.excerpt(p.machineFields), declared, p.worker)
+	case t.Role == WorkerMachine && declared != nil && (p.worker != nil || len(declared.MachineSpec) > 0):
+		return g.patchWorker(t.excerpt(g.machineFields(declared)), declared, p.placeWorker)
 	case t.Role == WorkerBootstrap && declared != nil && len(declared.NodeLabels) > 0:
 		return g.patchWorker(t.excerpt(kubeletArgs[:1]), declared, addNodeLabels)
 	}
 	return nil, nil
+}
+
+// machineFields lists all that placeWorker may touch in a domain.
+func (g *Generator) machineFields(domain *api.FailureDomain) []string {
+	if g.fields[domain] == nil {
+		g.fields[domain] = sets.List(sets.KeySet(domain.MachineSpec).Insert(g.provider.machineFields...).Insert(g.provider.exclusive...))
+	}
+	return g.fields[domain]
+}
+
+func (p provider) placeWorker(d document, domain api.FailureDomain) {
+	if len(domain.MachineSpec) > 0 {
+		p.overlay(d, domain.MachineSpec)
+	}
+	if p.worker != nil {
+		p.worker(d, domain)
+	}
 }
 
 func (g *Generator) patchWorker(t Template, domain *api.FailureDomain, edit func(document, api.FailureDomain)) ([]byte, field.ErrorList) {

@@ -13,13 +13,8 @@ import (
 )
 
 var hetzner = provider{
-	cluster: func(d document, l *placement.Layout) field.ErrorList {
-		// The load balancer's region and the network are immutable, so they never follow this list.
-		if len(l.ControlPlane) > 0 {
-			d.set(list(l.ControlPlane), "controlPlaneRegions")
-		}
-		return nil
-	},
+	// The load balancer's region and the network are immutable, so they never follow this list.
+	cluster:         listAt("controlPlaneRegions"),
 	check:           checkHetzner,
 	validateCluster: validateHetznerCluster,
 	domainBlind:     "HetznerBareMetalMachineTemplate",

@@ -119,6 +119,11 @@ func checkNutanixBlocks(l *placement.Layout) field.ErrorList {
 			errs = append(errs, refusal.NutanixDomain.Forbidden(path,
 				"an embedded domain's name has at most %d characters and does not name a metro object; rename the domain or remove the block", maxEmbeddedName))
 		}
+		for _, name := range []string{"cluster", "subnet"} {
+			if domain.MachineSpec[name] != nil {
+				errs = append(errs, refusal.NutanixDomain.Forbidden(placement.DomainPath(domain.Name).Child("machineSpec", name), "the domain's nutanix block decides this; remove it here"))
+			}
+		}
 		errs = append(errs, checkIdentifier(domain.Nutanix.Cluster, path.Child("cluster"))...)
 		for i, subnet := range domain.Nutanix.Subnets {
 			at := path.Child("subnets").Index(i)

@@ -10,10 +10,16 @@ import (
 
 // providers are found by the kind of the infrastructure cluster's template.
 var providers = map[schema.GroupKind]provider{
-	{Group: infrastructure, Kind: "DevClusterTemplate"}:     dev,
-	{Group: infrastructure, Kind: "DockerClusterTemplate"}:  docker,
-	{Group: infrastructure, Kind: "HetznerClusterTemplate"}: hetzner,
-	{Group: infrastructure, Kind: "NutanixClusterTemplate"}: nutanix,
+	{Group: infrastructure, Kind: "AWSClusterTemplate"}:                 aws,
+	{Group: infrastructure, Kind: "AzureClusterTemplate"}:               azure,
+	{Group: infrastructure, Kind: "DevClusterTemplate"}:                 dev,
+	{Group: infrastructure, Kind: "DockerClusterTemplate"}:              docker,
+	{Group: infrastructure, Kind: "GCPClusterTemplate"}:                 gcp,
+	{Group: infrastructure, Kind: "HetznerClusterTemplate"}:             hetzner,
+	{Group: infrastructure, Kind: "NutanixClusterTemplate"}:             nutanix,
+	{Group: infrastructure, Kind: "OpenStackClusterTemplate"}:           openStack,
+	{Group: infrastructure, Kind: "VSphereClusterTemplate"}:             vSphere,
+	{Group: "vmware." + infrastructure, Kind: "VSphereClusterTemplate"}: vSphereSupervisor,
 }
 
 const infrastructure = "infrastructure.cluster.x-k8s.io"
@@ -34,7 +40,10 @@ type provider struct {
 	// placesControlPlane reports whether the cluster's template names a domain for the control plane.
 	placesControlPlane func(document) bool
 
-	// lagging says why status.failureDomains may never follow the template, and what the user can do.
+	// instead is what the user can do where there is no cluster function.
+	instead string
+	// lagging says why status.failureDomains may not follow the template, and what the user can do.
+	// Admission says it whenever the control plane's domains change, and status while the two differ.
 	lagging string
 	// domainBlind is a kind of machine template whose machines ignore their domain.
 	domainBlind string

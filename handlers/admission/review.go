@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -99,6 +100,9 @@ func review(ctx context.Context, r kube.Reader, cluster, old *clusterv1.Cluster,
 			warnings = append(warnings, "the Cluster waits until this is mended: "+line)
 		}
 		errs = added
+	}
+	if caveat := patches.Limits(t.Layout).Lagging; caveat != "" && (w.Old == nil || !slices.Equal(w.Old.ControlPlane, t.ControlPlane)) {
+		warnings = append(warnings, caveat)
 	}
 	o := Outcome{Verdict: verdict, Topology: t, Live: w.Live}
 	o.Verdict.Warnings, o.Forecast = append(verdict.Warnings, warnings...), o.ControlPlaneSituation().Forecast(w.Old)

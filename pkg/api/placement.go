@@ -1,5 +1,7 @@
 package api
 
+import "encoding/json"
+
 // Placement declares the cluster's failure domains and what runs in them.
 // It is cluster-wide and cannot be overridden.
 // +kubebuilder:validation:XValidation:rule="!has(self.enableStorageGroups) || !self.enableStorageGroups || has(self.failureDomains) && self.failureDomains.all(d, has(d.storageGroup))",message="with enableStorageGroups, declare failureDomains and give each a storageGroup"
@@ -49,6 +51,14 @@ type FailureDomain struct {
 	// +optional
 	// +kubebuilder:validation:MaxProperties=64
 	NodeLabels map[string]string `json:"nodeLabels,omitempty"`
+
+	// machineSpec is merged into spec.template.spec of the machine template of each worker in this domain.
+	// It may hold only the fields in the ClusterClass's domainMachineFields. Changing it replaces those workers.
+	// +optional
+	// +kubebuilder:validation:Schemaless
+	// +kubebuilder:validation:Type=object
+	// +kubebuilder:pruning:PreserveUnknownFields
+	MachineSpec map[string]json.RawMessage `json:"machineSpec,omitempty"`
 
 	// nutanix defines the domain on Nutanix. Without it, the domain is the one of that name in the
 	// cluster template's embedded list, or else a NutanixFailureDomain.

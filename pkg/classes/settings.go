@@ -16,10 +16,11 @@ import (
 
 const (
 	classesSetting = "controlPlaneClasses"
+	fieldsSetting  = "domainMachineFields"
 	derivedSetting = "derivedFor"
 )
 
-var settingNames = []string{classesSetting}
+var settingNames = []string{classesSetting, fieldsSetting}
 
 const (
 	maxClasses       = 100 // the most values that Cluster API takes in an enum
@@ -33,6 +34,8 @@ type Settings struct {
 	Default string
 	// Classes are in the author's order.
 	Classes []Class
+	// DomainMachineFields are the dotted paths that a domain's machineSpec may set, sorted.
+	DomainMachineFields []string
 	// DerivedFor is set in a derived ClusterClass, to the one class that it serves.
 	DerivedFor string
 }
@@ -50,6 +53,8 @@ func Parse(raw map[string]string, path *field.Path) (Settings, field.ErrorList) 
 				"larger than %d KiB; move long content into templates", maxSettingBytes>>10))
 		case key == classesSetting:
 			errs = append(errs, settings.parseClasses(value, path.Key(key))...)
+		case key == fieldsSetting:
+			errs = append(errs, settings.parseFields(value, path.Key(key))...)
 		case key == derivedSetting:
 			settings.DerivedFor = value
 		default:

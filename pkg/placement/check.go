@@ -29,6 +29,7 @@ func (l *Layout) checkDomains() field.ErrorList {
 		}
 		errs = append(errs, checkDomainName(domain.Name, path.Child("name"))...)
 		errs = append(errs, checkNodeLabels(domain.NodeLabels, path.Child("nodeLabels"))...)
+		errs = append(errs, l.checkMachineSpec(domain.MachineSpec, path.Child("machineSpec"))...)
 	}
 	return errs
 }

@@ -97,7 +97,7 @@ func (l *Layout) Rebalances() bool { return ptr.Deref(l.RebalanceControlPlane, t
 // PatchesWorkers reports whether a worker's templates depend on its domain.
 func (l *Layout) PatchesWorkers() bool {
 	return slices.ContainsFunc(l.FailureDomains, func(d api.FailureDomain) bool {
-		return len(d.NodeLabels) > 0 || d.Nutanix != nil
+		return len(d.NodeLabels) > 0 || len(d.MachineSpec) > 0 || d.Nutanix != nil
 	})
 }
 

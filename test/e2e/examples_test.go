@@ -15,9 +15,6 @@ import (
 func applyExample(t *testing.T, folder, cluster string) *scene.Scene {
 	t.Helper()
 	s := scene.New(t, management).Of(cluster)
-	if folder != "dev" {
-		s.InstallCRDs(folder)
-	}
 	s.ApplyClass(s.Example(folder + "/clusterclass.yaml"))
 	s.Apply(s.Example(folder + "/cluster.yaml"))
 	s.AssertPlanned(s.Rendered())
@@ -54,6 +51,7 @@ func TestStorageExample(t *testing.T) {
 
 func TestNutanixExample(t *testing.T) {
 	t.Parallel()
+	scene.New(t, management).InstallCRDs("nutanix")
 	s := applyExample(t, "nutanix", "nutanix")
 	r := s.Rendered()
 	s.AssertField(r.Machine[cp], "memorySize", "32Gi")
@@ -62,6 +60,7 @@ func TestNutanixExample(t *testing.T) {
 
 func TestHetznerExample(t *testing.T) {
 	t.Parallel()
+	scene.New(t, management).InstallCRDs("hetzner")
 	s := applyExample(t, "hetzner", "hetzner")
 	r := s.Rendered()
 	s.AssertField(r.Infrastructure, "controlPlaneRegions", "[fsn1, hel1, nbg1]")

@@ -1,0 +1,7 @@
+package patches
+
+// AWS has no field for the control plane's zones: they are those of the load balancer's subnets.
+var aws = provider{
+	instead: "choose them with controlPlaneLoadBalancer.subnets or network.subnets in the ClusterClass's cluster template",
+	whole:   []string{"ami", "subnet"},
+}

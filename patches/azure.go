@@ -1,0 +1,36 @@
+package patches
+
+import (
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/capi-faultline/faultline/internal/words"
+	"github.com/capi-faultline/faultline/pkg/placement"
+)
+
+// Azure's map is a deny list: only controlPlane: false acts.
+var azure = provider{
+	cluster: func(d document, l *placement.Layout) field.ErrorList {
+		if len(l.ControlPlane) == 0 {
+			return nil
+		}
+		for _, name := range l.DomainNames() {
+			d.set(slices.Contains(l.ControlPlane, name), "failureDomains", name, "controlPlane")
+		}
+		return nil
+	},
+	check:   checkAzure,
+	lagging: "Azure's provider offers the control plane each zone of the location that is not declared with controlPlane: false, and ignores any other name",
+	whole:   []string{"image"},
+}
+
+func checkAzure(l *placement.Layout) (warnings []string, errs field.ErrorList) {
+	unlisted := slices.DeleteFunc([]string{"1", "2", "3"}, func(zone string) bool { return l.Domain(zone) != nil })
+	if len(l.ControlPlane) == 0 || len(unlisted) == 0 {
+		return nil, nil
+	}
+	return []string{fmt.Sprintf("on Azure the control plane may also use the zones that are not declared (%s); "+
+		"if the location has them, declare them with controlPlane: false", words.List(unlisted))}, nil
+}

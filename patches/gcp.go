@@ -1,0 +1,28 @@
+package patches
+
+import (
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/capi-faultline/faultline/internal/refusal"
+	"github.com/capi-faultline/faultline/pkg/placement"
+)
+
+// GCP makes every listed zone the control plane's. A worker needs no entry: it goes where its Machine says.
+var gcp = provider{
+	cluster: listAt("failureDomains"),
+	check:   checkGCP,
+	lagging: "GCP's provider ignores a name that is not a zone of the cluster's region, so check each against gcloud compute zones list",
+}
+
+// checkGCP refuses workers with no domain. The provider looks for their instances in the first zone
+// of the list, so it would lose them whenever that changes.
+func checkGCP(l *placement.Layout) (warnings []string, errs field.ErrorList) {
+	for _, w := range l.Workers {
+		if w.Domain == "" && len(l.ControlPlane) > 0 {
+			errs = append(errs, refusal.Unsupported.Required(placement.WorkerPath(w.Name).Child("failureDomain"),
+				"GCP's provider loses a machine with no domain when the control plane's first zone changes; give these a domain, "+
+					"and while any such machine exists say controlPlane: false on every domain"))
+		}
+	}
+	return nil, errs
+}
