@@ -5,7 +5,7 @@ GOLANGCI_LINT ?= golangci-lint
 IMAGE ?= faultline:$(VERSION)
 TOOLS := $(CURDIR)/bin/tools
 
-.PHONY: help build demo test test-unit test-e2e bench lint generate verify-generated release-manifests image dev.run-on-kind dev.clean
+.PHONY: help build demo test test-unit test-e2e record fuzz bench bench-fleet lint generate verify-generated release-manifests image dev.run-on-kind dev.clean
 
 help: ## List the targets
 	@grep -hE '^[a-z.-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 20
@@ -26,6 +26,16 @@ test-unit: ## Run the tests that need no cluster
 # The tests mostly wait for Machines, so more of them run at once than there are cores.
 test-e2e: ## Run the tests on local management clusters
 	go -C test test -count=1 -timeout 60m -p 2 -parallel 6 $(TESTFLAGS) ./...
+
+record: ## Record the examples that the replay test lacks
+	FAULTLINE_TEST_RECORD=1 go -C test test -count=1 -timeout 60m -parallel 6 -run Example ./e2e
+
+fuzz: ## Fuzz each target for FUZZTIME
+	grep -roE --include='*_test.go' '^func Fuzz\w+' handlers | while IFS=': ' read -r file _ name; do \
+	  go test -run '^$$' -fuzz "^$$name$$" -fuzztime $(or $(FUZZTIME),1m) ./$$(dirname $$file); done
+
+bench-fleet: ## Measure memory and writes with 1,000 Clusters in a real API server
+	go -C test test -run '^$$' -bench . -benchtime 1x -timeout 60m ./fleet
 
 bench: ## Run the benchmarks
 	go test -run '^$$' -bench . -benchmem -p 1 $(BENCHFLAGS) ./...

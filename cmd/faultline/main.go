@@ -5,9 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"sigs.k8s.io/controller-runtime/pkg/manager/signals"
+
+	"github.com/capi-faultline/faultline/internal/refusal"
 )
 
 // exitCode ends a command that has already said why.
@@ -21,7 +24,9 @@ func main() {
 		os.Exit(int(code))
 	}
 	if err != nil {
-		fmt.Fprintln(os.Stderr, "Error:", err)
+		for line := range strings.SplitSeq("Error: "+err.Error(), "\n") {
+			fmt.Fprintln(os.Stderr, refusal.Printable(strings.ReplaceAll(line, "\t", "  ")))
+		}
 		os.Exit(1)
 	}
 }

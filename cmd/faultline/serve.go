@@ -128,6 +128,7 @@ func (o *serveOptions) newManager() (manager.Manager, error) {
 		return nil, errors.Join(err, errors.New("pass --kubeconfig, or --hooks-only to run without an API server"))
 	}
 	config.QPS = -1 // the API server's priority and fairness does this better
+	options.Cache = kube.CacheOptions()
 	options.LeaderElection = o.leaderElect
 	options.LeaderElectionID = "faultline"
 	options.LeaderElectionNamespace = os.Getenv("POD_NAMESPACE")

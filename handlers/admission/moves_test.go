@@ -175,3 +175,51 @@ func TestNoSequenceOfMovesLosesCapacity(t *testing.T) {
 		require.EqualValues(t, 5, total)
 	}
 }
+
+func TestAnAutoscaledMoveRemembersItsSize(t *testing.T) {
+	w := dev(t)
+	w.Apply(manifest{Workers: "{name: old, class: worker, replicas: 6}"})
+	w.Settle(nil)
+	for _, step := range [][2]string{
+		{"{min: 0, max: 30}, failureDomains: [a]", "old=6 p-a=6..30"},
+		{"{min: 0, max: 30}, failureDomains: [b]", "old=6 p-b=6..30"},
+		{"{min: 20, max: 30}, failureDomains: [b]", "old=6 p-b=20..30"},
+		{"{min: 0, max: 2}, failureDomains: [b]", "old=6 p-b=2..2"},
+		{"{min: 0, max: 30}, failureDomains: [b]", "old=6 p-b=6..30"},
+	} {
+		w.Apply(pool("replaces: old, autoscaling: " + step[0]))
+		assert.Equal(t, step[1], w.Entries())
+	}
+}
+
+func TestAnotherKindOfSizeIsAMoveToo(t *testing.T) {
+	w := dev(t)
+	w.Apply(pool("autoscaling: {min: 3, max: 30}"))
+	w.Settle(map[string]int32{"p-a": 10})
+	assertMove(t, w, pool("replicas: 12"), "p-a=10 p-b=4 p-c=4", "p-a=4 p-b=4 p-c=4")
+	assertMove(t, w, pool("replicas: 6, failureDomains: [a]"), "p-a=6 p-b=4 p-c=4", "p-a=6")
+	assertMove(t, w, pool("autoscaling: {min: 6, max: 9}"), "p-a=6..6 p-b=2..3 p-c=2..3", "p-a=2..3 p-b=2..3 p-c=2..3")
+}
+
+func TestASizeThatIsRaisedDuringAMoveCanBeTakenBack(t *testing.T) {
+	w := dev(t)
+	w.Apply(pool("replicas: 6"))
+	w.Settle(nil)
+	w.Apply(evacuated(pool("replicas: 60"), "a"))
+	w.Apply(evacuated(pool("replicas: 6"), "a"))
+	assert.Equal(t, "p-a=2 p-b=3 p-c=3", w.Entries())
+}
+
+func TestARenameWhileTheWebhookWasAwayIsHeld(t *testing.T) {
+	renamed := func(fields string) manifest {
+		return manifest{Placement: abc + "workerPools: [{name: q, class: worker, replicas: 1, failureDomains: [a]" + fields + "}]"}
+	}
+	w := dev(t)
+	w.Apply(pool("replicas: 3"))
+	w.Settle(nil)
+	w.Stored = renamed("").Object()
+	w.AssertRefused(w.Stored, value+`.workerPools[p]: Forbidden: dropping this pool while adding q would delete its 3 Machines at once; `+
+		`give the new pool replaces: p, or drop this one in a write of its own [PoolRenamed]`)
+	w.Apply(renamed(", replaces: p"))
+	assert.Equal(t, "p-a=1 p-b=1 p-c=1 q-a=1", w.Entries())
+}

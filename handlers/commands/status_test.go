@@ -96,10 +96,11 @@ md md           -             -     -     -     1/1
 
 Quorum survives the loss of any one domain: yes
 Moving: the pool p keeps p-d until it has 2 in a available
+Moving: the MachineDeployment c-p-a is yet to make its Machines; if that lasts, its ScalingUp condition says why
 Stuck: the pool p waits for the Machine c-p-a-0, which is not available; evacuate a if that is at fault, or have the Machine made again
   kubectl -n default delete machine c-p-a-0
 Moving: Machines in d are being deleted
 Stuck: the Machine c-p-d-0 waits for its node to drain; if the machine is dead, skip that
   kubectl -n default annotate machine c-p-d-0 machine.cluster.x-k8s.io/exclude-node-draining=true
-`+staying, status(t, w, "table"))
+`+staying+"Moving: the Cluster's entries are yet to be brought up to date; if that lasts, check faultline's log and that its webhook is installed\n", status(t, w, "table"))
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -32,7 +31,7 @@ func (r clusterReconciler) Reconcile(ctx context.Context, cluster *clusterv1.Clu
 	if s.Topology == nil || annotations.IsPaused(cluster, cluster) {
 		return reconcile.Result{}, nil
 	}
-	if len(s.Refusals) == 0 && !equality.Semantic.DeepEqual(s.Cluster.Spec.Topology, cluster.Spec.Topology) {
+	if s.Pending {
 		return reconcile.Result{}, r.admitAgain(ctx, cluster)
 	}
 	err = errors.Join(r.labelMachines(ctx, s.Topology, s.Live), r.scaleUp(ctx, s), r.rebalance(ctx, s))

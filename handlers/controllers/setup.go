@@ -3,6 +3,7 @@ package controllers
 import (
 	"context"
 	"errors"
+	"reflect"
 	"time"
 
 	"k8s.io/client-go/util/workqueue"
@@ -11,9 +12,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/capi-faultline/faultline/internal/kube"
@@ -47,12 +50,21 @@ func Setup(mgr manager.Manager, cached kube.Reader) error {
 			Complete(reconcile.AsReconciler(c.writer, classReconciler{c})),
 		builder.ControllerManagedBy(mgr).
 			For(&clusterv1.Cluster{}).
+			WithEventFilter(predicate.Funcs{UpdateFunc: changed}).
 			Watches(&clusterv1.ClusterClass{}, handler.EnqueueRequestsFromMapFunc(c.usersOf)).
 			Watches(&clusterv1.MachineDeployment{}, handler.EnqueueRequestsFromMapFunc(clusterOf)).
 			Watches(&clusterv1.Machine{}, handler.EnqueueRequestsFromMapFunc(clusterOf)).
 			WithOptions(options()).
 			Complete(reconcile.AsReconciler(c.writer, clusterReconciler{c})),
 	)
+}
+
+// changed passes over the many updates to a status that leave all that is cached as it was.
+func changed(e event.UpdateEvent) bool {
+	old := e.ObjectOld.DeepCopyObject().(client.Object)
+	resync := old.GetResourceVersion() == e.ObjectNew.GetResourceVersion()
+	old.SetResourceVersion(e.ObjectNew.GetResourceVersion())
+	return resync || !reflect.DeepEqual(old, e.ObjectNew)
 }
 
 // options keep retries close together: what they wait for, such as a template, is not always watched.

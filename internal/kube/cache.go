@@ -3,7 +3,12 @@ package kube
 import (
 	"context"
 	"errors"
+	"time"
 
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	toolscache "k8s.io/client-go/tools/cache"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -14,7 +19,43 @@ const (
 	byClass   = "class"
 )
 
-// Cached returns a Reader on a cache, which every replica then fills before it is ready.
+// pageSize bounds how many whole objects are in memory while a cache fills.
+const pageSize = 250
+
+// CacheOptions make a cache that holds only what faultline reads.
+func CacheOptions() cache.Options {
+	return cache.Options{
+		DefaultTransform: func(o any) (any, error) {
+			trim(o)
+			return o, nil
+		},
+		NewInformer: func(source toolscache.ListerWatcher, kind runtime.Object, resync time.Duration, indexers toolscache.Indexers) toolscache.SharedIndexInformer {
+			return toolscache.NewSharedIndexInformer(paged(toolscache.ToListerWatcherWithContext(source)), kind, resync, indexers)
+		},
+	}
+}
+
+// paged is for an API server that cannot stream a list. An informer would ask it for everything in
+// one answer, and trim that only afterwards.
+func paged(source toolscache.ListerWatcherWithContext) toolscache.ListerWatcher {
+	return &toolscache.ListWatch{
+		WatchFuncWithContext: source.WatchWithContext,
+		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+			options.ResourceVersion, options.ResourceVersionMatch, options.Limit = "", "", pageSize
+			page, err := source.ListWithContext(ctx, options)
+			if err != nil {
+				return nil, err
+			}
+			return page, meta.EachListItem(page, func(o runtime.Object) error {
+				trim(o)
+				return nil
+			})
+		},
+	}
+}
+
+// Cached returns a Reader on a cache, which every replica fills as it starts. Readiness does not wait
+// for that: a list may need Cluster API's manager, which cannot start until the hooks answer.
 func Cached(ctx context.Context, c cache.Cache) (Reader, error) {
 	cluster := func(o client.Object) []string { return []string{o.GetLabels()[clusterv1.ClusterNameLabel]} }
 	_, err := c.GetInformer(ctx, &clusterv1.ClusterClass{})

@@ -9,8 +9,11 @@ import (
 	"github.com/agnivade/levenshtein"
 )
 
-// maxName bounds the edit distance's quadratic cost.
-const maxName = 256
+// These bound the work on one refusal, of which a write can earn thousands.
+const (
+	maxName   = 64
+	maxListed = 400
+)
 
 // OneOf asks whether the nearest of known was meant, and otherwise lists them.
 func OneOf(name string, known []string) string {
@@ -18,12 +21,22 @@ func OneOf(name string, known []string) string {
 		return "there is none to choose from"
 	}
 	known = slices.Compact(slices.Sorted(slices.Values(known)))
-	choices := "use one of: " + strings.Join(known, ", ")
+	listed, size := 1, len(known[0])
+	for ; listed < len(known) && size+len(known[listed]) < maxListed; listed++ {
+		size += len(known[listed]) + 2
+	}
+	choices := "use one of: " + strings.Join(known[:listed], ", ")
+	if listed < len(known) {
+		choices += fmt.Sprintf(" and %d more", len(known)-listed)
+	}
 	if len(name) > maxName {
 		return choices
 	}
 	nearest, least := "", max(2, len(name)/3)+1
 	for _, candidate := range known {
+		if max(len(name)-len(candidate), len(candidate)-len(name)) >= least {
+			continue
+		}
 		distance := levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(candidate))
 		if distance < least && distance < len(candidate) {
 			nearest, least = candidate, distance

@@ -13,6 +13,9 @@ import (
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
+// maxDomains is the most that the schema lets a Cluster declare.
+const maxDomains = 100
+
 var evacuatePath = field.NewPath("metadata", "annotations").Key(api.EvacuateAnnotation)
 
 // ParseEvacuation returns the domains in the annotation's value, sorted.
@@ -49,6 +52,9 @@ func (l *Layout) KnownDomains() []string {
 // CheckEvacuable refuses the names that are no domain of the Cluster. It is for names that are new
 // in the annotation: an old one may outlast its domain.
 func (l *Layout) CheckEvacuable(names []string) field.ErrorList {
+	if len(names) > maxDomains {
+		return field.ErrorList{refusal.UndeclaredDomain.Of(field.TooMany(evacuatePath, len(names), maxDomains))}
+	}
 	var errs field.ErrorList
 	known := l.KnownDomains()
 	for _, name := range names {

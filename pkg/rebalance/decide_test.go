@@ -81,6 +81,10 @@ func TestWhatHoldsARolloutBack(t *testing.T) {
 		{func(s situation) {
 			s.KCP.Annotations[api.RebalancingAnnotation], s.KCP.Spec.Rollout.After.Time = "a,b,c", now
 		}, "the control plane is rolling out over a, b, c"},
+		{func(s situation) {
+			kill(1)(s)
+			s.KCP.Annotations[api.RebalancingAnnotation], s.KCP.Spec.Rollout.After.Time = "a,b,c", now
+		}, "the control plane's rollout waits for the Machine cp-1, which is not available; if the others are healthy, have it made again; run: kubectl -n default delete machine cp-1"},
 	} {
 		s := atRest(t, "a b d")
 		test.edit(s)

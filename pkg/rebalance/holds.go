@@ -31,6 +31,10 @@ func (s Situation) waiting(format string, args ...any) *report.Note {
 }
 
 func (s Situation) underway() report.Note {
+	if i := slices.IndexFunc(s.Members, func(m *clusterv1.Machine) bool { return report.Overdue(m, s.Now) }); i >= 0 {
+		return report.Note{Reason: "RebalanceStuck", Warning: true, Command: s.Kubectl("delete", "machine", s.Members[i].Name),
+			Message: fmt.Sprintf("the control plane's rollout waits for the Machine %s, which is not available; if the others are healthy, have it made again", s.Members[i].Name)}
+	}
 	return report.Note{Reason: "Rebalancing", Moving: true, Message: "the control plane is rolling out over " + words.List(s.ControlPlane)}
 }
 

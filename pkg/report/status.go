@@ -65,6 +65,8 @@ type Subject struct {
 	// Immobile says that the control plane does not follow its domains, and Blind that its Machines'
 	// domains say nothing of where they are.
 	Immobile, Blind bool
+	// Pending says that the Cluster is not yet stored as it has been prepared.
+	Pending bool
 }
 
 // Status fills in all but the notes.

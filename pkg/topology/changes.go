@@ -4,6 +4,7 @@ import (
 	"reflect"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/sets"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/capi-faultline/faultline/internal/refusal"
@@ -53,7 +54,7 @@ func (c *change) checkReplaced() {
 			c.warn("the pool %s replaces %s, which is still declared and so stays; once you remove it, it goes when the pool is available", p.Name, p.Replaces)
 			continue
 		}
-		before, known := c.old.Pool(p.Name), c.old.replaceable(p.Name)
+		before, known := c.old.Pool(p.Name), append(c.old.replaceable(p.Name), c.formerPools().Delete(p.Name).UnsortedList()...)
 		if !c.isNew() && (before == nil || before.Replaces != p.Replaces) && !slices.Contains(known, p.Replaces) {
 			c.refuse(refusal.InvalidPool.Invalid(placement.PoolPath(p.Name).Child("replaces"), p.Replaces,
 				"the Cluster has no hand-written entry and no other pool of this name; remove the field, or mend it: %s", suggest.OneOf(p.Replaces, known)))
@@ -116,29 +117,29 @@ func (c *change) checkRemovedDomains() {
 }
 
 func (c *change) checkDroppedPools() {
-	kept := byName(c.entries())
+	kept, former := byName(c.entries()), c.formerPools()
 	var added []string
 	for _, p := range c.WorkerPools {
-		if c.old.Pool(p.Name) == nil {
+		if !former.Has(p.Name) {
 			added = append(added, p.Name)
 		}
 	}
-	for _, p := range c.old.WorkerPools {
-		if slices.ContainsFunc(c.WorkerPools, func(now api.WorkerPool) bool { return now.Name == p.Name || now.Replaces == p.Name }) {
+	for _, name := range sets.List(former) {
+		if slices.ContainsFunc(c.WorkerPools, func(now api.WorkerPool) bool { return now.Name == name || now.Replaces == name }) {
 			continue
 		}
 		c.Destructive = true
 		n := c.live.Count(func(m *clusterv1.Machine) bool {
 			_, stays := kept[inventory.EntryOf(m)]
-			return m.Labels[api.PoolLabel] == p.Name && !stays && m.DeletionTimestamp.IsZero()
+			return m.Labels[api.PoolLabel] == name && !stays && m.DeletionTimestamp.IsZero()
 		})
 		switch {
 		case n > 0 && len(added) > 0:
-			c.refuse(refusal.PoolRenamed.Forbidden(placement.PoolPath(p.Name),
+			c.refuse(refusal.PoolRenamed.Forbidden(placement.PoolPath(name),
 				"dropping this pool while adding %s would delete its %s at once; give the new pool replaces: %s, or drop this one in a write of its own",
-				words.List(added), words.Count(n, "Machine"), p.Name))
+				words.List(added), words.Count(n, "Machine"), name))
 		case n > 0:
-			c.warn("dropping the pool %s deletes its %s at once", p.Name, words.Count(n, "Machine"))
+			c.warn("dropping the pool %s deletes its %s at once", name, words.Count(n, "Machine"))
 		}
 	}
 }

@@ -5,8 +5,6 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
@@ -40,36 +38,37 @@ func (c *change) heir(e entry) *api.WorkerPool {
 	return nil
 }
 
-// leaving returns, by their heir, the previous entries that are no longer wanted and are worth keeping for now.
-func (c *change) leaving(previous, wanted map[string]entry) map[string][]entry {
-	leaving := map[string][]entry{}
+// unwanted returns, by their heir, the previous entries that are no longer called for.
+func (c *change) unwanted(previous, wanted map[string]entry) map[string][]entry {
+	unwanted := map[string][]entry{}
 	for name, e := range previous {
 		if _, stays := wanted[name]; stays || c.isNew() {
 			continue
 		}
-		p := c.heir(e)
-		if p == nil {
-			continue
-		}
-		c.Destructive = true
-		// One that is marked already needs no Machine: in a restore, the Cluster comes before them.
-		removed := c.old.Domain(e.FailureDomain) != nil && c.Domain(e.FailureDomain) == nil
-		if len(c.machines()[name]) > 0 && c.size(e) > 0 || isLeaving(e) && !removed {
-			leaving[p.Name] = append(leaving[p.Name], e)
+		if p := c.heir(e); p != nil {
+			c.Destructive, unwanted[p.Name] = true, append(unwanted[p.Name], e)
 		}
 	}
-	return leaving
+	return unwanted
+}
+
+// empty reports whether an entry has nothing worth keeping. One that is already leaving needs no
+// Machine: in a restore, the Cluster comes before them.
+func (c *change) empty(e entry) bool {
+	removed := c.old.Domain(e.FailureDomain) != nil && c.Domain(e.FailureDomain) == nil
+	return (len(c.machines()[e.Name]) == 0 || c.size(e) == 0) && (!isLeaving(e) || removed)
 }
 
 // move returns a pool's entries for now: the desired ones once they are available, and until then
 // enough of the old ones that no machine goes.
-func (c *change) move(p *api.WorkerPool, desired, leaving []entry, previous map[string]entry) []entry {
+func (c *change) move(p *api.WorkerPool, desired, unwanted []entry, previous map[string]entry) []entry {
+	leaving := slices.DeleteFunc(slices.Clone(unwanted), c.empty)
 	if len(leaving) == 0 && !c.reshaped(p, desired, previous) {
 		return desired
 	}
 	c.Destructive = true
-	m, ready := Move{Pool: p.Name, Targets: map[string]int32{}}, c.carriedOut()
-	for i, target := range c.targets(desired, leaving, previous) {
+	m, ready := Move{Pool: p.Name, Targets: map[string]int32{}}, Seen(c.old.Cluster)
+	for i, target := range c.targets(p, desired, unwanted, leaving, previous) {
 		m.Targets[desired[i].FailureDomain] = target
 		ready = ready && c.provides(previous[desired[i].Name], target)
 	}
@@ -80,9 +79,10 @@ func (c *change) move(p *api.WorkerPool, desired, leaving []entry, previous map[
 		e := &desired[i]
 		before, target := previous[e.Name], m.Targets[e.FailureDomain]
 		if _, most := Bounds(*e); e.Replicas == nil {
-			setBounds(&e.Metadata, min(max(target, floor(before)), most), most)
+			least := max(target, c.held(p, before, floor(before)))
+			setBounds(&e.Metadata, least, max(least, most))
 		} else {
-			e.Replicas = new(max(target, c.size(before)))
+			e.Replicas = new(max(target, c.held(p, before, c.size(before))))
 		}
 	}
 	for _, e := range leaving {
@@ -93,32 +93,55 @@ func (c *change) move(p *api.WorkerPool, desired, leaving []entry, previous map[
 	return desired
 }
 
-// reshaped reports whether a pool that has machines gains a domain, or still holds more than its size since it did.
+// poolFloor is the fewest machines that a pool allows over so many domains.
+func poolFloor(p *api.WorkerPool, domains int32) int32 {
+	return ptr.Deref(p.Replicas, 0) + ptr.Deref(p.ReplicasPerDomain, 0)*domains + ptr.Deref(p.Autoscaling, api.Autoscaling{}).Min
+}
+
+func (c *change) shrinks(p *api.WorkerPool) bool {
+	old := c.old.Pool(p.Name)
+	return old != nil && (old.Autoscaling == nil) == (p.Autoscaling == nil) && poolFloor(p, 1) < poolFloor(old, 1)
+}
+
+// held is how many of the n machines that an entry asked for are kept through a move. A write that
+// makes the pool smaller gives up those that have not come, which may be what holds the move up.
+func (c *change) held(p *api.WorkerPool, e entry, n int32) int32 {
+	if c.shrinks(p) {
+		return min(n, inventory.Available(c.machines()[e.Name]))
+	}
+	return n
+}
+
+// reshaped reports whether a pool's machines shift between its domains, or it still holds more than its size since they did.
 func (c *change) reshaped(p *api.WorkerPool, desired []entry, previous map[string]entry) bool {
 	if c.isNew() {
 		return false
 	}
 	var (
-		held, domains int32
-		gains         bool
+		held, domains         int32
+		gains, grows, shrinks bool
 	)
 	for _, e := range desired {
-		if before := previous[e.Name]; poolOf(before) == p.Name && !isLeaving(before) {
+		before := previous[e.Name]
+		if poolOf(before) == p.Name && !isLeaving(before) {
 			held, domains = held+floor(before), domains+1
 		} else {
 			gains = true
 		}
+		if e.Replicas != nil {
+			grows, shrinks = grows || *e.Replicas > c.size(before), shrinks || *e.Replicas < c.size(before)
+		}
 	}
-	if gains && slices.ContainsFunc(desired, func(e entry) bool { return len(c.machines()[e.Name]) > 0 }) {
+	if (gains || grows && shrinks) && slices.ContainsFunc(desired, func(e entry) bool { return len(c.machines()[e.Name]) > 0 }) {
 		return true
 	}
 	old := c.old.Pool(p.Name)
-	return old != nil && held > ptr.Deref(old.Replicas, 0)+ptr.Deref(old.ReplicasPerDomain, 0)*domains+ptr.Deref(old.Autoscaling, api.Autoscaling{}).Min
+	return old != nil && held > poolFloor(old, domains)
 }
 
 // targets returns the machines that each desired entry must have available. An autoscaled pool must
 // keep the size that it had when an entry began to leave; the raised minimums remember that size.
-func (c *change) targets(desired, leaving []entry, previous map[string]entry) []int32 {
+func (c *change) targets(p *api.WorkerPool, desired, unwanted, leaving []entry, previous map[string]entry) []int32 {
 	begins := slices.ContainsFunc(leaving, func(e entry) bool { return !isLeaving(e) })
 	load := func(e entry) int32 {
 		switch {
@@ -129,24 +152,40 @@ func (c *change) targets(desired, leaving []entry, previous map[string]entry) []
 		}
 		return floor(e)
 	}
-	var total int32
-	for _, e := range leaving {
+	var total, staying, going int32
+	for _, e := range unwanted {
 		total += load(e)
+	}
+	for _, e := range leaving {
+		going += c.frozenSize(e)
 	}
 	shares, limits := make([]int32, len(desired)), make([]int32, len(desired))
 	for i, e := range desired {
+		before := previous[e.Name]
+		kept := c.held(p, before, load(before))
 		least, most := Bounds(e)
-		shares[i], limits[i] = min(max(least, load(previous[e.Name])), most), most
-		total += load(previous[e.Name])
+		shares[i], limits[i] = min(max(least, kept), most), most
+		total, staying = total+load(before), staying+kept
 	}
-	return placement.Fill(total, shares, limits)
+	if c.shrinks(p) {
+		total = min(total, staying+going)
+	}
+	return placement.Fill(max(total, going), shares, limits)
 }
 
-// carriedOut reports whether Cluster API has seen the stored Cluster. Until then it may yet carry out
-// an earlier write, and take away machines that are counted on.
-func (c *change) carriedOut() bool {
-	seen := meta.FindStatusCondition(c.old.Cluster.Status.Conditions, clusterv1.ClusterTopologyReconciledCondition)
-	return seen == nil || seen.ObservedGeneration == c.old.Cluster.Generation
+// frozenSize is the size at which an entry leaves.
+func (c *change) frozenSize(e entry) int32 {
+	if isLeaving(e) {
+		return floor(e)
+	}
+	return c.size(e)
+}
+
+// Seen reports whether Cluster API has seen a stored Cluster. Until then it may yet carry out an
+// earlier write, and take away machines that are counted on.
+func Seen(cluster *clusterv1.Cluster) bool {
+	seen := meta.FindStatusCondition(cluster.Status.Conditions, clusterv1.ClusterTopologyReconciledCondition)
+	return seen == nil || seen.ObservedGeneration == cluster.Generation
 }
 
 // provides reports whether an entry has so many machines available, and is not about to lose any of them.
@@ -158,39 +197,10 @@ func (c *change) provides(stored entry, n int32) bool {
 // freeze marks an entry as leaving, and takes it out of the autoscaler's hands.
 func (c *change) freeze(e entry, heir *api.WorkerPool) entry {
 	e = *e.DeepCopy()
-	if e.Replicas == nil && !isLeaving(e) {
-		setBounds(&e.Metadata, c.size(e), c.size(e))
+	if e.Replicas == nil {
+		setBounds(&e.Metadata, c.frozenSize(e), c.frozenSize(e))
 	}
 	label(&e.Metadata, api.PoolLabel, heir.Name)
 	annotate(&e.Metadata, api.DomainFromAnnotation, api.FromLeaving)
 	return e
-}
-
-// recoverEntries adds to previous what a write has dropped while the webhook was away, as far as the
-// MachineDeployments tell. The hooks have kept Cluster API from deleting those.
-func (c *change) recoverEntries(previous map[string]entry) {
-	expanded := sets.New[string]()
-	for _, e := range previous {
-		expanded.Insert(poolOf(e))
-	}
-	for name, md := range c.deployments {
-		if _, stored := previous[name]; stored {
-			continue
-		}
-		p := c.heir(entry{Name: name, Metadata: clusterv1.ObjectMeta{Labels: md.Labels}})
-		if p == nil || c.old.Pool(p.Name) == nil || expanded.Has(p.Name) {
-			continue
-		}
-		e := newEntry(p, md.Spec.Template.Spec.FailureDomain)
-		e.Name = name
-		if !metav1.HasAnnotation(md.ObjectMeta, clusterv1.AutoscalerMinSizeAnnotation) {
-			e.Replicas = new(ptr.Deref(md.Spec.Replicas, 0))
-		}
-		for _, key := range []string{api.DomainFromAnnotation, clusterv1.AutoscalerMinSizeAnnotation, clusterv1.AutoscalerMaxSizeAnnotation} {
-			if value, has := md.Annotations[key]; has {
-				annotate(&e.Metadata, key, value)
-			}
-		}
-		previous[name] = e
-	}
 }

@@ -56,10 +56,10 @@ func (c *change) expandPools() {
 		for i := range c.WorkerPools {
 			desired[i] = c.expand(&c.WorkerPools[i], previous)
 		}
-		leaving := c.leaving(previous, byName(append(slices.Concat(desired...), handWritten...)))
+		unwanted := c.unwanted(previous, byName(append(slices.Concat(desired...), handWritten...)))
 		for i := range c.WorkerPools {
 			p := &c.WorkerPools[i]
-			generated = append(generated, c.move(p, desired[i], leaving[p.Name], previous)...)
+			generated = append(generated, c.move(p, desired[i], unwanted[p.Name], previous)...)
 		}
 		c.refuseEdits(sent, byName(generated))
 	}

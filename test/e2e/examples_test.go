@@ -17,7 +17,7 @@ func applyExample(t *testing.T, folder, cluster string) *scene.Scene {
 	s := scene.New(t, management).Of(cluster)
 	s.ApplyClass(s.Example(folder + "/clusterclass.yaml"))
 	s.Apply(s.Example(folder + "/cluster.yaml"))
-	s.AssertPlanned(s.Rendered())
+	checkExample(t, s, s.Rendered())
 	return s
 }
 
@@ -46,7 +46,7 @@ func TestStorageExample(t *testing.T) {
 	s := scene.New(t, management).Of("storage")
 	s.ApplyClass(s.Example("dev/clusterclass.yaml"))
 	s.Apply(s.Example("dev/cluster-storage.yaml"))
-	s.AssertPlanned(s.Rendered())
+	checkExample(t, s, s.Rendered())
 }
 
 func TestNutanixExample(t *testing.T) {
@@ -68,7 +68,7 @@ func TestHetznerExample(t *testing.T) {
 
 	s.Apply(s.Example("hetzner/cluster-baremetal.yaml"))
 	r = s.Of("hetzner-baremetal").Rendered()
-	s.Of("hetzner-baremetal").AssertPlanned(r)
+	checkExample(t, s.Of("hetzner-baremetal"), r)
 	s.AssertField(r.Machine[cp], "hostSelector", "{matchLabels: {role: control-plane}}")
 	s.AssertField(r.Machine[cp], "installImage.image.name", "ubuntu-24.04")
 	s.AssertField(r.Machine["md-0"], "imageName", "ubuntu-24.04")

@@ -35,7 +35,7 @@ func TestDevOnKindAppliesTheDockerExample(t *testing.T) {
 	step("example")
 	r := s.Rendered()
 	r.Files = s.Example("docker/clusterclass.yaml") + "---\n" + s.Example("docker/cluster.yaml")
-	s.AssertPlanned(r)
+	checkExample(t, s, r)
 	s.AssertField(r.Infrastructure, "backend.docker.failureDomains",
 		"[{name: zone-a, controlPlane: true}, {name: zone-b, controlPlane: true}, {name: zone-c, controlPlane: true}]")
 	assert.Contains(t, s.Run("get", "configmap", "docker-cni", "-o", "yaml"), "'192.168.0.0/16'")

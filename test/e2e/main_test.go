@@ -15,4 +15,10 @@ const cp = live.ControlPlane
 
 var management *local.Cluster
 
-func TestMain(m *testing.M) { os.Exit(scene.Main(m, &management, local.Options{})) }
+func TestMain(m *testing.M) {
+	var options local.Options
+	if recording {
+		options.Record = keepCall
+	}
+	os.Exit(scene.Main(m, &management, options))
+}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/equality"
 	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
@@ -23,6 +24,8 @@ type Survey struct {
 	KCP       *controlplanev1.KubeadmControlPlane
 	Rebalance rebalance.Decision
 	Notes     []report.Note
+	// Pending says that admission would now store the Cluster otherwise than it is.
+	Pending bool
 }
 
 // Take surveys cluster as if it were written over stored. The two may be the same.
@@ -41,14 +44,20 @@ func Take(ctx context.Context, r kube.Reader, cluster, stored *clusterv1.Cluster
 	}
 	situation.KCP, situation.Now = s.KCP, time.Now()
 	s.Rebalance = situation.Decide()
-	s.Notes = slices.Concat(s.Rebalance.Notes, o.Subject().Progress(situation.Now), s.Notes)
+	s.Pending = len(o.Refusals) == 0 && !equality.Semantic.DeepEqual(o.Cluster.Spec.Topology, stored.Spec.Topology)
+	subject := o.Subject()
+	subject.Pending = s.Pending
+	s.Notes = slices.Concat(s.Rebalance.Notes, subject.Progress(situation.Now), s.Notes)
 	return s, nil
 }
 
 // Status returns the table with the notes.
 func (s Survey) Status() report.Status {
 	status := s.Subject().Status()
-	status.Notes = s.Notes
+	if status.Notes = s.Notes; s.Pending {
+		status.Notes = append(slices.Clip(s.Notes), report.Note{Reason: "Pending", Moving: true,
+			Message: "the Cluster's entries are yet to be brought up to date; if that lasts, check faultline's log and that its webhook is installed"})
+	}
 	return status
 }
 

@@ -108,16 +108,14 @@ func (s *Scene) AssertPlanned(r Rendered) {
 		pairs = append(pairs, o.GetName(), o.GetName()[:len(o.GetName())-5]+"xxxxx")
 	}
 	spec := func(o *unstructured.Unstructured) string {
-		if o.GetKind() == "DevCluster" {
-			unstructured.RemoveNestedField(o.Object, "spec", "controlPlaneEndpoint") // its controller fills that in
-		}
+		unstructured.RemoveNestedField(o.Object, "spec", "controlPlaneEndpoint") // Cluster API leaves that to the provider
 		data, err := yaml.Marshal(o.Object["spec"])
 		require.NoError(s.t, err)
 		return o.GetKind() + ":\n" + strings.NewReplacer(pairs...).Replace(string(data))
 	}
 	var want, got []string
 	for _, o := range actual {
-		want = append(want, spec(o.DeepCopy()))
+		want = append(want, spec(withoutEmptyAPIServer(o.DeepCopy())))
 	}
 	s.Edit(text, "", func(o *unstructured.Unstructured) {
 		if o.GetKind() == "Cluster" {
@@ -125,9 +123,18 @@ func (s *Scene) AssertPlanned(r Rendered) {
 			require.NoError(s.t, runtime.DefaultUnstructuredConverter.FromUnstructured(o.Object, planned))
 			assert.Equal(s.t, r.Cluster.Spec.Topology, planned.Spec.Topology)
 		} else if o.GetKind() != "ClusterClass" {
-			require.NoError(s.t, s.Client.Create(s.t.Context(), o, client.DryRunAll, client.FieldValidation("Strict")))
+			require.NoError(s.t, s.Client.Create(s.t.Context(), withoutEmptyAPIServer(o), client.DryRunAll, client.FieldValidation("Strict")))
 			got = append(got, spec(o))
 		}
 	})
 	assert.Equal(s.t, strings.Join(want, ""), strings.Join(got, ""))
+}
+
+// withoutEmptyAPIServer removes what a conversion from v1beta1 can leave, and a write in v1beta2 cannot hold.
+func withoutEmptyAPIServer(o *unstructured.Unstructured) *unstructured.Unstructured {
+	path := []string{"spec", "kubeadmConfigSpec", "clusterConfiguration", "apiServer"}
+	if fields, _, _ := unstructured.NestedMap(o.Object, path...); len(fields) == 0 {
+		unstructured.RemoveNestedField(o.Object, path...)
+	}
+	return o
 }

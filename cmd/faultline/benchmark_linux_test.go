@@ -1,0 +1,91 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/capi-faultline/faultline/internal/hooktest"
+)
+
+// build builds the program as the Dockerfile does.
+func build(b *testing.B) string {
+	program := filepath.Join(b.TempDir(), "faultline")
+	cmd := exec.CommandContext(b.Context(), "go", "build", "-trimpath", "-ldflags=-s -w", "-o", program, ".")
+	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
+	out, err := cmd.CombinedOutput()
+	require.NoError(b, err, string(out))
+	return program
+}
+
+// BenchmarkHooksOnlyMemory reports the real program's peak while it answers both hooks for 1,000 MachineDeployments.
+func BenchmarkHooksOnlyMemory(b *testing.B) {
+	free, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	require.NoError(b, err)
+	s := hooktest.Server{Identity: hooktest.NewIdentity(b), Address: free.Addr().String(), CertDir: b.TempDir()}
+	s.Write(b, s.CertDir)
+	cmd := exec.Command(build(b), "serve", "--hooks-only", "--webhook-host=127.0.0.1", fmt.Sprint("--webhook-port=", free.Addr().(*net.TCPAddr).Port),
+		"--webhook-cert-dir="+s.CertDir, "--health-addr=0", "--diagnostics-address=0")
+	require.NoError(b, errors.Join(free.Close(), cmd.Start()))
+	defer func() { require.NoError(b, errors.Join(cmd.Process.Signal(syscall.SIGTERM), cmd.Wait())) }()
+
+	client := s.Client(b, s.Trust())
+	require.Eventually(b, func() bool {
+		_, err := client.Call(hooktest.HooksPath+"discovery", strings.NewReader("{}"))
+		return err == nil
+	}, hooktest.Patience, 10*time.Millisecond)
+	body, err := json.Marshal(hooktest.Large(1000).Request())
+	require.NoError(b, err)
+	for b.Loop() {
+		for _, path := range []string{"generatepatches/generate-patches", "validatetopology/validate-topology"} {
+			reply, err := client.Call(hooktest.HooksPath+path, bytes.NewReader(body))
+			require.NoError(b, err)
+			require.True(b, bytes.Contains(reply.Body, []byte(`"status":"Success"`)))
+		}
+	}
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", cmd.Process.Pid))
+	require.NoError(b, err)
+	for name, unit := range map[string]string{"VmHWM": "peak-MB", "RssFile": "of-which-program-MB"} {
+		kB, err := strconv.ParseFloat(string(regexp.MustCompile(name + `:\s+(\d+)`).FindSubmatch(status)[1]), 64)
+		require.NoError(b, err)
+		b.ReportMetric(kB*1024/1e6, unit)
+	}
+}
+
+// BenchmarkPlan times the real program, from its start, on copies of the Dev example.
+func BenchmarkPlan(b *testing.B) {
+	program := build(b)
+	cluster, err := os.ReadFile("../../examples/dev/cluster.yaml")
+	require.NoError(b, err)
+	for _, n := range []int{1, 200} {
+		path, text := filepath.Join(b.TempDir(), "clusters.yaml"), ""
+		for i := range n {
+			text += "---\n" + strings.Replace(string(cluster), "name: demo", fmt.Sprint("name: demo-", i), 1)
+		}
+		require.NoError(b, os.WriteFile(path, []byte(text), 0o600))
+		for _, from := range [][]string{nil, {"--from", path}} {
+			b.Run(fmt.Sprintf("clusters=%d/from=%t", n, from != nil), func(b *testing.B) {
+				var peak int64
+				for b.Loop() {
+					cmd := exec.CommandContext(b.Context(), program, append([]string{"plan", "-f", "../../examples/dev/clusterclass.yaml", "-f", path}, from...)...)
+					require.NoError(b, cmd.Run())
+					peak = max(peak, cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
+				}
+				b.ReportMetric(float64(peak)*1024/1e6, "peak-MB")
+			})
+		}
+	}
+}

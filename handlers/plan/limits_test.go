@@ -1,0 +1,53 @@
+package plan_test
+
+import (
+	"fmt"
+	goruntime "runtime"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
+
+func repeat(n int, format string) string {
+	items := make([]string, n)
+	for i := range items {
+		items[i] = fmt.Sprintf(format, i)
+	}
+	return strings.Join(items, ", ")
+}
+
+func withPlacement(name, placement string) string {
+	return fmt.Sprintf("{apiVersion: cluster.x-k8s.io/v1beta2, kind: Cluster, metadata: {name: %s}, spec: {topology: {classRef: {name: dev}, version: v1.34.0, "+
+		"controlPlane: {replicas: 3}, variables: [{name: placement, value: {%s}}]}}}", name, placement)
+}
+
+// Cluster API's own code validates the schema, with its budget for CEL, and then the value.
+func TestClusterAPITakesAClusterAtTheLimits(t *testing.T) {
+	class := edit(t, example(t, "dev/clusterclass.yaml"), "          - name: standard\n", "          - name: standard\n          - "+
+		strings.ReplaceAll(repeat(98, "name: c%d"), ", ", "\n          - ")+"\n")
+	p, text := run(t, "table", []string{class, withPlacement("c", fmt.Sprintf("enableStorageGroups: true, failureDomains: [%s], workerPools: [%s]",
+		repeat(100, "{name: z%d, storageGroup: 1, nodeLabels: {"+repeat(64, "l%d: v")+"}}"), repeat(200, "{name: p%d, class: worker, replicas: 1, failureDomains: [z1]}")))})
+	assert.Empty(t, p.Refusals())
+	assert.Contains(t, text, "pool p199")
+}
+
+func TestWhatIsPastTheLimitsIsRefusedInBoundedMemory(t *testing.T) {
+	long := strings.Repeat("x", 250)
+	for want, placement := range map[string]string{
+		"must have at most 100 items": "failureDomains: [" + repeat(101, "{name: z%d}") + "]",
+		"must have at most 200 items": "workerPools: [" + repeat(201, "{name: p%d, class: worker}") + "]",
+		"must have at most 64 items":  "failureDomains: [{name: a, nodeLabels: {" + repeat(65, "l%d: v") + "}}]",
+		"larger than 256 KiB":         "failureDomains: [" + repeat(2000, "{name: z%d"+long+"}") + "]",
+		"more than the 2000":          "failureDomains: [" + repeat(100, "{name: z%d}") + "], workerPools: [" + repeat(200, "{name: p%d, class: worker, replicas: 1}") + "]",
+		"and 99 more":                 "failureDomains: [" + repeat(100, "{name: z%d"+long+"}") + "], workerPools: [" + repeat(200, "{name: p%d, class: worker, replicas: 1, failureDomains: ["+repeat(100, "u%d")+"]}") + "]",
+	} {
+		var before, after goruntime.MemStats
+		texts := []string{example(t, "dev/clusterclass.yaml"), withPlacement("c", placement)}
+		goruntime.ReadMemStats(&before)
+		_, text := run(t, "table", texts)
+		goruntime.ReadMemStats(&after)
+		assert.True(t, strings.Contains(text, want), "%s: %.500s", want, text)
+		assert.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(200<<20), want)
+	}
+}

@@ -1,0 +1,85 @@
+package kube
+
+import (
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	"github.com/capi-faultline/faultline/pkg/api"
+)
+
+// trim leaves in an object only what faultline reads. Code that starts to read another field must add it here.
+func trim(o any) {
+	switch o := o.(type) {
+	case *clusterv1.Machine:
+		*o = clusterv1.Machine{
+			ObjectMeta: trimMeta(o.ObjectMeta),
+			Spec:       clusterv1.MachineSpec{FailureDomain: o.Spec.FailureDomain},
+			Status:     clusterv1.MachineStatus{Conditions: trimConditions(o.Status.Conditions, clusterv1.MachineAvailableCondition, clusterv1.MachineDeletingCondition)},
+		}
+		o.Annotations = nil
+	case *clusterv1.MachineDeployment:
+		domain := o.Spec.Template.Spec.FailureDomain
+		*o = clusterv1.MachineDeployment{ObjectMeta: trimMeta(o.ObjectMeta), Spec: clusterv1.MachineDeploymentSpec{Replicas: o.Spec.Replicas}}
+		o.Spec.Template.Spec.FailureDomain = domain
+	case *controlplanev1.KubeadmControlPlane:
+		*o = controlplanev1.KubeadmControlPlane{
+			ObjectMeta: trimMeta(o.ObjectMeta),
+			Spec:       controlplanev1.KubeadmControlPlaneSpec{Replicas: o.Spec.Replicas, Rollout: o.Spec.Rollout},
+			Status: controlplanev1.KubeadmControlPlaneStatus{
+				ObservedGeneration: o.Status.ObservedGeneration, UpToDateReplicas: o.Status.UpToDateReplicas,
+				Conditions: trimConditions(o.Status.Conditions, controlplanev1.KubeadmControlPlaneEtcdClusterHealthyCondition),
+			},
+		}
+	case *clusterv1.Cluster:
+		// Who owns which field matters only in the write itself, which admission is sent whole.
+		status := clusterv1.ClusterStatus{FailureDomains: o.Status.FailureDomains}
+		if c := meta.FindStatusCondition(o.Status.Conditions, clusterv1.ClusterTopologyReconciledCondition); c != nil {
+			status.Conditions = []metav1.Condition{*c}
+		}
+		o.ObjectMeta, o.Status = trimMeta(o.ObjectMeta), status
+	case *clusterv1.ClusterClass:
+		o.ManagedFields = nil
+	}
+}
+
+var (
+	readLabels = []string{
+		clusterv1.ClusterNameLabel, clusterv1.MachineControlPlaneLabel, clusterv1.ClusterTopologyMachineDeploymentNameLabel, clusterv1.MachinePoolNameLabel,
+		api.PoolLabel, api.StorageGroupLabel,
+	}
+	readAnnotations = []string{
+		clusterv1.PausedAnnotation, clusterv1.AutoscalerMinSizeAnnotation, clusterv1.AutoscalerMaxSizeAnnotation,
+		api.EvacuateAnnotation, api.DomainFromAnnotation, api.RebalancingAnnotation,
+	}
+)
+
+func trimMeta(m metav1.ObjectMeta) metav1.ObjectMeta {
+	return metav1.ObjectMeta{
+		Namespace: m.Namespace, Name: m.Name, UID: m.UID, ResourceVersion: m.ResourceVersion, Generation: m.Generation,
+		CreationTimestamp: m.CreationTimestamp, DeletionTimestamp: m.DeletionTimestamp,
+		Labels: pick(m.Labels, readLabels), Annotations: pick(m.Annotations, readAnnotations),
+	}
+}
+
+func pick(from map[string]string, keys []string) (picked map[string]string) {
+	for _, key := range keys {
+		if value, has := from[key]; has {
+			if picked == nil {
+				picked = map[string]string{}
+			}
+			picked[key] = value
+		}
+	}
+	return picked
+}
+
+func trimConditions(conditions []metav1.Condition, kinds ...string) (kept []metav1.Condition) {
+	for _, kind := range kinds {
+		if c := meta.FindStatusCondition(conditions, kind); c != nil {
+			kept = append(kept, metav1.Condition{Type: kind, Status: c.Status, Reason: c.Reason})
+		}
+	}
+	return kept
+}

@@ -1,0 +1,103 @@
+package fleet
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
+	coordinationv1 "k8s.io/api/coordination/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/capi-faultline/faultline/test/local"
+)
+
+type fleet struct {
+	*local.Cluster
+	testing.TB
+}
+
+// start fills a management cluster while faultline runs, and waits until that has seen it all.
+func start(t testing.TB, clusters int) fleet {
+	management, err := local.Start(t.Context(), local.Options{APIServerOnly: true})
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, management.Stop()) })
+	f := fleet{management, t}
+	f.kubectl("apply", "-f", filepath.Join(local.Root(), "examples", "dev", "clusterclass.yaml"))
+	group, ctx := errgroup.WithContext(t.Context())
+	group.SetLimit(4)
+	for i := range clusters {
+		group.Go(func() error { return create(ctx, f.Client, fmt.Sprint("cluster-", i)) })
+	}
+	require.NoError(t, group.Wait())
+	f.await(func() bool { return f.kubectl("get", "machines", "-o", "name", "-l", "!"+groupLabel) == "" })
+	require.Equal(t, 20*clusters, strings.Count(f.kubectl("get", "machines", "--no-headers"), "\n"))
+	return f
+}
+
+func (f fleet) kubectl(args ...string) string {
+	out, _, err := f.Kubectl(f.Context(), "", args...)
+	require.NoError(f, err)
+	return out
+}
+
+func (f fleet) await(done func() bool) {
+	require.NoError(f, wait.PollUntilContextTimeout(f.Context(), time.Second, 10*time.Minute, true, func(context.Context) (bool, error) { return done(), nil }))
+}
+
+// writes are the API server's own counters of all but the leases.
+func (f fleet) writes() []string {
+	return slices.DeleteFunc(regexp.MustCompile(`(?m)^apiserver_request_total\{.*verb="(POST|PUT|PATCH|APPLY|DELETE)".*`).FindAllString(f.kubectl("get", "--raw", "/metrics"), -1),
+		func(line string) bool {
+			return !strings.Contains(line, "cluster.x-k8s.io") && !strings.Contains(line, `resource="events"`)
+		})
+}
+
+// idle restarts faultline, lets it lead for some renewals of its lease, and asserts that it has written nothing else.
+func (f fleet) idle(renewals int) {
+	require.NoError(f, f.Faultline.Stop(f.Context()))
+	before := f.writes()
+	require.NotEmpty(f, before)
+	require.NoError(f, f.Faultline.Start(f.Context()))
+	seen := sets.New[time.Time]()
+	f.await(func() bool {
+		leases := &coordinationv1.LeaseList{}
+		require.NoError(f, f.Client.List(f.Context(), leases, client.MatchingFields{"metadata.name": "faultline"}))
+		return seen.Insert(leases.Items[0].Spec.RenewTime.Time).Len() > renewals
+	})
+	assert.Equal(f, 2, strings.Count(f.Faultline.Logs(), `"Starting workers" controller="cluster"`), "its controller has run")
+	assert.Equal(f, before, f.writes())
+}
+
+func (f fleet) peakMB() float64 {
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", f.Faultline.PIDs()[0]))
+	require.NoError(f, err)
+	kB, err := strconv.ParseFloat(string(regexp.MustCompile(`VmHWM:\s+(\d+)`).FindSubmatch(status)[1]), 64)
+	require.NoError(f, err)
+	return kB * 1024 / 1e6
+}
+
+// There are more Machines than fit one page of a list.
+func TestNothingIsWrittenWhileNothingChanges(t *testing.T) { start(t, 15).idle(8) }
+
+// BenchmarkFleet reports faultline's peak memory as 1,000 Clusters with 20,000 Machines arrive, and after a restart.
+func BenchmarkFleet(b *testing.B) {
+	f := start(b, 1000)
+	growing := f.peakMB()
+	for b.Loop() {
+		f.idle(60)
+	}
+	b.ReportMetric(growing, "growing-peak-MB")
+	b.ReportMetric(f.peakMB(), "restarted-peak-MB")
+}
