@@ -3,9 +3,11 @@ package patches
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/capi-faultline/faultline/internal/refusal"
 	"github.com/capi-faultline/faultline/internal/words"
 	"github.com/capi-faultline/faultline/pkg/placement"
 )
@@ -21,16 +23,20 @@ var azure = provider{
 		}
 		return nil
 	},
-	check:   checkAzure,
-	lagging: "Azure's provider offers the control plane each zone of the location that is not declared with controlPlane: false, and ignores any other name",
-	whole:   []string{"image"},
+	check: checkAzure,
+	whole: []string{"image"},
 }
 
 func checkAzure(l *placement.Layout) (warnings []string, errs field.ErrorList) {
+	for _, name := range l.DomainNames() {
+		if strings.Trim(name, "0123456789") != "" {
+			errs = append(errs, refusal.Unsupported.Invalid(placement.DomainPath(name).Child("name"), name, `Azure names a zone by its number alone; use "1", "2" or "3", in quotes`))
+		}
+	}
 	unlisted := slices.DeleteFunc([]string{"1", "2", "3"}, func(zone string) bool { return l.Domain(zone) != nil })
 	if len(l.ControlPlane) == 0 || len(unlisted) == 0 {
-		return nil, nil
+		return nil, errs
 	}
 	return []string{fmt.Sprintf("on Azure the control plane may also use the zones that are not declared (%s); "+
-		"if the location has them, declare them with controlPlane: false", words.List(unlisted))}, nil
+		"if the location has them, declare them with controlPlane: false", words.List(unlisted))}, errs
 }

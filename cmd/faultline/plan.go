@@ -26,7 +26,12 @@ func newPlan() *cobra.Command {
 		Short: "Show what files would do to the machines, with no cluster",
 		Example: "  faultline plan -f examples/dev\n" +
 			"  faultline plan -f clusters/ --from ../main/clusters/ --detailed-exitcode",
-		Args: cobra.NoArgs,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				return fmt.Errorf("%s has no flag before it; repeat -f for each file, or pass their folder", args[0])
+			}
+			return nil
+		},
 	}
 	output, f := bindFormat(cmd, "table", "json", "yaml"), cmd.Flags()
 	f.StringArrayVarP(&o.Files, "filename", "f", nil, "A file or folder with ClusterClasses, templates and Clusters, or - for stdin. Required; may be repeated.")

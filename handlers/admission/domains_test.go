@@ -102,7 +102,7 @@ func TestAnOldMistakeBlocksNoOtherEdit(t *testing.T) {
 
 func TestALostQuorumIsWarnedOf(t *testing.T) {
 	assert.Empty(t, dev(t).Apply(manifest{Placement: abc}))
-	assert.Equal(t, []string{"the control plane has 3 machines in a, b, so losing one domain can cost etcd its quorum; give it at least 3 replicas and 3 domains"},
+	assert.Equal(t, []string{"the control plane has 3 machines in a, b, so losing one domain can cost etcd its quorum; give it 3, 5 or 7 replicas, and at least 3 domains"},
 		dev(t).Apply(manifest{Placement: "failureDomains: [{name: a}, {name: b}, {name: c, controlPlane: false}]"}))
 }
 

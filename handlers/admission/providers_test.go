@@ -12,14 +12,15 @@ import (
 func TestAdmissionSaysWhatAProviderCannotDo(t *testing.T) {
 	for provider, want := range map[string]string{
 		"AWS":       "the control plane does not follow the evacuation: faultline cannot choose its domains on AWSClusterTemplate; choose them with controlPlaneLoadBalancer.subnets",
-		"Azure":     "on Azure the control plane may also use the zones that are not declared (1, 2, 3); if the location has them, declare them with controlPlane: false",
+		"Azure":     "on Azure the control plane may also use the zones that are not declared (3); if the location has them, declare them with controlPlane: false",
 		"GCP":       "GCP's provider ignores a name that is not a zone of the cluster's region",
 		"OpenStack": "reads the control plane's zones only while the OpenStackCluster's status.failureDomains is empty",
 		"VSphere":   "needs spec.controlPlane: true and the label topology.kubernetes.io/zone=<its name>",
 	} {
 		w := admissiontest.New(t, admissiontest.Class(provider, ""))
-		w.Apply(manifest{Placement: abc})
-		assert.Contains(t, strings.Join(w.Apply(evacuated(manifest{Placement: abc}, "a")), "\n"), want)
+		c := manifest{Placement: "failureDomains: [{name: '1'}, {name: '2'}]"}
+		w.Apply(c)
+		assert.Contains(t, strings.Join(w.Apply(evacuated(c, "1")), "\n"), want)
 	}
 }
 
@@ -29,6 +30,8 @@ func TestAdmissionRefusesWhatAProviderCannotDo(t *testing.T) {
 	}
 	on("GCP").AssertRefused(manifest{Placement: abc, Workers: "{name: md, class: worker}"}.Object(), entries+"[md].failureDomain: Required value: GCP's provider loses a machine "+
 		"with no domain when the control plane's first zone changes; give these a domain, and while any such machine exists say controlPlane: false on every domain [Unsupported]")
+	on("Azure").AssertRefused(manifest{Placement: "failureDomains: [{name: eastus-1}]"}.Object(),
+		value+`.failureDomains[eastus-1].name: Invalid value: "eastus-1": Azure names a zone by its number alone; use "1", "2" or "3", in quotes [Unsupported]`)
 	on("VSphere").AssertRefused(manifest{Placement: "failureDomains: [{name: a/b}]"}.Object(), value+`.failureDomains[a/b].name: Invalid value: "a/b": vSphere selects the `+
 		"control plane's zones by a label, whose value this cannot be; use the zone's name, of at most 63 characters, or say controlPlane: false [Unsupported]")
 

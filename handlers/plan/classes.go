@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -21,6 +22,7 @@ import (
 	"github.com/capi-faultline/faultline/internal/manifests"
 	"github.com/capi-faultline/faultline/internal/refusal"
 	"github.com/capi-faultline/faultline/internal/suggest"
+	"github.com/capi-faultline/faultline/pkg/api"
 	"github.com/capi-faultline/faultline/pkg/classes"
 )
 
@@ -33,6 +35,23 @@ type management struct {
 	// refused are the ClusterClasses that are in the files but not in the server.
 	refused  sets.Set[client.ObjectKey]
 	refusals []manifests.Problem
+	// borrowed holds the objects, by title, that are not from these files but from later ones.
+	borrowed sets.Set[string]
+}
+
+func title(kind, namespace, name string) string { return kind + " " + namespace + "/" + name }
+
+// borrowedBy lists what has been borrowed of a ClusterClass and its templates.
+func (m *management) borrowedBy(class *clusterv1.ClusterClass) []string {
+	own := title("ClusterClass", class.Namespace, cmp.Or(class.Labels[api.DerivedFromLabel], class.Name))
+	if m.borrowed.Has(own) {
+		return []string{own}
+	}
+	used := sets.New[string]()
+	for _, ref := range references(class) {
+		used.Insert(title(ref.Kind, ref.Namespace, ref.Name))
+	}
+	return sets.List(used.Intersection(m.borrowed))
 }
 
 // install admits and reconciles the ClusterClasses. before, unless nil, has their earlier versions.

@@ -10,8 +10,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	capiadmission "sigs.k8s.io/cluster-api/core/webhooks/admission"
 
 	"github.com/capi-faultline/faultline/internal/manifests"
+	"github.com/capi-faultline/faultline/internal/words"
 	"github.com/capi-faultline/faultline/pkg/api"
 	"github.com/capi-faultline/faultline/pkg/report"
 )
@@ -20,13 +22,21 @@ import (
 func planCluster(ctx context.Context, source manifests.Sourced[*clusterv1.Cluster], before, after *management) *clusterPlan {
 	manifest := source.Object
 	c := &clusterPlan{Status: report.Status{Namespace: manifest.Namespace, Name: manifest.Name}, File: source.File, source: source, dumped: manifest.UID != ""}
-	if !manifest.Spec.Topology.IsDefined() {
-		c.note("Skipped", "the Cluster has no spec.topology, so there is nothing to plan")
-		return c
-	}
 	var earlier *manifests.Sourced[*clusterv1.Cluster]
 	if before != nil {
 		earlier = find(before.files.Clusters, manifest)
+	}
+	if earlier != nil && earlier.Object.Spec.Topology.IsDefined() != manifest.Spec.Topology.IsDefined() {
+		if _, err := (&capiadmission.Cluster{Client: after.server}).ValidateUpdate(ctx, earlier.Object, manifest); err != nil {
+			c.outcome = &outcome{refusals: messages(err)}
+			return c
+		}
+		c.incomplete("the Cluster cannot be compared, since it had no topology")
+		earlier, before = nil, nil
+	}
+	if !manifest.Spec.Topology.IsDefined() {
+		c.note("Skipped", "the Cluster has no spec.topology, so there is nothing to plan")
+		return c
 	}
 	var old *outcome
 	if earlier != nil {
@@ -64,6 +74,9 @@ func planCluster(ctx context.Context, source manifests.Sourced[*clusterv1.Cluste
 	}
 	if old != nil {
 		c.noteUnseen(old, earlier.Object)
+		if borrowed := before.borrowedBy(old.ClusterClass); len(borrowed) > 0 {
+			c.note("Assumed", "--from lacks %s, so an edit there is not seen; pass the earlier files too", words.List(borrowed))
+		}
 	}
 	return c
 }

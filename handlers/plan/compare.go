@@ -1,23 +1,19 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
-	bootstrapv1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta2"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-	kubeadmcontrolplane "sigs.k8s.io/cluster-api/controlplane/kubeadm/pkg"
 
 	"github.com/capi-faultline/faultline/internal/words"
 	"github.com/capi-faultline/faultline/pkg/rebalance"
 	"github.com/capi-faultline/faultline/pkg/report"
-	"github.com/capi-faultline/faultline/pkg/topology"
 )
 
 // change is what happens to the control plane or to one MachineDeployment.
@@ -36,24 +32,6 @@ type change struct {
 	DependsOnLive string `json:"dependsOnLive,omitempty"`
 }
 
-// group is what decides about the machines of the control plane or of a MachineDeployment.
-type group struct {
-	least, most int32
-	// build holds, as template JSON by title, all that replaces the machines if it changes.
-	build    map[string]any
-	onDelete bool
-}
-
-func (g *group) size() string {
-	switch {
-	case g == nil:
-		return ""
-	case g.least == g.most:
-		return fmt.Sprint(g.least)
-	}
-	return fmt.Sprint(g.least, "-", g.most)
-}
-
 // compare lists the changes between two outcomes. Either is nil where the Cluster does not exist.
 func compare(old, now *outcome) []change {
 	before, after := old.groups(), now.groups()
@@ -65,6 +43,9 @@ func compare(old, now *outcome) []change {
 			if old != nil && now != nil && len(c.Causes) == 0 && rebalances(old, now) {
 				c.Action, c.Disruptive, c.DependsOnLive = "replaced", true, "how many are replaced depends on where the Machines are, and on their age"
 				c.Causes = []string{fmt.Sprintf("its domains (%s -> %s)", words.List(old.ControlPlane), words.List(now.ControlPlane))}
+				if slices.Equal(old.ControlPlane, now.ControlPlane) {
+					c.Causes = []string{"it is rebalanced again"}
+				}
 			}
 		}
 		changes = append(changes, c)
@@ -81,27 +62,57 @@ func between(before, after *group) change {
 	case after == nil:
 		c.Action, c.Disruptive = "deleted", before.most > 0
 	default:
-		if c.Causes = differences(nil, "", before.build, after.build); len(c.Causes) > 0 {
+		if c.Causes, c.DependsOnLive = causes(before, after); len(c.Causes) > 0 {
 			c.Action, c.Disruptive = "replaced", before.most > 0
 		} else if c.From != c.To {
-			c.Action, c.Disruptive = "scaled", after.most < before.least || after.least == after.most && after.most < before.most
+			c.Action, c.Disruptive = "scaled", after.most < before.most
 		}
 	}
-	if c.Action == "replaced" && after.onDelete {
-		c.DependsOnLive = "under the OnDelete strategy a Machine is replaced only when you delete it"
-	} else if c.Disruptive && before.least != before.most {
-		c.DependsOnLive = "the number of Machines is the autoscaler's"
+	if c.Disruptive && before.least != before.most {
+		c.DependsOnLive = cmp.Or(c.DependsOnLive, "the files do not say how many Machines there are")
 	}
 	return c
 }
 
-// rebalances reports whether any control plane that was in balance is no longer.
+// causes lists why a group's machines are replaced, and says how that depends on them.
+func causes(before, after *group) (fields []string, depends string) {
+	fields = differences(nil, "", before.build, after.build)
+	switch first := func(path string) bool { return strings.Contains(path, ".initConfiguration") }; {
+	case len(fields) == 0:
+	case after.onDelete:
+		return fields, "under the OnDelete strategy a Machine is replaced only when you delete it"
+	case after.deferred && slices.Contains(fields, "version"):
+		return fields, "not until its upgrade is no longer deferred or held"
+	case !slices.ContainsFunc(fields, func(path string) bool { return !first(path) }):
+		return fields, "only the Machine that founded the cluster is compared with this"
+	default:
+		return fields, ""
+	}
+	switch {
+	case after.after.After(before.after):
+		return []string{"rollout.after"}, "those made before that time, once it has come"
+	case after.expiryDays > before.expiryDays:
+		return []string{"rollout.before.certificatesExpiryDays"}, "those whose certificates expire so soon"
+	case before.onDelete && !after.onDelete:
+		return []string{"rollout.strategy.type"}, "those that are out of date"
+	case before.deferred && !after.deferred:
+		return []string{"its upgrade is no longer deferred or held"}, "those that are out of date"
+	}
+	return nil, ""
+}
+
+// rolled reports whether faultline keeps the control plane in balance.
+func (o *outcome) rolled() bool {
+	return !o.Immobile && o.Rebalances() && o.controlPlane.GetKind() == "KubeadmControlPlane" && o.Cluster.Spec.Topology.ControlPlane.Rollout.After.IsZero()
+}
+
+// rebalances reports whether any control plane that the old files allow is now rolled into balance.
 func rebalances(old, now *outcome) bool {
-	if now.Immobile || !now.Rebalances() || slices.Equal(old.ControlPlane, now.ControlPlane) {
+	if !now.rolled() {
 		return false
 	}
 	domains := old.ControlPlane
-	if len(domains) == 0 {
+	if !old.rolled() {
 		return true
 	}
 	for first := range domains {
@@ -114,58 +125,6 @@ func rebalances(old, now *outcome) bool {
 		}
 	}
 	return false
-}
-
-// groups returns the control plane under "", and each MachineDeployment under its entry's name.
-func (o *outcome) groups() map[string]*group {
-	if o == nil {
-		return nil
-	}
-	t := o.Cluster.Spec.Topology
-	replicas := ptr.Deref(t.ControlPlane.Replicas, 1)
-	groups := map[string]*group{"": {least: replicas, most: replicas, build: map[string]any{
-		"version": t.Version, "rollout.after": t.ControlPlane.Rollout.After.String(), o.controlPlane.GetKind(): controlPlaneBuild(o.controlPlane),
-	}}}
-	addTemplate(groups[""], o.controlPlaneMachine)
-	for _, e := range t.Workers.MachineDeployments {
-		w := o.workers[e.Name]
-		spec := w.Object.Spec
-		g := &group{onDelete: spec.Rollout.Strategy.Type == clusterv1.OnDeleteMachineDeploymentStrategyType, build: map[string]any{
-			"version": spec.Template.Spec.Version, "rollout.after": spec.Rollout.After.String(), "failureDomain": spec.Template.Spec.FailureDomain,
-		}}
-		// The autoscaler's bounds may come from the class. With neither them nor replicas, there is one Machine at first.
-		e.Metadata.Annotations = w.Object.Annotations
-		if g.least, g.most = topology.Bounds(e); e.Replicas == nil && !metav1.HasAnnotation(w.Object.ObjectMeta, clusterv1.AutoscalerMaxSizeAnnotation) {
-			g.least, g.most = 1, 1
-		}
-		addTemplate(g, w.InfrastructureMachineTemplate)
-		addTemplate(g, w.BootstrapTemplate)
-		groups[e.Name] = g
-	}
-	return groups
-}
-
-func addTemplate(g *group, template *unstructured.Unstructured) {
-	if template != nil {
-		g.build[template.GetKind()] = map[string]any{"spec": template.Object["spec"]}
-	}
-}
-
-// controlPlaneBuild is what a KubeadmControlPlane compares with its Machines. Of another kind, it is nearly the whole spec.
-func controlPlaneBuild(controlPlane *unstructured.Unstructured) map[string]any {
-	spec, _, _ := unstructured.NestedMap(controlPlane.Object, "spec")
-	config := &bootstrapv1.KubeadmConfig{}
-	if given, ok := spec["kubeadmConfigSpec"].(map[string]any); ok && runtime.DefaultUnstructuredConverter.FromUnstructured(given, &config.Spec) == nil {
-		// Against an empty one, this clears the fields that are not compared.
-		_, config = kubeadmcontrolplane.PrepareKubeadmConfigsForDiff(&bootstrapv1.KubeadmConfig{}, config, false)
-		if compared, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&config.Spec); err == nil {
-			return map[string]any{"spec": map[string]any{"kubeadmConfigSpec": compared}}
-		}
-	}
-	for _, name := range []string{"replicas", "version", "machineTemplate", "rollout", "rolloutAfter"} {
-		delete(spec, name)
-	}
-	return map[string]any{"spec": spec}
 }
 
 // differences appends the paths at which two objects differ.

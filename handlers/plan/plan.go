@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/go-logr/logr"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/util/workqueue"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/feature"
@@ -63,7 +64,7 @@ func Make(ctx context.Context, o Options) (*Plan, error) {
 	}
 	ctx = logr.NewContext(ctx, logr.Discard())
 	files, problems := manifests.Read(o.Files, o.Stdin, o.Namespace)
-	earlier, more := manifests.Read(o.From, o.Stdin, o.Namespace)
+	earlier, more := manifests.ReadEarlier(o.From, o.Stdin, o.Namespace)
 	p := &Plan{refusals: append(problems, more...), compared: len(o.From) > 0}
 	if len(p.refusals) > 0 {
 		return p, nil
@@ -73,7 +74,9 @@ func Make(ctx context.Context, o Options) (*Plan, error) {
 	}
 	var before *management
 	if p.compared {
-		before = install(ctx, withUnchanged(earlier, files), nil)
+		borrowed := borrow(earlier, files)
+		before = install(ctx, earlier, nil)
+		before.borrowed = borrowed
 	}
 	after := install(ctx, files, before)
 	p.refusals = after.refusals
@@ -103,17 +106,22 @@ func Make(ctx context.Context, o Options) (*Plan, error) {
 	return p, ctx.Err()
 }
 
-// withUnchanged takes a ClusterClass or a template that the earlier files lack to have been as it is now.
-func withUnchanged(earlier, files *manifests.Set) *manifests.Set {
+// borrow takes a ClusterClass or a template that the earlier files lack to have been as it is now.
+func borrow(earlier, files *manifests.Set) sets.Set[string] {
+	borrowed := sets.New[string]()
 	for key, template := range files.Templates {
-		earlier.Templates[key] = cmp.Or(earlier.Templates[key], template)
+		if earlier.Templates[key] == nil {
+			earlier.Templates[key] = template
+			borrowed.Insert(title(key.Kind, key.Namespace, key.Name))
+		}
 	}
 	for _, class := range files.Classes {
 		if find(earlier.Classes, class.Object) == nil {
 			earlier.Classes = append(earlier.Classes, class)
+			borrowed.Insert(title("ClusterClass", class.Object.Namespace, class.Object.Name))
 		}
 	}
-	return earlier
+	return borrowed
 }
 
 // Refusals lists all that is refused, or wrong with the files.

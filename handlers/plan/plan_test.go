@@ -3,6 +3,7 @@ package plan_test
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -108,6 +109,7 @@ func TestWhatAChangeDoes(t *testing.T) {
 		"a field that rolls":         {class: []string{"[127.0.0.1]", "[127.0.0.2]"}, want: "cp replaced 3>3 KubeadmControlPlane.spec.kubeadmConfigSpec.clusterConfiguration.apiServer.certSANs", disruptive: true},
 		"an entry's domain":          {cluster: []string{"value: edge", "value: zone-c", "value: zone-c", "value: edge", "name: by-field", "name: moved"}, want: "by-field deleted 1>; moved created >1", disruptive: true},
 		"a domain for the control plane that it does not need": {cluster: []string{"controlPlane: false", "controlPlane: true"}},
+		"a rollout through the ClusterClass":                   {class: []string{"      kubeadmConfigSpec:", "      rollout: {after: 2025-01-01T00:00:00Z}\n      kubeadmConfigSpec:"}, want: "cp replaced 3>3 rollout.after", disruptive: true},
 		"an evacuation": {cluster: []string{"  name: demo", "  name: demo\n  annotations: {capi-faultline.github.io/evacuate: zone-c}"}, disruptive: true,
 			want: "cp replaced 3>3 its domains (zone-a, zone-b, zone-c -> zone-a, zone-b); general-zone-a scaled 3>4; general-zone-b scaled 2>3; general-zone-c deleted 2>"},
 	} {
@@ -120,6 +122,43 @@ func TestWhatAChangeDoes(t *testing.T) {
 	}
 }
 
+func TestReleasingWhatWasHeldBackIsDisruptive(t *testing.T) {
+	class, cluster := example(t, "dev/clusterclass.yaml"), example(t, "dev/cluster.yaml")
+	const entry, sized = "      - name: by-variable\n", "replicas: 1\n        failureDomain"
+	for want, held := range map[string][]string{
+		"cp replaced 3>3 it is rebalanced again":                             {"        workerPools:", "        rebalanceControlPlane: false\n        workerPools:"},
+		"by-variable replaced 1>1 rollout.strategy.type":                     {entry, entry + "        rollout: {strategy: {type: OnDelete}}\n"},
+		"by-variable replaced 1>1 its upgrade is no longer deferred or held": {entry, entry + "        metadata: {annotations: {topology.cluster.x-k8s.io/defer-upgrade: ''}}\n"},
+		"by-field scaled any>1":                                              {sized, "failureDomain"},
+		"":                                                                   {entry, entry + "        rollout: {after: 2025-01-01T00:00:00Z}\n"},
+	} {
+		p, text := run(t, "json", []string{class, cluster}, class, edit(t, cluster, held...))
+		assert.Equal(t, want, changes(t, text))
+		assert.Equal(t, want != "", p.Disruptive(), want)
+	}
+}
+
+func TestWhatTheEarlierFilesLackIsSaid(t *testing.T) {
+	class, cluster := example(t, "dev/clusterclass.yaml"), example(t, "dev/cluster.yaml")
+	stored := edit(t, cluster, "  name: demo", "  name: demo\n  uid: u", "replicas: 7", "replicas: 6")
+	_, text := run(t, "table", []string{class, cluster}, stored)
+	assert.Contains(t, text, "--from lacks ClusterClass default/dev, so an edit there is not seen")
+	for _, from := range [][]string{{class, stored, cluster}, {class, cluster, stored}} {
+		_, text = run(t, "json", []string{class, cluster}, from...)
+		assert.Equal(t, "general-zone-a scaled 2>3", changes(t, text))
+		assert.NotContains(t, text, "--from lacks")
+	}
+
+	linked := t.TempDir()
+	require.NoError(t, errors.Join(os.Symlink(files(t, class, cluster)[0], filepath.Join(linked, "prod")), os.Symlink(linked, filepath.Join(linked, "loop"))))
+	p, err := plan.Make(t.Context(), plan.Options{Files: []string{linked}, From: files(t, stored), Namespace: "default"})
+	require.NoError(t, err)
+	assert.False(t, p.Disruptive(), "a Cluster behind a link is not taken as deleted")
+	p, err = plan.Make(t.Context(), plan.Options{Files: []string{linked}, From: []string{"-"}, Stdin: strings.NewReader(""), Namespace: "default"})
+	require.NoError(t, err)
+	assert.Equal(t, "[stdin: it is empty; check the command that was to write it [InvalidFile]]", fmt.Sprint(p.Refusals()))
+}
+
 func TestTheRulesAboutChangesApply(t *testing.T) {
 	class, cluster := example(t, "dev/clusterclass.yaml"), example(t, "dev/cluster.yaml")
 	_, text := run(t, "table", []string{class, edit(t, cluster, "name: gpu", "name: gpus")}, cluster)
@@ -127,6 +166,8 @@ func TestTheRulesAboutChangesApply(t *testing.T) {
 	assert.Contains(t, text, "the rules about changes depend on live Machines")
 	_, text = run(t, "table", []string{class, edit(t, cluster, "v1.34.0", "v1.33.0")}, cluster)
 	assert.Contains(t, text, "version cannot be decreased")
+	_, text = run(t, "table", []string{class, cluster[:strings.Index(cluster, "  topology:")] + "  paused: false"}, cluster)
+	assert.Contains(t, text, "cannot be removed from an existing Cluster")
 
 	p, text := run(t, "json", []string{class}, cluster)
 	assert.Contains(t, changes(t, text), "cp deleted 3>; by-field deleted 1>")
@@ -210,6 +251,8 @@ func TestWhatIsWrongWithAFileIsNamed(t *testing.T) {
 		`1.yaml: line 1: nested more than 64 levels deep`:                                                        {class, strings.Repeat("[", 100) + strings.Repeat("]", 100)},
 		`1.yaml: Cluster demo: spec.topology.variables[controlPlaneClass].value: Invalid value: "lrage"`:         {class, edit(t, cluster, "value: large", "value: lrage")},
 		`1.yaml: Cluster demo: spec.topology.variables[nope]: Invalid value`:                                     {class, edit(t, cluster, "name: controlPlaneClass", "name: nope")},
+		`1.yaml: Cluster demo: its apiVersion is "cluster.k8s.io/v1beta2"`:                                       {class, edit(t, cluster, "x-k8s", "k8s")},
+		`its KubeadmControlPlane: spec.replicas: Forbidden: cannot be an even number`:                            {class, edit(t, cluster, "replicas: 3", "replicas: 4")},
 		`[ReverseFailureDomain]`: {edit(t, class, "      backend:\n        inMemory:\n", "      failureDomain: a\n      backend:\n        inMemory:\n"), cluster},
 	} {
 		p, text := run(t, "yaml", texts)

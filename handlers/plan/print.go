@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -24,6 +25,9 @@ import (
 // Clusters for "eject". The last two write their messages to problems, and no object beside a refusal.
 func (p *Plan) Print(out, problems io.Writer, format string) error {
 	refusals := p.Refusals()
+	if format == "eject" && len(refusals)+len(p.clusters) == 0 {
+		return errors.New("the files hold no Cluster to eject")
+	}
 	switch format {
 	case "table":
 		_, err := io.WriteString(out, p.table())
@@ -104,6 +108,8 @@ func (p *Plan) table() string {
 	switch {
 	case len(refusals) > 0:
 		summary = lines("Refused", refusals) + "\n" + words.Count(len(refusals), "refusal") + "."
+	case len(p.clusters) == 0:
+		summary = "The ClusterClasses are valid. To see what they do to machines, pass their Clusters too."
 	case p.Disruptive():
 		summary += " Machines would, or could, be replaced or deleted."
 	case p.compared:

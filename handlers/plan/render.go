@@ -3,14 +3,18 @@ package plan
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/controllers/clustercache"
+	kubeadmadmission "sigs.k8s.io/cluster-api/controlplane/kubeadm/webhooks/admission"
 	"sigs.k8s.io/cluster-api/exp/topology/desiredstate"
 	"sigs.k8s.io/cluster-api/exp/topology/scope"
 	capicache "sigs.k8s.io/cluster-api/util/cache"
@@ -49,6 +53,9 @@ func (m *management) render(ctx context.Context, cluster *clusterv1.Cluster, cla
 	if len(calls.refusals) > 0 {
 		return rendered{}, calls.refusals
 	} else if err != nil {
+		if strings.HasSuffix(err.Error(), "does not exist") && strings.Contains(err.Error(), "variable") {
+			err = fmt.Errorf("%w; set it for the whole Cluster, or override it on every entry and in every pool's machineDeployment", err)
+		}
 		return rendered{}, messages(err)
 	}
 
@@ -70,7 +77,24 @@ func (m *management) render(ctx context.Context, cluster *clusterv1.Cluster, cla
 		}
 		*o = *converted
 	}
-	return r, slices.Compact(refusals)
+	return r, append(slices.Compact(refusals), validateControlPlane(ctx, r.controlPlane)...)
+}
+
+// validateControlPlane runs the webhook that would otherwise stall the topology, as on an even number of replicas.
+func validateControlPlane(ctx context.Context, o *unstructured.Unstructured) []string {
+	kcp, webhook := &controlplanev1.KubeadmControlPlane{}, &kubeadmadmission.KubeadmControlPlane{}
+	if o.GetKind() != "KubeadmControlPlane" || runtime.DefaultUnstructuredConverter.FromUnstructured(o.Object, kcp) != nil {
+		return nil
+	}
+	err := webhook.Default(ctx, kcp)
+	if err == nil {
+		_, err = webhook.ValidateCreate(ctx, kcp)
+	}
+	lines := messages(err)
+	for i := range lines {
+		lines[i] = "its KubeadmControlPlane: " + lines[i]
+	}
+	return lines
 }
 
 // objects lists the infrastructure cluster, the control plane and the templates, in a stable order.

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -44,11 +43,20 @@ func (p Problem) String() string {
 // Read reads files, folders with all that is below them, and for "-" stdin. An object with no
 // namespace gets this one.
 func Read(paths []string, stdin io.Reader, namespace string) (*Set, []Problem) {
-	r := &reader{Set: &Set{Templates: map[TemplateKey]*Template{}}, namespace: namespace, seen: map[string]string{}, files: sets.New[string]()}
+	return read(paths, stdin, namespace, false)
+}
+
+// ReadEarlier is Read for what has been applied: a stored Cluster takes the place of its manifest.
+func ReadEarlier(paths []string, stdin io.Reader, namespace string) (*Set, []Problem) {
+	return read(paths, stdin, namespace, true)
+}
+
+func read(paths []string, stdin io.Reader, namespace string, earlier bool) (*Set, []Problem) {
+	r := &reader{earlier: earlier, Set: &Set{Templates: map[TemplateKey]*Template{}}, namespace: namespace, seen: map[string]origin{}, files: sets.New[string]()}
 	for _, path := range paths {
 		if path == "-" {
 			r.stream("stdin", stdin, true)
-		} else if info, err := os.Stat(path); err == nil && info.IsDir() {
+		} else if isFolder(path) {
 			r.folder(path)
 		} else {
 			r.file(path, true)
@@ -60,39 +68,54 @@ func Read(paths []string, stdin io.Reader, namespace string) (*Set, []Problem) {
 type reader struct {
 	*Set
 	namespace string
-	// seen holds each object's file.
-	seen     map[string]string
-	files    sets.Set[string]
-	problems []Problem
+	earlier   bool
+	seen      map[string]origin
+	files     sets.Set[string]
+	problems  []Problem
 }
 
 func (r *reader) fail(file, object, format string, args ...any) {
 	r.problems = append(r.problems, Problem{file, object, fmt.Sprintf(format, args...) + " [" + string(refusal.InvalidFile) + "]"})
 }
 
+// first reports whether a file or folder is met for the first time, by whatever path.
+func (r *reader) first(path string) bool {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path, _ = filepath.Abs(target)
+	}
+	defer r.files.Insert(path)
+	return !r.files.Has(path)
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
 func (r *reader) folder(root string) {
-	// The callback reports each error and goes on.
-	_ = fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
-		switch path := filepath.Join(root, name); {
-		case err != nil:
-			r.fail(path, "", "%v", err)
-		case name != "." && strings.HasPrefix(entry.Name(), "."):
-			if entry.IsDir() {
-				return fs.SkipDir
-			}
-		case !entry.IsDir() && slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name))):
+	if !r.first(root) {
+		return
+	}
+	entries, err := os.ReadDir(root)
+	if err != nil {
+		r.fail(root, "", "%v", err)
+	}
+	for _, entry := range entries {
+		switch path := filepath.Join(root, entry.Name()); {
+		case strings.HasPrefix(entry.Name(), "."):
+		case isFolder(path):
+			r.folder(path)
+		case slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path))):
 			r.file(path, false)
 		}
-		return nil
-	})
+	}
 }
 
 // file reads a file once. Only one that was named must hold nothing but Kubernetes objects.
 func (r *reader) file(path string, named bool) {
-	if r.files.Has(filepath.Clean(path)) {
+	if !r.first(path) {
 		return
 	}
-	r.files.Insert(filepath.Clean(path))
 	file, err := os.Open(path)
 	if err != nil {
 		r.fail(path, "", "%v; check the path", errors.Unwrap(err))
@@ -106,6 +129,9 @@ func (r *reader) stream(file string, in io.Reader, named bool) {
 	text, err := io.ReadAll(io.LimitReader(transform.NewReader(in, unicode.BOMOverride(transform.Nop)), maxFileBytes+1))
 	if err == nil && len(text) > maxFileBytes {
 		err = fmt.Errorf("larger than %d MiB; split it", maxFileBytes>>20)
+	}
+	if err == nil && named && len(bytes.TrimSpace(text)) == 0 {
+		err = errors.New("it is empty; check the command that was to write it")
 	}
 	var syntax error
 	if err == nil {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -79,7 +80,7 @@ func (r *reader) document(file string, data []byte, named bool) {
 		}
 	case core && coreKinds[gvk.Kind] == nil:
 		r.fail(file, title, "Cluster API has no kind %q; %s", gvk.Kind, suggest.OneOf(gvk.Kind, []string{"Cluster", "ClusterClass"}))
-	case isTopology && !core && (gvk.Group == "" || isClusterAPI(gvk.Group)), isTopology && core && gvk.Version != "v1beta1" && gvk.Version != "v1beta2":
+	case isTopology && !core && (gvk.Group == "" || isClusterAPI(gvk.Group) || namesClass(o)), isTopology && core && gvk.Version != "v1beta1" && gvk.Version != "v1beta2":
 		r.fail(file, title, "its apiVersion is %q; use %s, or v1beta1", o.GetAPIVersion(), clusterv1.GroupVersion)
 	case isTopology && core, isClusterAPI(gvk.Group) && strings.HasSuffix(gvk.Kind, clusterv1.TemplateSuffix):
 		r.object(file, title, o)
@@ -89,7 +90,36 @@ func (r *reader) document(file string, data []byte, named bool) {
 	}
 }
 
+// namesClass tells Cluster API's Cluster, whatever its apiVersion says, from the other kinds of that name.
+func namesClass(o *unstructured.Unstructured) bool {
+	topology, _, _ := unstructured.NestedMap(o.Object, "spec", "topology")
+	return topology["classRef"] != nil || topology["class"] != nil
+}
+
+// origin is where an object was read. stored says that it comes from an API server.
+type origin struct {
+	file   string
+	stored bool
+}
+
 func (r *reader) object(file, title string, o *unstructured.Unstructured) {
+	if _, _, err := unstructured.NestedString(o.Object, "metadata", "namespace"); err == nil {
+		o.SetNamespace(cmp.Or(o.GetNamespace(), r.namespace))
+	}
+	key, here := client.ObjectKeyFromObject(o), origin{file, o.GetUID() != ""}
+	identity := fmt.Sprint(o.GroupVersionKind().GroupKind(), key)
+	if first, twice := r.seen[identity]; twice {
+		switch {
+		case !r.earlier || o.GetKind() != "Cluster" || first.stored == here.stored:
+			r.fail(file, title, "it is also in %s; keep one of the two", first.file)
+			return
+		case first.stored:
+			return
+		}
+		r.Clusters = slices.DeleteFunc(r.Clusters, func(c Sourced[*clusterv1.Cluster]) bool { return client.ObjectKeyFromObject(c.Object) == key })
+	}
+	r.seen[identity] = here
+
 	errs := unexpanded(o.Object, nil)
 	if o.GetName() == "" {
 		errs = append(errs, refusal.InvalidFile.Required(field.NewPath("metadata", "name"), "give the object a name, as text"))
@@ -100,17 +130,9 @@ func (r *reader) object(file, title string, o *unstructured.Unstructured) {
 	for _, line := range refusal.Lines(errs) {
 		r.problems = append(r.problems, Problem{file, title, line})
 	}
-	identity := fmt.Sprint(o.GroupVersionKind().GroupKind(), client.ObjectKeyFromObject(o))
-	if first, twice := r.seen[identity]; twice {
-		r.fail(file, title, "it is also in %s; keep one of the two", first)
-	}
-	r.seen[identity] = file
 }
 
 func (r *reader) keep(file string, o *unstructured.Unstructured) (errs field.ErrorList) {
-	if _, _, err := unstructured.NestedString(o.Object, "metadata", "namespace"); err == nil {
-		o.SetNamespace(cmp.Or(o.GetNamespace(), r.namespace))
-	}
 	switch o.GetKind() {
 	case "Cluster":
 		cluster, errs := toHub(o, conversion.ConvertClusterV1Beta1ToHub)

@@ -23,7 +23,7 @@ func (l *Layout) Warnings(replicas *int32) []string {
 	var warnings []string
 	if replicas != nil && len(l.ControlPlane) > 0 && !l.ControlPlaneMachine.Empty() && !Quorum(*replicas, Split(*replicas, l.ControlPlane, "", nil)) {
 		warnings = append(warnings, fmt.Sprintf("the control plane has %s in %s, so losing one domain can cost etcd its quorum; "+
-			"give it at least 3 replicas and 3 domains", words.Count(*replicas, "machine"), strings.Join(l.ControlPlane, ", ")))
+			"give it 3, 5 or 7 replicas, and at least 3 domains", words.Count(*replicas, "machine"), strings.Join(l.ControlPlane, ", ")))
 	}
 	for i, p := range l.WorkerPools {
 		most, domains := ptr.Deref(p.Replicas, 0), len(l.PoolDomains(&l.WorkerPools[i]))

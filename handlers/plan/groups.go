@@ -1,0 +1,106 @@
+package plan
+
+import (
+	"fmt"
+	"math"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/utils/ptr"
+	bootstrapv1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta2"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	kubeadmcontrolplane "sigs.k8s.io/cluster-api/controlplane/kubeadm/pkg"
+
+	"github.com/capi-faultline/faultline/pkg/topology"
+)
+
+// group is what decides about the machines of the control plane or of a MachineDeployment.
+type group struct {
+	least, most int32
+	// unsized says that the files leave the number of machines to someone else, with no bounds.
+	unsized bool
+	// build holds, as template JSON by title, all that replaces the machines if it changes.
+	build map[string]any
+	// after and expiryDays replace the machines that are too old when they are raised.
+	after      time.Time
+	expiryDays int64
+	// onDelete and deferred hold back a rollout: any, or an upgrade.
+	onDelete, deferred bool
+}
+
+func (g *group) size() string {
+	switch {
+	case g == nil:
+		return ""
+	case g.unsized:
+		return "any"
+	case g.least == g.most:
+		return fmt.Sprint(g.least)
+	}
+	return fmt.Sprint(g.least, "-", g.most)
+}
+
+func (g *group) resize(least, most int32, given bool) {
+	if g.least, g.most, g.unsized = least, most, !given; g.unsized {
+		g.least, g.most = 0, math.MaxInt32
+	}
+}
+
+// groups returns the control plane under "", and each MachineDeployment under its entry's name.
+func (o *outcome) groups() map[string]*group {
+	if o == nil {
+		return nil
+	}
+	t := o.Cluster.Spec.Topology
+	cp := &group{build: map[string]any{"version": t.Version, o.controlPlane.GetKind(): controlPlaneBuild(o.controlPlane)}}
+	cp.resize(ptr.Deref(t.ControlPlane.Replicas, 0), ptr.Deref(t.ControlPlane.Replicas, 0), t.ControlPlane.Replicas != nil)
+	after, _, _ := unstructured.NestedString(o.controlPlane.Object, "spec", "rollout", "after")
+	cp.after, _ = time.Parse(time.RFC3339, after) // it is zero where there is none
+	cp.expiryDays, _, _ = unstructured.NestedInt64(o.controlPlane.Object, "spec", "rollout", "before", "certificatesExpiryDays")
+	addTemplate(cp, o.controlPlaneMachine)
+
+	groups, sequenceHeld := map[string]*group{"": cp}, false
+	for _, e := range t.Workers.MachineDeployments {
+		w := o.workers[e.Name]
+		spec := w.Object.Spec
+		_, deferred := e.Metadata.Annotations[clusterv1.ClusterTopologyDeferUpgradeAnnotation]
+		_, holds := e.Metadata.Annotations[clusterv1.ClusterTopologyHoldUpgradeSequenceAnnotation]
+		sequenceHeld = sequenceHeld || holds
+		g := &group{
+			build: map[string]any{"version": spec.Template.Spec.Version, "failureDomain": spec.Template.Spec.FailureDomain},
+			after: spec.Rollout.After.Time, deferred: deferred || sequenceHeld, onDelete: spec.Rollout.Strategy.Type == clusterv1.OnDeleteMachineDeploymentStrategyType,
+		}
+		e.Metadata.Annotations = w.Object.Annotations // the autoscaler's bounds may come from the class
+		least, most := topology.Bounds(e)
+		g.resize(least, most, e.Replicas != nil || metav1.HasAnnotation(w.Object.ObjectMeta, clusterv1.AutoscalerMaxSizeAnnotation))
+		addTemplate(g, w.InfrastructureMachineTemplate)
+		addTemplate(g, w.BootstrapTemplate)
+		groups[e.Name] = g
+	}
+	return groups
+}
+
+func addTemplate(g *group, template *unstructured.Unstructured) {
+	if template != nil {
+		g.build[template.GetKind()] = map[string]any{"spec": template.Object["spec"]}
+	}
+}
+
+// controlPlaneBuild is what a KubeadmControlPlane compares with its Machines. Of another kind, it is nearly the whole spec.
+func controlPlaneBuild(controlPlane *unstructured.Unstructured) map[string]any {
+	spec, _, _ := unstructured.NestedMap(controlPlane.Object, "spec")
+	config := &bootstrapv1.KubeadmConfig{}
+	if given, ok := spec["kubeadmConfigSpec"].(map[string]any); ok && runtime.DefaultUnstructuredConverter.FromUnstructured(given, &config.Spec) == nil {
+		// Against an empty one, this clears the fields that are not compared.
+		_, config = kubeadmcontrolplane.PrepareKubeadmConfigsForDiff(&bootstrapv1.KubeadmConfig{}, config, false)
+		if compared, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&config.Spec); err == nil {
+			return map[string]any{"spec": map[string]any{"kubeadmConfigSpec": compared}}
+		}
+	}
+	for _, name := range []string{"replicas", "version", "machineTemplate", "rollout"} {
+		delete(spec, name)
+	}
+	return map[string]any{"spec": spec}
+}
