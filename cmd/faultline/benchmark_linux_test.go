@@ -58,7 +58,7 @@ func BenchmarkHooksOnlyMemory(b *testing.B) {
 	}
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", cmd.Process.Pid))
 	require.NoError(b, err)
-	for name, unit := range map[string]string{"VmHWM": "peak-MB", "RssFile": "of-which-program-MB"} {
+	for name, unit := range map[string]string{"VmHWM": "peak-MB", "RssFile": "of-which-mapped-program-MB"} {
 		kB, err := strconv.ParseFloat(string(regexp.MustCompile(name + `:\s+(\d+)`).FindSubmatch(status)[1]), 64)
 		require.NoError(b, err)
 		b.ReportMetric(kB*1024/1e6, unit)

@@ -86,6 +86,10 @@ func BenchmarkAdmission(b *testing.B) {
 			mutate, validate := writes[name], writes[name]
 			validate.Object.Raw = admissiontest.Patched(b, mutate, webhooks.Handle(b.Context(), admission.MutateCluster, mutate))
 			for b.Loop() {
+				// Each write brings a placement that has not been seen before.
+				for _, raw := range []*[]byte{&mutate.Object.Raw, &validate.Object.Raw} {
+					*raw = bytes.Replace(*raw, []byte(`"workerPools":`), []byte(`"workerPools": `), 1)
+				}
 				response := webhooks.Handle(b.Context(), admission.MutateCluster, mutate)
 				require.NoError(b, response.Complete(mutate))
 				require.True(b, response.Allowed && webhooks.Handle(b.Context(), admission.ValidateCluster, validate).Allowed)

@@ -3,11 +3,14 @@ package admission
 import (
 	"encoding/json"
 	"errors"
+	"slices"
 
 	mergepatch "github.com/evanphx/json-patch/v5"
 	"gomodules.xyz/jsonpatch/v2"
 	"k8s.io/apimachinery/pkg/api/equality"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	"github.com/capi-faultline/faultline/pkg/topology"
 )
 
 type entry = clusterv1.MachineDeploymentTopology
@@ -22,7 +25,7 @@ func topologyPatch(raw []byte, before, after clusterv1.Topology) ([]jsonpatch.Op
 	if !equality.Semantic.DeepEqual(before.Variables, after.Variables) {
 		ops = append(ops, jsonpatch.NewOperation("add", "/spec/topology/variables", after.Variables))
 	}
-	if equality.Semantic.DeepEqual(before.Workers.MachineDeployments, after.Workers.MachineDeployments) {
+	if slices.EqualFunc(before.Workers.MachineDeployments, after.Workers.MachineDeployments, topology.Same) {
 		return ops, nil
 	}
 
@@ -67,7 +70,7 @@ func editEntries(raw []byte, before, after []entry) ([]json.RawMessage, error) {
 		switch j, known := index[e.Name]; {
 		case !known:
 			list[i], err = json.Marshal(e)
-		case equality.Semantic.DeepEqual(before[j], e):
+		case topology.Same(before[j], e):
 			list[i] = rawEntries[j]
 		default:
 			list[i], err = editEntry(rawEntries[j], before[j], e)

@@ -2,11 +2,11 @@ package admission
 
 import (
 	"context"
-	"errors"
 	"net/http"
 	"strings"
 
 	"github.com/go-logr/logr"
+	"golang.org/x/sync/errgroup"
 	"gomodules.xyz/jsonpatch/v2"
 	admissionv1 "k8s.io/api/admission/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -93,10 +93,12 @@ func refused(req admission.Request, errs field.ErrorList) admission.Response {
 
 // decode returns a request's new and old object. Each is nil where the operation has none.
 func decode[T any](req admission.Request) (object, old *T, err error) {
+	var both errgroup.Group
 	for into, raw := range map[**T][]byte{&object: req.Object.Raw, &old: req.OldObject.Raw} {
 		if len(raw) > 0 {
-			err = errors.Join(err, utiljson.Unmarshal(raw, into))
+			both.Go(func() error { return utiljson.Unmarshal(raw, into) })
 		}
 	}
+	err = both.Wait()
 	return object, old, err
 }

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"crypto/sha256"
 	_ "embed"
 	"encoding/json"
 	"sync"
@@ -10,6 +11,7 @@ import (
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/kube-openapi/pkg/validation/spec"
+	"k8s.io/utils/lru"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/capi-faultline/faultline/internal/refusal"
@@ -43,6 +45,10 @@ var placementValidator = sync.OnceValue(func() validation.SchemaValidator {
 	return validation.NewSchemaValidatorFromOpenAPI(&schema)
 })
 
+// fitting holds the digests of values that fit the schema. Checking one takes longer than all the rules,
+// and the same value comes with every reconcile.
+var fitting = lru.New(4096)
+
 // DecodePlacement reads the placement variable and holds it to its schema. Admission needs that,
 // because it runs before Cluster API has validated anything.
 func DecodePlacement(data []byte, path *field.Path) (Placement, field.ErrorList) {
@@ -50,11 +56,17 @@ func DecodePlacement(data []byte, path *field.Path) (Placement, field.ErrorList)
 		return Placement{}, field.ErrorList{refusal.InvalidVariable.Forbidden(path,
 			"larger than %d KiB; move what pools and domains have in common into the ClusterClass", maxPlacementBytes>>10)}
 	}
-	var value any
-	if err := utiljson.Unmarshal(data, &value); err != nil {
-		return Placement{}, field.ErrorList{refusal.InvalidVariable.Forbidden(path, "%v", err)}
+	var errs field.ErrorList
+	digest := sha256.Sum256(data)
+	if _, known := fitting.Get(digest); !known {
+		var value any
+		if err := utiljson.Unmarshal(data, &value); err != nil {
+			return Placement{}, field.ErrorList{refusal.InvalidVariable.Forbidden(path, "%v", err)}
+		}
+		if errs = validation.ValidateCustomResource(path, value, placementValidator()); len(errs) == 0 {
+			fitting.Add(digest, nil)
+		}
 	}
-	errs := validation.ValidateCustomResource(path, value, placementValidator())
 	for _, err := range errs {
 		refusal.InvalidVariable.Of(err)
 	}

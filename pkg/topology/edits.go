@@ -27,8 +27,8 @@ func (c *change) refuseEdits(sent []entry, generated map[string]entry) {
 		case !stays && (!existed || poolOf(before) == ""):
 			c.refuse(refusal.ReservedMark.Invalid(path.Child("metadata", "labels").Key(api.PoolLabel), poolOf(e),
 				"this label is on the entries that faultline generates, and no pool generates this one; remove the label to keep the entry as your own"))
-		case !existed || !stays || same(e, before) || same(e, wanted):
-		case same(e, c.withDefaults(before)):
+		case !existed || !stays || Same(e, before) || Same(e, wanted):
+		case Same(e, c.withDefaults(before)):
 			// Cluster API's controller writes new defaults.
 		default:
 			for _, name := range differences(e, before) {
@@ -38,8 +38,10 @@ func (c *change) refuseEdits(sent []entry, generated map[string]entry) {
 	}
 }
 
-// same is Semantic.DeepEqual, with a shortcut for the usual case.
-func same(a, b entry) bool { return reflect.DeepEqual(a, b) || equality.Semantic.DeepEqual(a, b) }
+// Same is Semantic.DeepEqual for entries, with a shortcut for the usual case.
+func Same(a, b clusterv1.MachineDeploymentTopology) bool {
+	return reflect.DeepEqual(a, b) || equality.Semantic.DeepEqual(a, b)
+}
 
 func (c *change) withDefaults(e entry) entry {
 	return defaulted(clusterv1.Topology{Workers: clusterv1.WorkersTopology{MachineDeployments: []entry{e}}}, c.ClusterClass).Workers.MachineDeployments[0]
