@@ -13,7 +13,7 @@ import (
 // the terms of entries that the user never wrote.
 func (w Webhooks) mutateCluster(ctx context.Context, req admission.Request) (answer, error) {
 	cluster, o, err := w.reviewCluster(ctx, req, topology.Write.Prepare)
-	a := answer{warnings: append(o.Verdict.Warnings, o.Forecast...), refusals: o.Refusals}
+	a := answer{warnings: append(o.Warnings, o.Forecast...), refusals: o.Refusals}
 	if err == nil && o.Topology != nil && len(o.Refusals) == 0 {
 		a.patch, err = topologyPatch(req.Object.Raw, cluster.Spec.Topology, o.Cluster.Spec.Topology)
 	}

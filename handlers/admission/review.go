@@ -105,7 +105,7 @@ func review(ctx context.Context, r kube.Reader, cluster, old *clusterv1.Cluster,
 		warnings = append(warnings, caveat)
 	}
 	o := Outcome{Verdict: verdict, Topology: t, Live: w.Live}
-	o.Verdict.Warnings, o.Forecast = append(verdict.Warnings, warnings...), o.ControlPlaneSituation().Forecast(w.Old)
+	o.Warnings, o.Forecast = append(verdict.Warnings, warnings...), o.ControlPlaneSituation().Forecast(w.Old)
 	o.Refusals = append(o.Refusals, errs...)
 	return o, nil
 }

@@ -43,7 +43,7 @@ func (s Status) Run(ctx context.Context, c client.Reader, out, problems io.Write
 		text, err := s.render(ctx, kube.Direct(c))
 		switch {
 		case ctx.Err() != nil:
-			return true, nil
+			return true, ctx.Err()
 		case apierrors.IsNotFound(err):
 			return false, err
 		case err != nil: // the API server may be restarting

@@ -52,7 +52,7 @@ func (m *management) apply(ctx context.Context, manifest *clusterv1.Cluster, old
 		s.classes[stored.GetClassKey()] = cmp.Or(s.classes[stored.GetClassKey()], old.ClusterClass)
 	}
 	review, err := admission.Review(ctx, kube.Direct(s), cluster, stored)
-	o.warnings, o.destructive = review.Verdict.Warnings, review.Destructive && old != nil
+	o.warnings, o.destructive = review.Warnings, review.Destructive && old != nil
 	if o.refusals = append(refusal.Lines(review.Refusals), messages(err)...); len(o.refusals) > 0 {
 		return o
 	}

@@ -68,7 +68,7 @@ func DecodePlacement(data []byte, path *field.Path) (Placement, field.ErrorList)
 		}
 	}
 	for _, err := range errs {
-		refusal.InvalidVariable.Of(err)
+		err.Origin = string(refusal.InvalidVariable)
 	}
 	placement, undecodable := strict.Decode[Placement](data, path, refusal.InvalidVariable)
 	for _, err := range undecodable {

@@ -63,7 +63,7 @@ func Parse(raw map[string]string, path *field.Path) (Settings, field.ErrorList) 
 	}
 	if settings.DerivedFor != "" {
 		settings.Default = settings.DerivedFor
-		if len(errs) == 0 && !settings.IsDerived(settings.DerivedFor) {
+		if len(errs) == 0 && !settings.isDerived(settings.DerivedFor) {
 			errs = append(errs, refuseDerivedSetting(path))
 		}
 	}
@@ -108,7 +108,7 @@ func (s *Settings) parseClasses(text string, path *field.Path) field.ErrorList {
 		errs = append(errs, refusal.InvalidSettings.Required(at, "name the class of a Cluster that chooses none; %s", suggest.OneOf("", s.Names())))
 	case s.Class(s.Default) == nil:
 		errs = append(errs, refusal.InvalidSettings.Invalid(at, s.Default, "not one of the classes; %s", suggest.OneOf(s.Default, s.Names())))
-	case s.IsDerived(s.Default):
+	case s.isDerived(s.Default):
 		errs = append(errs, refusal.InvalidSettings.Invalid(at, s.Default, "the default must be an overlay class; put this class's templates and patches into the ClusterClass itself"))
 	}
 	return errs
@@ -122,8 +122,8 @@ func (s Settings) Class(name string) *Class {
 	return nil
 }
 
-// IsDerived reports whether there is a derived class of that name.
-func (s Settings) IsDerived(name string) bool {
+// isDerived reports whether there is a derived class of that name.
+func (s Settings) isDerived(name string) bool {
 	class := s.Class(name)
 	return class != nil && class.Derived()
 }

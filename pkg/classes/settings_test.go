@@ -120,7 +120,7 @@ func TestOneClassHidesNoOthersMistake(t *testing.T) {
 func TestUnknownKeysAreNamed(t *testing.T) {
 	for want, raw := range map[string]map[string]string{
 		`settings[controlPlaneClass]: Forbidden: unknown setting; did you mean "controlPlaneClasses"?`: {"controlPlaneClass": clean},
-		setting + `.defualt: Forbidden: unknown key; did you mean "default"?`:                          {"controlPlaneClasses": clean + "defualt: a"},
+		setting + `.defaults: Forbidden: unknown key; did you mean "default"?`:                         {"controlPlaneClasses": clean + "defaults: a"},
 		setting + `.classes[1].machinespec: Forbidden: unknown key; did you mean "machineSpec"?`:       {"controlPlaneClasses": clean + "  machinespec: {}"},
 	} {
 		_, errs := classes.Parse(raw, field.NewPath("settings"))

@@ -175,7 +175,7 @@ func (l *Layout) CheckExpanded() field.ErrorList {
 			continue
 		}
 		present[place{w.Pool(), w.Domain}] = true
-		if w.Domain != "" && !l.Allows(w.Domain) {
+		if w.Domain != "" && !l.allows(w.Domain) {
 			errs = append(errs, refusal.NotAdmitted.Forbidden(WorkerPath(w.Name), "it is left over in %s, which is no longer declared; %s", w.Domain, admitAgain))
 		}
 	}

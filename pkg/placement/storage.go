@@ -10,12 +10,12 @@ import (
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
-// StorageGroups reports whether storage groups are on.
-func (l *Layout) StorageGroups() bool { return ptr.Deref(l.EnableStorageGroups, false) }
+// storageGroups reports whether storage groups are on.
+func (l *Layout) storageGroups() bool { return ptr.Deref(l.EnableStorageGroups, false) }
 
 // StorageGroup returns the value of the storage-group label for a machine in a domain, or "".
 func (l *Layout) StorageGroup(domain string) string {
-	if d := l.Domain(domain); d != nil && d.StorageGroup > 0 && l.StorageGroups() {
+	if d := l.Domain(domain); d != nil && d.StorageGroup > 0 && l.storageGroups() {
 		return fmt.Sprint(d.StorageGroup)
 	}
 	return ""
@@ -23,7 +23,7 @@ func (l *Layout) StorageGroup(domain string) string {
 
 func (l *Layout) checkStorage() field.ErrorList {
 	var errs field.ErrorList
-	on := l.StorageGroups()
+	on := l.storageGroups()
 	if on && len(l.FailureDomains) == 0 {
 		errs = append(errs, refusal.StorageGroup.Required(Path.Child("failureDomains"), "storage groups are on; declare the domains, each with a storageGroup"))
 	}

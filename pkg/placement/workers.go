@@ -76,13 +76,13 @@ func (l *Layout) CheckAdmitted() field.ErrorList {
 
 const admitAgain = "this clears once faultline's admission webhook has seen the Cluster, so if it lasts, check that the webhook is installed"
 
-// Allows reports whether workers may be in a domain: it is declared, or none is.
-func (l *Layout) Allows(domain string) bool {
+// allows reports whether workers may be in a domain: it is declared, or none is.
+func (l *Layout) allows(domain string) bool {
 	return len(l.FailureDomains) == 0 || l.Domain(domain) != nil
 }
 
 func (l *Layout) checkDeclared(domain string, path *field.Path) field.ErrorList {
-	if l.Allows(domain) {
+	if l.allows(domain) {
 		return nil
 	}
 	return field.ErrorList{refusal.UndeclaredDomain.Invalid(path, domain,

@@ -107,7 +107,7 @@ func (s Subject) controlPlane() Group {
 		current[m.Spec.FailureDomain]++
 	}
 	replicas := ptr.Deref(s.Cluster.Spec.Topology.ControlPlane.Replicas, int32(len(members)))
-	wanted := placement.Split(replicas, s.Layout.ControlPlane, s.Cluster.Name, current)
+	wanted := placement.Split(replicas, s.ControlPlane, s.Cluster.Name, current)
 	if s.Immobile {
 		// It is wanted where it is.
 		if wanted = current; int(replicas) > len(members) {

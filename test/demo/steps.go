@@ -42,12 +42,10 @@ func (d demo) settled(ctx context.Context, name string, checks ...func(*live.Sta
 	fmt.Println("Waiting for the Machines…")
 	var last error
 	err = wait.PollUntilContextTimeout(ctx, time.Second, 10*time.Minute, true, func(ctx context.Context) (bool, error) {
-		if state, last = live.Read(ctx, d.Client, client.ObjectKey{Namespace: namespace, Name: name}); last != nil {
-			return false, nil
-		}
-		last = state.Settled()
-		for _, check := range checks {
-			last = errors.Join(last, check(state))
+		if state, last = live.Read(ctx, d.Client, client.ObjectKey{Namespace: namespace, Name: name}); last == nil {
+			for _, check := range append(checks, (*live.State).Settled) {
+				last = errors.Join(last, check(state))
+			}
 		}
 		return last == nil, nil
 	})

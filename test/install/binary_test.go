@@ -61,7 +61,7 @@ func TestTheImageAnswersDiscovery(t *testing.T) {
 	buildah("commit", builder, "builder")
 	run(t, nil, "go", "mod", "download")
 	buildah("build", "--isolation", "chroot", "--pull-never", "--tag", "faultline", "--build-arg", "BUILD_IMAGE=localhost/builder", "--build-arg", "VERSION=v9.9.9",
-"--build-arg", "TARGETARCH="+goEnv(t, "GOARCH"),
+		"--build-arg", "TARGETARCH="+goEnv(t, "GOARCH"),
 		"--volume", goEnv(t, "GOROOT")+":/usr/local/go:ro", "--volume", goEnv(t, "GOMODCACHE")+":/modules", "--volume", goEnv(t, "GOCACHE")+":/cache", ".")
 
 	container := buildah("from", "--pull-never", "localhost/faultline")

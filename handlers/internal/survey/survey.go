@@ -34,7 +34,7 @@ func Take(ctx context.Context, r kube.Reader, cluster, stored *clusterv1.Cluster
 		return Survey{}, nil
 	}
 	o, err := admission.Review(ctx, r, cluster, stored)
-	s := Survey{Outcome: o, Notes: append(report.Refused(o.Refusals), report.Warned(o.Verdict.Warnings)...)}
+	s := Survey{Outcome: o, Notes: append(report.Refused(o.Refusals), report.Warned(o.Warnings)...)}
 	if err != nil || o.Topology == nil {
 		return s, err
 	}
