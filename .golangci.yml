@@ -20,6 +20,10 @@ linters:
           files: ["**/patches/**", "!$test"]
           deny:
           - {pkg: github.com/capi-faultline/faultline/handlers, desc: "imports point one way: cmd, handlers, patches, pkg"}
+  exclusions:
+    rules:
+    # Its successor cuts messages at 1 KiB, and merges Events that differ only in their message.
+    - {linters: [staticcheck], text: 'SA1019: mgr\.GetEventRecorderFor'}
 formatters:
   enable: [gofmt]
 issues:

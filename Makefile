@@ -32,7 +32,7 @@ record: ## Record the examples that the replay test lacks
 
 fuzz: ## Fuzz each target for FUZZTIME
 	grep -roE --include='*_test.go' '^func Fuzz\w+' handlers | while IFS=': ' read -r file _ name; do \
-	  go test -run '^$$' -fuzz "^$$name$$" -fuzztime $(or $(FUZZTIME),1m) ./$$(dirname $$file); done
+	  go test -run '^$$' -fuzz "^$$name$$" -fuzztime $(or $(FUZZTIME),1m) -fuzzminimizetime 20x ./$$(dirname $$file); done
 
 bench-fleet: ## Measure memory and writes with 1,000 Clusters in a real API server
 	go -C test test -run '^$$' -bench . -benchtime 1x -timeout 60m ./fleet

@@ -40,7 +40,7 @@ func Setup(mgr manager.Manager, cached kube.Reader) error {
 		cached: cached,
 		live:   kube.Direct(mgr.GetAPIReader()),
 		writer: client.WithFieldOwner(mgr.GetClient(), fieldOwner),
-		events: newAnnouncer(mgr.GetEventRecorderFor(fieldOwner)), //nolint:staticcheck // its successor cuts messages at 1 KiB and merges Events that differ only in them
+		events: newAnnouncer(mgr.GetEventRecorderFor(fieldOwner)),
 	}
 	return errors.Join(
 		builder.ControllerManagedBy(mgr).

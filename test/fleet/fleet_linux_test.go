@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -56,19 +55,17 @@ func (f fleet) await(done func() bool) {
 	require.NoError(f, wait.PollUntilContextTimeout(f.Context(), time.Second, 10*time.Minute, true, func(context.Context) (bool, error) { return done(), nil }))
 }
 
-// writes are the API server's own counters of all but the leases.
+// writes are the API server's own counters of writes to Cluster API's kinds, and the Events, but for a new leader's.
 func (f fleet) writes() []string {
-	return slices.DeleteFunc(regexp.MustCompile(`(?m)^apiserver_request_total\{.*verb="(POST|PUT|PATCH|APPLY|DELETE)".*`).FindAllString(f.kubectl("get", "--raw", "/metrics"), -1),
-		func(line string) bool {
-			return !strings.Contains(line, "cluster.x-k8s.io") && !strings.Contains(line, `resource="events"`)
-		})
+	counters := regexp.MustCompile(`(?m)^apiserver_request_total\{.*cluster\.x-k8s\.io.*verb="(POST|PUT|PATCH|APPLY|DELETE)".*`).FindAllString(f.kubectl("get", "--raw", "/metrics"), -1)
+	require.NotEmpty(f, counters)
+	return append(counters, f.kubectl("get", "events", "-A", "--field-selector=involvedObject.kind!=Lease", "-o", "yaml"))
 }
 
 // idle restarts faultline, lets it lead for some renewals of its lease, and asserts that it has written nothing else.
 func (f fleet) idle(renewals int) {
 	require.NoError(f, f.Faultline.Stop(f.Context()))
 	before := f.writes()
-	require.NotEmpty(f, before)
 	require.NoError(f, f.Faultline.Start(f.Context()))
 	seen := sets.New[time.Time]()
 	f.await(func() bool {

@@ -43,8 +43,10 @@ func create(ctx context.Context, c client.Client, name string) error {
 		if err := c.Create(ctx, o); err != nil {
 			return err
 		}
+		// A patch, since faultline may have labelled the object by now.
+		created := client.MergeFrom(o.DeepCopyObject().(client.Object))
 		status()
-		return c.Status().Update(ctx, o)
+		return c.Status().Patch(ctx, o, created)
 	}
 	cluster := &clusterv1.Cluster{}
 	if err := yaml.UnmarshalStrict([]byte(scene.Cluster{Name: name, ControlPlane: 3, Placement: `enableStorageGroups: true, workerPools: [{name: p, class: worker, replicas: 17}],
