@@ -5,6 +5,7 @@ import (
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 
 	"github.com/capi-faultline/faultline/handlers/commands"
+	"github.com/capi-faultline/faultline/internal/encode"
 )
 
 func newExport() *cobra.Command {
@@ -35,7 +36,7 @@ func newExport() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return commands.Print(cmd.OutOrStdout(), output.value, set)
+		return encode.To(cmd.OutOrStdout(), output.value, set)
 	}
 
 	parent := &cobra.Command{

@@ -21,8 +21,8 @@ import (
 	"github.com/capi-faultline/faultline/handlers/admission"
 	"github.com/capi-faultline/faultline/handlers/controllers"
 	"github.com/capi-faultline/faultline/handlers/hooks"
-	"github.com/capi-faultline/faultline/handlers/server"
 	"github.com/capi-faultline/faultline/internal/kube"
+	"github.com/capi-faultline/faultline/internal/server"
 )
 
 type serveOptions struct {

@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capi-faultline/faultline/handlers/internal/survey"
+	"github.com/capi-faultline/faultline/internal/encode"
 	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/pkg/report"
 )
@@ -67,7 +68,7 @@ func (s Status) render(ctx context.Context, r kube.Reader) (string, error) {
 	}
 	if s.Format != "table" {
 		var out strings.Builder
-		err := Print(&out, s.Format, map[string][]report.Status{"clusters": statuses})
+		err := encode.To(&out, s.Format, map[string][]report.Status{"clusters": statuses})
 		return out.String(), err
 	}
 	var texts []string

@@ -12,8 +12,8 @@ import (
 	runtimehooksv1 "sigs.k8s.io/cluster-api/api/runtime/hooks/v1alpha1"
 	runtimeserver "sigs.k8s.io/cluster-api/exp/runtime/server"
 
-	"github.com/capi-faultline/faultline/handlers/server"
 	"github.com/capi-faultline/faultline/internal/hooktest"
+	"github.com/capi-faultline/faultline/internal/server"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 

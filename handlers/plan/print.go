@@ -13,7 +13,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/capi-faultline/faultline/handlers/commands"
+	"github.com/capi-faultline/faultline/internal/encode"
 	"github.com/capi-faultline/faultline/internal/manifests"
 	"github.com/capi-faultline/faultline/internal/refusal"
 	"github.com/capi-faultline/faultline/internal/words"
@@ -33,7 +33,7 @@ func (p *Plan) Print(out, problems io.Writer, format string) error {
 		_, err := io.WriteString(out, p.table())
 		return err
 	case "json":
-		return commands.Print(out, format, struct {
+		return encode.To(out, format, struct {
 			Clusters   []*clusterPlan      `json:"clusters"`
 			Refusals   []manifests.Problem `json:"refusals"`
 			Disruptive bool                `json:"disruptive"`
@@ -57,7 +57,7 @@ func (p *Plan) Print(out, problems io.Writer, format string) error {
 	_, err := io.WriteString(problems, text)
 	for _, o := range objects {
 		_, separator := io.WriteString(out, "---\n")
-		err = cmp.Or(err, separator, commands.Print(out, "yaml", o))
+		err = cmp.Or(err, separator, encode.To(out, "yaml", o))
 	}
 	return err
 }

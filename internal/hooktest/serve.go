@@ -26,7 +26,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/capi-faultline/faultline/handlers/hooks"
-	"github.com/capi-faultline/faultline/handlers/server"
+	"github.com/capi-faultline/faultline/internal/server"
 )
 
 // Patience bounds every wait for a condition. Only a failing test waits that long.

@@ -15,8 +15,8 @@ import (
 	"github.com/stretchr/testify/require"
 	runtimeserver "sigs.k8s.io/cluster-api/exp/runtime/server"
 
-	"github.com/capi-faultline/faultline/handlers/server"
 	"github.com/capi-faultline/faultline/internal/hooktest"
+	"github.com/capi-faultline/faultline/internal/server"
 )
 
 // slowCall is a call whose body the test sends piece by piece.

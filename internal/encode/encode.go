@@ -1,5 +1,5 @@
-// Package commands does the work of the commands that talk to a cluster: status, evacuate and export.
-package commands
+// Package encode writes what a command prints for -o.
+package encode
 
 import (
 	"encoding/json"
@@ -8,8 +8,8 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-// Print writes a value as JSON or YAML.
-func Print[T any](out io.Writer, format string, value T) error {
+// To writes a value as JSON or YAML.
+func To[T any](out io.Writer, format string, value T) error {
 	data, err := json.MarshalIndent(value, "", "  ")
 	data = append(data, '\n')
 	if err == nil && format != "json" {

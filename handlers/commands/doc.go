@@ -1,0 +1,2 @@
+// Package commands does the work of the commands that talk to a cluster: status, evacuate and export.
+package commands
