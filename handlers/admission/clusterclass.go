@@ -39,7 +39,11 @@ func ReviewClass(ctx context.Context, r kube.Reader, class, old *clusterv1.Clust
 
 // checkDeletion does for a base's derived classes what Cluster API does for the base alone.
 func checkDeletion(ctx context.Context, r kube.Reader, base *clusterv1.ClusterClass) (field.ErrorList, error) {
-	clusters, err := r.DerivedUsers(ctx, base)
+	derived, err := r.DerivedNames(ctx, base)
+	if err != nil {
+		return nil, err
+	}
+	clusters, err := r.Users(ctx, base.Namespace, derived...)
 	if len(clusters) == 0 {
 		return nil, err
 	}
@@ -55,16 +59,16 @@ func checkWithdrawn(ctx context.Context, r kube.Reader, class, old *clusterv1.Cl
 	if len(withdrawn) == 0 {
 		return nil, nil
 	}
-	direct, err := r.Users(ctx, old.Namespace, old.Name)
+	derived, err := r.DerivedNames(ctx, old)
 	if err != nil {
 		return nil, err
 	}
-	routed, err := r.DerivedUsers(ctx, old)
+	clusters, err := r.Users(ctx, old.Namespace, append(derived, old.Name)...)
 	if err != nil {
 		return nil, err
 	}
 	users := map[string][]string{}
-	for _, cluster := range append(direct, routed...) {
+	for _, cluster := range clusters {
 		for _, name := range topology.ClassesNamed(&cluster, old) {
 			users[name] = append(users[name], client.ObjectKeyFromObject(&cluster).String())
 		}

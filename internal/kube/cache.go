@@ -19,7 +19,7 @@ const (
 	byClass   = "class"
 )
 
-// pageSize bounds how many whole objects are in memory while a cache fills.
+// pageSize bounds how many whole objects are in memory while a long list is read.
 const pageSize = 250
 
 // CacheOptions make a cache that holds only what faultline reads.

@@ -60,8 +60,8 @@ func (r Reader) Derived(ctx context.Context, base *clusterv1.ClusterClass) ([]cl
 	return slices.DeleteFunc(list.Items, func(c clusterv1.ClusterClass) bool { return !classes.IsDerivedFrom(&c, base.Name) }), err
 }
 
-// DerivedUsers lists the Clusters that name a class derived from a base, made yet or not.
-func (r Reader) DerivedUsers(ctx context.Context, base *clusterv1.ClusterClass) ([]clusterv1.Cluster, error) {
+// DerivedNames names the ClusterClasses that are derived from a base, made yet or not.
+func (r Reader) DerivedNames(ctx context.Context, base *clusterv1.ClusterClass) ([]string, error) {
 	settings, _ := classes.SettingsOf(base)
 	var names []string
 	for _, class := range settings.ToDerive() {
@@ -75,11 +75,8 @@ func (r Reader) DerivedUsers(ctx context.Context, base *clusterv1.ClusterClass) 
 		}
 	}
 	made, err := r.Derived(ctx, base)
-	if err != nil {
-		return nil, err
-	}
 	for _, class := range made {
 		names = append(names, class.Name)
 	}
-	return r.Users(ctx, base.Namespace, names...)
+	return names, err
 }

@@ -46,11 +46,7 @@ func (r Reader) Inventory(ctx context.Context, cluster *clusterv1.Cluster) (inve
 // Users lists the Clusters, of every namespace, that name one of these ClusterClasses.
 func (r Reader) Users(ctx context.Context, namespace string, names ...string) ([]clusterv1.Cluster, error) {
 	if !r.indexed {
-		list := &clusterv1.ClusterList{}
-		err := r.List(ctx, list)
-		return slices.DeleteFunc(list.Items, func(c clusterv1.Cluster) bool {
-			return c.GetClassKey().Namespace != namespace || !slices.Contains(names, c.GetClassKey().Name)
-		}), err
+		return r.findUsers(ctx, namespace, names)
 	}
 	var users []clusterv1.Cluster
 	for _, name := range names {
@@ -59,6 +55,24 @@ func (r Reader) Users(ctx context.Context, namespace string, names ...string) ([
 			return nil, err
 		}
 		users = append(users, list.Items...)
+	}
+	return users, nil
+}
+
+// findUsers reads every Cluster, a page at a time.
+func (r Reader) findUsers(ctx context.Context, namespace string, names []string) (users []clusterv1.Cluster, err error) {
+	for next, more := "", len(names) > 0; more; more = next != "" {
+		page := &clusterv1.ClusterList{}
+		if err := r.List(ctx, page, client.Limit(pageSize), client.Continue(next)); err != nil {
+			return nil, err
+		}
+		for _, cluster := range page.Items {
+			if key := cluster.GetClassKey(); key.Namespace == namespace && slices.Contains(names, key.Name) {
+				trim(&cluster)
+				users = append(users, cluster)
+			}
+		}
+		next = page.Continue
 	}
 	return users, nil
 }

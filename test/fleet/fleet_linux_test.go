@@ -15,8 +15,10 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 	coordinationv1 "k8s.io/api/coordination/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/wait"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capi-faultline/faultline/test/local"
@@ -85,12 +87,30 @@ func (f fleet) peakMB() float64 {
 	return kB * 1024 / 1e6
 }
 
-// There are more Machines than fit one page of a list.
-func TestNothingIsWrittenWhileNothingChanges(t *testing.T) { start(t, 15).idle(8) }
+// withdrawClasses tries to take the classes out of the ClusterClass, for which admission reads every Cluster.
+func (f fleet) withdrawClasses() (refusal string) {
+	_, refusal, err := f.Kubectl(f.Context(), "", "patch", "clusterclass", "dev", "--type=json", "-p", `[{"op": "remove", "path": "/spec/patches/0/external/settings"}]`)
+	require.Error(f, err)
+	return refusal
+}
+
+// There are more Machines, and then more Clusters, than fit one page of a list.
+func TestAFleet(t *testing.T) {
+	f := start(t, 15)
+	t.Run("nothing is written while nothing changes", func(t *testing.T) { fleet{f.Cluster, t}.idle(8) })
+	t.Run("a class's users are found on any page", func(t *testing.T) {
+		for i := range 250 {
+			other := &clusterv1.Cluster{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: fmt.Sprint("another-", i)}, Spec: clusterv1.ClusterSpec{Paused: new(true)}}
+			require.NoError(t, f.Client.Create(t.Context(), other))
+		}
+		assert.Contains(t, fleet{f.Cluster, t}.withdrawClasses(), "used by default/cluster-0, default/cluster-1, ")
+	})
+}
 
 // BenchmarkFleet reports faultline's peak memory as 1,000 Clusters with 20,000 Machines arrive, and after a restart.
 func BenchmarkFleet(b *testing.B) {
 	f := start(b, 1000)
+	require.Contains(b, f.withdrawClasses(), "default/cluster-999; ")
 	growing := f.peakMB()
 	for b.Loop() {
 		f.idle(60)
