@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -50,8 +51,9 @@ func TestTheImageAnswersDiscovery(t *testing.T) {
 	}
 	dir := t.TempDir()
 	global := []string{"--storage-driver", "vfs", "--root", filepath.Join(dir, "root"), "--runroot", filepath.Join(dir, "run")}
+	// The first build compiles for minutes, and would starve the other tests' API servers.
 	buildah := func(args ...string) string {
-		return strings.TrimSpace(run(t, nil, "buildah", append(global, args...)...))
+		return strings.TrimSpace(run(t, nil, "nice", slices.Concat([]string{"-n", "19", "buildah"}, global, args)...))
 	}
 
 	// No image can be assumed to be pullable, so the builder is an empty one with this machine's Go mounted in.

@@ -9,6 +9,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	utilyaml "sigs.k8s.io/cluster-api/util/yaml"
 
 	"github.com/capi-faultline/faultline/test/local"
@@ -84,11 +86,25 @@ func TestBadValuesAreRefused(t *testing.T) {
 }
 
 func TestTheRolesReachNoSecret(t *testing.T) {
-	roles, err := os.ReadFile(filepath.Join(local.Root(), chart, "generated", "role.yaml"))
+	manifests, err := local.RenderChart(t.Context(), "faultline")
 	require.NoError(t, err)
-	assert.Contains(t, string(roles), "clusterclasses")
-	assert.NotContains(t, string(roles), "secrets")
-	assert.NotContains(t, string(roles), "*")
+	objects, err := utilyaml.ToUnstructured([]byte(manifests))
+	require.NoError(t, err)
+	var rules []rbacv1.PolicyRule
+	for _, o := range objects {
+		if o.GroupVersionKind().Group == rbacv1.GroupName {
+			var role rbacv1.Role
+			require.NoError(t, runtime.DefaultUnstructuredConverter.FromUnstructured(o.Object, &role))
+			rules = append(rules, role.Rules...)
+		}
+	}
+	require.NotEmpty(t, rules)
+	for _, rule := range rules {
+		assert.NotContains(t, append(rule.APIGroups, rule.Verbs...), "*")
+		if slices.Contains(rule.APIGroups, "") {
+			assert.Equal(t, []string{"events"}, rule.Resources)
+		}
+	}
 }
 
 func TestClusterctlReadsTheProviderFiles(t *testing.T) {

@@ -72,7 +72,10 @@ func installAddOnCRDs(t *testing.T) {
 	})
 }
 
-const restrictedNamespace = `{apiVersion: v1, kind: Namespace, metadata: {name: faultline-system, labels: {pod-security.kubernetes.io/warn: restricted}}}`
+const restrictedNamespace = `
+apiVersion: v1
+kind: Namespace
+metadata: {name: faultline-system, labels: {pod-security.kubernetes.io/warn: restricted}}`
 
 // assertAccepted fails on a warning too, which is how a Deployment below the restricted level shows.
 func assertAccepted(t *testing.T, manifests string) {
