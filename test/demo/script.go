@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 	"fmt"
+
+	"github.com/capi-faultline/faultline/test/internal/live"
 )
 
 // lateCluster comes up beside the example's, to be given domains later.
@@ -57,7 +59,7 @@ func (d demo) rebalance(ctx context.Context) error {
 	if fmt.Print(warnings); err != nil {
 		return err
 	}
-	if _, err := d.settled(ctx, "late", nothingIn("-")); err != nil {
+	if _, err := d.settled(ctx, "late", left("-", live.ControlPlane)); err != nil {
 		return err
 	}
 	return d.faultline(ctx, "status", "late")
@@ -68,7 +70,7 @@ func (d demo) evacuate(ctx context.Context) error {
 	if err := d.faultline(ctx, "evacuate", "demo", "zone-b"); err != nil {
 		return err
 	}
-	if _, err := d.settled(ctx, "demo", nothingIn("zone-b")); err != nil {
+	if _, err := d.settled(ctx, "demo", left("zone-b", live.ControlPlane, "general")); err != nil {
 		return err
 	}
 	return d.faultline(ctx, "status", "demo")

@@ -103,10 +103,11 @@ func (d demo) faultline(ctx context.Context, args ...string) error {
 	return err
 }
 
-func nothingIn(domain string) func(*live.State) error {
+// left checks that the groups have no Machine in a domain.
+func left(domain string, groups ...string) func(*live.State) error {
 	return func(state *live.State) error {
-		for group, domains := range state.Layout() {
-			if slices.Contains(strings.Fields(domains), domain) {
+		for _, group := range groups {
+			if slices.Contains(strings.Fields(state.Layout()[group]), domain) {
 				return fmt.Errorf("%s is still in %s", group, domain)
 			}
 		}
