@@ -42,9 +42,16 @@ func start(t testing.TB, clusters int) fleet {
 		group.Go(func() error { return create(ctx, f.Client, fmt.Sprint("cluster-", i)) })
 	}
 	require.NoError(t, group.Wait())
-	f.await(func() bool { return f.kubectl("get", "machines", "-o", "name", "-l", "!"+groupLabel) == "" })
-	require.Equal(t, 20*clusters, strings.Count(f.kubectl("get", "machines", "--no-headers"), "\n"))
+	f.await(func() bool { return f.labelled() == 20*clusters })
 	return f
+}
+
+// labelled counts the Machines that have a storage group. It asks the API server's cache, since etcd takes minutes.
+func (f fleet) labelled() int {
+	machines := &metav1.PartialObjectMetadataList{}
+	machines.SetGroupVersionKind(clusterv1.GroupVersion.WithKind("MachineList"))
+	require.NoError(f, f.Client.List(f.Context(), machines, client.HasLabels{groupLabel}, &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: "0"}}))
+	return len(machines.Items)
 }
 
 func (f fleet) kubectl(args ...string) string {

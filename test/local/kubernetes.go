@@ -22,7 +22,7 @@ func (c *Cluster) startAPIServer(ctx context.Context) error {
 	if err := c.connect(secure.https()); err != nil {
 		return err
 	}
-	c.apiServer = server{name: "kube-apiserver", path: c.programs.apiServer, env: []string{fewerCollections, "GOMEMLIMIT=2500MiB"}, args: []string{
+	c.apiServer = server{name: "kube-apiserver", path: c.programs.apiServer, args: []string{
 		"--etcd-servers=" + etcdURL,
 		"--bind-address=" + loopback,
 		"--advertise-address=" + loopback,
@@ -42,6 +42,9 @@ func (c *Cluster) startAPIServer(ctx context.Context) error {
 		// With it, and an etcd as old as conda-forge's, a watch without a resource version times out.
 		"--feature-gates=WatchList=false",
 	}}
+	if !c.options.APIServerOnly { // a fleet's objects alone take more than this limit
+		c.apiServer.env = []string{fewerCollections, "GOMEMLIMIT=2500MiB"}
+	}
 	return c.launchAPIServer(ctx)
 }
 
