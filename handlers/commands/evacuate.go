@@ -2,13 +2,17 @@ package commands
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
 	"strings"
 
+	"gomodules.xyz/jsonpatch/v2"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/util/retry"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -33,7 +37,8 @@ type Evacuate struct {
 // Run makes the edit, and prints what will move.
 func (e Evacuate) Run(ctx context.Context, c client.Client, out io.Writer) error {
 	var result string
-	err := retry.RetryOnConflict(retry.DefaultBackoff, func() (err error) {
+	// The API server calls a patch whose test fails invalid.
+	err := retry.OnError(retry.DefaultRetry, apierrors.IsInvalid, func() (err error) {
 		result, err = e.try(ctx, c)
 		return err
 	})
@@ -79,14 +84,35 @@ func (e Evacuate) try(ctx context.Context, c client.Client) (string, error) {
 	if e.DryRun {
 		options, closing = append(options, client.DryRunAll), "This was a dry run: nothing has changed."
 	}
-	if err := c.Patch(ctx, edited, client.MergeFromWithOptions(stored, client.MergeFromWithOptimisticLock{}), options...); err != nil {
-		return "", err
+	if err := swapEvacuation(ctx, c, stored, edited, options); err != nil {
+		return "", fmt.Errorf("the annotation was not written; if someone else was writing it too, run the command again: %w", err)
 	}
 	// What is moving now is known only once the controllers have seen the edit.
 	warnings := slices.DeleteFunc(s.Notes, func(n report.Note) bool { return n.Moving })
 	status := s.Subject().Status()
 	status.QuorumSurvives = s.Subject().QuorumAsWanted()
 	return status.Text("MACHINES", beforeAndAfter) + report.Lines(append(warnings, report.Warned(s.Forecast)...)) + "\n" + closing + "\n", nil
+}
+
+// swapEvacuation fails if someone else has changed the annotation since it was read. A lock on the
+// resource version would also fail on each change of the status, and in an incident those never stop.
+func swapEvacuation(ctx context.Context, c client.Writer, stored, edited *clusterv1.Cluster, options []client.PatchOption) error {
+	const all = "/metadata/annotations"
+	own := all + "/" + strings.ReplaceAll(api.EvacuateAnnotation, "/", "~1")
+	test, write := jsonpatch.NewOperation("test", own, json.RawMessage("null")), jsonpatch.NewOperation("remove", own, nil)
+	if old, had := stored.Annotations[api.EvacuateAnnotation]; had {
+		test.Value = old
+	}
+	if len(stored.Annotations) == 0 {
+		test.Path, write = all, jsonpatch.NewOperation("add", all, edited.Annotations)
+	} else if value, has := edited.Annotations[api.EvacuateAnnotation]; has {
+		write = jsonpatch.NewOperation("add", own, value)
+	}
+	patch, err := json.Marshal([]jsonpatch.Operation{test, write})
+	if err != nil {
+		return err
+	}
+	return c.Patch(ctx, stored.DeepCopy(), client.RawPatch(types.JSONPatchType, patch), options...)
 }
 
 func beforeAndAfter(c report.Count) string {

@@ -69,6 +69,19 @@ Quorum survives the loss of any one domain: yes
 	assert.Equal(t, before, status(t, w, "json"))
 }
 
+func TestEvacuateGetsThroughWhileTheClusterKeepsChanging(t *testing.T) {
+	w := world(t)
+	w.Client = interceptor.NewClient(w.Client, interceptor.Funcs{Patch: func(ctx context.Context, c client.WithWatch, o client.Object, patch client.Patch, opts ...client.PatchOption) error {
+		other := &clusterv1.Cluster{}
+		require.NoError(t, c.Get(ctx, client.ObjectKeyFromObject(o), other))
+		other.Labels = map[string]string{"written-over": other.ResourceVersion}
+		require.NoError(t, c.Update(ctx, other))
+		return c.Patch(ctx, o, patch, opts...)
+	}})
+	assert.Contains(t, evacuate(t, w, commands.Evacuate{Domain: "d"}), "Follow it with")
+	assert.Contains(t, status(t, w, "table"), "d (evacuated)")
+}
+
 func TestStatusNamesWhatIsStuckAndTheCommand(t *testing.T) {
 	w := world(t)
 	evacuate(t, w, commands.Evacuate{Domain: "d"})

@@ -1,0 +1,33 @@
+package e2e
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/capi-faultline/faultline/test/internal/scene"
+)
+
+func TestEvacuationsAtTheSameTimeAllCount(t *testing.T) {
+	t.Parallel()
+	s := scene.New(t, management)
+	s.ApplyClass(s.DevClass(nil))
+	s.Mode = scene.ServerSide // so that the Cluster starts with no annotation
+	s.Apply(scene.Cluster{Placement: "failureDomains: [{name: a}, {name: b, controlPlane: false}, {name: c, controlPlane: false}, {name: d, controlPlane: false}]"}.String())
+	s.Settled()
+	atOnce := func(flags ...string) string {
+		var commands errgroup.Group
+		for _, domain := range []string{"b", "c", "d"} {
+			commands.Go(func() error {
+				_, _, err := s.Command(t.Context(), "", append([]string{"evacuate", "-n", s.Namespace, s.Name, domain}, flags...)...)
+				return err
+			})
+		}
+		require.NoError(t, commands.Wait())
+		return s.Run("get", "cluster", s.Name, "-o", `jsonpath={.metadata.annotations.capi-faultline\.github\.io/evacuate}`)
+	}
+	assert.Equal(t, "b,c,d", atOnce())
+	assert.Empty(t, atOnce("--undo"))
+}
