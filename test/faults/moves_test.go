@@ -77,5 +77,7 @@ func TestMovesOutliveTheAPIServer(t *testing.T) {
 	s := scene.New(t, management)
 	finish := halfWay(t, s, func() {})
 	require.NoError(t, s.RestartAPIServer(t.Context()))
+	// Until its watch of Machines is back, Cluster API takes a new one's infrastructure for an orphan, and deletes it.
+	s.Pause("machine/" + s.State().Machines["p-b"][0].Name)()
 	finish()
 }

@@ -63,10 +63,15 @@ func (s *Scene) Keep(n int, groups ...string) {
 // Hold keeps an entry's MachineDeployment from making Machines, so that a move stops half way.
 func (s *Scene) Hold(entry string) (release func()) {
 	s.t.Helper()
-	name := s.State().Deployments[entry].Name
-	s.Run("annotate", "machinedeployment", name, clusterv1.PausedAnnotation+"=")
-	s.Run("wait", "--for=condition=Paused", "machinedeployment", name)
-	return func() { s.Run("annotate", "machinedeployment", name, clusterv1.PausedAnnotation+"-") }
+	return s.Pause("machinedeployment/" + s.State().Deployments[entry].Name)
+}
+
+// Pause pauses an object, and waits until Cluster API has seen that.
+func (s *Scene) Pause(object string) (release func()) {
+	s.t.Helper()
+	s.Run("annotate", object, clusterv1.PausedAnnotation+"=")
+	s.Run("wait", "--for=condition=Paused", fmt.Sprint("--timeout=", timeout), object)
+	return func() { s.Run("annotate", object, clusterv1.PausedAnnotation+"-") }
 }
 
 // Workload returns a client of the watched Cluster's own API server.
