@@ -36,9 +36,12 @@ type Evacuate struct {
 
 // Run makes the edit, and prints what will move.
 func (e Evacuate) Run(ctx context.Context, c client.Client, out io.Writer) error {
-	var result string
-	// The API server calls a patch whose test fails invalid.
-	err := retry.OnError(retry.DefaultRetry, apierrors.IsInvalid, func() (err error) {
+	var (
+		result string
+		err    error
+	)
+	// The API server calls a patch whose test fails invalid. OnError's own result is nil for a cancelled try.
+	_ = retry.OnError(retry.DefaultRetry, apierrors.IsInvalid, func() error {
 		result, err = e.try(ctx, c)
 		return err
 	})

@@ -2,6 +2,7 @@ package commands_test
 
 import (
 	"context"
+	"io"
 	"slices"
 	"strings"
 	"testing"
@@ -80,6 +81,15 @@ func TestEvacuateGetsThroughWhileTheClusterKeepsChanging(t *testing.T) {
 	}})
 	assert.Contains(t, evacuate(t, w, commands.Evacuate{Domain: "d"}), "Follow it with")
 	assert.Contains(t, status(t, w, "table"), "d (evacuated)")
+}
+
+func TestAnInterruptedEvacuateFails(t *testing.T) {
+	w := world(t)
+	w.Client = interceptor.NewClient(w.Client, interceptor.Funcs{Patch: func(context.Context, client.WithWatch, client.Object, client.Patch, ...client.PatchOption) error {
+		return context.Canceled
+	}})
+	err := commands.Evacuate{Cluster: client.ObjectKeyFromObject(w.Stored), Domain: "d"}.Run(t.Context(), w.Client, io.Discard)
+	assert.ErrorIs(t, err, context.Canceled)
 }
 
 func TestStatusNamesWhatIsStuckAndTheCommand(t *testing.T) {
