@@ -12,7 +12,14 @@ import (
 // mutateCluster also refuses: Cluster API's webhook comes next, and would otherwise refuse first, in
 // the terms of entries that the user never wrote.
 func (w Webhooks) mutateCluster(ctx context.Context, req admission.Request) (answer, error) {
-	cluster, o, err := w.reviewCluster(ctx, req, topology.Write.Prepare)
+	cluster, old, err := decode[clusterv1.Cluster](req)
+	if err != nil {
+		return answer{}, err
+	}
+	if patch := restoreEvacuation(cluster, old); patch != nil {
+		return answer{patch: patch, warnings: []string{"the evacuation stays; to end it, remove its annotation alone"}}, nil
+	}
+	o, err := w.reviewCluster(ctx, cluster, old, topology.Write.Prepare)
 	a := answer{warnings: append(o.Warnings, o.Forecast...), refusals: o.Refusals}
 	if err == nil && o.Topology != nil && len(o.Refusals) == 0 {
 		a.patch, err = topologyPatch(req.Object.Raw, cluster.Spec.Topology, o.Cluster.Spec.Topology)
@@ -22,19 +29,22 @@ func (w Webhooks) mutateCluster(ctx context.Context, req admission.Request) (ans
 
 // validateCluster holds to the rules whatever later webhooks have changed.
 func (w Webhooks) validateCluster(ctx context.Context, req admission.Request) (answer, error) {
-	_, o, err := w.reviewCluster(ctx, req, topology.Write.Judge)
+	cluster, old, err := decode[clusterv1.Cluster](req)
+	if err != nil {
+		return answer{}, err
+	}
+	o, err := w.reviewCluster(ctx, cluster, old, topology.Write.Judge)
 	return answer{refusals: o.Refusals}, err
 }
 
-func (w Webhooks) reviewCluster(ctx context.Context, req admission.Request, run step) (*clusterv1.Cluster, Outcome, error) {
-	cluster, old, err := decode[clusterv1.Cluster](req)
-	if err != nil || cluster == nil || !cluster.Spec.Topology.IsDefined() || !cluster.DeletionTimestamp.IsZero() {
-		return cluster, Outcome{}, err
+func (w Webhooks) reviewCluster(ctx context.Context, cluster, old *clusterv1.Cluster, run step) (Outcome, error) {
+	if cluster == nil || !cluster.Spec.Topology.IsDefined() || !cluster.DeletionTimestamp.IsZero() {
+		return Outcome{}, nil
 	}
 	o, err := review(ctx, w.Cached, cluster, old, run)
 	// The cache may lag behind a ClusterClass that the same kubectl apply has just written.
 	if err != nil || o.Topology == nil || len(o.Refusals) > 0 || o.Destructive {
 		o, err = review(ctx, w.Live, cluster, old, run)
 	}
-	return cluster, o, err
+	return o, err
 }

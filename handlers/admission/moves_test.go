@@ -7,6 +7,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	runtimev1 "sigs.k8s.io/cluster-api/api/runtime/v1beta2"
 
 	"github.com/capi-faultline/faultline/internal/admissiontest"
 	"github.com/capi-faultline/faultline/pkg/api"
@@ -114,6 +116,35 @@ func TestWhatAnEvacuationRefusesAndLeaves(t *testing.T) {
 		"the MachineDeployment md is hand-written, so it stays in the evacuated c; to leave, change its failureDomain",
 	})
 	w.Apply(evacuated(manifest{Placement: "failureDomains: [{name: a}]"}, "c")) // the annotation outlasts its domain
+}
+
+func TestClusterAPIDoesNotWipeAnEvacuation(t *testing.T) {
+	const evacuate = "capi-faultline.github.io/evacuate"
+	for _, own := range []string{runtimev1.PendingHooksAnnotation, clusterv1.ClusterTopologyUpgradeStepAnnotation} {
+		w, c := dev(t), manifest{Placement: abc + "workerPools: [{name: p, class: worker, replicas: 3}]"}
+		w.Apply(evacuated(c, "c"))
+		write := func(annotations map[string]string, version string) (*clusterv1.Cluster, []string) {
+			cluster := w.Stored.DeepCopy()
+			cluster.Annotations, cluster.Spec.Topology.Version = annotations, version
+			admitted, response := w.Try(cluster)
+			require.NotNil(t, admitted, response.Result.Message)
+			return admitted, response.Warnings
+		}
+		version := w.Stored.Spec.Topology.Version
+		ended, _ := write(nil, version)
+		assert.Empty(t, ended.Annotations, "a user removes the only annotation")
+
+		w.Stored.Annotations[own] = "x"
+		kept, warnings := write(nil, version)
+		assert.Equal(t, map[string]string{evacuate: "c"}, kept.Annotations, own)
+		assert.Equal(t, w.Stored.Spec, kept.Spec)
+		assert.Equal(t, []string{"the evacuation stays; to end it, remove its annotation alone"}, warnings)
+
+		ended, _ = write(map[string]string{own: "x"}, version)
+		assert.NotContains(t, ended.Annotations, evacuate, "a user removes that annotation alone")
+		ended, _ = write(nil, "v1.99.0")
+		assert.Empty(t, ended.Annotations, "a user replaces the Cluster")
+	}
 }
 
 func TestAdmissionCountsTheMembersThatAnEditReplaces(t *testing.T) {
