@@ -16,14 +16,13 @@ func (w Webhooks) mutateCluster(ctx context.Context, req admission.Request) (ans
 	if err != nil {
 		return answer{}, err
 	}
-	if patch := restoreEvacuation(cluster, old); patch != nil {
-		return answer{patch: patch, warnings: []string{"the evacuation stays; to end it, remove its annotation alone"}}, nil
-	}
+	restored := restoreEvacuation(req.UserInfo.Username, cluster, old)
 	o, err := w.reviewCluster(ctx, cluster, old, topology.Write.Prepare)
 	a := answer{warnings: append(o.Warnings, o.Forecast...), refusals: o.Refusals}
 	if err == nil && o.Topology != nil && len(o.Refusals) == 0 {
 		a.patch, err = topologyPatch(req.Object.Raw, cluster.Spec.Topology, o.Cluster.Spec.Topology)
 	}
+	a.patch = append(restored, a.patch...)
 	return a, err
 }
 

@@ -2,25 +2,27 @@ package admission
 
 import (
 	"gomodules.xyz/jsonpatch/v2"
-	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apiserver/pkg/authentication/serviceaccount"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-	runtimev1 "sigs.k8s.io/cluster-api/api/runtime/v1beta2"
 
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
-// restoreEvacuation returns the patch that puts back an evacuation which Cluster API is wiping by accident, if it is.
-// Its topology controller removes what it takes for a Cluster's last annotation with "annotations: null" and no lock,
-// which also removes one written since it read the Cluster.
-func restoreEvacuation(cluster, old *clusterv1.Cluster) []jsonpatch.Operation {
-	if cluster == nil || old == nil || len(cluster.Annotations) > 0 {
+// clusterAPIAccount is the core manager's service account. Installers choose its namespace.
+const clusterAPIAccount = "capi-manager"
+
+// restoreEvacuation puts back in cluster an evacuation that Cluster API is wiping, and returns the patch for that.
+// The topology controller removes what its cache shows as a Cluster's last annotation with "annotations: null" and
+// no lock. That annotation may be gone already, so only the writer tells this from a user who ends the evacuation.
+func restoreEvacuation(user string, cluster, old *clusterv1.Cluster) []jsonpatch.Operation {
+	if _, account, _ := serviceaccount.SplitUsername(user); account != clusterAPIAccount || cluster == nil || old == nil {
 		return nil
 	}
 	domains, evacuated := old.Annotations[api.EvacuateAnnotation]
-	tracked := metav1.HasAnnotation(old.ObjectMeta, runtimev1.PendingHooksAnnotation) || metav1.HasAnnotation(old.ObjectMeta, clusterv1.ClusterTopologyUpgradeStepAnnotation)
-	if !evacuated || !tracked || !equality.Semantic.DeepEqual(cluster.Spec.Topology, old.Spec.Topology) {
+	if !evacuated || metav1.HasAnnotation(cluster.ObjectMeta, api.EvacuateAnnotation) {
 		return nil
 	}
-	return []jsonpatch.Operation{jsonpatch.NewOperation("add", "/metadata/annotations", map[string]string{api.EvacuateAnnotation: domains})}
+	metav1.SetMetaDataAnnotation(&cluster.ObjectMeta, api.EvacuateAnnotation, domains)
+	return []jsonpatch.Operation{jsonpatch.NewOperation("add", "/metadata/annotations", cluster.Annotations)}
 }

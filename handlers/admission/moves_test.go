@@ -1,14 +1,13 @@
 package admission_test
 
 import (
+	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-	runtimev1 "sigs.k8s.io/cluster-api/api/runtime/v1beta2"
 
 	"github.com/capi-faultline/faultline/internal/admissiontest"
 	"github.com/capi-faultline/faultline/pkg/api"
@@ -118,32 +117,25 @@ func TestWhatAnEvacuationRefusesAndLeaves(t *testing.T) {
 	w.Apply(evacuated(manifest{Placement: "failureDomains: [{name: a}]"}, "c")) // the annotation outlasts its domain
 }
 
-func TestClusterAPIDoesNotWipeAnEvacuation(t *testing.T) {
-	const evacuate = "capi-faultline.github.io/evacuate"
-	for _, own := range []string{runtimev1.PendingHooksAnnotation, clusterv1.ClusterTopologyUpgradeStepAnnotation} {
-		w, c := dev(t), manifest{Placement: abc + "workerPools: [{name: p, class: worker, replicas: 3}]"}
-		w.Apply(evacuated(c, "c"))
-		write := func(annotations map[string]string, version string) (*clusterv1.Cluster, []string) {
+func TestOnlyClusterAPICannotEndAnEvacuation(t *testing.T) {
+	kept := map[string]string{"capi-faultline.github.io/evacuate": "c"}
+	for user, want := range map[string]map[string]string{
+		"system:serviceaccount:capi-system:capi-manager":         kept,
+		"system:serviceaccount:cattle-capi-system:capi-manager":  kept,
+		"system:serviceaccount:flux-system:kustomize-controller": nil,
+		"oidc:capi-manager": nil,
+	} {
+		for _, edit := range []string{"", "v1.99.0"} {
+			w := dev(t)
+			w.Apply(evacuated(manifest{Placement: abc + "workerPools: [{name: p, class: worker, replicas: 3}]"}, "c"))
+			w.User = user
 			cluster := w.Stored.DeepCopy()
-			cluster.Annotations, cluster.Spec.Topology.Version = annotations, version
-			admitted, response := w.Try(cluster)
-			require.NotNil(t, admitted, response.Result.Message)
-			return admitted, response.Warnings
+			cluster.Annotations, cluster.Spec.Topology.Version = nil, cmp.Or(edit, cluster.Spec.Topology.Version)
+			w.Write(cluster)
+			assert.Equal(t, want, w.Stored.Annotations, "%s %s", user, edit)
+			returned := len(w.Stored.Spec.Topology.Workers.MachineDeployments) == 3
+			assert.Equal(t, want == nil, returned, "whether the pool returns to c: %s %s", user, edit)
 		}
-		version := w.Stored.Spec.Topology.Version
-		ended, _ := write(nil, version)
-		assert.Empty(t, ended.Annotations, "a user removes the only annotation")
-
-		w.Stored.Annotations[own] = "x"
-		kept, warnings := write(nil, version)
-		assert.Equal(t, map[string]string{evacuate: "c"}, kept.Annotations, own)
-		assert.Equal(t, w.Stored.Spec, kept.Spec)
-		assert.Equal(t, []string{"the evacuation stays; to end it, remove its annotation alone"}, warnings)
-
-		ended, _ = write(map[string]string{own: "x"}, version)
-		assert.NotContains(t, ended.Annotations, evacuate, "a user removes that annotation alone")
-		ended, _ = write(nil, "v1.99.0")
-		assert.Empty(t, ended.Annotations, "a user replaces the Cluster")
 	}
 }
 

@@ -35,7 +35,9 @@ type World struct {
 	Client client.WithWatch
 	// Stored is the Cluster as last admitted.
 	Stored *clusterv1.Cluster
-	t      testing.TB
+	// User is the name of whoever writes the Cluster.
+	User string
+	t    testing.TB
 }
 
 // New returns a World with these objects in it.
@@ -59,6 +61,7 @@ func Request[T any](t testing.TB, object, old *T) ctrladmission.Request {
 
 // Call calls a webhook.
 func (w *World) Call(name string, req ctrladmission.Request) ctrladmission.Response {
+	req.UserInfo.Username = w.User
 	return admission.Webhooks{Cached: kube.Direct(w.Client), Live: kube.Direct(w.Client)}.Handle(w.t.Context(), name, req)
 }
 

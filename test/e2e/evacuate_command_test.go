@@ -6,7 +6,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
-	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/capi-faultline/faultline/test/internal/scene"
 )
@@ -17,7 +16,7 @@ func TestEvacuationsAtTheSameTimeAllCount(t *testing.T) {
 	s.ApplyClass(s.DevClass(nil))
 	s.Mode = scene.ServerSide // so that the Cluster starts with no annotation
 	s.Apply(scene.Cluster{Placement: "failureDomains: [{name: a}, {name: b, controlPlane: false}, {name: c, controlPlane: false}, {name: d, controlPlane: false}]"}.String())
-	state := s.Settled()
+	s.Settled()
 	evacuated := func() string {
 		return s.Run("get", "cluster", s.Name, "-o", `jsonpath={.metadata.annotations.capi-faultline\.github\.io/evacuate}`)
 	}
@@ -32,13 +31,11 @@ func TestEvacuationsAtTheSameTimeAllCount(t *testing.T) {
 		require.NoError(t, commands.Wait())
 		return evacuated()
 	}
-	assert.Equal(t, "b,c,d", atOnce())
+	require.Equal(t, "b,c,d", atOnce())
 
-	// The patch is the topology controller's, when it has read the Cluster just before the evacuation.
-	// The pause keeps the real one from removing its annotation first.
-	s.Run("annotate", "cluster", s.Name, clusterv1.PausedAnnotation+"=", clusterv1.ClusterTopologyUpgradeStepAnnotation+"="+state.Cluster.Spec.Topology.Version)
-	s.Run("patch", "cluster", s.Name, "--type=merge", "-p", `{"metadata":{"annotations":null}}`)
-	assert.Equal(t, "b,c,d", evacuated())
+	// The topology controller sends this when its cache shows one annotation, its own, and no evacuation yet.
+	s.Run("patch", "cluster", s.Name, "--kubeconfig", management.ManagerKubeconfig(), "--type=merge", "-p", `{"metadata":{"annotations":null}}`)
+	assert.Equal(t, "b,c,d", evacuated(), "after Cluster API's wipe")
 
 	assert.Empty(t, atOnce("--undo"))
 }

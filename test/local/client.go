@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	bootstrapv1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta2"
 	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -39,7 +40,7 @@ func (c *Cluster) connect(url string) error {
 		QPS:             -1,
 		WrapTransport:   func(next http.RoundTripper) http.RoundTripper { return failFast{c, next} },
 	}
-	if c.Kubeconfig, err = c.writeKubeconfig("admin", c.credentials.adminToken); err != nil {
+	if c.Kubeconfig, err = c.writeKubeconfig("admin", &clientcmdapi.AuthInfo{Token: c.credentials.adminToken}); err != nil {
 		return err
 	}
 	c.Client, err = client.NewWithWatch(c.Config, client.Options{Scheme: scheme})

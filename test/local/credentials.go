@@ -50,13 +50,15 @@ func (c *Cluster) writeCredentials() error {
 	)
 }
 
-// writeKubeconfig writes a kubeconfig that authenticates with token, and returns its path.
-func (c *Cluster) writeKubeconfig(user, token string) (string, error) {
+func (c *Cluster) kubeconfigPath(user string) string { return c.statePath(user + ".kubeconfig") }
+
+// writeKubeconfig writes a kubeconfig for a user, and returns its path.
+func (c *Cluster) writeKubeconfig(user string, auth *clientcmdapi.AuthInfo) (string, error) {
 	const name = "local"
-	path := c.statePath(user + ".kubeconfig")
+	path := c.kubeconfigPath(user)
 	return path, clientcmd.WriteToFile(clientcmdapi.Config{
 		Clusters:       map[string]*clientcmdapi.Cluster{name: {Server: c.Config.Host, CertificateAuthorityData: c.credentials.caBundle}},
-		AuthInfos:      map[string]*clientcmdapi.AuthInfo{user: {Token: token}},
+		AuthInfos:      map[string]*clientcmdapi.AuthInfo{user: auth},
 		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: user}},
 		CurrentContext: name,
 	}, path)

@@ -8,6 +8,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apiserver/pkg/authentication/serviceaccount"
+	"k8s.io/apiserver/pkg/authentication/user"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 )
 
 // A manager is one of Cluster API's controller managers.
@@ -35,7 +38,7 @@ func (c *Cluster) installClusterAPI(ctx context.Context, modules map[string]modu
 		if err := c.reservePorts(&webhookPorts[i]); err != nil {
 			return err
 		}
-		return c.applyManifests(ctx, filepath.Join(modules[m.module].Dir, m.dir), webhookPorts[i])
+		return c.applyManifests(ctx, m, filepath.Join(modules[m.module].Dir, m.dir), webhookPorts[i])
 	})
 	if err != nil || c.options.APIServerOnly {
 		return err
@@ -61,8 +64,8 @@ func eachManager(ctx context.Context, f func(context.Context, int, manager) erro
 	return group.Wait()
 }
 
-// applyManifests applies the CRDs and webhook configurations of the manager in dir.
-func (c *Cluster) applyManifests(ctx context.Context, dir string, webhooks port) error {
+// applyManifests applies the CRDs and webhook configurations of the manager in dir, and writes its kubeconfig.
+func (c *Cluster) applyManifests(ctx context.Context, m manager, dir string, webhooks port) error {
 	rendered, _, err := c.Kubectl(ctx, "", "kustomize", filepath.Join(dir, "config", "default"))
 	if err != nil {
 		return err
@@ -70,6 +73,9 @@ func (c *Cluster) applyManifests(ctx context.Context, dir string, webhooks port)
 	objects, err := decode([]byte(rendered))
 	if err != nil {
 		return fmt.Errorf("reading the manifests of %s: %w", dir, err)
+	}
+	if err := c.writeManagerKubeconfig(m, ofKind(objects, "ServiceAccount")); err != nil {
+		return err
 	}
 	crds, configurations := ofKind(objects, crdKind), ofKind(objects, mutatingKind, validatingKind)
 	if c.options.APIServerOnly {
@@ -85,6 +91,22 @@ func (c *Cluster) applyManifests(ctx context.Context, dir string, webhooks port)
 	return c.apply(ctx, configurations...)
 }
 
+// writeManagerKubeconfig gives a manager the name that webhooks know it by, and an administrator's rights.
+func (c *Cluster) writeManagerKubeconfig(m manager, accounts []*unstructured.Unstructured) error {
+	if len(accounts) != 1 {
+		return fmt.Errorf("the manifests of %s have %d ServiceAccounts, not one", m.name, len(accounts))
+	}
+	_, err := c.writeKubeconfig(m.name, &clientcmdapi.AuthInfo{
+		Token:             c.credentials.adminToken,
+		Impersonate:       serviceaccount.MakeUsername(accounts[0].GetNamespace(), accounts[0].GetName()),
+		ImpersonateGroups: []string{user.SystemPrivilegedGroup},
+	})
+	return err
+}
+
+// ManagerKubeconfig returns the path of the kubeconfig of Cluster API's core manager.
+func (c *Cluster) ManagerKubeconfig() string { return c.kubeconfigPath(managers[0].name) }
+
 func (c *Cluster) startManager(ctx context.Context, m manager, webhooks port) error {
 	var health port
 	if err := c.reservePorts(&health); err != nil {
@@ -96,7 +118,7 @@ func (c *Cluster) startManager(ctx context.Context, m manager, webhooks port) er
 		name: m.name,
 		path: m.path(),
 		args: []string{
-			"--kubeconfig=" + c.Kubeconfig,
+			"--kubeconfig=" + c.kubeconfigPath(m.name),
 			"--webhook-port=" + webhooks.String(),
 			"--webhook-cert-dir=" + c.statePath(),
 			"--health-addr=" + health.address(),

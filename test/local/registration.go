@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	runtimev1 "sigs.k8s.io/cluster-api/api/runtime/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
@@ -56,7 +57,7 @@ func (c *Cluster) installFaultline(ctx context.Context) (registration []*unstruc
 	if err != nil {
 		return nil, "", err
 	}
-	kubeconfig, err = c.writeKubeconfig("faultline", strings.TrimSpace(token))
+	kubeconfig, err = c.writeKubeconfig("faultline", &clientcmdapi.AuthInfo{Token: strings.TrimSpace(token)})
 	return ofKind(objects, extensionKind, mutatingKind, validatingKind), kubeconfig, err
 }
 
