@@ -8,12 +8,14 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"time"
 
 	"gomodules.xyz/jsonpatch/v2"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/retry"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -34,6 +36,9 @@ type Evacuate struct {
 	Undo, DryRun bool
 }
 
+// tries outlasts other evacuations, and Cluster API, which can add and remove an annotation over and over.
+var tries = wait.Backoff{Steps: 25, Duration: 10 * time.Millisecond, Jitter: 5}
+
 // Run makes the edit, and prints what will move.
 func (e Evacuate) Run(ctx context.Context, c client.Client, out io.Writer) error {
 	var (
@@ -41,7 +46,7 @@ func (e Evacuate) Run(ctx context.Context, c client.Client, out io.Writer) error
 		err    error
 	)
 	// The API server calls a patch whose test fails invalid. OnError's own result is nil for a cancelled try.
-	_ = retry.OnError(retry.DefaultRetry, apierrors.IsInvalid, func() error {
+	_ = retry.OnError(tries, apierrors.IsInvalid, func() error {
 		result, err = e.try(ctx, c)
 		return err
 	})
