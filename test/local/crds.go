@@ -20,7 +20,8 @@ import (
 // they are served. It may be called twice, and concurrently.
 //
 // It adds the contract label that the provider's kustomization would. No
-// conversion webhook runs, so the label offers Cluster API only the storage version.
+// conversion webhook runs, so only the storage version is offered: a write in
+// another, such as the garbage collector's, would prune the fields that it lacks.
 func (c *Cluster) InstallProviderCRDs(ctx context.Context, dir string) error {
 	crds, err := readCRDs(dir)
 	if err != nil {
@@ -37,6 +38,7 @@ func (c *Cluster) InstallProviderCRDs(ctx context.Context, dir string) error {
 		}
 	}
 	for i, crd := range crds {
+		serveOnly(crd, stored[i].Version)
 		if strings.HasSuffix(stored[i].Group, "."+clusterv1.GroupVersion.Group) {
 			crd.SetLabels(labels.Merge(crd.GetLabels(), labels.Set{clusterv1.GroupVersion.Group + "/" + contract: stored[i].Version}))
 		}
@@ -44,6 +46,14 @@ func (c *Cluster) InstallProviderCRDs(ctx context.Context, dir string) error {
 	c.crdMu.Lock()
 	defer c.crdMu.Unlock()
 	return c.installCRDs(ctx, crds)
+}
+
+// serveOnly edits a CRD that storedKindOf has read.
+func serveOnly(crd *unstructured.Unstructured, name string) {
+	for _, v := range crd.Object["spec"].(map[string]any)["versions"].([]any) {
+		version := v.(map[string]any)
+		version["served"] = version["name"] == name
+	}
 }
 
 func readCRDs(dir string) ([]*unstructured.Unstructured, error) {

@@ -152,6 +152,13 @@ func TestAPIServerOnly(t *testing.T) {
 		assert.JSONEq(t, `{"cluster.x-k8s.io/v1beta2":"v1alpha1"}`, labels)
 	})
 
+	t.Run("only their storage version is served", func(t *testing.T) {
+		require.NoError(t, c.InstallProviderCRDs(ctx, "testdata/crds"))
+		served, _, err := c.Kubectl(ctx, "", "get", "crd", "toyclusters.infrastructure.cluster.x-k8s.io", "-o", "jsonpath={.spec.versions[?(@.served==true)].name}")
+		require.NoError(t, err)
+		assert.Equal(t, "v1alpha1", served)
+	})
+
 	t.Run("objects and tokens survive a restart", func(t *testing.T) {
 		_, _, err := c.Kubectl(ctx, "", "create", "serviceaccount", "nobody")
 		require.NoError(t, err)
