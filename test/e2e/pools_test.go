@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -52,8 +53,13 @@ func TestApplyingAgainAndLeavingKeepEveryMachine(t *testing.T) {
 		t.Log("the default class changes, and the manifest, which names none, is applied again")
 		s.ApplyClass(strings.Replace(s.Example("dev/clusterclass.yaml"), "default: standard", "default: large", 1))
 		s.Apply(cluster.String())
-		diff, _, err := s.Try(cluster.String(), append(strings.Fields(strings.Replace(string(s.Mode), "apply", "diff", 1)), "-f", "-")...)
-		assert.NoError(t, err, diff)
+		// kubectl reads the Cluster twice, and the status can change in between.
+		s.Until("kubectl diff to find nothing", func(context.Context) error {
+			if diff, _, err := s.Try(cluster.String(), append(strings.Fields(strings.Replace(string(s.Mode), "apply", "diff", 1)), "-f", "-")...); err != nil {
+				return fmt.Errorf("%w\n%s", err, diff)
+			}
+			return nil
+		})
 		if s.Mode == scene.ClientSide {
 			s.Replace(cluster)
 			s.Apply(cluster.String())
