@@ -59,15 +59,16 @@ type Cluster struct {
 	// Faultline is nil under Options.NoFaultline.
 	Faultline *Faultline
 
-	options     Options
-	programs    programs
-	credentials credentials
-	transport   *http.Transport // trusts the cluster's servers
-	standInLog  slog.Handler    // for what runs in this process
-	refuserURL  string
-	keepLogs    atomic.Bool
-	restarted   atomic.Bool // the API server
-	crdMu       sync.Mutex
+	options      Options
+	programs     programs
+	credentials  credentials
+	transport    *http.Transport // trusts the cluster's servers
+	standInLog   slog.Handler    // for what runs in this process
+	refuserURL   string
+	keepLogs     atomic.Bool
+	restarted    atomic.Bool // the API server
+	crdMu        sync.Mutex
+	publications atomic.Int64 // of CRDs in OpenAPI
 
 	// alive ends with the first failure, or on Stop.
 	alive context.Context

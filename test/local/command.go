@@ -43,7 +43,7 @@ func run(cmd *exec.Cmd) (stdout, stderr string, err error) {
 
 // Kubectl runs kubectl as the cluster's administrator. Its error includes stderr.
 func (c *Cluster) Kubectl(ctx context.Context, stdin string, args ...string) (stdout, stderr string, err error) {
-	return c.asAdministrator(ctx, c.programs.kubectl, stdin, append([]string{"--cache-dir=" + c.statePath("kubectl")}, args...))
+	return c.asAdministrator(ctx, c.programs.kubectl, stdin, append([]string{"--cache-dir=" + c.kubectlCache()}, withoutOpenAPIPatch(args)...))
 }
 
 // Command runs one of faultline's commands, as Kubectl does.

@@ -87,11 +87,13 @@ func (c *Cluster) installCRDs(ctx context.Context, crds []*unstructured.Unstruct
 	if err := c.apply(ctx, crds...); err != nil {
 		return err
 	}
-	for _, crd := range crds {
+	definitions := make([]apiextensionsv1.CustomResourceDefinition, len(crds))
+	for i, crd := range crds {
 		stored, err := storedKindOf(crd)
 		if err != nil {
 			return err
 		}
+		definitions[i] = stored.definition
 		// A list needs the CRD to be established, in discovery and backed by storage.
 		list := &unstructured.UnstructuredList{}
 		list.SetGroupVersionKind(stored.GroupVersion().WithKind(stored.Kind + "List"))
@@ -101,12 +103,13 @@ func (c *Cluster) installCRDs(ctx context.Context, crds []*unstructured.Unstruct
 			return err
 		}
 	}
-	return nil
+	return c.waitPublished(ctx, definitions)
 }
 
 // A storedKind is a CRD's kind at its storage version.
 type storedKind struct {
 	schema.GroupVersionKind
+	definition apiextensionsv1.CustomResourceDefinition
 	// listsFailureDomains marks the v1beta2 contract; under v1beta1 they are a map.
 	// The version's name says nothing: AWS's v1beta2 follows the v1beta1 contract.
 	listsFailureDomains bool
@@ -121,6 +124,7 @@ func storedKindOf(object *unstructured.Unstructured) (storedKind, error) {
 		if version.Storage && version.Schema != nil && version.Schema.OpenAPIV3Schema != nil {
 			return storedKind{
 				GroupVersionKind:    schema.GroupVersionKind{Group: crd.Spec.Group, Version: version.Name, Kind: crd.Spec.Names.Kind},
+				definition:          crd,
 				listsFailureDomains: version.Schema.OpenAPIV3Schema.Properties["status"].Properties["failureDomains"].Type == "array",
 			}, nil
 		}

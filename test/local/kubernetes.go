@@ -3,6 +3,8 @@ package local
 import (
 	"context"
 	"strings"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 )
 
 // fewerCollections trades memory for processor time, which the tests are shorter of.
@@ -89,7 +91,14 @@ func (c *Cluster) RestartAPIServer(ctx context.Context) error {
 	defer c.apiServerMu.Unlock()
 	c.restarted.Store(true)
 	c.apiServerProcess.kill()
-	if err := c.launchAPIServer(ctx); err != nil || c.Faultline == nil {
+	if err := c.launchAPIServer(ctx); err != nil {
+		return err
+	}
+	crds := &apiextensionsv1.CustomResourceDefinitionList{}
+	if err := c.wait(ctx, "the CRDs", func(ctx context.Context) error { return c.Client.List(ctx, crds) }); err != nil {
+		return err
+	}
+	if err := c.waitPublished(ctx, crds.Items); err != nil || c.Faultline == nil {
 		return err
 	}
 	return c.Faultline.waitReady(ctx)

@@ -1,7 +1,10 @@
 package local
 
 import (
+	"fmt"
 	"os"
+	"path/filepath"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -23,6 +26,12 @@ spec:
     class: quick
     version: v1.34.0
     controlPlane: {replicas: 1}
+`
+
+const toy = `
+apiVersion: infrastructure.cluster.x-k8s.io/v1alpha1
+kind: %s
+metadata: {name: one, labels: {step: %s}}
 `
 
 func start(t *testing.T, o Options) *Cluster {
@@ -157,6 +166,32 @@ func TestAPIServerOnly(t *testing.T) {
 		served, _, err := c.Kubectl(ctx, "", "get", "crd", "toyclusters.infrastructure.cluster.x-k8s.io", "-o", "jsonpath={.spec.versions[?(@.served==true)].name}")
 		require.NoError(t, err)
 		assert.Equal(t, "v1alpha1", served)
+	})
+
+	t.Run("kubectl apply does without OpenAPI v2", func(t *testing.T) {
+		apply := func(kind, label string) {
+			t.Helper()
+			_, log, err := c.Kubectl(ctx, fmt.Sprintf(toy, kind, label), "apply", "-v=6", "-f", "-")
+			require.NoError(t, err)
+			assert.Contains(t, log, "/openapi/v3")
+			assert.NotContains(t, log, "/openapi/v2")
+		}
+		require.NoError(t, c.InstallProviderCRDs(ctx, "testdata/crds"))
+		apply("ToyCluster", "created")
+		apply("ToyCluster", "changed")
+
+		t.Log("kinds join a version whose document kubectl has cached")
+		crd, err := os.ReadFile("testdata/crds/toyclusters.yaml")
+		require.NoError(t, err)
+		for _, name := range []string{"Late", "Later", "Latest"} {
+			dir, renamed := t.TempDir(), strings.NewReplacer("toy", strings.ToLower(name), "Toy", name).Replace(string(crd))
+			require.NoError(t, os.WriteFile(filepath.Join(dir, "crd.yaml"), []byte(renamed), 0o600))
+			require.NoError(t, c.InstallProviderCRDs(ctx, dir))
+			apply(name+"Cluster", "created")
+		}
+
+		require.NoError(t, c.RestartAPIServer(ctx))
+		apply("LateCluster", "changed")
 	})
 
 	t.Run("objects and tokens survive a restart", func(t *testing.T) {
