@@ -2,15 +2,15 @@ package local
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"path"
 	"slices"
 	"strconv"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/openapi3"
 )
 
 // kubectl has 32 seconds to fetch OpenAPI v2, and a busy API server with the
@@ -28,11 +28,11 @@ func withoutOpenAPIPatch(args []string) []string {
 // waitPublished waits until OpenAPI v3 has these CRDs. It lags behind discovery,
 // and kubectl validates a kind that it lacks against v2.
 func (c *Cluster) waitPublished(ctx context.Context, crds []apiextensionsv1.CustomResourceDefinition) error {
-	plurals := map[string][]string{}
+	plurals := map[schema.GroupVersion][]string{}
 	for _, crd := range crds {
 		for _, version := range crd.Spec.Versions {
-			if document := path.Join("apis", crd.Spec.Group, version.Name); version.Served {
-				plurals[document] = append(plurals[document], crd.Spec.Names.Plural)
+			if gv := (schema.GroupVersion{Group: crd.Spec.Group, Version: version.Name}); version.Served {
+				plurals[gv] = append(plurals[gv], crd.Spec.Names.Plural)
 			}
 		}
 	}
@@ -40,8 +40,9 @@ func (c *Cluster) waitPublished(ctx context.Context, crds []apiextensionsv1.Cust
 	if err != nil {
 		return err
 	}
-	for document, want := range plurals {
-		if err := c.wait(ctx, "the OpenAPI of "+document, func(context.Context) error { return published(server, document, want) }); err != nil {
+	root := openapi3.NewRoot(server.OpenAPIV3())
+	for gv, want := range plurals {
+		if err := c.wait(ctx, "the OpenAPI of "+gv.String(), func(context.Context) error { return published(root, gv, want) }); err != nil {
 			return err
 		}
 	}
@@ -55,26 +56,13 @@ func (c *Cluster) kubectlCache() string {
 	return c.statePath("kubectl", strconv.FormatInt(c.publications.Load(), 10))
 }
 
-func published(server discovery.OpenAPIV3SchemaInterface, document string, plurals []string) error {
-	index, err := server.OpenAPIV3().Paths()
+func published(root openapi3.Root, gv schema.GroupVersion, plurals []string) error {
+	spec, err := root.GVSpec(gv)
 	if err != nil {
-		return err
-	}
-	if index[document] == nil {
-		return fmt.Errorf("the index lacks %s", document)
-	}
-	data, err := index[document].Schema(runtime.ContentTypeJSON)
-	if err != nil {
-		return err
-	}
-	var spec struct {
-		Paths map[string]struct{} `json:"paths"`
-	}
-	if err := json.Unmarshal(data, &spec); err != nil {
 		return err
 	}
 	for _, plural := range plurals {
-		if _, ok := spec.Paths[path.Join("/", document, plural)]; !ok {
+		if spec.Paths == nil || spec.Paths.Paths[path.Join("/apis", gv.String(), plural)] == nil {
 			return fmt.Errorf("it lacks %s", plural)
 		}
 	}
