@@ -5,7 +5,7 @@ GOLANGCI_LINT ?= golangci-lint
 IMAGE ?= faultline:$(VERSION)
 TOOLS := $(CURDIR)/bin/tools
 
-.PHONY: help build demo test test-unit test-e2e record fuzz bench bench-fleet lint generate verify-generated release-manifests image dev.run-on-kind dev.clean
+.PHONY: help build demo test test-unit test-e2e record fuzz bench bench-fleet lint generate verify-generated verify-api release-manifests image dev.run-on-kind dev.clean
 
 help: ## List the targets
 	@grep -hE '^[a-z.-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 20
@@ -27,8 +27,8 @@ test-unit: ## Run the tests that need no cluster
 test-e2e: ## Run the tests on local management clusters
 	go -C test test -count=1 -timeout 60m -p 2 -parallel 6 $(TESTFLAGS) ./...
 
-record: ## Record the examples that the replay test lacks
-	FAULTLINE_TEST_RECORD=1 go -C test test -count=1 -timeout 60m -parallel 6 -run Example ./e2e
+record: ## Record the examples and the moves that the upgrade tests lack
+	FAULTLINE_TEST_RECORD=1 go -C test test -count=1 -timeout 60m -parallel 6 -run 'Example|RecordMoves' ./e2e
 
 fuzz: ## Fuzz each target for FUZZTIME
 	grep -roE --include='*_test.go' '^func Fuzz\w+' handlers | while IFS=': ' read -r file _ name; do \
@@ -57,6 +57,10 @@ verify-generated: ## Fail if a generated file or a go.mod is out of date
 	for module in . test hack/tools; do go -C $$module mod tidy -diff; done
 	$(MAKE) generate release-manifests
 	git diff --exit-code -- '*zz_generated*' deploy/charts/faultline/generated deploy/clusterctl
+
+verify-api: ## Fail if the exported Go API breaks a release's
+	go -C hack/tools build -o $(TOOLS)/ golang.org/x/exp/cmd/apidiff
+	hack/verify-api.sh $(TOOLS)/apidiff
 
 image: ## Build IMAGE for amd64 and arm64, and push it
 	docker buildx build --platform linux/amd64,linux/arm64 --build-arg VERSION=$(VERSION) --tag $(IMAGE) --push .
