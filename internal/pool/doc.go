@@ -1,0 +1,7 @@
+// Package pool decides what becomes of a pool's entries: how many machines each asks for, and when
+// one may give some up. It is pure, and knows no Cluster, annotation or client.
+//
+// Machines that change domain are a move. A move is make before break: the pool gives up an available
+// machine only while it has its whole size available without it. The table of phases is in
+// docs/architecture.md.
+package pool

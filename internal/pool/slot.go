@@ -1,0 +1,101 @@
+package pool
+
+import "time"
+
+// Phase is an entry's part in a move.
+type Phase string
+
+// A pool at rest has only Steady slots. A pool that moves has none.
+const (
+	// Steady asks for its share.
+	Steady Phase = "Steady"
+	// Growing must reach its target and keep it until the move ends.
+	Growing Phase = "Growing"
+	// Surplus keeps more machines than its share, until the pool can do without them.
+	Surplus Phase = "Surplus"
+	// Shrinking has given up its surplus, and its autoscaled MachineDeployment is yet to be scaled down.
+	Shrinking Phase = "Shrinking"
+	// Leaving has no share. It stays as it is until every other slot has its target available.
+	Leaving Phase = "Leaving"
+)
+
+// Bounds are the fewest and the most machines that an entry allows. They are equal for a fixed size.
+type Bounds struct{ Min, Max int32 }
+
+// Exactly returns the bounds of a fixed size.
+func Exactly(n int32) Bounds { return Bounds{n, n} }
+
+// Clamp returns the size within the bounds that is nearest to n.
+func (b Bounds) Clamp(n int32) int32 { return max(b.Min, min(b.Max, n)) }
+
+// Share is what a pool wants in one domain once it is at rest.
+type Share struct {
+	Entry, Domain string
+	Bounds        Bounds
+}
+
+// Want is a pool at rest.
+type Want struct {
+	Shares []Share
+	// Autoscaled says that the cluster autoscaler chooses each entry's size within its bounds.
+	Autoscaled bool
+}
+
+// Slot is one entry of a pool, or one that the pool takes over from.
+type Slot struct {
+	Entry, Domain string
+	// Origin names the pool or the hand-written entry that the slot has belonged to so far.
+	Origin     string
+	Phase      Phase
+	Bounds     Bounds
+	Autoscaled bool
+	// Target is the number of machines that a move must have available here.
+	Target int32
+	// Move is nil at rest, and for a slot that was stored before moves had a mark.
+	Move *Move
+	Live Live
+}
+
+// Move is what a move has to remember. Each of its slots holds a copy.
+type Move struct {
+	// Size is the number of machines that the pool must keep. It is not cut to an autoscaled pool's
+	// bounds, so a bound that is changed and put back during a move loses nothing.
+	Size int32
+	// Since is when the targets last changed.
+	Since time.Time
+}
+
+// Live is what exists of an entry.
+type Live struct {
+	// Exists says that the entry has a MachineDeployment, and Replicas is what that asks for.
+	Exists   bool
+	Replicas int32
+	// Machines counts those that are not being deleted.
+	Machines, Available int32
+	// Starting counts the Machines that have no Node yet and that Cluster API would delete before any other.
+	Starting int32
+	// Held says why the MachineDeployment makes no Machine, if it does not.
+	Held Awaited
+}
+
+// Asked is the number of machines that a slot asks for. Under the autoscaler only its MachineDeployment knows.
+func (s Slot) Asked() int32 {
+	switch {
+	case !s.Autoscaled:
+		return s.Bounds.Min
+	case s.Phase == Steady:
+		// A MachineDeployment above its maximum is counted in full, so that it shrinks by a move.
+		return max(s.Bounds.Min, s.Live.Replicas)
+	}
+	return s.Bounds.Clamp(s.Live.Replicas)
+}
+
+// remaining is what is sure to be left of a slot's machines if it asks for n.
+type remaining struct{ joined, available int32 }
+
+// keeping assumes the worst: among Machines that have a Node, Cluster API may delete the available ones first.
+func (s Slot) keeping(n int32) remaining {
+	joined := s.Live.Machines - s.Live.Starting
+	kept := min(joined, n, s.Asked(), s.Live.Replicas)
+	return remaining{joined: kept, available: max(0, s.Live.Available-(joined-kept))}
+}

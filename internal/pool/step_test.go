@@ -1,0 +1,103 @@
+package pool_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/capi-faultline/faultline/internal/pool"
+)
+
+var start = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
+
+// running is a fixed slot at rest whose Machines all have a Node.
+func running(domain string, replicas, available int32) pool.Slot {
+	return pool.Slot{Entry: domain, Domain: domain, Origin: "p", Phase: pool.Steady, Bounds: pool.Exactly(replicas),
+		Live: pool.Live{Exists: true, Replicas: replicas, Machines: replicas, Available: available}}
+}
+
+// fixed wants these sizes in a, b, c and so on. A negative one leaves its domain out.
+func fixed(sizes ...int32) (want pool.Want) {
+	for i, n := range sizes {
+		if domain := string(rune('a' + i)); n >= 0 {
+			want.Shares = append(want.Shares, pool.Share{Entry: domain, Domain: domain, Bounds: pool.Exactly(n)})
+		}
+	}
+	return want
+}
+
+func describe(r pool.Result) string {
+	var words []string
+	for _, s := range r.Slots {
+		words = append(words, fmt.Sprint(s.Entry, "=", s.Bounds.Max, ":", s.Phase))
+	}
+	for _, w := range r.Waits {
+		words = append(words, fmt.Sprint(w.For, "(", w.Entry, ")"))
+	}
+	return strings.Join(words, " ")
+}
+
+func TestStep(t *testing.T) {
+	held := running("b", 2, 2)
+	held.Live.Held = pool.UpgradeTurn
+	for name, test := range map[string]struct {
+		want    pool.Want
+		have    []pool.Slot
+		unseen  bool
+		next    string
+		deletes int32
+	}{
+		"growing is no move": {want: fixed(3, 3), have: []pool.Slot{running("a", 2, 2)}, next: "a=3:Steady b=3:Steady"},
+		"nor is shrinking":   {want: fixed(1, 1), have: []pool.Slot{running("a", 2, 2), running("b", 2, 2)}, unseen: true, next: "a=1:Steady b=1:Steady", deletes: 2},
+		"a new domain":       {want: fixed(1, 1), have: []pool.Slot{running("a", 2, 2)}, next: "a=2:Surplus b=1:Growing Creation(b)"},
+		"a dead domain gives up its machines first": {want: fixed(1, 1, 1), have: []pool.Slot{running("a", 3, 3), running("b", 3, 3), running("c", 3, 0)},
+			next: "a=1:Growing b=2:Surplus c=1:Growing Availability(c)", deletes: 5},
+		"machines that only look dead are not given up for nothing": {want: fixed(1, 1), have: []pool.Slot{running("a", 2, 0)},
+			next: "a=2:Surplus b=1:Growing Availability(a) Creation(b)"},
+		"scaling down might take the available one": {want: fixed(1, 1), have: []pool.Slot{running("a", 2, 1), running("b", 1, 1)},
+			next: "a=2:Surplus b=1:Growing Availability(a)"},
+		"a leaving entry waits for Cluster API": {want: fixed(-1, 2), have: []pool.Slot{running("a", 2, 2), running("b", 2, 2)}, unseen: true,
+			next: "b=2:Growing a=2:Leaving ClusterAPI()", deletes: 2},
+		"an entry that awaits an upgrade is scaled by the controller": {want: fixed(-1, 4), have: []pool.Slot{running("a", 2, 2), held},
+			next: "b=4:Growing a=2:Leaving Scaling(b) UpgradeTurn(b)"},
+	} {
+		r := pool.Step(test.want, test.have, pool.Moment{Now: start, Seen: !test.unseen})
+		assert.Equal(t, test.next, describe(r), name)
+		assert.Equal(t, test.deletes, r.Deletes, name)
+		for _, w := range r.Waits {
+			assert.Equal(t, start, w.Since, name)
+		}
+	}
+}
+
+// If the controller's step changed something each time, it would write for ever.
+func TestAStepOfAStepChangesNothing(t *testing.T) {
+	random := rand.New(rand.NewPCG(13, 13))
+	for range 5000 {
+		want := fixed(random.Int32N(5), random.Int32N(5)-1, random.Int32N(5)-1)
+		if want.Autoscaled = random.IntN(2) == 0; want.Autoscaled {
+			for i := range want.Shares {
+				want.Shares[i].Bounds.Min /= 2
+			}
+		}
+		var have []pool.Slot
+		for _, domain := range []string{"a", "b", "c"} {
+			n := random.Int32N(5)
+			have = append(have, running(domain, n, n-random.Int32N(2)*random.Int32N(n+1)))
+		}
+		step := func(have []pool.Slot, now time.Time) []pool.Slot {
+			slots := pool.Step(want, have, pool.Moment{Now: now, Seen: true}).Slots
+			for i := range slots {
+				slots[i].Origin = "p"
+			}
+			return slots
+		}
+		next := step(have, start)
+		require.Equal(t, next, step(next, start.Add(time.Hour)), "%+v from %+v", want, have)
+	}
+}
