@@ -3,9 +3,9 @@
 //
 // The cluster is etcd, kube-apiserver, the garbage collector, Cluster API's
 // core, KubeadmControlPlane and kubeadm bootstrap managers, the Dev provider
-// with its in-memory backend, and faultline. Two stand-ins run in the calling
-// process: one for faultline's Service, and one that publishes the failure
-// domains of in-memory DevClusters.
+// with its in-memory backend, and faultline. Three stand-ins run in the calling
+// process: one for faultline's Service, one that publishes the failure domains
+// of in-memory DevClusters, and on request one for the cluster autoscaler.
 //
 // Once a process has died unexpectedly, every call to the cluster fails with an
 // error that names the process's log. On Linux the processes end with their

@@ -22,8 +22,7 @@ type manager struct {
 }
 
 var managers = []manager{
-	// The preflight checks hold new workers back for 15 seconds at a time.
-	{"core", capiModule, "core", []string{"RuntimeSDK=true", "MachineSetPreflightChecks=false"}},
+	{"core", capiModule, "core", []string{"RuntimeSDK=true"}},
 	{"control-plane", capiModule, "controlplane/kubeadm", nil},
 	{"bootstrap", capiModule, "bootstrap/kubeadm", nil},
 	{"dev-provider", capiTestModule, "infrastructure/docker", nil},

@@ -20,6 +20,9 @@ import (
 // ControlPlane is the name of the control plane among the groups of Machines.
 const ControlPlane = "control-plane"
 
+// PoolLabel names the pool of an entry, a MachineDeployment or a Machine.
+const PoolLabel = "capi-faultline.github.io/pool"
+
 // State is a Cluster with what Cluster API has made of it.
 type State struct {
 	Cluster      clusterv1.Cluster
@@ -82,10 +85,15 @@ func (s *State) Rendered() error {
 	return nil
 }
 
-// Settled returns nil once every group has just its replicas, all available and up to date.
+// Settled returns nil once no pool moves and every group has just its replicas, all available and up to date.
 func (s *State) Settled() error {
 	if err := s.Rendered(); err != nil {
 		return err
+	}
+	for _, e := range s.Cluster.Spec.Topology.Workers.MachineDeployments {
+		if move, moving := e.Metadata.Annotations["capi-faultline.github.io/move"]; moving {
+			return fmt.Errorf("%s is in a move: %s", e.Name, move)
+		}
 	}
 	cp := s.ControlPlane
 	errs := []error{s.groupSettled(ControlPlane, cp.Generation == cp.Status.ObservedGeneration, cp.Spec.Replicas, cp.Status.UpToDateReplicas, cp.Status.AvailableReplicas)}
@@ -114,7 +122,7 @@ func (s *State) groupSettled(name string, observed bool, replicas, upToDate, ava
 
 // Pool returns the pool of a Machine or MachineDeployment, or else its group.
 func Pool(o metav1.Object) string {
-	return cmp.Or(o.GetLabels()["capi-faultline.github.io/pool"], Group(o))
+	return cmp.Or(o.GetLabels()[PoolLabel], Group(o))
 }
 
 // Layout gives the Machines of each pool or other group by their domains, sorted, with "-" for none.

@@ -21,6 +21,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capi-faultline/faultline/test/internal/live"
+	"github.com/capi-faultline/faultline/test/local"
 )
 
 // Keep watches every change to the watched Cluster's Machines until the test ends, and fails it if
@@ -60,6 +61,11 @@ func (s *Scene) Keep(n int, groups ...string) {
 	})
 }
 
+// Autoscaler has the stand-in for the cluster autoscaler scale a pool to a demand, until the test ends.
+func (s *Scene) Autoscaler(pool string, demand int32) *local.Autoscaler {
+	return s.Autoscale(s.t.Context(), demand, client.InNamespace(s.Namespace), client.MatchingLabels{clusterv1.ClusterNameLabel: s.Name, live.PoolLabel: pool})
+}
+
 // Hold keeps an entry's MachineDeployment from making Machines, so that a move stops half way.
 func (s *Scene) Hold(entry string) (release func()) {
 	s.t.Helper()
@@ -97,6 +103,9 @@ func (s *Scene) Kill(domain string) {
 	}
 	killed := sets.New[string]()
 	for _, m := range inDomain(s.State()) {
+		if !m.Status.NodeRef.IsDefined() {
+			continue
+		}
 		require.NoError(s.t, workload.Patch(s.t.Context(), &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: m.Status.NodeRef.Name}}, dead))
 		killed.Insert(m.Name)
 	}

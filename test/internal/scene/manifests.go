@@ -120,3 +120,12 @@ func (s *Scene) DevClass(settings Settings) string {
 	s.t.Helper()
 	return s.WithFaultline(s.PlainDevClass(), settings)
 }
+
+// NeverStarts, in a domain of a Cluster of BreakableDevClass, makes the new machines there take a day to come.
+const NeverStarts = "machineSpec: {backend: {inMemory: {vm: {provisioning: {startupDuration: 24h}}}}}"
+
+// BreakableDevClass is DevClass with a domain's machineSpec allowed.
+func (s *Scene) BreakableDevClass() string {
+	s.t.Helper()
+	return s.DevClass(Settings{"domainMachineFields": "backend"})
+}
