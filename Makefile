@@ -31,7 +31,7 @@ record: ## Record the examples and the moves that the upgrade tests lack
 	FAULTLINE_TEST_RECORD=1 go -C test test -count=1 -timeout 60m -parallel 6 -run 'Example|RecordMoves' ./e2e
 
 fuzz: ## Fuzz each target for FUZZTIME
-	grep -roE --include='*_test.go' '^func Fuzz\w+' handlers | while IFS=': ' read -r file _ name; do \
+	grep -roE --include='*_test.go' '^func Fuzz\w+' handlers internal | while IFS=': ' read -r file _ name; do \
 	  go test -run '^$$' -fuzz "^$$name$$" -fuzztime $(or $(FUZZTIME),1m) -fuzzminimizetime 20x ./$$(dirname $$file); done
 
 bench-fleet: ## Measure memory and writes with 1,000 Clusters in a real API server

@@ -3,7 +3,7 @@ package patches_test
 import (
 	"testing"
 
-	"github.com/capi-faultline/faultline/internal/hooktest"
+	"github.com/capi-faultline/faultline/internal/testing/hooktest"
 )
 
 func TestUnknownProviderKeepsItsTemplates(t *testing.T) {
@@ -19,7 +19,7 @@ func TestUnknownProviderKeepsItsTemplates(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			hooktest.AssertPatched(t, hooktest.Topology{
+			caller.AssertPatched(t, hooktest.Topology{
 				Variables: hooktest.Domains(test.domains), Cluster: test.cluster, Workers: []hooktest.Worker{{Name: "md-0", Domain: "a"}},
 			}, nil)
 		})
@@ -32,12 +32,12 @@ func TestUnknownProviderCannotRestrictTheControlPlane(t *testing.T) {
 		wayOut = `, and restrict them in the ClusterClass's cluster template [Unsupported]`
 	)
 	t.Run("by a domain", func(t *testing.T) {
-		hooktest.AssertRefused(t, hooktest.Topology{Variables: hooktest.Domains(`[{name: a}, {name: b, controlPlane: false}]`)},
+		caller.AssertRefused(t, hooktest.Topology{Variables: hooktest.Domains(`[{name: a}, {name: b, controlPlane: false}]`)},
 			domains+`[b].controlPlane: Invalid value: "false": `+cannot+
 				`say controlPlane: false on every domain, which leaves the control plane to the ClusterClass`+wayOut)
 	})
 	t.Run("by a class", func(t *testing.T) {
-		hooktest.AssertRefused(t, hooktest.Topology{
+		caller.AssertRefused(t, hooktest.Topology{
 			Settings:  hooktest.Classes(`{default: large, classes: [{name: large, failureDomains: [a]}]}`),
 			Variables: hooktest.Domains(`[{name: a}, {name: b}]`),
 		}, `spec.topology.variables[controlPlaneClass].value: Invalid value: "large": the class is offered only in some domains, but `+
@@ -49,14 +49,14 @@ func TestReverseFailureDomainIsRefused(t *testing.T) {
 	const reverse = `.AcmeMachineTemplate.spec.template.spec.failureDomain: Invalid value: "z": this would overwrite the Machine's domain; ` +
 		`remove it from the template, and place machines with placement or failureDomain [ReverseFailureDomain]`
 	t.Run("in a template", func(t *testing.T) {
-		hooktest.AssertInvalid(t, hooktest.Topology{
+		caller.AssertInvalid(t, hooktest.Topology{
 			Variables: hooktest.Variables{"failureDomain": "a"},
 			Machine:   hooktest.AcmeMachine(`{failureDomain: z}`),
 			Workers:   []hooktest.Worker{{Name: "md-0", Domain: "a"}, {Name: "md-1", Domain: "a", Machine: hooktest.AcmeMachine(`{failureDomain: ""}`)}},
 		}, `spec.topology.controlPlane`+reverse, `spec.topology.workers.machineDeployments[md-0]`+reverse)
 	})
 	t.Run("set by a class", func(t *testing.T) {
-		hooktest.AssertInvalid(t, hooktest.Topology{
+		caller.AssertInvalid(t, hooktest.Topology{
 			Settings:  hooktest.Classes(`{default: a, classes: [{name: a, machineSpec: {failureDomain: z}}]}`),
 			Variables: hooktest.Domains(`[{name: a}]`),
 		}, `spec.topology.controlPlane`+reverse)
@@ -72,7 +72,7 @@ func TestClusterWithoutPlacementIsLeftAlone(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			topology.Workers = workers
-			hooktest.AssertPatched(t, topology, nil)
+			caller.AssertPatched(t, topology, nil)
 		})
 	}
 }

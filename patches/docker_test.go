@@ -3,7 +3,7 @@ package patches_test
 import (
 	"testing"
 
-	"github.com/capi-faultline/faultline/internal/hooktest"
+	"github.com/capi-faultline/faultline/internal/testing/hooktest"
 )
 
 func TestDockerAndDevDomains(t *testing.T) {
@@ -43,7 +43,7 @@ func TestDockerAndDevDomains(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			hooktest.AssertPatched(t,
+			caller.AssertPatched(t,
 				hooktest.Topology{Variables: hooktest.Domains(test.domains), Cluster: hooktest.Infrastructure(test.kind, test.version, test.template)},
 				hooktest.Changes{hooktest.Cluster: hooktest.Infrastructure(test.kind, test.version, test.want)})
 		})
@@ -77,7 +77,7 @@ func TestInMemoryDomainsTravelInAnAnnotation(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			hooktest.AssertPatched(t, hooktest.Topology{Variables: hooktest.Domains(test.domains), Cluster: inMemory(test.metadata)},
+			caller.AssertPatched(t, hooktest.Topology{Variables: hooktest.Domains(test.domains), Cluster: inMemory(test.metadata)},
 				hooktest.Changes{hooktest.Cluster: inMemory(test.want)})
 		})
 	}

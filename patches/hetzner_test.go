@@ -3,7 +3,7 @@ package patches_test
 import (
 	"testing"
 
-	"github.com/capi-faultline/faultline/internal/hooktest"
+	"github.com/capi-faultline/faultline/internal/testing/hooktest"
 )
 
 func hetznerCluster(spec string) hooktest.Template {
@@ -39,7 +39,7 @@ func TestHetznerRegions(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			hooktest.AssertPatched(t,
+			caller.AssertPatched(t,
 				hooktest.Topology{Settings: test.settings, Variables: hooktest.Domains(test.domains), Cluster: hetznerCluster(test.template)},
 				hooktest.Changes{hooktest.Cluster: hetznerCluster(test.want)})
 		})
@@ -68,7 +68,7 @@ func TestHetznerRefusals(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			test.topology.Cluster = hetznerCluster("")
-			hooktest.AssertRefused(t, test.topology, test.want)
+			caller.AssertRefused(t, test.topology, test.want)
 		})
 	}
 }
@@ -78,7 +78,7 @@ func TestHetznerRegionsMustReachTheLoadBalancerAndNetwork(t *testing.T) {
 		return domains + `[ash].name: Invalid value: "ash": in the network zone us-east, while the cluster's ` + field + ` is in eu-central; ` +
 			`use regions of that zone, or set that field to match before the cluster is created [HetznerRegion]`
 	}
-	hooktest.AssertInvalid(t, hooktest.Topology{
+	caller.AssertInvalid(t, hooktest.Topology{
 		Variables: hooktest.Domains(`[{name: ash}]`),
 		Cluster:   hetznerCluster(`{controlPlaneLoadBalancer: {region: fsn1}, hcloudNetwork: {enabled: true, networkZone: eu-central}}`),
 	}, refusal("controlPlaneLoadBalancer.region"), refusal("hcloudNetwork.networkZone"))

@@ -3,7 +3,7 @@ package patches_test
 import (
 	"testing"
 
-	"github.com/capi-faultline/faultline/internal/hooktest"
+	"github.com/capi-faultline/faultline/internal/testing/hooktest"
 )
 
 const labelled = `[{name: a, nodeLabels: {topology.kubernetes.io/zone: dc1, rack: r1}}, {name: b}]`
@@ -40,7 +40,7 @@ func TestNodeLabelsJoinTheKubelets(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			bootstrap := hooktest.KubeadmConfig(test.version, test.template)
-			hooktest.AssertPatched(t, hooktest.Topology{
+			caller.AssertPatched(t, hooktest.Topology{
 				Variables: hooktest.Domains(labelled),
 				Workers: []hooktest.Worker{
 					{Name: "in-a", Domain: "a", Bootstrap: bootstrap},
@@ -59,7 +59,7 @@ func TestNodeLabelsNeedKubeadm(t *testing.T) {
 			{Name: "md-0", Domain: domain, Bootstrap: other}, {Name: "md-1", Domain: domain, Bootstrap: other},
 		}}
 	}
-	hooktest.AssertRefused(t, in("a"), domains+`[a].nodeLabels: Forbidden: node labels can be set only through kubeadm, `+
+	caller.AssertRefused(t, in("a"), domains+`[a].nodeLabels: Forbidden: node labels can be set only through kubeadm, `+
 		`and workers here use AcmeConfigTemplate; remove them, and set them in that template [Unsupported]`)
-	hooktest.AssertPatched(t, in("b"), nil)
+	caller.AssertPatched(t, in("b"), nil)
 }

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/capi-faultline/faultline/internal/hooktest"
+	"github.com/capi-faultline/faultline/internal/testing/hooktest"
 )
 
 const (
@@ -65,7 +65,7 @@ func TestNutanixCluster(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			hooktest.AssertPatched(t,
+			caller.AssertPatched(t,
 				hooktest.Topology{Variables: hooktest.Domains(test.domains), Cluster: hooktest.NutanixCluster(test.template), Machine: hooktest.NutanixMachine(`{}`)},
 				hooktest.Changes{hooktest.Cluster: hooktest.NutanixCluster(test.want)})
 		})
@@ -73,7 +73,7 @@ func TestNutanixCluster(t *testing.T) {
 }
 
 func TestNutanixWorkersGetTheirDomainAndTheControlPlaneKeepsItsTemplate(t *testing.T) {
-	hooktest.AssertPatched(t, hooktest.Topology{
+	caller.AssertPatched(t, hooktest.Topology{
 		Variables: hooktest.Domains(`[{name: a, nutanix: {` + pe1 + `}}, {name: b, nutanix: {` + pe2 + `}}, {name: ref, controlPlane: false}]`),
 		Cluster:   hooktest.NutanixCluster(""),
 		Machine:   hooktest.NutanixMachine(`{memorySize: 4Gi, ` + ownPlace + `}`),
@@ -131,14 +131,14 @@ func TestNutanixRefusals(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			hooktest.AssertRefused(t,
+			caller.AssertRefused(t,
 				hooktest.Topology{Variables: hooktest.Domains(test.domains), Cluster: hooktest.NutanixCluster(test.template)}, domains+test.want)
 		})
 	}
 }
 
 func TestNutanixBlockIsRefusedElsewhere(t *testing.T) {
-	hooktest.AssertRefused(t, hooktest.Topology{Variables: hooktest.Domains(`[{name: a, nutanix: {` + pe1 + `}}]`)},
+	caller.AssertRefused(t, hooktest.Topology{Variables: hooktest.Domains(`[{name: a, nutanix: {` + pe1 + `}}]`)},
 		domains+`[a].nutanix: Forbidden: the ClusterClass uses AcmeClusterTemplate, not Nutanix; remove the block [Unsupported]`)
 }
 
@@ -152,7 +152,7 @@ func TestNutanixMachinesWithNoDomainNeedClusterAndSubnet(t *testing.T) {
 		"no cluster":      `{subnet: [{type: name, name: vlan1}]}`,
 	} {
 		t.Run(name, func(t *testing.T) {
-			hooktest.AssertInvalid(t, hooktest.Topology{
+			caller.AssertInvalid(t, hooktest.Topology{
 				Variables: hooktest.Domains(`[{name: w, controlPlane: false}]`),
 				Cluster:   hooktest.NutanixCluster(`{failureDomains: []}`),
 				Machine:   hooktest.NutanixMachine(machine),

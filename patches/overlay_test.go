@@ -3,7 +3,7 @@ package patches_test
 import (
 	"testing"
 
-	"github.com/capi-faultline/faultline/internal/hooktest"
+	"github.com/capi-faultline/faultline/internal/testing/hooktest"
 )
 
 type overlayTest struct{ template, overlay, want string }
@@ -11,7 +11,7 @@ type overlayTest struct{ template, overlay, want string }
 // run gives a worker the control plane's template, where the overlay must not show.
 func (test overlayTest) run(t *testing.T, cluster hooktest.Template, machine func(string) hooktest.Template) {
 	t.Helper()
-	hooktest.AssertPatched(t, hooktest.Topology{
+	caller.AssertPatched(t, hooktest.Topology{
 		Settings: hooktest.Classes(`{default: a, classes: [{name: a, machineSpec: ` + test.overlay + `}]}`),
 		Cluster:  cluster,
 		Machine:  machine(test.template),
@@ -61,7 +61,7 @@ func TestOverlayOnNutanix(t *testing.T) {
 func TestControlPlaneSpecIsMergedIntoTheControlPlaneAlone(t *testing.T) {
 	for name, hosted := range map[string]bool{"with machines": false, "hosted": true} {
 		t.Run(name, func(t *testing.T) {
-			hooktest.AssertPatched(t, hooktest.Topology{
+			caller.AssertPatched(t, hooktest.Topology{
 				Settings:     hooktest.Classes(`{default: a, classes: [{name: a, controlPlaneSpec: {rollout: {after: null}, image: {tag: b}}}]}`),
 				Cluster:      hooktest.NutanixCluster(""),
 				ControlPlane: hooktest.KubeadmControlPlane(`{rollout: {after: x, strategy: {}}, image: {repository: r, tag: a}}`),
@@ -90,7 +90,7 @@ classes:
 		"a class that overlays nothing": {variables: class("plain"), want: "small"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			hooktest.AssertPatched(t,
+			caller.AssertPatched(t,
 				hooktest.Topology{Settings: settings, Variables: test.variables, Overrides: test.overrides, Machine: hooktest.AcmeMachine(`{size: small}`)},
 				hooktest.Changes{hooktest.ControlPlaneMachine: hooktest.AcmeMachine(`{size: ` + test.want + `}`)})
 		})

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/capi-faultline/faultline/internal/hooktest"
+	"github.com/capi-faultline/faultline/internal/testing/hooktest"
 )
 
 // A new provider adds a row.
@@ -24,9 +24,9 @@ func TestTheControlPlanesDomains(t *testing.T) {
 			template.APIVersion = test.group + template.APIVersion
 			want := template
 			want.Spec = test.want
-			hooktest.AssertPatched(t, hooktest.Topology{Cluster: template, Variables: hooktest.Domains("[{name: '3'}, {name: '2', controlPlane: false}, {name: '1'}]")},
+			caller.AssertPatched(t, hooktest.Topology{Cluster: template, Variables: hooktest.Domains("[{name: '3'}, {name: '2', controlPlane: false}, {name: '1'}]")},
 				hooktest.Changes{hooktest.Cluster: want})
-			hooktest.AssertPatched(t, hooktest.Topology{Cluster: template, Variables: hooktest.Domains("[{name: '1', controlPlane: false}]")}, nil)
+			caller.AssertPatched(t, hooktest.Topology{Cluster: template, Variables: hooktest.Domains("[{name: '1', controlPlane: false}]")}, nil)
 		})
 	}
 }

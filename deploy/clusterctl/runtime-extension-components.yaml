@@ -293,7 +293,10 @@ webhooks:
     expression: >-
       oldObject == null ||
       object.?spec.?topology != oldObject.?spec.?topology ||
-      object.metadata.?annotations[?'capi-faultline.github.io/evacuate'] != oldObject.metadata.?annotations[?'capi-faultline.github.io/evacuate'] ||
+      ['capi-faultline.github.io/evacuate', 'capi-faultline.github.io/own-upgrade-concurrency'].exists(key,
+      object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]) ||
+      oldObject.metadata.?annotations[?'capi-faultline.github.io/own-upgrade-concurrency'].hasValue() &&
+      object.metadata.?annotations[?'topology.cluster.x-k8s.io/upgrade-concurrency'] != oldObject.metadata.?annotations[?'topology.cluster.x-k8s.io/upgrade-concurrency'] ||
       request.?options.?fieldManager == optional.of('faultline')
   - name: uses-faultline-names
     expression: >-
@@ -337,7 +340,10 @@ webhooks:
     expression: >-
       oldObject == null ||
       object.?spec.?topology != oldObject.?spec.?topology ||
-      object.metadata.?annotations[?'capi-faultline.github.io/evacuate'] != oldObject.metadata.?annotations[?'capi-faultline.github.io/evacuate'] ||
+      ['capi-faultline.github.io/evacuate', 'capi-faultline.github.io/own-upgrade-concurrency'].exists(key,
+      object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]) ||
+      oldObject.metadata.?annotations[?'capi-faultline.github.io/own-upgrade-concurrency'].hasValue() &&
+      object.metadata.?annotations[?'topology.cluster.x-k8s.io/upgrade-concurrency'] != oldObject.metadata.?annotations[?'topology.cluster.x-k8s.io/upgrade-concurrency'] ||
       request.?options.?fieldManager == optional.of('faultline')
   - name: uses-faultline-names
     expression: >-

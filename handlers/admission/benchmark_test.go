@@ -17,8 +17,9 @@ import (
 	ctrladmission "sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/capi-faultline/faultline/handlers/admission"
-	"github.com/capi-faultline/faultline/internal/admissiontest"
+	"github.com/capi-faultline/faultline/handlers/internal/admissiontest"
 	"github.com/capi-faultline/faultline/internal/kube"
+	"github.com/capi-faultline/faultline/internal/testing/fixture"
 )
 
 // fleet is a Cluster with many pools, each over all its domains.
@@ -35,7 +36,7 @@ func fleet(pools, domains int) manifest {
 
 // memory answers as a cache does: with the objects that it holds, and no decoding.
 func memory(t testing.TB, w *admissiontest.World) kube.Reader {
-	class := admissiontest.Class("Dev", "")
+	class := fixture.Class("Dev", "")
 	live, err := kube.Direct(w.Client).Inventory(t.Context(), w.Stored)
 	require.NoError(t, err)
 	return kube.Direct(interceptor.NewClient(w.Client, interceptor.Funcs{

@@ -8,15 +8,16 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/capi-faultline/faultline/handlers/admission"
-	"github.com/capi-faultline/faultline/internal/admissiontest"
+	"github.com/capi-faultline/faultline/handlers/internal/admissiontest"
+	"github.com/capi-faultline/faultline/internal/testing/fixture"
 )
 
 const twoClasses = "{default: small, classes: [{name: small}, {name: large}]}"
 
 func TestAClusterKeepsItsClassAndTheOrderOfItsVariables(t *testing.T) {
-	class := admissiontest.Class("Dev", twoClasses)
+	class := fixture.Class("Dev", twoClasses)
 	for _, name := range []string{"a", "controlPlaneClass", "given", "z"} {
-		admissiontest.Define(class, name, "{type: string, default: small}")
+		fixture.Define(class, name, "{type: string, default: small}")
 	}
 	w := admissiontest.New(t, class)
 	const stored = "{name: given, value: x}, {name: a, value: small}, {name: controlPlaneClass, value: large}"
@@ -35,9 +36,9 @@ func assertClass(t *testing.T, w *admissiontest.World, class, old *clusterv1.Clu
 
 func TestClusterClassRefusals(t *testing.T) {
 	w := admissiontest.New(t)
-	assertClass(t, w, admissiontest.Class("Dev", twoClasses), nil)
+	assertClass(t, w, fixture.Class("Dev", twoClasses), nil)
 
-	class := admissiontest.Class("Dev", "{default: smal, classes: [{name: small}]}")
+	class := fixture.Class("Dev", "{default: smal, classes: [{name: small}]}")
 	class.Spec.Patches[0].External.ValidateTopologyExtension = ""
 	class.Spec.Patches = append(class.Spec.Patches, clusterv1.ClusterClassPatch{Name: "late"})
 	assertClass(t, w, class, nil,
@@ -52,9 +53,9 @@ func TestAClassInUseCannotBeRemoved(t *testing.T) {
 	far.Namespace = "team"
 	w := admissiontest.New(t, far, manifest{Variables: "{name: controlPlaneClass, value: large}"}.Object(),
 		manifest{Name: "other", Class: "other", Variables: "{name: controlPlaneClass, value: spare}"}.Object())
-	old := admissiontest.Class("Dev", "{default: small, classes: [{name: small}, {name: large}, {name: spare}]}")
-	assertClass(t, w, admissiontest.Class("Dev", twoClasses), old)
-	assertClass(t, w, admissiontest.Class("Dev", "{default: small, classes: [{name: small}]}"), old,
+	old := fixture.Class("Dev", "{default: small, classes: [{name: small}, {name: large}, {name: spare}]}")
+	assertClass(t, w, fixture.Class("Dev", twoClasses), old)
+	assertClass(t, w, fixture.Class("Dev", "{default: small, classes: [{name: small}]}"), old,
 		`spec.patches[faultline].external.settings[controlPlaneClasses]: Invalid value: "large": the class cannot go or change kind while it is used by default/c, team/far; `+
 			`move them to another class or ClusterClass first [ClassInUse]`)
 }

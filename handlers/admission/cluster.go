@@ -1,49 +1,72 @@
 package admission
 
 import (
+	"cmp"
 	"context"
+	"maps"
+	"time"
 
+	"gomodules.xyz/jsonpatch/v2"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
-	"github.com/capi-faultline/faultline/pkg/topology"
+	"github.com/capi-faultline/faultline/internal/kube"
+	"github.com/capi-faultline/faultline/internal/review"
 )
 
 // mutateCluster also refuses: Cluster API's webhook comes next, and would otherwise refuse first, in
 // the terms of entries that the user never wrote.
 func (w Webhooks) mutateCluster(ctx context.Context, req admission.Request) (answer, error) {
 	cluster, old, err := decode[clusterv1.Cluster](req)
-	if err != nil {
+	if err != nil || cluster == nil {
 		return answer{}, err
 	}
-	restored := restoreEvacuation(req.UserInfo.Username, cluster, old)
-	o, err := w.reviewCluster(ctx, cluster, old, topology.Write.Prepare)
-	a := answer{warnings: append(o.Warnings, o.Forecast...), refusals: o.Refusals}
-	if err == nil && o.Topology != nil && len(o.Refusals) == 0 {
-		a.patch, err = topologyPatch(req.Object.Raw, cluster.Spec.Topology, o.Cluster.Spec.Topology)
+	sent := maps.Clone(cluster.Annotations)
+	restoreEvacuation(req.UserInfo.Username, cluster, old)
+	o, err := w.reviewCluster(ctx, cluster, old, modeOf(req))
+	a, prepared := answer{warnings: append(o.Verdict.Warnings, o.Forecast...), refusals: o.Verdict.Refusals}, cmp.Or(o.Cluster, cluster)
+	if err != nil || len(a.refusals) > 0 {
+		return a, err
 	}
-	a.patch = append(restored, a.patch...)
+	if a.patch, err = topologyPatch(req.Object.Raw, cluster.Spec.Topology, prepared.Spec.Topology); !maps.Equal(sent, prepared.Annotations) {
+		a.patch = append(a.patch, jsonpatch.NewOperation("add", "/metadata/annotations", prepared.Annotations))
+	}
 	return a, err
+}
+
+// modeOf tells the controller's writes, which take a move a step further, from everyone else's.
+func modeOf(req admission.Request) review.Mode {
+	var options metav1.UpdateOptions
+	if utiljson.Unmarshal(req.Options.Raw, &options) == nil && options.FieldManager == kube.FieldOwner {
+		return review.Advance
+	}
+	return review.Expand
 }
 
 // validateCluster holds to the rules whatever later webhooks have changed.
 func (w Webhooks) validateCluster(ctx context.Context, req admission.Request) (answer, error) {
 	cluster, old, err := decode[clusterv1.Cluster](req)
-	if err != nil {
+	if err != nil || cluster == nil {
 		return answer{}, err
 	}
-	o, err := w.reviewCluster(ctx, cluster, old, topology.Write.Judge)
-	return answer{refusals: o.Refusals}, err
+	o, err := w.reviewCluster(ctx, cluster, old, review.Judge)
+	return answer{refusals: o.Verdict.Refusals}, err
 }
 
-func (w Webhooks) reviewCluster(ctx context.Context, cluster, old *clusterv1.Cluster, run step) (Outcome, error) {
-	if cluster == nil || !cluster.Spec.Topology.IsDefined() || !cluster.DeletionTimestamp.IsZero() {
-		return Outcome{}, nil
+func (w Webhooks) reviewCluster(ctx context.Context, cluster, old *clusterv1.Cluster, mode review.Mode) (review.Outcome, error) {
+	if !cluster.Spec.Topology.IsDefined() || !cluster.DeletionTimestamp.IsZero() {
+		return review.Outcome{}, nil
 	}
-	o, err := review(ctx, w.Cached, cluster, old, run)
+	req := review.Request{Cluster: cluster, Stored: old, Mode: mode, Now: time.Now()}
+	if mode == review.Advance {
+		return review.Run(ctx, w.Live, req) // such a step cannot be taken back
+	}
+	o, err := review.Run(ctx, w.Cached, req)
 	// The cache may lag behind a ClusterClass that the same kubectl apply has just written.
-	if err != nil || o.Topology == nil || len(o.Refusals) > 0 || o.Destructive {
-		o, err = review(ctx, w.Live, cluster, old, run)
+	if err != nil || o.Topology == nil || len(o.Verdict.Refusals) > 0 || o.Verdict.Destructive {
+		o, err = review.Run(ctx, w.Live, req)
 	}
 	return o, err
 }

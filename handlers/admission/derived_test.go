@@ -7,7 +7,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/capi-faultline/faultline/internal/admissiontest"
+	"github.com/capi-faultline/faultline/handlers/internal/admissiontest"
+	"github.com/capi-faultline/faultline/internal/testing/fixture"
 	"github.com/capi-faultline/faultline/pkg/placement"
 )
 
@@ -21,7 +22,7 @@ func routedTo(w *admissiontest.World) string {
 }
 
 func TestRouting(t *testing.T) {
-	newer := admissiontest.Class("Dev", family)
+	newer := fixture.Class("Dev", family)
 	newer.Name = "base-v2"
 	for name, test := range map[string]struct {
 		manifests []manifest
@@ -38,7 +39,7 @@ func TestRouting(t *testing.T) {
 		"renamed over a leftover": {[]manifest{{Class: "base-patient"}, {Class: "base-bare", Variables: choose("patient")}}, "base-bare bare"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := admissiontest.New(t, admissiontest.Class("Dev", family), newer)
+			w := admissiontest.New(t, fixture.Class("Dev", family), newer)
 			for _, m := range test.manifests {
 				w.Apply(m)
 			}
@@ -48,7 +49,7 @@ func TestRouting(t *testing.T) {
 }
 
 func TestAManifestThatDisagreesWithItselfDoesNotFlip(t *testing.T) {
-	w := admissiontest.New(t, admissiontest.Class("Dev", family))
+	w := admissiontest.New(t, fixture.Class("Dev", family))
 	cluster := manifest{Class: "base-bare", Variables: choose("patient")}.Object()
 	cluster.Annotations = map[string]string{corev1.LastAppliedConfigAnnotation: string(admissiontest.Request(t, cluster, nil).Object.Raw)}
 	for range 2 {
@@ -59,9 +60,9 @@ func TestAManifestThatDisagreesWithItselfDoesNotFlip(t *testing.T) {
 
 func TestRoutingRefusals(t *testing.T) {
 	const at = "spec.topology.variables[controlPlaneClass].value: Invalid value: "
-	foreign := admissiontest.Class("Dev", "")
+	foreign := fixture.Class("Dev", "")
 	foreign.Name = "base-bare"
-	w := admissiontest.New(t, admissiontest.Class("Dev", family), foreign)
+	w := admissiontest.New(t, fixture.Class("Dev", family), foreign)
 	w.Apply(manifest{})
 	w.AssertRefused(manifest{Variables: choose("metal")}.Object(), at+`"metal": the control plane is KubeadmControlPlaneTemplate with DevMachineTemplate, and Cluster API cannot change it to `+
 		`KubeadmControlPlaneTemplate with MetalMachineTemplate; keep the class, or create a new Cluster with this one and move the workloads [KindChange]`)
@@ -75,17 +76,17 @@ func TestRoutingRefusals(t *testing.T) {
 }
 
 func TestABaseIsHeldByTheUsersOfItsDerivedClasses(t *testing.T) {
-	base := admissiontest.Class("Dev", family)
+	base := fixture.Class("Dev", family)
 	assertClass(t, admissiontest.New(t, base), nil, base)
 	w := admissiontest.New(t, base, manifest{Class: "base-metal"}.Object())
 	assertClass(t, w, nil, base, `metadata.name: Invalid value: "base": its derived classes are used by default/c; delete them or move them to another ClusterClass first [ClassInUse]`)
-	assertClass(t, w, admissiontest.Class("Dev", strings.Replace(family, "MetalMachine", "OtherMachine", 1)), base,
+	assertClass(t, w, fixture.Class("Dev", strings.Replace(family, "MetalMachine", "OtherMachine", 1)), base,
 		`spec.patches[faultline].external.settings[controlPlaneClasses]: Invalid value: "metal": the class cannot go or change kind while it is used by default/c; `+
 			`move them to another class or ClusterClass first [ClassInUse]`)
 }
 
 func TestSpreadingBareMetalWarns(t *testing.T) {
-	class := admissiontest.Class("Hetzner", "")
+	class := fixture.Class("Hetzner", "")
 	class.Spec.Workers.MachineDeployments[0].Infrastructure.TemplateRef.Kind = "HetznerBareMetalMachineTemplate"
 	assert.Equal(t, []string{"the pool p uses HetznerBareMetalMachineTemplate, which ignores failure domains, so its machines may all be in one; place them with that template's hostSelector"},
 		admissiontest.New(t, class).Apply(manifest{Placement: `failureDomains: [{name: fsn1}, {name: nbg1}, {name: hel1}],

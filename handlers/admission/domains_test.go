@@ -8,11 +8,12 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/capi-faultline/faultline/handlers/admission"
-	"github.com/capi-faultline/faultline/internal/admissiontest"
+	"github.com/capi-faultline/faultline/handlers/internal/admissiontest"
+	"github.com/capi-faultline/faultline/internal/testing/fixture"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
-type manifest = admissiontest.Cluster
+type manifest = fixture.Cluster
 
 const (
 	abc     = "failureDomains: [{name: a}, {name: b}, {name: c}], "
@@ -21,7 +22,7 @@ const (
 )
 
 func dev(t testing.TB) *admissiontest.World {
-	return admissiontest.New(t, admissiontest.Class("Dev", ""))
+	return admissiontest.New(t, fixture.Class("Dev", ""))
 }
 
 func TestAWorkersDomainFollowsTheOrderOfPrecedence(t *testing.T) {
@@ -44,7 +45,7 @@ func TestAWorkersDomainFollowsTheOrderOfPrecedence(t *testing.T) {
 }
 
 func TestAClusterOfAnotherClassPassesUntouched(t *testing.T) {
-	other := admissiontest.Class("Dev", "")
+	other := fixture.Class("Dev", "")
 	other.Spec.Patches = nil
 	for _, w := range []*admissiontest.World{admissiontest.New(t, other), admissiontest.New(t)} {
 		_, response := w.Try(manifest{Placement: "rack: 7", Variables: "{name: failureDomain, value: a}", Workers: "{name: md, class: worker}"}.Object())
@@ -63,7 +64,7 @@ func TestFieldsOfANewerClusterAPISurvive(t *testing.T) {
 }
 
 func TestAllProblemsAreRefusedAtOnce(t *testing.T) {
-	admissiontest.New(t, admissiontest.Class("Dev", "{default: small, classes: [{name: small}, {name: large}]}")).AssertRefused(manifest{
+	admissiontest.New(t, fixture.Class("Dev", "{default: small, classes: [{name: small}, {name: large}]}")).AssertRefused(manifest{
 		Placement: "failureDomains: [{name: east}, {name: west}]", Variables: "{name: controlPlaneClass, value: larg}", Overrides: "{name: failureDomain, value: east}",
 		Workers: `{name: one, class: worker, failureDomain: est}, {name: two, class: worker, failureDomain: east, variables: {overrides: [{name: failureDomain, value: west}]}},
 			{name: three, class: worker, variables: {overrides: [{name: placement, value: {}}]}}`,

@@ -1,7 +1,6 @@
 package admission
 
 import (
-	"gomodules.xyz/jsonpatch/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apiserver/pkg/authentication/serviceaccount"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -12,17 +11,16 @@ import (
 // clusterAPIAccount is the core manager's service account. Installers choose its namespace.
 const clusterAPIAccount = "capi-manager"
 
-// restoreEvacuation puts back in cluster an evacuation that Cluster API is wiping, and returns the patch for that.
+// restoreEvacuation puts back in cluster an evacuation that Cluster API is wiping.
 // The topology controller removes what its cache shows as a Cluster's last annotation with "annotations: null" and
 // no lock. That annotation may be gone already, so only the writer tells this from a user who ends the evacuation.
-func restoreEvacuation(user string, cluster, old *clusterv1.Cluster) []jsonpatch.Operation {
-	if _, account, _ := serviceaccount.SplitUsername(user); account != clusterAPIAccount || cluster == nil || old == nil {
-		return nil
+func restoreEvacuation(user string, cluster, old *clusterv1.Cluster) {
+	if _, account, _ := serviceaccount.SplitUsername(user); account != clusterAPIAccount || old == nil {
+		return
 	}
 	domains, evacuated := old.Annotations[api.EvacuateAnnotation]
 	if !evacuated || metav1.HasAnnotation(cluster.ObjectMeta, api.EvacuateAnnotation) {
-		return nil
+		return
 	}
 	metav1.SetMetaDataAnnotation(&cluster.ObjectMeta, api.EvacuateAnnotation, domains)
-	return []jsonpatch.Operation{jsonpatch.NewOperation("add", "/metadata/annotations", cluster.Annotations)}
 }

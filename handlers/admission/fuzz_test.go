@@ -10,10 +10,11 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/capi-faultline/faultline/handlers/admission"
-	"github.com/capi-faultline/faultline/internal/admissiontest"
-	"github.com/capi-faultline/faultline/internal/hooktest"
+	"github.com/capi-faultline/faultline/handlers/internal/admissiontest"
 	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/refusal"
+	"github.com/capi-faultline/faultline/internal/testing/fixture"
+	"github.com/capi-faultline/faultline/internal/testing/hooktest"
 )
 
 // Whatever is written over a live Cluster, the answer is printable, and what is admitted is admitted again as it is.
@@ -26,7 +27,7 @@ func FuzzCluster(f *testing.F) {
 	} {
 		f.Add(admissiontest.Request(f, c.Object(), nil).Object.Raw)
 	}
-	w := admissiontest.New(f, admissiontest.Class("Dev", twoClasses))
+	w := admissiontest.New(f, fixture.Class("Dev", twoClasses))
 	w.Apply(stored)
 	w.Settle(nil)
 	webhooks := admission.Webhooks{Cached: kube.Direct(w.Client), Live: kube.Direct(w.Client)}
@@ -60,7 +61,7 @@ func FuzzClusterClass(f *testing.F) {
 		"patches: [{name: p, definitions: [{selector: {apiVersion: i.io/v1, kind: BTemplate, matchResources: {controlPlane: true}}}]}], skipPatches: []}]}")
 	webhooks := admission.Webhooks{Live: kube.Direct(admissiontest.New(f).Client)}
 	f.Fuzz(func(t *testing.T, classes string) {
-		response := webhooks.Handle(t.Context(), admission.ValidateClusterClass, admissiontest.Request(t, admissiontest.Class("Dev", classes), admissiontest.Class("Dev", twoClasses)))
+		response := webhooks.Handle(t.Context(), admission.ValidateClusterClass, admissiontest.Request(t, fixture.Class("Dev", classes), fixture.Class("Dev", twoClasses)))
 		text := strings.ReplaceAll(response.Result.Message, "\n", "")
 		require.Equal(t, refusal.Printable(text), text)
 		require.NotEqualValues(t, http.StatusInternalServerError, response.Result.Code, text)

@@ -3,13 +3,14 @@ package admission_test
 import (
 	"cmp"
 	"fmt"
-	"math/rand/v2"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
-	"github.com/capi-faultline/faultline/internal/admissiontest"
+	"github.com/capi-faultline/faultline/handlers/internal/admissiontest"
+	"github.com/capi-faultline/faultline/internal/testing/fixture"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
@@ -18,51 +19,6 @@ const evacuateAt = "metadata.annotations[capi-faultline.github.io/evacuate]"
 func evacuated(c manifest, domains string) manifest {
 	c.Annotations = fmt.Sprintf("capi-faultline.github.io/evacuate: %q", domains)
 	return c
-}
-
-// assertMove applies a manifest twice, lets the new machines come, and sends the Cluster through admission as the controller does.
-func assertMove(t *testing.T, w *admissiontest.World, c manifest, during, after string) {
-	t.Helper()
-	for range 2 {
-		w.Apply(c)
-		assert.Equal(t, during, w.Entries(), "during the move")
-	}
-	w.Settle(nil)
-	w.Write(w.Stored)
-	assert.Equal(t, after, w.Entries(), "after the move")
-	w.Settle(nil)
-}
-
-func TestAPoolMakesBeforeItBreaks(t *testing.T) {
-	w, c := dev(t), pool("replicas: 6")
-	w.Apply(c)
-	w.Settle(nil)
-	assertMove(t, w, evacuated(c, "a"), "p-a=2 p-b=3 p-c=3", "p-b=3 p-c=3")
-	assertMove(t, w, c, "p-a=2 p-b=3 p-c=3", "p-a=2 p-b=2 p-c=2")
-	assertMove(t, w, pool("replicas: 6, failureDomains: [a]"), "p-a=6 p-b=2 p-c=2", "p-a=6")
-
-	w.Apply(pool("replicas: 2, failureDomains: [a]"))
-	assert.Equal(t, "p-a=2", w.Entries(), "scaling down is no move")
-}
-
-func TestAMoveThatIsUndoneHalfWayKeepsTheOldMachines(t *testing.T) {
-	w, c := dev(t), pool("replicas: 6")
-	w.Apply(c)
-	w.Settle(nil)
-	before := w.Stored.Spec.Topology
-	w.Apply(evacuated(c, "a"))
-	assertMove(t, w, c, "p-a=2 p-b=3 p-c=3", "p-a=2 p-b=2 p-c=2")
-	assert.Equal(t, before, w.Stored.Spec.Topology)
-}
-
-func TestAnAutoscaledPoolKeepsItsSizeThroughAMove(t *testing.T) {
-	w, c := dev(t), pool("autoscaling: {min: 3, max: 12}")
-	w.Apply(c)
-	w.Settle(map[string]int32{"p-a": 4, "p-b": 4, "p-c": 1})
-	w.Apply(evacuated(c, "a"))
-	assert.Equal(t, "p-a=4..4 p-b=5..6 p-c=4..6", w.Entries())
-	assertMove(t, w, evacuated(c, "a,b"), "p-a=4..4 p-b=4..4 p-c=9..12", "p-c=3..12")
-	assertMove(t, w, c, "p-a=1..4 p-b=1..4 p-c=3..4", "p-a=1..4 p-b=1..4 p-c=1..4")
 }
 
 func TestAMoveOutlivesARestoreAndAnAbsentWebhook(t *testing.T) {
@@ -82,24 +38,61 @@ func TestAMoveOutlivesARestoreAndAnAbsentWebhook(t *testing.T) {
 }
 
 func TestReplaces(t *testing.T) {
-	const old = "{name: old, class: placed, replicas: 2, failureDomain: undeclared}"
-	w, c := dev(t), pool("replicas: 3, replaces: old")
+	const old = "{name: old, class: placed, replicas: 2, failureDomain: undeclared}, {name: older, class: worker, replicas: 1}"
+	w, c := dev(t), pool(`replicas: 3, replaces: " old, older "`)
 	w.Apply(manifest{Workers: old})
 	w.Settle(nil)
-	w.AssertRefused(pool("replicas: 3, replaces: odl").Object(), value+`.workerPools[p].replaces: Invalid value: "odl": the Cluster has no hand-written entry `+
-		`and no other pool of this name; remove the field, or mend it: did you mean "old"? Otherwise use one of: old [InvalidPool]`)
+	w.AssertRefused(pool("replicas: 3, replaces: odl older").Object(),
+		value+`.workerPools[p].replaces: Invalid value: "odl": the Cluster has no hand-written entry `+
+			`and no other pool of this name; remove the name, or mend it: did you mean "old"? Otherwise use one of: old, older [InvalidPool]`,
+		entries+`[old]: Forbidden: removing this entry beside the pool p would delete its 2 Machines at once; `+
+			`add old to the pool's replaces, or remove the entry in a write of its own [NotReplaced]`)
 	w.Apply(c)
+	assert.Equal(t, "old=2 older=1 p-a=1 p-b=1 p-c=1", w.Entries())
 	assert.Equal(t, []string{"placed", "undeclared"}, []string{w.Entry("old").Class, w.Entry("old").FailureDomain})
-	assertMove(t, w, c, "old=2 p-a=1 p-b=1 p-c=1", "p-a=1 p-b=1 p-c=1")
+	w.Settle(nil)
+	w.Apply(c)
+	assert.Equal(t, "old=2 older=1 p-a=1 p-b=1 p-c=1", w.Entries(), "only the controller ends a move")
+	w.Settle(nil)
+	w.Advance()
+	assert.Equal(t, "p-a=1 p-b=1 p-c=1", w.Entries())
 	assert.Empty(t, w.Apply(c), "the field may stay")
 
-	const q = "{name: q, class: worker, replaces: p, autoscaling: {min: 1, max: 5}, failureDomains: [a]}"
-	w.AssertRefused(manifest{Placement: abc + "workerPools: [" + q + ", {name: r, class: worker, replicas: 3, replaces: p}]"}.Object(),
+	w.AssertRefused(manifest{Placement: abc + `workerPools: [{name: q, class: worker, replaces: p, replicas: 3}, {name: r, class: worker, replicas: 3, replaces: "p,p"}]`}.Object(),
 		value+`.workerPools[r].replaces: Invalid value: "p": the pool q replaces this too; keep one of the two [Duplicate]`)
-	assertMove(t, w, manifest{Placement: abc + "workerPools: [" + q + "]"}, "p-a=1 p-b=1 p-c=1 q-a=3..5", "q-a=1..5")
 
 	c.Workers = "{name: old, class: worker}"
 	assert.Equal(t, []string{"the pool p replaces old, which is still declared and so stays; once you remove it, it goes when the pool is available"}, dev(t).Apply(c))
+}
+
+func TestARebuiltEntryThatIsLeavingDoesNotRoll(t *testing.T) {
+	w := dev(t)
+	w.Apply(manifest{Workers: "{name: old, class: placed, replicas: 2}"})
+	w.Settle(nil)
+	w.Stored = pool("replicas: 3, replaces: old").Object()
+	w.Advance()
+	assert.Equal(t, "old=2 p-a=1 p-b=1 p-c=1", w.Entries())
+	assert.Equal(t, clusterv1.OnDeleteMachineDeploymentStrategyType, w.Entry("old").Rollout.Strategy.Type)
+}
+
+func TestAClaimThatPassedNoWebhookBlocksNoEvacuation(t *testing.T) {
+	w := dev(t)
+	w.Apply(pool("replicas: 3"))
+	w.Settle(nil)
+	claimed := w.Stored.DeepCopy()
+	claimed.ManagedFields = []metav1.ManagedFieldsEntry{{Operation: metav1.ManagedFieldsOperationApply,
+		FieldsV1: metav1.NewFieldsV1(`{"f:spec":{"f:topology":{"f:workers":{"f:machineDeployments":{"k:{\"name\":\"p-a\"}":{".":{},"f:name":{}}}}}}}`)}}
+	_, response := w.Try(claimed)
+	assert.Contains(t, response.Result.Message, "[NameClash]")
+
+	w.Stored = claimed.DeepCopy()
+	claimed.Annotations = map[string]string{api.EvacuateAnnotation: "c"}
+	assert.Contains(t, w.Write(claimed), "an applied manifest has an entry p-a, which the pool p generates; remove it from the manifest")
+}
+
+func TestNegativeReplicasAreRefused(t *testing.T) {
+	dev(t).AssertRefused(manifest{ControlPlane: -1, Placement: abc}.Object(),
+		`spec.topology.controlPlane.replicas: Invalid value: -1: a number of machines cannot be negative; use 1, 3, 5 or 7 [InvalidReplicas]`)
 }
 
 func TestWhatAnEvacuationRefusesAndLeaves(t *testing.T) {
@@ -108,8 +101,7 @@ func TestWhatAnEvacuationRefusesAndLeaves(t *testing.T) {
 	w.Apply(c)
 	w.AssertRefused(evacuated(c, "C").Object(), evacuateAt+`: Invalid value: "C": not declared in placement.failureDomains; did you mean "c"? Otherwise use one of: a, b, c [UndeclaredDomain]`)
 	w.AssertRefused(evacuated(c, "b, a").Object(),
-		evacuateAt+`: Invalid value: "a,b": the control plane would have no domain left; declare another domain for it first, or evacuate fewer [LastDomain]`,
-		evacuateAt+`: Invalid value: "a,b": the pool p would have no domain left; add a domain to its failureDomains first, or evacuate fewer [LastDomain]`)
+		evacuateAt+`: Invalid value: "a,b": the control plane would have no domain left; declare another domain for it first, or evacuate fewer [LastDomain]`)
 	assert.Subset(t, w.Apply(evacuated(c, "c")), []string{
 		"the pool s has replicasPerDomain, so it stays in the evacuated c; to leave, narrow its failureDomains",
 		"the MachineDeployment md is hand-written, so it stays in the evacuated c; to leave, change its failureDomain",
@@ -140,7 +132,7 @@ func TestOnlyClusterAPICannotEndAnEvacuation(t *testing.T) {
 }
 
 func TestAdmissionCountsTheMembersThatAnEditReplaces(t *testing.T) {
-	w := admissiontest.New(t, admissiontest.Class("Dev", "{default: small, classes: [{name: small}, {name: large, machineSpec: {cpus: 8}}]}"))
+	w := admissiontest.New(t, fixture.Class("Dev", "{default: small, classes: [{name: small}, {name: large, machineSpec: {cpus: 8}}]}"))
 	w.Apply(manifest{Placement: "failureDomains: [{name: a}, {name: b}]"})
 	w.AddControlPlane("a b a")
 	assert.Empty(t, w.Apply(manifest{Placement: abc + "rebalanceControlPlane: false"}))
@@ -153,84 +145,12 @@ func TestANutanixDomainCannotChangeUnderTheControlPlane(t *testing.T) {
 		const domain = "{name: %s, nutanix: {cluster: {type: name, name: pe}, subnets: [{type: name, name: %s}]}}"
 		return manifest{Placement: fmt.Sprintf("failureDomains: ["+domain+", "+domain+"]", "a", a, "b", b)}
 	}
-	w := admissiontest.New(t, admissiontest.Class("Nutanix", ""))
+	w := admissiontest.New(t, fixture.Class("Nutanix", ""))
 	w.Apply(domains("one", "one"))
 	w.AddControlPlane("a")
 	w.Apply(domains("one", "two"))
 	w.AssertRefused(domains("two", "two").Object(), value+`.failureDomains[a].nutanix: Forbidden: the domain has 1 control-plane Machine, which would not follow; `+
 		`add a domain with the new values, evacuate this one, then remove it [DomainInUse]`)
-}
-
-// Whatever is edited, and whenever the machines come, the entries keep room for the pool's size in
-// machines that exist, and the pool ends as if it had been created so.
-func TestNoSequenceOfMovesLosesCapacity(t *testing.T) {
-	random := rand.New(rand.NewPCG(7, 7))
-	for range 15 {
-		w, c, existing := dev(t), pool("replicas: 5"), map[string]int32{}
-		settle := func() {
-			w.Settle(nil)
-			clear(existing)
-			for _, e := range w.Stored.Spec.Topology.Workers.MachineDeployments {
-				existing[e.Name] = *e.Replicas
-			}
-			w.Write(w.Stored)
-		}
-		w.Apply(c)
-		settle()
-		for range 8 {
-			domains := []string{"a, b", "b, c", "a, c", "a, b, c"}[random.IntN(4)]
-			c = evacuated(pool("replicas: 5, failureDomains: ["+domains+"]"), []string{"", "a", "b", "c"}[random.IntN(4)])
-			if w.Apply(c); random.IntN(3) == 0 {
-				settle()
-			}
-			var kept int32
-			for _, e := range w.Stored.Spec.Topology.Workers.MachineDeployments {
-				kept += min(existing[e.Name], *e.Replicas)
-			}
-			require.GreaterOrEqual(t, kept, int32(5), "%s from %v", w.Entries(), existing)
-		}
-		settle()
-		var total int32
-		for _, e := range w.Stored.Spec.Topology.Workers.MachineDeployments {
-			total += *e.Replicas
-			require.Equal(t, api.FromPool, e.Metadata.Annotations[api.DomainFromAnnotation])
-		}
-		require.EqualValues(t, 5, total)
-	}
-}
-
-func TestAnAutoscaledMoveRemembersItsSize(t *testing.T) {
-	w := dev(t)
-	w.Apply(manifest{Workers: "{name: old, class: worker, replicas: 6}"})
-	w.Settle(nil)
-	for _, step := range [][2]string{
-		{"{min: 0, max: 30}, failureDomains: [a]", "old=6 p-a=6..30"},
-		{"{min: 0, max: 30}, failureDomains: [b]", "old=6 p-b=6..30"},
-		{"{min: 20, max: 30}, failureDomains: [b]", "old=6 p-b=20..30"},
-		{"{min: 0, max: 2}, failureDomains: [b]", "old=6 p-b=2..2"},
-		{"{min: 0, max: 30}, failureDomains: [b]", "old=6 p-b=6..30"},
-	} {
-		w.Apply(pool("replaces: old, autoscaling: " + step[0]))
-		assert.Equal(t, step[1], w.Entries())
-	}
-}
-
-func TestAnotherKindOfSizeIsAMoveToo(t *testing.T) {
-	w := dev(t)
-	w.Apply(pool("autoscaling: {min: 3, max: 30}"))
-	w.Settle(map[string]int32{"p-a": 10})
-	assertMove(t, w, pool("replicas: 12"), "p-a=10 p-b=4 p-c=4", "p-a=4 p-b=4 p-c=4")
-	assertMove(t, w, pool("replicas: 6, failureDomains: [a]"), "p-a=6 p-b=4 p-c=4", "p-a=6")
-	assertMove(t, w, pool("autoscaling: {min: 6, max: 9}"), "p-a=6..6 p-b=2..3 p-c=2..3", "p-a=2..3 p-b=2..3 p-c=2..3")
-}
-
-func TestASizeThatIsRaisedDuringAMoveCanBeTakenBack(t *testing.T) {
-	w := dev(t)
-	w.Apply(pool("replicas: 6"))
-	w.Settle(nil)
-	w.Apply(evacuated(pool("replicas: 60"), "a"))
-	w.Apply(evacuated(pool("replicas: 6"), "a"))
-	assert.Equal(t, "p-a=2 p-b=3 p-c=3", w.Entries())
 }
 
 func TestARenameWhileTheWebhookWasAwayIsHeld(t *testing.T) {

@@ -10,10 +10,10 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
-	"github.com/capi-faultline/faultline/pkg/topology"
+	"github.com/capi-faultline/faultline/internal/entries"
 )
 
-type entry = clusterv1.MachineDeploymentTopology
+type entry = entries.Entry
 
 // topologyPatch turns the Cluster in raw, whose topology is before, into one whose topology is after.
 // A diff of whole objects would round large integers and drop the fields of a newer Cluster API.
@@ -25,21 +25,21 @@ func topologyPatch(raw []byte, before, after clusterv1.Topology) ([]jsonpatch.Op
 	if !equality.Semantic.DeepEqual(before.Variables, after.Variables) {
 		ops = append(ops, jsonpatch.NewOperation("add", "/spec/topology/variables", after.Variables))
 	}
-	if slices.EqualFunc(before.Workers.MachineDeployments, after.Workers.MachineDeployments, topology.Same) {
+	if slices.EqualFunc(before.Workers.MachineDeployments, after.Workers.MachineDeployments, entries.Same) {
 		return ops, nil
 	}
 
-	const workers, entries = "/spec/topology/workers", "/spec/topology/workers/machineDeployments"
+	const workers, deployments = "/spec/topology/workers", "/spec/topology/workers/machineDeployments"
 	switch {
 	case len(after.Workers.MachineDeployments) == 0 && len(after.Workers.MachinePools) == 0:
 		return append(ops, jsonpatch.NewOperation("remove", workers, nil)), nil
 	case len(after.Workers.MachineDeployments) == 0:
-		return append(ops, jsonpatch.NewOperation("remove", entries, nil)), nil
+		return append(ops, jsonpatch.NewOperation("remove", deployments, nil)), nil
 	case len(before.Workers.MachineDeployments) == 0 && len(before.Workers.MachinePools) == 0:
 		return append(ops, jsonpatch.NewOperation("add", workers, after.Workers)), nil
 	}
 	list, err := editEntries(raw, before.Workers.MachineDeployments, after.Workers.MachineDeployments)
-	return append(ops, jsonpatch.NewOperation("add", entries, list)), err
+	return append(ops, jsonpatch.NewOperation("add", deployments, list)), err
 }
 
 // editEntries encodes after. An entry that was there before keeps whatever else raw has in it.
@@ -70,7 +70,7 @@ func editEntries(raw []byte, before, after []entry) ([]json.RawMessage, error) {
 		switch j, known := index[e.Name]; {
 		case !known:
 			list[i], err = json.Marshal(e)
-		case topology.Same(before[j], e):
+		case entries.Same(before[j], e):
 			list[i] = rawEntries[j]
 		default:
 			list[i], err = editEntry(rawEntries[j], before[j], e)

@@ -8,7 +8,8 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/capi-faultline/faultline/internal/admissiontest"
+	"github.com/capi-faultline/faultline/handlers/internal/admissiontest"
+	"github.com/capi-faultline/faultline/internal/testing/fixture"
 )
 
 func pool(fields string) manifest {
@@ -116,8 +117,8 @@ func TestAnEditToAGeneratedEntryNamesThePoolsField(t *testing.T) {
 }
 
 func TestDefaultsInAPoolsOverridesAreKept(t *testing.T) {
-	class := admissiontest.Class("Dev", "")
-	admissiontest.Define(class, "vm", "{type: object, properties: {cpus: {type: integer}, disk: {type: integer, default: 40}}}")
+	class := fixture.Class("Dev", "")
+	fixture.Define(class, "vm", "{type: object, properties: {cpus: {type: integer}, disk: {type: integer, default: 40}}}")
 	w := admissiontest.New(t, class)
 	c := pool("replicas: 1, failureDomains: [a], machineDeployment: {variables: {overrides: [{name: vm, value: {cpus: 2}}]}}")
 	w.Apply(c)

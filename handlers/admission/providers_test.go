@@ -6,7 +6,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/capi-faultline/faultline/internal/admissiontest"
+	"github.com/capi-faultline/faultline/handlers/internal/admissiontest"
+	"github.com/capi-faultline/faultline/internal/testing/fixture"
 )
 
 func TestAdmissionSaysWhatAProviderCannotDo(t *testing.T) {
@@ -17,7 +18,7 @@ func TestAdmissionSaysWhatAProviderCannotDo(t *testing.T) {
 		"OpenStack": "reads the control plane's zones only while the OpenStackCluster's status.failureDomains is empty",
 		"VSphere":   "needs spec.controlPlane: true and the label topology.kubernetes.io/zone=<its name>",
 	} {
-		w := admissiontest.New(t, admissiontest.Class(provider, ""))
+		w := admissiontest.New(t, fixture.Class(provider, ""))
 		c := manifest{Placement: "failureDomains: [{name: '1'}, {name: '2'}]"}
 		w.Apply(c)
 		assert.Contains(t, strings.Join(w.Apply(evacuated(c, "1")), "\n"), want)
@@ -26,7 +27,7 @@ func TestAdmissionSaysWhatAProviderCannotDo(t *testing.T) {
 
 func TestAdmissionRefusesWhatAProviderCannotDo(t *testing.T) {
 	on := func(provider string) *admissiontest.World {
-		return admissiontest.New(t, admissiontest.Class(provider, ""))
+		return admissiontest.New(t, fixture.Class(provider, ""))
 	}
 	on("GCP").AssertRefused(manifest{Placement: abc, Workers: "{name: md, class: worker}"}.Object(), entries+"[md].failureDomain: Required value: GCP's provider loses a machine "+
 		"with no domain when the control plane's first zone changes; give these a domain, and while any such machine exists say controlPlane: false on every domain [Unsupported]")
@@ -35,7 +36,7 @@ func TestAdmissionRefusesWhatAProviderCannotDo(t *testing.T) {
 	on("VSphere").AssertRefused(manifest{Placement: "failureDomains: [{name: a/b}]"}.Object(), value+`.failureDomains[a/b].name: Invalid value: "a/b": vSphere selects the `+
 		"control plane's zones by a label, whose value this cannot be; use the zone's name, of at most 63 characters, or say controlPlane: false [Unsupported]")
 
-	class := admissiontest.Class("Nutanix", "")
+	class := fixture.Class("Nutanix", "")
 	class.Spec.Patches[0].External.Settings = map[string]string{"domainMachineFields": "subnet"}
 	admissiontest.New(t, class).AssertRefused(manifest{Placement: `failureDomains: [{name: a, machineSpec: {subnet: [], image: {}},
 		nutanix: {cluster: {type: name, name: pe}, subnets: [{type: name, name: s}]}}]`}.Object(),

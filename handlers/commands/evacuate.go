@@ -20,13 +20,13 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/capi-faultline/faultline/handlers/internal/survey"
 	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/refusal"
+	"github.com/capi-faultline/faultline/internal/status"
+	"github.com/capi-faultline/faultline/internal/survey"
 	"github.com/capi-faultline/faultline/internal/words"
 	"github.com/capi-faultline/faultline/pkg/api"
 	"github.com/capi-faultline/faultline/pkg/placement"
-	"github.com/capi-faultline/faultline/pkg/report"
 )
 
 // Evacuate edits a Cluster's evacuation annotation.
@@ -77,12 +77,12 @@ func (e Evacuate) try(ctx context.Context, c client.Client) (string, error) {
 	switch {
 	case err != nil:
 		return "", err
-	case len(s.Refusals) > 0:
-		return "", refusal.Error(s.Refusals)
-	case s.Topology == nil:
+	case len(s.Review.Verdict.Refusals) > 0:
+		return "", refusal.Error(s.Review.Verdict.Refusals)
+	case s.Review.Topology == nil:
 		return "", notOurs(stored)
 	case after.Equal(before):
-		if errs := s.CheckEvacuable(slices.DeleteFunc(named, before.Has)); len(errs) > 0 {
+		if errs := s.Review.Topology.Layout.CheckEvacuable(slices.DeleteFunc(named, before.Has)); len(errs) > 0 {
 			return "", refusal.Error(errs)
 		}
 		return refusal.Printable("Nothing changes. Evacuated domains: "+words.List(sets.List(before))) + "\n", nil
@@ -96,10 +96,10 @@ func (e Evacuate) try(ctx context.Context, c client.Client) (string, error) {
 		return "", fmt.Errorf("the annotation was not written; if someone else was writing it too, run the command again: %w", err)
 	}
 	// What is moving now is known only once the controllers have seen the edit.
-	warnings := slices.DeleteFunc(s.Notes, func(n report.Note) bool { return n.Moving })
-	status := s.Subject().Status()
-	status.QuorumSurvives = s.Subject().QuorumAsWanted()
-	return status.Text("MACHINES", beforeAndAfter) + report.Lines(append(warnings, report.Warned(s.Forecast)...)) + "\n" + closing + "\n", nil
+	warnings := slices.DeleteFunc(s.Notes, func(n status.Note) bool { return n.Moving })
+	table := s.Review.Subject().Status()
+	table.QuorumSurvives = s.Review.Subject().QuorumAsWanted()
+	return table.Text("MACHINES", beforeAndAfter) + status.Lines(append(warnings, status.Warned(s.Review.Forecast)...)) + "\n" + closing + "\n", nil
 }
 
 // swapEvacuation fails if someone else has changed the annotation since it was read. A lock on the
@@ -123,7 +123,7 @@ func swapEvacuation(ctx context.Context, c client.Writer, stored, edited *cluste
 	return c.Patch(ctx, stored.DeepCopy(), client.RawPatch(types.JSONPatchType, patch), options...)
 }
 
-func beforeAndAfter(c report.Count) string {
+func beforeAndAfter(c status.Count) string {
 	if c.Machines == c.Wanted {
 		return fmt.Sprint(c.Wanted)
 	}

@@ -31,7 +31,8 @@ Quorum survives the loss of any one domain: yes
 `+staying+"\nThis was a dry run: nothing has changed.\n", evacuate(t, w, commands.Evacuate{Domain: "d", DryRun: true}))
 	assert.Contains(t, evacuate(t, w, commands.Evacuate{Domain: "D", Undo: true}), `did you mean "d"?`)
 	assert.Equal(t, "Nothing changes. Evacuated domains: none\n", evacuate(t, w, commands.Evacuate{Domain: "d", Undo: true}))
-	assert.Contains(t, evacuate(t, w, commands.Evacuate{Domain: "a,d"}), "[LastDomain]")
+	assert.Contains(t, evacuate(t, w, commands.Evacuate{Domain: "a,b,c,d"}), "[LastDomain]")
+	assert.Contains(t, evacuate(t, w, commands.Evacuate{Domain: "a,d", DryRun: true}), "Warning: the pool p has no domain but the evacuated a, d, so it stays where it is")
 	assert.Equal(t, before, status(t, w, "json"))
 }
 

@@ -14,10 +14,10 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/capi-faultline/faultline/handlers/internal/survey"
 	"github.com/capi-faultline/faultline/internal/encode"
 	"github.com/capi-faultline/faultline/internal/kube"
-	"github.com/capi-faultline/faultline/pkg/report"
+	"github.com/capi-faultline/faultline/internal/status"
+	"github.com/capi-faultline/faultline/internal/survey"
 )
 
 // watchInterval is short beside the minutes that a machine takes.
@@ -68,17 +68,17 @@ func (s Status) render(ctx context.Context, r kube.Reader) (string, error) {
 	}
 	if s.Format != "table" {
 		var out strings.Builder
-		err := encode.To(&out, s.Format, map[string][]report.Status{"clusters": statuses})
+		err := encode.To(&out, s.Format, map[string][]status.Status{"clusters": statuses})
 		return out.String(), err
 	}
 	var texts []string
-	for _, status := range statuses {
-		texts = append(texts, status.Text("READY/WANTED", report.Count.Live)+report.Lines(status.Notes))
+	for _, table := range statuses {
+		texts = append(texts, table.Text("READY/WANTED", status.Count.Live)+status.Lines(table.Notes))
 	}
 	return cmp.Or(strings.Join(texts, "\n"), "No Cluster here uses faultline. Choose a namespace with -n, or all with -A.\n"), nil
 }
 
-func (s Status) read(ctx context.Context, r kube.Reader) ([]report.Status, error) {
+func (s Status) read(ctx context.Context, r kube.Reader) ([]status.Status, error) {
 	list := &clusterv1.ClusterList{Items: make([]clusterv1.Cluster, 1)}
 	var err error
 	if s.Name != "" {
@@ -90,17 +90,17 @@ func (s Status) read(ctx context.Context, r kube.Reader) ([]report.Status, error
 	if err != nil {
 		return nil, explain(err)
 	}
-	statuses := []report.Status{}
+	statuses := []status.Status{}
 	for i := range list.Items {
 		cluster := &list.Items[i]
 		found, err := survey.Take(ctx, r, cluster, cluster)
 		switch {
 		case err != nil:
 			return nil, err
-		case found.Topology != nil:
+		case found.Review.Topology != nil:
 			statuses = append(statuses, found.Status())
 		case len(found.Notes) > 0:
-			statuses = append(statuses, report.Status{Namespace: cluster.Namespace, Name: cluster.Name, Notes: found.Notes})
+			statuses = append(statuses, status.Status{Namespace: cluster.Namespace, Name: cluster.Name, Notes: found.Notes})
 		case s.Name != "":
 			return nil, notOurs(cluster)
 		}

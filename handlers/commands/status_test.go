@@ -2,6 +2,7 @@ package commands_test
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"testing"
@@ -15,17 +16,18 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
 
 	"github.com/capi-faultline/faultline/handlers/commands"
-	"github.com/capi-faultline/faultline/internal/admissiontest"
+	"github.com/capi-faultline/faultline/handlers/internal/admissiontest"
+	"github.com/capi-faultline/faultline/internal/testing/fixture"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
-var cluster = admissiontest.Cluster{
+var cluster = fixture.Cluster{
 	Placement: "rebalanceControlPlane: false, failureDomains: [{name: a}, {name: b}, {name: c}, {name: d}], workerPools: [{name: p, class: worker, replicas: 2, failureDomains: [a, d]}]",
 	Workers:   "{name: md, class: worker, replicas: 1, failureDomain: d}, {name: free, class: worker, replicas: 0}",
 }
 
 func world(t *testing.T) *admissiontest.World {
-	w := admissiontest.New(t, admissiontest.Class("Dev", ""))
+	w := admissiontest.New(t, fixture.Class("Dev", ""))
 	w.Apply(cluster)
 	w.Settle(nil)
 	w.AddControlPlane("a b c")
@@ -52,7 +54,10 @@ const staying = "Warning: the MachineDeployment md is hand-written, so it stays 
 
 func TestStatusNamesWhatIsStuckAndTheCommand(t *testing.T) {
 	w := world(t)
-	evacuate(t, w, commands.Evacuate{Domain: "d"})
+	evacuated := cluster
+	evacuated.Annotations = api.EvacuateAnnotation + ": d"
+	w.Apply(evacuated)
+	require.NoError(t, errors.Join(w.Client.Delete(t.Context(), w.Stored.DeepCopy()), w.Client.Create(t.Context(), w.Stored.DeepCopy())))
 	long := metav1.NewTime(time.Now().Add(-time.Hour))
 	sick, dead := &clusterv1.Machine{}, &clusterv1.Machine{}
 	require.NoError(t, w.Client.Get(t.Context(), client.ObjectKey{Namespace: "default", Name: "c-p-a-0"}, sick))
@@ -77,11 +82,10 @@ md md           -             -     -     -     1/1
 
 Quorum survives the loss of any one domain: yes
 Moving: the pool p keeps p-d until it has 2 in a available
-Moving: the MachineDeployment c-p-a is yet to make its Machines; if that lasts, its ScalingUp condition says why
 Stuck: the pool p waits for the Machine c-p-a-0, which is not available; evacuate a if that is at fault, or have the Machine made again
   kubectl -n default delete machine c-p-a-0
 Moving: Machines in d are being deleted
 Stuck: the Machine c-p-d-0 waits for its node to drain; if the machine is dead, skip that
   kubectl -n default annotate machine c-p-d-0 machine.cluster.x-k8s.io/exclude-node-draining=true
-`+staying+"Moving: the Cluster's entries are yet to be brought up to date; if that lasts, check faultline's log and that its webhook is installed\n", status(t, w, "table"))
+`+staying, status(t, w, "table"))
 }

@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
-	"github.com/capi-faultline/faultline/handlers/internal/survey"
+	"github.com/capi-faultline/faultline/internal/survey"
 )
 
 // +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=clusters,verbs=patch
@@ -24,21 +24,38 @@ const recheck = 10 * time.Second
 
 func (r clusterReconciler) Reconcile(ctx context.Context, cluster *clusterv1.Cluster) (reconcile.Result, error) {
 	s, err := survey.Take(ctx, r.cached, cluster, cluster)
-	if err != nil || s.Topology == nil && len(s.Notes) == 0 {
+	if err != nil || s.Review.Topology == nil && len(s.Notes) == 0 {
 		return reconcile.Result{}, err
 	}
 	r.events.announce(cluster, s.Notes)
-	if s.Topology == nil || annotations.IsPaused(cluster, cluster) {
+	if s.Review.Topology == nil || annotations.IsPaused(cluster, cluster) {
 		return reconcile.Result{}, nil
 	}
 	if s.Pending {
 		return reconcile.Result{}, r.admitAgain(ctx, cluster)
 	}
-	err = errors.Join(r.labelMachines(ctx, s.Topology, s.Live), r.scaleUp(ctx, s), r.rebalance(ctx, s))
+	err = errors.Join(r.labelMachines(ctx, s.Review.Topology, s.Review.Live), r.scale(ctx, s), r.rebalance(ctx, s))
 	if err == nil && s.Restless() {
 		return reconcile.Result{RequeueAfter: recheck}, nil
 	}
 	return reconcile.Result{}, err
+}
+
+// surveyLive takes a survey again without the cache. It returns an empty one if the Cluster was edited
+// meanwhile, because the objects that were read may then follow that edit.
+func (r clusterReconciler) surveyLive(ctx context.Context, cached survey.Survey) (survey.Survey, error) {
+	key, cluster, after := client.ObjectKeyFromObject(cached.Review.Cluster), &clusterv1.Cluster{}, &clusterv1.Cluster{}
+	if err := r.live.Get(ctx, key, cluster); err != nil {
+		return survey.Survey{}, client.IgnoreNotFound(err)
+	}
+	s, err := survey.Take(ctx, r.live, cluster, cluster)
+	if err == nil {
+		err = r.live.Get(ctx, key, after)
+	}
+	if err != nil || after.Generation != cluster.Generation {
+		return survey.Survey{}, client.IgnoreNotFound(err)
+	}
+	return s, nil
 }
 
 // admitAgain sends an empty patch and leaves the edit to the webhook. What a webhook writes belongs
@@ -48,7 +65,7 @@ func (r clusterReconciler) admitAgain(ctx context.Context, cluster *clusterv1.Cl
 	if err := r.writer.Patch(ctx, written, client.RawPatch(types.MergePatchType, []byte("{}"))); err != nil {
 		return withoutValues(client.IgnoreNotFound(err))
 	}
-	if written.Generation == cluster.Generation {
+	if written.Generation == cluster.Generation && !survey.Differ(written, cluster) {
 		return errors.New("admission has not prepared the Cluster; if this lasts, check that faultline's webhook is installed")
 	}
 	return nil

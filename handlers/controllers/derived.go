@@ -18,8 +18,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/capi-faultline/faultline/internal/refusal"
+	"github.com/capi-faultline/faultline/internal/status"
 	"github.com/capi-faultline/faultline/pkg/classes"
-	"github.com/capi-faultline/faultline/pkg/report"
 )
 
 // +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=clusterclasses,verbs=create;update;delete
@@ -33,7 +33,7 @@ func (r classReconciler) Reconcile(ctx context.Context, base *clusterv1.ClusterC
 		return reconcile.Result{}, nil
 	}
 	if errs := classes.Check(base); len(errs) > 0 {
-		r.events.announce(base, report.Refused(errs))
+		r.events.announce(base, status.Refused(errs))
 		return reconcile.Result{}, nil
 	}
 	settings, _ := classes.SettingsOf(base)
@@ -50,7 +50,7 @@ func (r classReconciler) Reconcile(ctx context.Context, base *clusterv1.ClusterC
 		}
 	}
 
-	var notes []report.Note
+	var notes []status.Note
 	for _, name := range slices.Sorted(maps.Keys(failures)) {
 		failure := failures[name]
 		if failure == nil {
@@ -58,7 +58,7 @@ func (r classReconciler) Reconcile(ctx context.Context, base *clusterv1.ClusterC
 		}
 		err = errors.Join(err, withoutValues(failure))
 		if !apierrors.IsConflict(failure) && !apierrors.IsAlreadyExists(failure) {
-			notes = append(notes, report.Note{Reason: "DerivationFailed", Warning: true, Message: fmt.Sprintf("the ClusterClass %s: %v", name, failure)})
+			notes = append(notes, status.Note{Reason: "DerivationFailed", Warning: true, Message: fmt.Sprintf("the ClusterClass %s: %v", name, failure)})
 		}
 	}
 	r.events.announce(base, notes)

@@ -8,7 +8,7 @@ import (
 	"k8s.io/utils/lru"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/capi-faultline/faultline/pkg/report"
+	"github.com/capi-faultline/faultline/internal/status"
 )
 
 // +kubebuilder:rbac:groups="",resources=events,verbs=create;patch
@@ -24,9 +24,9 @@ func newAnnouncer(recorder record.EventRecorder) announcer {
 }
 
 // announce takes all that is now true of an object.
-func (a announcer) announce(o client.Object, notes []report.Note) {
+func (a announcer) announce(o client.Object, notes []status.Note) {
 	cached, _ := a.said.Get(o.GetUID())
-	before, _ := cached.([]report.Note)
+	before, _ := cached.([]status.Note)
 	for _, note := range notes {
 		kind := corev1.EventTypeNormal
 		if note.Warning {

@@ -8,9 +8,9 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/capi-faultline/faultline/internal/topology"
 	"github.com/capi-faultline/faultline/pkg/api"
 	"github.com/capi-faultline/faultline/pkg/inventory"
-	"github.com/capi-faultline/faultline/pkg/topology"
 )
 
 // +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=machines,verbs=patch
@@ -21,7 +21,7 @@ func (r clusterReconciler) labelMachines(ctx context.Context, t *topology.Topolo
 	var err error
 	for i := range live.Machines {
 		m := &live.Machines[i]
-		group := t.StorageGroup(m.Spec.FailureDomain)
+		group := t.Layout.StorageGroup(m.Spec.FailureDomain)
 		if group == "" || group == m.Labels[api.StorageGroupLabel] || m.Labels[clusterv1.MachinePoolNameLabel] != "" {
 			continue
 		}

@@ -4,11 +4,10 @@ import (
 	"context"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/capi-faultline/faultline/handlers/internal/survey"
+	"github.com/capi-faultline/faultline/internal/survey"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
@@ -24,11 +23,7 @@ func (r clusterReconciler) rebalance(ctx context.Context, cached survey.Survey) 
 	if !changesControlPlane(cached) {
 		return nil
 	}
-	cluster := &clusterv1.Cluster{}
-	if err := r.live.Get(ctx, client.ObjectKeyFromObject(cached.Cluster), cluster); err != nil {
-		return client.IgnoreNotFound(err)
-	}
-	s, err := survey.Take(ctx, r.live, cluster, cluster)
+	s, err := r.surveyLive(ctx, cached)
 	if err != nil || !changesControlPlane(s) {
 		return err
 	}

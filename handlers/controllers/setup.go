@@ -24,9 +24,6 @@ import (
 	"github.com/capi-faultline/faultline/pkg/classes"
 )
 
-// fieldOwner is the manager of faultline's writes. The webhooks' match conditions name it too.
-const fieldOwner = "faultline"
-
 // clients are what the controllers read and write with.
 type clients struct {
 	cached, live kube.Reader
@@ -39,8 +36,8 @@ func Setup(mgr manager.Manager, cached kube.Reader) error {
 	c := &clients{
 		cached: cached,
 		live:   kube.Direct(mgr.GetAPIReader()),
-		writer: client.WithFieldOwner(mgr.GetClient(), fieldOwner),
-		events: newAnnouncer(mgr.GetEventRecorderFor(fieldOwner)),
+		writer: client.WithFieldOwner(mgr.GetClient(), kube.FieldOwner),
+		events: newAnnouncer(mgr.GetEventRecorderFor(kube.FieldOwner)),
 	}
 	return errors.Join(
 		builder.ControllerManagedBy(mgr).

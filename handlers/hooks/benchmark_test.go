@@ -12,8 +12,8 @@ import (
 	runtimehooksv1 "sigs.k8s.io/cluster-api/api/runtime/hooks/v1alpha1"
 	runtimeserver "sigs.k8s.io/cluster-api/exp/runtime/server"
 
-	"github.com/capi-faultline/faultline/internal/hooktest"
 	"github.com/capi-faultline/faultline/internal/server"
+	"github.com/capi-faultline/faultline/internal/testing/hooktest"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
@@ -33,7 +33,7 @@ func BenchmarkValidateTopology(b *testing.B) {
 	benchmark(b, "validatetopology/", api.ValidateTopologyHandler,
 		runtimeserver.ExtensionHandler{Hook: runtimehooksv1.ValidateTopology, HandlerFunc: decode},
 		func(req *runtimehooksv1.GeneratePatchesRequest) string {
-			return encode(hooktest.Validation(hooktest.Patched(b, req)))
+			return encode(hooktest.Validation(caller.Patched(b, req)))
 		})
 }
 
@@ -41,7 +41,7 @@ func BenchmarkValidateTopology(b *testing.B) {
 // answer. The handler that only decodes is the floor for any extension on Cluster API's server.
 func benchmark(b *testing.B, hook, handler string, decode runtimeserver.ExtensionHandler, body func(*runtimehooksv1.GeneratePatchesRequest) string) {
 	decode.Name = "decode"
-	s := hooktest.Serve(b, server.Options{}, func(s *runtimeserver.Server) { require.NoError(b, s.AddExtensionHandler(decode)) })
+	s := caller.Serve(b, server.Options{}, func(s *runtimeserver.Server) { require.NoError(b, s.AddExtensionHandler(decode)) })
 	client := s.Client(b, s.Trust())
 	for _, mds := range []int{3, 100, 1000} {
 		b.Run(fmt.Sprint("mds=", mds), func(b *testing.B) {

@@ -12,7 +12,7 @@ import (
 	runtimehooksv1 "sigs.k8s.io/cluster-api/api/runtime/hooks/v1alpha1"
 
 	"github.com/capi-faultline/faultline/handlers/hooks"
-	"github.com/capi-faultline/faultline/internal/hooktest"
+	"github.com/capi-faultline/faultline/internal/testing/hooktest"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
@@ -26,14 +26,14 @@ func assertHarmless(t *testing.T, resp runtimehooksv1.ResponseObject) {
 
 // answer calls both hooks, and returns the patched request if there is one.
 func answer(t *testing.T, req *runtimehooksv1.GeneratePatchesRequest) *runtimehooksv1.GeneratePatchesRequest {
-	resp := hooktest.Generate(t, req)
+	resp := caller.Generate(t, req)
 	assertHarmless(t, resp)
-	assertHarmless(t, hooktest.Validate(t, hooktest.Validation(req)))
-	require.Equal(t, resp, hooktest.Generate(t, req))
+	assertHarmless(t, caller.Validate(t, hooktest.Validation(req)))
+	require.Equal(t, resp, caller.Generate(t, req))
 	if resp.Status != runtimehooksv1.ResponseStatusSuccess {
 		return nil
 	}
-	return hooktest.Patched(t, req)
+	return caller.Patched(t, req)
 }
 
 func FuzzSettings(f *testing.F) {
@@ -72,10 +72,10 @@ func FuzzRequest(f *testing.F) {
 		if json.Unmarshal(data, req) != nil {
 			return
 		}
-		resp := hooktest.Generate(t, req)
+		resp := caller.Generate(t, req)
 		assertHarmless(t, resp)
-		assertHarmless(t, hooktest.Validate(t, hooktest.Validation(req)))
-		require.Equal(t, resp, hooktest.Generate(t, req))
+		assertHarmless(t, caller.Validate(t, hooktest.Validation(req)))
+		require.Equal(t, resp, caller.Generate(t, req))
 	})
 }
 
@@ -99,7 +99,7 @@ func FuzzTextStaysText(f *testing.F) {
 			return
 		}
 		require.Regexp(t, `^[\w./-]+=[\w.-]*$`, key+"="+value)
-		hooktest.AssertPatched(t, topology, hooktest.Changes{
+		caller.AssertPatched(t, topology, hooktest.Changes{
 			hooktest.Cluster: hooktest.Infrastructure("AzureClusterTemplate", "v1beta1", encode(object{"failureDomains": object{domain: object{"controlPlane": true}}})),
 			"md/machine":     hooktest.AcmeMachine(encode(object{"tags": object{nested: value}})),
 			"md/bootstrap": hooktest.KubeadmConfig("v1beta2",

@@ -3,7 +3,7 @@ package hooks_test
 import (
 	"testing"
 
-	"github.com/capi-faultline/faultline/internal/hooktest"
+	"github.com/capi-faultline/faultline/internal/testing/hooktest"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
@@ -14,7 +14,7 @@ func TestAPoolWithoutItsEntriesIsRefused(t *testing.T) {
 		Variables: hooktest.Placement("failureDomains: [{name: a}, {name: b}], workerPools: [{name: p, class: worker, replicas: 2}]"),
 		Workers:   []hooktest.Worker{{Name: "p-a", Pool: "p", Domain: "a"}, {Name: "p-b", Pool: "p", Domain: "b"}},
 	}
-	hooktest.AssertPatched(t, topology, nil)
+	caller.AssertPatched(t, topology, nil)
 
 	topology.Workers[1] = hooktest.Worker{Name: "p-c", Pool: "p", Domain: "c"}
 	assertBothRefuse(t, topology.Request(),
@@ -29,7 +29,7 @@ func TestAnEvacuationChangesOnlyTheControlPlanesDomains(t *testing.T) {
 	leaving := func(domain string) map[string]string {
 		return map[string]string{api.DomainAnnotation: domain, api.DomainFromAnnotation: api.FromLeaving}
 	}
-	hooktest.AssertPatched(t, hooktest.Topology{
+	caller.AssertPatched(t, hooktest.Topology{
 		Cluster: cluster(""), Evacuate: " nbg1, gone",
 		Variables: hooktest.Placement("failureDomains: [{name: fsn1}, {name: nbg1}], workerPools: [{name: p, class: worker, replicas: 2}]").With("failureDomain", "fsn1"),
 		Workers: []hooktest.Worker{

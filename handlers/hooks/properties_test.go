@@ -11,17 +11,17 @@ import (
 	"github.com/stretchr/testify/require"
 	runtimehooksv1 "sigs.k8s.io/cluster-api/api/runtime/hooks/v1alpha1"
 
-	"github.com/capi-faultline/faultline/internal/hooktest"
+	"github.com/capi-faultline/faultline/internal/testing/hooktest"
 )
 
 func TestPatchesApplyAndASecondPassChangesNothing(t *testing.T) {
 	forSeeds(t, func(t *testing.T, r random) {
 		topology, _ := r.topology()
-		patched := hooktest.Patched(t, topology.Request())
-		again := hooktest.Generate(t, patched)
+		patched := caller.Patched(t, topology.Request())
+		again := caller.Generate(t, patched)
 		assert.Equal(t, runtimehooksv1.ResponseStatusSuccess, again.Status, again.Message)
 		assert.Empty(t, again.Items)
-		verdict := hooktest.Validate(t, hooktest.Validation(patched))
+		verdict := caller.Validate(t, hooktest.Validation(patched))
 		assert.Equal(t, runtimehooksv1.ResponseStatusSuccess, verdict.Status, verdict.Message)
 	})
 }
@@ -30,12 +30,12 @@ func TestSameRequestGivesTheSameBytes(t *testing.T) {
 	forSeeds(t, func(t *testing.T, r random) {
 		topology, declared := r.topology()
 		req := topology.Request()
-		want := encode(hooktest.Generate(t, req))
+		want := encode(caller.Generate(t, req))
 		assert.Equal(t, topology.Request(), req, "the request was changed")
-		assert.Equal(t, want, encode(hooktest.Generate(t, req)))
+		assert.Equal(t, want, encode(caller.Generate(t, req)))
 
 		topology.Variables = hooktest.Domains(encode(shuffled(r, declared)))
-		assert.Equal(t, want, encode(hooktest.Generate(t, topology.Request())), "with the domains reordered")
+		assert.Equal(t, want, encode(caller.Generate(t, topology.Request())), "with the domains reordered")
 	})
 }
 
@@ -44,9 +44,9 @@ func TestOrderOfItemsDoesNotMatter(t *testing.T) {
 	forSeeds(t, func(t *testing.T, r random) {
 		topology, _ := r.topology()
 		req := topology.Request()
-		want := hooktest.Generate(t, req).Items
+		want := caller.Generate(t, req).Items
 		req.Items = shuffled(r, req.Items)
-		assert.ElementsMatch(t, want, hooktest.Generate(t, req).Items)
+		assert.ElementsMatch(t, want, caller.Generate(t, req).Items)
 	})
 }
 
@@ -57,7 +57,7 @@ func TestUnknownFieldsAndLargeIntegersSurvive(t *testing.T) {
 	forSeeds(t, func(t *testing.T, r random) {
 		topology, _ := r.topology()
 		req := topology.Request()
-		for i, item := range hooktest.Patched(t, req).Items {
+		for i, item := range caller.Patched(t, req).Items {
 			before := strings.Count(flat(t, req.Items[i].Object.Raw), field)
 			require.Positive(t, before)
 			assert.Equal(t, before, strings.Count(flat(t, item.Object.Raw), field), "%s", item.Object.Raw)
@@ -68,7 +68,7 @@ func TestUnknownFieldsAndLargeIntegersSurvive(t *testing.T) {
 func TestEditingADomainChangesItsWorkersAlone(t *testing.T) {
 	forSeeds(t, func(t *testing.T, r random) {
 		topology, declared := r.topology()
-		before := hooktest.Patched(t, topology.Request())
+		before := caller.Patched(t, topology.Request())
 		edited := oneOf(r, declared...)
 		edited["nodeLabels"] = object{"edited": "yes"}
 		topology.Variables = hooktest.Domains(encode(declared))
@@ -79,7 +79,7 @@ func TestEditingADomainChangesItsWorkersAlone(t *testing.T) {
 				want = append(want, w.Name+"/bootstrap")
 			}
 		}
-		for i, item := range hooktest.Patched(t, topology.Request()).Items {
+		for i, item := range caller.Patched(t, topology.Request()).Items {
 			if string(item.Object.Raw) != string(before.Items[i].Object.Raw) {
 				changed = append(changed, string(item.UID))
 			}
@@ -93,7 +93,7 @@ func TestOverlayAgreesWithAMergePatchLibrary(t *testing.T) {
 		spec, overlay := encode(r.object(4, false)), encode(r.object(4, true))
 		want, err := jsonpatch.MergePatch([]byte(spec), []byte(overlay))
 		require.NoError(t, err)
-		hooktest.AssertPatched(t, hooktest.Topology{
+		caller.AssertPatched(t, hooktest.Topology{
 			Settings: hooktest.Classes(`{default: a, classes: [{name: a, machineSpec: ` + overlay + `}]}`),
 			Machine:  hooktest.AcmeMachine(spec),
 		}, hooktest.Changes{hooktest.ControlPlaneMachine: hooktest.AcmeMachine(string(want))})
@@ -131,10 +131,10 @@ func TestValuesOfTheWrongTypeCauseNoPanic(t *testing.T) {
 // assertSurvives expects a refusal that is not a recovered panic, or else patches that apply.
 func assertSurvives(t *testing.T, req *runtimehooksv1.GeneratePatchesRequest) {
 	t.Helper()
-	resp := hooktest.Generate(t, req)
+	resp := caller.Generate(t, req)
 	assert.NotContains(t, resp.Message, "[InternalError]")
 	if resp.Status == runtimehooksv1.ResponseStatusSuccess {
-		req = hooktest.Patched(t, req)
+		req = caller.Patched(t, req)
 	}
-	assert.NotContains(t, hooktest.Validate(t, hooktest.Validation(req)).Message, "[InternalError]")
+	assert.NotContains(t, caller.Validate(t, hooktest.Validation(req)).Message, "[InternalError]")
 }

@@ -7,7 +7,7 @@ import (
 	runtimehooksv1 "sigs.k8s.io/cluster-api/api/runtime/hooks/v1alpha1"
 
 	"github.com/capi-faultline/faultline/handlers/hooks"
-	"github.com/capi-faultline/faultline/internal/hooktest"
+	"github.com/capi-faultline/faultline/internal/testing/hooktest"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
@@ -21,10 +21,10 @@ const (
 
 func assertBothRefuse(t *testing.T, req *runtimehooksv1.GeneratePatchesRequest, lines ...string) {
 	t.Helper()
-	resp := hooktest.Generate(t, req)
+	resp := caller.Generate(t, req)
 	hooktest.AssertFailure(t, resp, lines...)
 	assert.Empty(t, resp.Items)
-	hooktest.AssertFailure(t, hooktest.Validate(t, hooktest.Validation(req)), lines...)
+	hooktest.AssertFailure(t, caller.Validate(t, hooktest.Validation(req)), lines...)
 }
 
 type refusalTests map[string]struct {
@@ -79,7 +79,7 @@ func TestDomainRefusals(t *testing.T) {
 }
 
 func TestLabelsThatAKubeletMaySetPass(t *testing.T) {
-	hooktest.AssertPatched(t, declaring(`[{name: zone 1/é, nodeLabels: {
+	caller.AssertPatched(t, declaring(`[{name: zone 1/é, nodeLabels: {
 		node.kubernetes.io/pool: a, topology.kubernetes.io/zone: b, node.cluster.x-k8s.io/c: "", kubernetes.io: d}}]`), nil)
 }
 

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 	runtimehooksv1 "sigs.k8s.io/cluster-api/api/runtime/hooks/v1alpha1"
 
-	"github.com/capi-faultline/faultline/internal/hooktest"
+	"github.com/capi-faultline/faultline/internal/testing/hooktest"
 )
 
 const malformed = `; Cluster API sends no such request, so check what is calling faultline [MalformedRequest]`
@@ -42,17 +42,17 @@ func TestMalformedBuiltins(t *testing.T) {
 func TestNullItem(t *testing.T) {
 	req := hooktest.Validation(hooktest.Topology{}.Request())
 	req.Items[1] = nil
-	hooktest.AssertFailure(t, hooktest.Validate(t, req), `items[1]: Forbidden: null`+malformed)
+	hooktest.AssertFailure(t, caller.Validate(t, req), `items[1]: Forbidden: null`+malformed)
 }
 
 func TestPanicBecomesAFailure(t *testing.T) {
 	const want = `request: Internal error: faultline has a bug; please report it with its log [InternalError]`
-	hooktest.AssertFailure(t, hooktest.Generate(t, nil), want)
-	hooktest.AssertFailure(t, hooktest.Validate(t, nil), want)
+	hooktest.AssertFailure(t, caller.Generate(t, nil), want)
+	hooktest.AssertFailure(t, caller.Validate(t, nil), want)
 }
 
 func TestEmptyRequestGetsNoPatch(t *testing.T) {
-	resp := hooktest.Generate(t, &runtimehooksv1.GeneratePatchesRequest{})
+	resp := caller.Generate(t, &runtimehooksv1.GeneratePatchesRequest{})
 	assert.Equal(t, runtimehooksv1.ResponseStatusSuccess, resp.Status, resp.Message)
 	assert.Empty(t, resp.Items)
 }
@@ -63,13 +63,13 @@ func TestMachinePoolsAreLeftAlone(t *testing.T) {
 		Workers:   []hooktest.Worker{{Name: "pool", Domain: "a", Machine: hooktest.AcmeMachine(`{failureDomain: z}`)}},
 	}.Request()
 	req.Items[3].HolderReference.Kind, req.Items[4].HolderReference.Kind = "MachinePool", "MachinePool"
-	assert.Equal(t, req, hooktest.Patched(t, req))
-	assert.Equal(t, runtimehooksv1.ResponseStatusSuccess, hooktest.Validate(t, hooktest.Validation(req)).Status)
+	assert.Equal(t, req, caller.Patched(t, req))
+	assert.Equal(t, runtimehooksv1.ResponseStatusSuccess, caller.Validate(t, hooktest.Validation(req)).Status)
 }
 
 func TestControlPlaneOfTheOlderContractIsRecognised(t *testing.T) {
 	req := hooktest.Topology{Settings: hooktest.Classes(`{default: a, classes: [{name: a, machineSpec: {size: 8}}]}`)}.Request()
 	require.EqualValues(t, hooktest.ControlPlaneMachine, req.Items[2].UID)
 	req.Items[2].HolderReference.FieldPath = "spec.machineTemplate.infrastructureRef"
-	assert.JSONEq(t, string(hooktest.AcmeMachine(`{size: 8}`).JSON()), string(hooktest.Patched(t, req).Items[2].Object.Raw))
+	assert.JSONEq(t, string(hooktest.AcmeMachine(`{size: 8}`).JSON()), string(caller.Patched(t, req).Items[2].Object.Raw))
 }

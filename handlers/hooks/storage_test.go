@@ -3,7 +3,7 @@ package hooks_test
 import (
 	"testing"
 
-	"github.com/capi-faultline/faultline/internal/hooktest"
+	"github.com/capi-faultline/faultline/internal/testing/hooktest"
 )
 
 func TestStorageRules(t *testing.T) {

@@ -15,26 +15,30 @@ import (
 	capiadmission "sigs.k8s.io/cluster-api/core/webhooks/admission"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/capi-faultline/faultline/handlers/admission"
 	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/refusal"
+	"github.com/capi-faultline/faultline/internal/review"
+	"github.com/capi-faultline/faultline/internal/status"
 	"github.com/capi-faultline/faultline/internal/suggest"
+	"github.com/capi-faultline/faultline/internal/topology"
 	"github.com/capi-faultline/faultline/pkg/classes"
 	"github.com/capi-faultline/faultline/pkg/inventory"
-	"github.com/capi-faultline/faultline/pkg/report"
-	"github.com/capi-faultline/faultline/pkg/topology"
 )
 
 // outcome is what becomes of one Cluster.
 type outcome struct {
-	// admitted is the Cluster as it is first stored. The Subject is the same once every move has ended.
+	// admitted is the Cluster as it is first stored. The subject is the same once every move has ended.
 	admitted *clusterv1.Cluster
-	report.Subject
-	rendered
+	subject  status.Subject
+	rendered rendered
+	// moves are those that the write starts.
+	moves              []status.Note
 	warnings, refusals []string
 	// destructive says that the rules have looked at imagined Machines.
 	destructive bool
 }
+
+func (o *outcome) topology() *topology.Topology { return o.subject.Topology }
 
 // apply plays kubectl apply of a manifest. old is nil for a new Cluster.
 func (m *management) apply(ctx context.Context, manifest *clusterv1.Cluster, old *outcome) (o outcome) {
@@ -46,18 +50,21 @@ func (m *management) apply(ctx context.Context, manifest *clusterv1.Cluster, old
 	s.classes = maps.Clone(s.classes)
 	var stored *clusterv1.Cluster
 	if old != nil {
-		stored, s.live, s.controlPlane = old.Cluster.DeepCopy(), imagine(old.Topology), running(old.controlPlane)
-		stored.Spec.ControlPlaneRef = old.controlPlaneRef
+		stored, s.live, s.controlPlane = old.topology().Cluster.DeepCopy(), imagine(old.topology()), running(old.rendered.controlPlane)
+		stored.Spec.ControlPlaneRef = old.rendered.controlPlaneRef
 		cluster.Spec.ControlPlaneRef, cluster.Spec.InfrastructureRef = stored.Spec.ControlPlaneRef, stored.Spec.InfrastructureRef
-		s.classes[stored.GetClassKey()] = cmp.Or(s.classes[stored.GetClassKey()], old.ClusterClass)
+		s.classes[stored.GetClassKey()] = cmp.Or(s.classes[stored.GetClassKey()], old.topology().ClusterClass)
 	}
-	review, err := admission.Review(ctx, kube.Direct(s), cluster, stored)
-	o.warnings, o.destructive = review.Warnings, review.Destructive && old != nil
-	if o.refusals = append(refusal.Lines(review.Refusals), messages(err)...); len(o.refusals) > 0 {
+	reviewed, err := review.Run(ctx, kube.Direct(s), review.Request{Cluster: cluster, Stored: stored})
+	o.warnings, o.destructive = reviewed.Verdict.Warnings, reviewed.Verdict.Destructive && old != nil
+	if o.refusals = append(refusal.Lines(reviewed.Verdict.Refusals), messages(err)...); len(o.refusals) > 0 {
 		return o
 	}
-	if review.Topology != nil {
-		cluster = review.Cluster
+	cluster = cmp.Or(reviewed.Cluster, cluster)
+	for _, p := range reviewed.Verdict.Pools {
+		if p.Step.Moving() {
+			o.moves = append(o.moves, status.MoveNote(p))
+		}
 	}
 	class := tolerate(s.classes[cluster.GetClassKey()], cluster)
 	s.classes[cluster.GetClassKey()] = class
@@ -67,11 +74,11 @@ func (m *management) apply(ctx context.Context, manifest *clusterv1.Cluster, old
 	}
 
 	o.admitted = cluster
-	if o.Subject, err = settle(ctx, s, cluster); err != nil {
+	if o.subject, err = settle(ctx, s, cluster); err != nil {
 		o.refusals = messages(err)
 		return o
 	}
-	o.rendered, o.refusals = m.render(ctx, o.Cluster, class)
+	o.rendered, o.refusals = m.render(ctx, o.topology().Cluster, class)
 	return o
 }
 
@@ -124,20 +131,26 @@ func running(controlPlane *unstructured.Unstructured) *unstructured.Unstructured
 }
 
 // settle lets the new Machines come, and sends the Cluster through admission again as the controller does.
-func settle(ctx context.Context, s server, cluster *clusterv1.Cluster) (report.Subject, error) {
+func settle(ctx context.Context, s server, cluster *clusterv1.Cluster) (status.Subject, error) {
 	class := s.classes[cluster.GetClassKey()]
 	if !classes.UsesFaultline(class) {
-		return report.Subject{Topology: topology.Foreign(cluster, class), Immobile: true}, nil
+		return status.Subject{Topology: topology.Foreign(cluster, class), Immobile: true}, nil
 	}
 	t, errs := topology.Read(cluster, class)
 	if t == nil {
-		return report.Subject{}, refusal.Error(errs)
+		return status.Subject{}, refusal.Error(errs)
 	}
 	s.live = imagine(t)
-	review, err := admission.Review(ctx, kube.Direct(s), cluster, cluster)
-	if err != nil {
-		return report.Subject{}, err
+	// Every target is available at once, so the first step ends a move and the second forgets it.
+	for steps := 2; ; steps-- {
+		reviewed, err := review.Run(ctx, kube.Direct(s), review.Request{Cluster: cluster, Stored: cluster})
+		if err != nil {
+			return status.Subject{}, err
+		}
+		if steps == 0 || len(reviewed.Verdict.Pools) == 0 {
+			reviewed.Live = inventory.Inventory{}
+			return reviewed.Subject(), nil
+		}
+		cluster, s.live = reviewed.Cluster, imagine(reviewed.Topology)
 	}
-	review.Live = inventory.Inventory{}
-	return review.Subject(), nil
 }

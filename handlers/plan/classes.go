@@ -17,10 +17,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
-	"github.com/capi-faultline/faultline/handlers/admission"
 	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/manifests"
 	"github.com/capi-faultline/faultline/internal/refusal"
+	"github.com/capi-faultline/faultline/internal/review"
 	"github.com/capi-faultline/faultline/internal/suggest"
 	"github.com/capi-faultline/faultline/pkg/api"
 	"github.com/capi-faultline/faultline/pkg/classes"
@@ -127,7 +127,7 @@ func (m *management) validate(ctx context.Context, class *clusterv1.ClusterClass
 			}
 		}
 	}
-	errs, err := admission.ReviewClass(ctx, kube.Direct(users), class, old)
+	errs, err := review.Class(ctx, kube.Direct(users), class, old)
 	theirs := &capiadmission.ClusterClass{Client: users}
 	var refused error
 	if old == nil {

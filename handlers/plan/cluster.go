@@ -13,15 +13,15 @@ import (
 	capiadmission "sigs.k8s.io/cluster-api/core/webhooks/admission"
 
 	"github.com/capi-faultline/faultline/internal/manifests"
+	"github.com/capi-faultline/faultline/internal/status"
 	"github.com/capi-faultline/faultline/internal/words"
 	"github.com/capi-faultline/faultline/pkg/api"
-	"github.com/capi-faultline/faultline/pkg/report"
 )
 
 // planCluster plans one Cluster. before is nil where there are no earlier files.
 func planCluster(ctx context.Context, source manifests.Sourced[*clusterv1.Cluster], before, after *management) *clusterPlan {
 	manifest := source.Object
-	c := &clusterPlan{Status: report.Status{Namespace: manifest.Namespace, Name: manifest.Name}, File: source.File, source: source, dumped: manifest.UID != ""}
+	c := &clusterPlan{Status: status.Status{Namespace: manifest.Namespace, Name: manifest.Name}, File: source.File, source: source, dumped: manifest.UID != ""}
 	var earlier *manifests.Sourced[*clusterv1.Cluster]
 	if before != nil {
 		earlier = find(before.files.Clusters, manifest)
@@ -55,7 +55,7 @@ func planCluster(ctx context.Context, source manifests.Sourced[*clusterv1.Cluste
 
 	c.outcome = new(after.apply(ctx, manifest, old))
 	now := c.outcome
-	c.Notes = append(c.Notes, report.Warned(now.warnings)...)
+	c.Notes = slices.Concat(c.Notes, now.moves, status.Warned(now.warnings))
 	if now.destructive {
 		c.note("DependsOnLive", "the rules about changes depend on live Machines: these were taken to be where the earlier files put them, with each autoscaled "+
 			"pool at its minimum; for a Cluster that differs, as after an evacuation, pass it as it is stored to --from")
@@ -64,9 +64,9 @@ func planCluster(ctx context.Context, source manifests.Sourced[*clusterv1.Cluste
 		return c
 	}
 	notes := c.Notes
-	c.Status = now.Status()
-	c.Notes, c.QuorumSurvives = notes, now.QuorumAsWanted()
-	for _, patch := range foreign(now.ClusterClass) {
+	c.Status = now.subject.Status()
+	c.Notes, c.QuorumSurvives = notes, now.subject.QuorumAsWanted()
+	for _, patch := range foreign(now.topology().ClusterClass) {
 		c.incomplete("the patch %s calls another extension, which cannot be run here", patch.Name)
 	}
 	if before != nil {
@@ -74,7 +74,7 @@ func planCluster(ctx context.Context, source manifests.Sourced[*clusterv1.Cluste
 	}
 	if old != nil {
 		c.noteUnseen(old, earlier.Object)
-		if borrowed := before.borrowedBy(old.ClusterClass); len(borrowed) > 0 {
+		if borrowed := before.borrowedBy(old.topology().ClusterClass); len(borrowed) > 0 {
 			c.note("Assumed", "--from lacks %s, so an edit there is not seen; pass the earlier files too", words.List(borrowed))
 		}
 	}
@@ -82,7 +82,7 @@ func planCluster(ctx context.Context, source manifests.Sourced[*clusterv1.Cluste
 }
 
 func (c *clusterPlan) note(reason, format string, args ...any) {
-	c.Notes = append(c.Notes, report.Note{Reason: reason, Warning: true, Message: fmt.Sprintf(format, args...)})
+	c.Notes = append(c.Notes, status.Note{Reason: reason, Warning: true, Message: fmt.Sprintf(format, args...)})
 }
 
 func (c *clusterPlan) incomplete(format string, args ...any) {
@@ -92,14 +92,14 @@ func (c *clusterPlan) incomplete(format string, args ...any) {
 
 // noteUnseen tells of the changes whose effect the files do not settle.
 func (c *clusterPlan) noteUnseen(old *outcome, earlier *clusterv1.Cluster) {
-	if len(c.outcome.Cluster.Spec.Topology.Workers.MachinePools)+len(earlier.Spec.Topology.Workers.MachinePools) > 0 {
+	if len(c.outcome.topology().Cluster.Spec.Topology.Workers.MachinePools)+len(earlier.Spec.Topology.Workers.MachinePools) > 0 {
 		c.incomplete("MachinePools are not compared")
 	}
 	named := func(list []clusterv1.ClusterVariable, name string) int {
 		return slices.IndexFunc(list, func(v clusterv1.ClusterVariable) bool { return v.Name == name })
 	}
-	stored := old.Cluster.Spec.Topology.Variables
-	for _, v := range c.outcome.Cluster.Spec.Topology.Variables {
+	stored := old.topology().Cluster.Spec.Topology.Variables
+	for _, v := range c.outcome.topology().Cluster.Spec.Topology.Variables {
 		i := named(stored, v.Name)
 		if i >= 0 && !bytes.Equal(stored[i].Value.Raw, v.Value.Raw) && named(c.source.Object.Spec.Topology.Variables, v.Name) < 0 &&
 			(c.dumped || named(earlier.Spec.Topology.Variables, v.Name) < 0) {

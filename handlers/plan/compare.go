@@ -11,9 +11,10 @@ import (
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
+	"github.com/capi-faultline/faultline/internal/controlplane"
+	"github.com/capi-faultline/faultline/internal/status"
 	"github.com/capi-faultline/faultline/internal/words"
-	"github.com/capi-faultline/faultline/pkg/rebalance"
-	"github.com/capi-faultline/faultline/pkg/report"
+	"github.com/capi-faultline/faultline/patches"
 )
 
 // change is what happens to the control plane or to one MachineDeployment.
@@ -38,12 +39,12 @@ func compare(old, now *outcome) []change {
 	var changes []change
 	for _, name := range sets.List(sets.KeySet(before).Union(sets.KeySet(after))) {
 		c := between(before[name], after[name])
-		if c.Kind, c.Name = report.MachineDeployment, name; name == "" {
-			c.Kind = report.ControlPlane
+		if c.Kind, c.Name = status.MachineDeployment, name; name == "" {
+			c.Kind = status.ControlPlane
 			if old != nil && now != nil && len(c.Causes) == 0 && rebalances(old, now) {
 				c.Action, c.Disruptive, c.DependsOnLive = "replaced", true, "how many are replaced depends on where the Machines are, and on their age"
-				c.Causes = []string{fmt.Sprintf("its domains (%s -> %s)", words.List(old.ControlPlane), words.List(now.ControlPlane))}
-				if slices.Equal(old.ControlPlane, now.ControlPlane) {
+				c.Causes = []string{fmt.Sprintf("its domains (%s -> %s)", words.List(old.topology().Layout.ControlPlane), words.List(now.topology().Layout.ControlPlane))}
+				if slices.Equal(old.topology().Layout.ControlPlane, now.topology().Layout.ControlPlane) {
 					c.Causes = []string{"it is rebalanced again"}
 				}
 			}
@@ -103,7 +104,7 @@ func causes(before, after *group) (fields []string, depends string) {
 
 // rolled reports whether faultline keeps the control plane in balance.
 func (o *outcome) rolled() bool {
-	return !o.Immobile && o.Rebalances() && o.controlPlane.GetKind() == "KubeadmControlPlane" && o.Cluster.Spec.Topology.ControlPlane.Rollout.After.IsZero()
+	return controlplane.LeverOf(o.topology(), controlplane.Limits(patches.Limits(o.topology().Layout))) == controlplane.Rollout
 }
 
 // rebalances reports whether any control plane that the old files allow is now rolled into balance.
@@ -111,16 +112,16 @@ func rebalances(old, now *outcome) bool {
 	if !now.rolled() {
 		return false
 	}
-	domains := old.ControlPlane
+	domains := old.topology().Layout.ControlPlane
 	if !old.rolled() {
 		return true
 	}
 	for first := range domains {
-		members := make([]*clusterv1.Machine, min(ptr.Deref(old.Cluster.Spec.Topology.ControlPlane.Replicas, 1), maxImagined))
+		members := make([]*clusterv1.Machine, min(ptr.Deref(old.topology().Cluster.Spec.Topology.ControlPlane.Replicas, 1), maxImagined))
 		for i := range members {
 			members[i] = &clusterv1.Machine{Spec: clusterv1.MachineSpec{FailureDomain: domains[(first+i)%len(domains)]}}
 		}
-		if !rebalance.Balanced(members, now.ControlPlane) {
+		if !controlplane.Balanced(members, now.topology().Layout.ControlPlane) {
 			return true
 		}
 	}

@@ -2,20 +2,58 @@ package plan
 
 import (
 	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
 
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
+	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/upgrade"
+	"github.com/capi-faultline/faultline/internal/words"
 	"github.com/capi-faultline/faultline/pkg/api"
 	"github.com/capi-faultline/faultline/pkg/classes"
-	"github.com/capi-faultline/faultline/pkg/topology"
 )
+
+// checkEjectable refuses a Cluster in the middle of a move, since nothing would ever end that move.
+func (p *Plan) checkEjectable() error {
+	if len(p.clusters) == 0 {
+		return errors.New("the files hold no Cluster to eject")
+	}
+	var errs []error
+	for _, c := range p.clusters {
+		for _, name := range c.movingPools() {
+			errs = append(errs, fmt.Errorf("the pool %s of the Cluster %s/%s is in the middle of a move, so its old entries and its extra machines would stay for good; "+
+				"wait until %s shows no move, and eject the Cluster as it is stored then", name, c.Namespace, c.Name, words.Command("faultline", "status", "-n", c.Namespace, c.Name)))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func (c *clusterPlan) movingPools() []string {
+	if c.outcome == nil {
+		return nil
+	}
+	moving, admitted := sets.New[string](), entries.ByName(entries.Of(c.outcome.admitted))
+	for _, e := range slices.Concat(entries.Of(c.outcome.admitted), entries.Of(c.source.Object)) {
+		// A move that was stored in format 1 may show only in an entry that asks for more than its share.
+		share, generated := admitted[e.Name]
+		surplus := c.dumped && generated && entries.SizeOf(e, nil).Bounds.Min > entries.SizeOf(share, nil).Bounds.Min
+		if entries.IsMoving(e) || surplus {
+			moving.Insert(entries.Pool(e))
+		}
+	}
+	return sets.List(moving.Delete(""))
+}
 
 // eject returns the Cluster with its pools as plain entries. The domains stay declared: without their
 // patches the machines would be replaced.
 func (c *clusterPlan) eject() *clusterv1.Cluster {
-	for i, p := range c.outcome.WorkerPools {
-		if domains := int32(len(c.outcome.PoolDomains(&c.outcome.WorkerPools[i]))); !c.dumped && ptr.Deref(p.Replicas, 0)%domains != 0 {
+	l := c.outcome.topology().Layout
+	for i, p := range l.WorkerPools {
+		if domains := int32(len(l.PoolDomains(&l.WorkerPools[i]))); !c.dumped && ptr.Deref(p.Replicas, 0)%domains != 0 {
 			c.note("DependsOnLive", "the pool %s does not divide evenly, and a live Cluster may hold the remainder in other domains; "+
 				"to be sure, eject it as it is stored, from kubectl get -o yaml", p.Name)
 		}
@@ -23,11 +61,12 @@ func (c *clusterPlan) eject() *clusterv1.Cluster {
 	cluster := c.outcome.admitted.DeepCopy()
 	cluster.Spec.InfrastructureRef, cluster.Spec.ControlPlaneRef = c.source.Object.Spec.InfrastructureRef, c.source.Object.Spec.ControlPlaneRef
 	t := &cluster.Spec.Topology
-	if !classes.UsesFaultline(c.outcome.ClusterClass) {
+	if !classes.UsesFaultline(c.outcome.topology().ClusterClass) {
 		return cluster
 	}
+	upgrade.Raise(cluster, cluster, 0)
 	for i := range t.Workers.MachineDeployments {
-		topology.Disown(&t.Workers.MachineDeployments[i])
+		entries.Disown(&t.Workers.MachineDeployments[i])
 	}
 	for i, v := range t.Variables {
 		var fields map[string]json.RawMessage

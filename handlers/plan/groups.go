@@ -5,7 +5,6 @@ import (
 	"math"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/utils/ptr"
@@ -13,7 +12,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	kubeadmcontrolplane "sigs.k8s.io/cluster-api/controlplane/kubeadm/pkg"
 
-	"github.com/capi-faultline/faultline/pkg/topology"
+	"github.com/capi-faultline/faultline/internal/entries"
 )
 
 // group is what decides about the machines of the control plane or of a MachineDeployment.
@@ -53,28 +52,24 @@ func (o *outcome) groups() map[string]*group {
 	if o == nil {
 		return nil
 	}
-	t := o.Cluster.Spec.Topology
-	cp := &group{build: map[string]any{"version": t.Version, o.controlPlane.GetKind(): controlPlaneBuild(o.controlPlane)}}
+	t := o.topology().Cluster.Spec.Topology
+	cp := &group{build: map[string]any{"version": t.Version, o.rendered.controlPlane.GetKind(): controlPlaneBuild(o.rendered.controlPlane)}}
 	cp.resize(ptr.Deref(t.ControlPlane.Replicas, 0), ptr.Deref(t.ControlPlane.Replicas, 0), t.ControlPlane.Replicas != nil)
-	after, _, _ := unstructured.NestedString(o.controlPlane.Object, "spec", "rollout", "after")
+	after, _, _ := unstructured.NestedString(o.rendered.controlPlane.Object, "spec", "rollout", "after")
 	cp.after, _ = time.Parse(time.RFC3339, after) // it is zero where there is none
-	cp.expiryDays, _, _ = unstructured.NestedInt64(o.controlPlane.Object, "spec", "rollout", "before", "certificatesExpiryDays")
-	addTemplate(cp, o.controlPlaneMachine)
+	cp.expiryDays, _, _ = unstructured.NestedInt64(o.rendered.controlPlane.Object, "spec", "rollout", "before", "certificatesExpiryDays")
+	addTemplate(cp, o.rendered.controlPlaneMachine)
 
-	groups, sequenceHeld := map[string]*group{"": cp}, false
+	groups, deferred := map[string]*group{"": cp}, entries.Deferred(t.Workers.MachineDeployments)
 	for _, e := range t.Workers.MachineDeployments {
-		w := o.workers[e.Name]
+		w := o.rendered.workers[e.Name]
 		spec := w.Object.Spec
-		_, deferred := e.Metadata.Annotations[clusterv1.ClusterTopologyDeferUpgradeAnnotation]
-		_, holds := e.Metadata.Annotations[clusterv1.ClusterTopologyHoldUpgradeSequenceAnnotation]
-		sequenceHeld = sequenceHeld || holds
 		g := &group{
 			build: map[string]any{"version": spec.Template.Spec.Version, "failureDomain": spec.Template.Spec.FailureDomain},
-			after: spec.Rollout.After.Time, deferred: deferred || sequenceHeld, onDelete: spec.Rollout.Strategy.Type == clusterv1.OnDeleteMachineDeploymentStrategyType,
+			after: spec.Rollout.After.Time, deferred: deferred.Has(e.Name), onDelete: spec.Rollout.Strategy.Type == clusterv1.OnDeleteMachineDeploymentStrategyType,
 		}
-		e.Metadata.Annotations = w.Object.Annotations // the autoscaler's bounds may come from the class
-		least, most := topology.Bounds(e)
-		g.resize(least, most, e.Replicas != nil || metav1.HasAnnotation(w.Object.ObjectMeta, clusterv1.AutoscalerMaxSizeAnnotation))
+		size := o.topology().Size(e)
+		g.resize(size.Bounds.Min, size.Bounds.Max, size.Sizing != entries.Unsized)
 		addTemplate(g, w.InfrastructureMachineTemplate)
 		addTemplate(g, w.BootstrapTemplate)
 		groups[e.Name] = g

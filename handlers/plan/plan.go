@@ -16,8 +16,8 @@ import (
 	"sigs.k8s.io/cluster-api/feature"
 
 	"github.com/capi-faultline/faultline/internal/manifests"
+	"github.com/capi-faultline/faultline/internal/status"
 	"github.com/capi-faultline/faultline/internal/words"
-	"github.com/capi-faultline/faultline/pkg/report"
 )
 
 // Options say what to plan.
@@ -40,9 +40,9 @@ type Plan struct {
 }
 
 type clusterPlan struct {
-	report.Status
-	File    string   `json:"file"`
-	Changes []change `json:"changes,omitempty"`
+	status.Status          // embedded so that its fields are in the JSON
+	File          string   `json:"file"`
+	Changes       []change `json:"changes,omitempty"`
 	// Incomplete says that machines may go for reasons that the plan cannot see.
 	Incomplete bool `json:"incomplete,omitempty"`
 

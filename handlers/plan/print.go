@@ -2,7 +2,6 @@ package plan
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -16,17 +15,19 @@ import (
 	"github.com/capi-faultline/faultline/internal/encode"
 	"github.com/capi-faultline/faultline/internal/manifests"
 	"github.com/capi-faultline/faultline/internal/refusal"
+	"github.com/capi-faultline/faultline/internal/status"
 	"github.com/capi-faultline/faultline/internal/words"
 	"github.com/capi-faultline/faultline/pkg/api"
-	"github.com/capi-faultline/faultline/pkg/report"
 )
 
 // Print writes the plan as "table" or "json", as the objects that it makes for "yaml", or as the ejected
 // Clusters for "eject". The last two write their messages to problems, and no object beside a refusal.
 func (p *Plan) Print(out, problems io.Writer, format string) error {
 	refusals := p.Refusals()
-	if format == "eject" && len(refusals)+len(p.clusters) == 0 {
-		return errors.New("the files hold no Cluster to eject")
+	if format == "eject" && len(refusals) == 0 {
+		if err := p.checkEjectable(); err != nil {
+			return err
+		}
 	}
 	switch format {
 	case "table":
@@ -64,7 +65,7 @@ func (p *Plan) Print(out, problems io.Writer, format string) error {
 
 // objects lists the Cluster, its derived ClusterClass unless that has been printed, and what is rendered.
 func (c *clusterPlan) objects(printed sets.Set[client.ObjectKey]) []client.Object {
-	objects, class := []client.Object{c.outcome.admitted}, c.outcome.ClusterClass
+	objects, class := []client.Object{c.outcome.admitted}, c.outcome.topology().ClusterClass
 	if key := client.ObjectKeyFromObject(class); class.Labels[api.DerivedFromLabel] != "" && !printed.Has(key) {
 		printed.Insert(key)
 		objects = append(objects, &clusterv1.ClusterClass{
@@ -72,7 +73,7 @@ func (c *clusterPlan) objects(printed sets.Set[client.ObjectKey]) []client.Objec
 			ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name, Labels: class.Labels}, Spec: class.Spec,
 		})
 	}
-	for _, o := range c.outcome.objects() {
+	for _, o := range c.outcome.rendered.objects() {
 		objects = append(objects, o)
 	}
 	return objects
@@ -87,11 +88,11 @@ func lines(kind string, problems []manifests.Problem) string {
 }
 
 func (c *clusterPlan) warnings() string {
-	var messages []string
+	var out strings.Builder
 	for _, note := range c.Notes {
-		messages = append(messages, note.Message)
+		out.WriteString(lines(note.Kind(), c.source.Problems(note.Message)))
 	}
-	return lines("Warning", c.source.Problems(messages...))
+	return out.String()
 }
 
 func (p *Plan) table() string {
@@ -99,7 +100,7 @@ func (p *Plan) table() string {
 	for _, c := range p.clusters {
 		text := refusal.Printable(fmt.Sprintf("Cluster %s/%s", c.Namespace, c.Name)) + "\n"
 		if len(c.Groups) > 0 {
-			text = c.Text("MACHINES", report.Count.Planned)
+			text = c.Text("MACHINES", status.Count.Planned)
 		}
 		parts = append(parts, text+c.changeTable()+c.warnings())
 	}
@@ -128,7 +129,7 @@ func (c *clusterPlan) changeTable() string {
 		if change.From != change.To {
 			size = cmp.Or(change.From, "0") + " -> " + cmp.Or(change.To, "0")
 		}
-		row := []string{report.Group{Kind: change.Kind, Name: change.Name}.Title(), change.Action, size}
+		row := []string{status.Group{Kind: change.Kind, Name: change.Name}.Title(), change.Action, size}
 		causes := slices.Clone(change.Causes)
 		if change.DependsOnLive != "" {
 			causes = append(causes, "("+change.DependsOnLive+")")
@@ -138,5 +139,5 @@ func (c *clusterPlan) changeTable() string {
 			rows = append(rows, []string{"", "", "", cause})
 		}
 	}
-	return "\n" + report.Table(rows)
+	return "\n" + status.Table(rows)
 }

@@ -14,8 +14,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 
 	"github.com/capi-faultline/faultline/internal/kube"
+	"github.com/capi-faultline/faultline/internal/topology"
 	"github.com/capi-faultline/faultline/pkg/inventory"
-	"github.com/capi-faultline/faultline/pkg/topology"
 )
 
 // contracts are the labels of every CRD. Files do not say which contract a version follows, so it is taken from the version's name.
@@ -86,18 +86,18 @@ func imagine(t *topology.Topology) inventory.Inventory {
 			live.Machines = append(live.Machines, clusterv1.Machine{ObjectMeta: object, Spec: clusterv1.MachineSpec{FailureDomain: domain}, Status: available})
 		}
 	}
-	for _, domain := range t.ControlPlane {
-		add(ptr.Deref(t.Cluster.Spec.Topology.ControlPlane.Replicas, 0)/int32(len(t.ControlPlane)),
+	for _, domain := range t.Layout.ControlPlane {
+		add(ptr.Deref(t.Cluster.Spec.Topology.ControlPlane.Replicas, 0)/int32(len(t.Layout.ControlPlane)),
 			metav1.ObjectMeta{Labels: map[string]string{clusterv1.MachineControlPlaneLabel: ""}}, domain)
 	}
 	for _, e := range t.Cluster.Spec.Topology.Workers.MachineDeployments {
-		least, _ := topology.Bounds(e)
+		least := t.Size(e).Bounds.Min
 		md := clusterv1.MachineDeployment{ObjectMeta: metav1.ObjectMeta{
 			Labels: labels.Merge(e.Metadata.Labels, labels.Set{clusterv1.ClusterTopologyMachineDeploymentNameLabel: e.Name}), Annotations: e.Metadata.Annotations,
 		}}
-		md.Spec.Replicas, md.Spec.Template.Spec.FailureDomain = &least, e.FailureDomain
+		md.Spec.Replicas, md.Spec.Template.Spec.FailureDomain = &least, t.Domain(e)
 		live.Deployments = append(live.Deployments, md)
-		add(least, md.ObjectMeta, e.FailureDomain)
+		add(least, md.ObjectMeta, t.Domain(e))
 	}
 	return live
 }

@@ -15,10 +15,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capi-faultline/faultline/handlers/admission"
-	"github.com/capi-faultline/faultline/internal/admissiontest"
-	"github.com/capi-faultline/faultline/internal/hooktest"
+	"github.com/capi-faultline/faultline/handlers/internal/admissiontest"
 	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/manifests"
+	"github.com/capi-faultline/faultline/internal/testing/hooktest"
 	"github.com/capi-faultline/faultline/pkg/api"
 	"github.com/capi-faultline/faultline/pkg/classes"
 )
@@ -59,7 +59,7 @@ func TestAnUpgradeReplacesNoMachine(t *testing.T) {
 
 // replayHooks compares the patched templates, so a patch may be worded differently.
 func (r recording) replayHooks(t *testing.T) {
-	now := hooktest.Patched(t, r.Request)
+	now := caller.Patched(t, r.Request)
 	for i, item := range r.Request.Items {
 		then := item.Object.Raw
 		for _, answer := range r.Response.Items {
@@ -72,7 +72,7 @@ func (r recording) replayHooks(t *testing.T) {
 		}
 		assert.Equal(t, hooktest.Canonical(t, then), hooktest.Canonical(t, now.Items[i].Object.Raw), "%s of %s: %s", item.HolderReference.FieldPath, item.HolderReference.Name, harm)
 	}
-	assert.Empty(t, hooktest.Validate(t, hooktest.Validation(now)).Message, "this change would hold up Clusters that work today")
+	assert.Empty(t, caller.Validate(t, hooktest.Validation(now)).Message, "this change would hold up Clusters that work today")
 }
 
 // replayAdmission writes the stored Cluster as it is, and without its generated entries, as kubectl apply does.

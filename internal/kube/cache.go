@@ -10,14 +10,12 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	toolscache "k8s.io/client-go/tools/cache"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/index"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-const (
-	byCluster = "cluster"
-	byClass   = "class"
-)
+const byCluster = "cluster"
 
 // pageSize bounds how many whole objects are in memory while a long list is read.
 const pageSize = 250
@@ -62,6 +60,6 @@ func Cached(ctx context.Context, c cache.Cache) (Reader, error) {
 	return Reader{Reader: c, indexed: true}, errors.Join(err,
 		c.IndexField(ctx, &clusterv1.Machine{}, byCluster, cluster),
 		c.IndexField(ctx, &clusterv1.MachineDeployment{}, byCluster, cluster),
-		c.IndexField(ctx, &clusterv1.Cluster{}, byClass, func(o client.Object) []string { return []string{o.(*clusterv1.Cluster).GetClassKey().String()} }),
+		c.IndexField(ctx, &clusterv1.Cluster{}, index.ClusterClassRefPath, index.ClusterByClusterClassRef),
 	)
 }

@@ -6,6 +6,7 @@ import (
 
 	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/index"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capi-faultline/faultline/pkg/inventory"
@@ -51,7 +52,7 @@ func (r Reader) Users(ctx context.Context, namespace string, names ...string) ([
 	var users []clusterv1.Cluster
 	for _, name := range names {
 		list := &clusterv1.ClusterList{}
-		if err := r.List(ctx, list, client.MatchingFields{byClass: namespace + "/" + name}, client.UnsafeDisableDeepCopy); err != nil {
+		if err := r.List(ctx, list, client.MatchingFields{index.ClusterClassRefPath: namespace + "/" + name}, client.UnsafeDisableDeepCopy); err != nil {
 			return nil, err
 		}
 		users = append(users, list.Items...)

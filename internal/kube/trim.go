@@ -5,7 +5,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/conditions"
 
+	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/upgrade"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
@@ -15,14 +18,16 @@ func trim(o any) {
 	case *clusterv1.Machine:
 		*o = clusterv1.Machine{
 			ObjectMeta: trimMeta(o.ObjectMeta),
-			Spec:       clusterv1.MachineSpec{FailureDomain: o.Spec.FailureDomain},
-			Status:     clusterv1.MachineStatus{Conditions: trimConditions(o.Status.Conditions, clusterv1.MachineAvailableCondition, clusterv1.MachineDeletingCondition)},
+			Spec:       clusterv1.MachineSpec{FailureDomain: o.Spec.FailureDomain, Version: o.Spec.Version},
+			Status: clusterv1.MachineStatus{NodeRef: o.Status.NodeRef, Conditions: trimConditions(o.Status.Conditions,
+				clusterv1.MachineAvailableCondition, clusterv1.MachineDeletingCondition, clusterv1.MachineUpToDateCondition)},
 		}
 		o.Annotations = nil
 	case *clusterv1.MachineDeployment:
-		domain := o.Spec.Template.Spec.FailureDomain
+		spec := o.Spec
 		*o = clusterv1.MachineDeployment{ObjectMeta: trimMeta(o.ObjectMeta), Spec: clusterv1.MachineDeploymentSpec{Replicas: o.Spec.Replicas}}
-		o.Spec.Template.Spec.FailureDomain = domain
+		o.Spec.Template.Spec.FailureDomain, o.Spec.Template.Spec.Version = spec.Template.Spec.FailureDomain, spec.Template.Spec.Version
+		o.Spec.Rollout.Strategy.Type = spec.Rollout.Strategy.Type
 	case *controlplanev1.KubeadmControlPlane:
 		*o = controlplanev1.KubeadmControlPlane{
 			ObjectMeta: trimMeta(o.ObjectMeta),
@@ -35,7 +40,7 @@ func trim(o any) {
 	case *clusterv1.Cluster:
 		// Who owns which field matters only in the write itself, which admission is sent whole.
 		status := clusterv1.ClusterStatus{FailureDomains: o.Status.FailureDomains}
-		if c := meta.FindStatusCondition(o.Status.Conditions, clusterv1.ClusterTopologyReconciledCondition); c != nil {
+		if c := conditions.Get(o, clusterv1.ClusterTopologyReconciledCondition); c != nil {
 			status.Conditions = []metav1.Condition{*c}
 		}
 		o.ObjectMeta, o.Status = trimMeta(o.ObjectMeta), status
@@ -51,7 +56,8 @@ var (
 	}
 	readAnnotations = []string{
 		clusterv1.PausedAnnotation, clusterv1.AutoscalerMinSizeAnnotation, clusterv1.AutoscalerMaxSizeAnnotation,
-		api.EvacuateAnnotation, api.DomainFromAnnotation, api.RebalancingAnnotation,
+		clusterv1.ClusterTopologyUpgradeConcurrencyAnnotation,
+		api.EvacuateAnnotation, api.DomainFromAnnotation, api.RebalancingAnnotation, entries.MoveAnnotation, upgrade.OwnAnnotation,
 	}
 )
 
@@ -75,9 +81,9 @@ func pick(from map[string]string, keys []string) (picked map[string]string) {
 	return picked
 }
 
-func trimConditions(conditions []metav1.Condition, kinds ...string) (kept []metav1.Condition) {
+func trimConditions(all []metav1.Condition, kinds ...string) (kept []metav1.Condition) {
 	for _, kind := range kinds {
-		if c := meta.FindStatusCondition(conditions, kind); c != nil {
+		if c := meta.FindStatusCondition(all, kind); c != nil {
 			kept = append(kept, metav1.Condition{Type: kind, Status: c.Status, Reason: c.Reason})
 		}
 	}

@@ -15,8 +15,8 @@ import (
 	"github.com/stretchr/testify/require"
 	runtimeserver "sigs.k8s.io/cluster-api/exp/runtime/server"
 
-	"github.com/capi-faultline/faultline/internal/hooktest"
 	"github.com/capi-faultline/faultline/internal/server"
+	"github.com/capi-faultline/faultline/internal/testing/hooktest"
 )
 
 // slowCall is a call whose body the test sends piece by piece.
@@ -61,7 +61,7 @@ func (c slowCall) answer() string {
 }
 
 func serveWithLimits(t *testing.T, timeout time.Duration, sharedBytes int64) hooktest.Server {
-	return hooktest.Serve(t, server.Options{}, func(s *runtimeserver.Server) { server.SetLimits(s, timeout, sharedBytes) })
+	return hookServer.Serve(t, server.Options{}, func(s *runtimeserver.Server) { server.SetLimits(s, timeout, sharedBytes) })
 }
 
 // padded returns an empty request of that many bytes.
@@ -95,7 +95,7 @@ func TestSharedBudget(t *testing.T) {
 	// serve adds a handler that reads a request's worth of the budget, says so, and then reads on.
 	serve := func(t *testing.T) (post func(size int) string, hold func() (slowCall, chan error)) {
 		read := make(chan error, 2)
-		s := hooktest.Serve(t, server.Options{}, func(s *runtimeserver.Server) {
+		s := hookServer.Serve(t, server.Options{}, func(s *runtimeserver.Server) {
 			server.SetLimits(s, hooktest.Patience, budget)
 			s.Register("/hold", http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 				_, err := io.CopyN(io.Discard, r.Body, whole-1)

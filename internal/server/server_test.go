@@ -17,8 +17,8 @@ import (
 	runtimehooksv1 "sigs.k8s.io/cluster-api/api/runtime/hooks/v1alpha1"
 	runtimeserver "sigs.k8s.io/cluster-api/exp/runtime/server"
 
-	"github.com/capi-faultline/faultline/internal/hooktest"
 	"github.com/capi-faultline/faultline/internal/server"
+	"github.com/capi-faultline/faultline/internal/testing/hooktest"
 )
 
 const (
@@ -36,7 +36,7 @@ func call(t *testing.T, client *hooktest.Client, path, body string) hooktest.Rep
 }
 
 func TestDiscoveryListsTheHooks(t *testing.T) {
-	s := hooktest.Serve(t, server.Options{}, nil)
+	s := hookServer.Serve(t, server.Options{}, nil)
 	reply := call(t, s.Client(t, s.Trust()), discovery, `{}`)
 	assert.Equal(t, "HTTP/1.1", reply.Protocol)
 
@@ -53,7 +53,7 @@ func TestDiscoveryListsTheHooks(t *testing.T) {
 }
 
 func TestMalformedBodiesGetAFailure(t *testing.T) {
-	s := hooktest.Serve(t, server.Options{}, nil)
+	s := hookServer.Serve(t, server.Options{}, nil)
 	client := s.Client(t, s.Trust())
 	for _, path := range []string{generatePatches, hooktest.HooksPath + "validatetopology/validate-topology"} {
 		for _, body := range []string{
@@ -70,7 +70,7 @@ func TestMalformedBodiesGetAFailure(t *testing.T) {
 }
 
 func TestRotatedCertificateIsServed(t *testing.T) {
-	s := hooktest.Serve(t, server.Options{}, nil)
+	s := hookServer.Serve(t, server.Options{}, nil)
 	next := hooktest.NewIdentity(t)
 	client := s.Client(t, next.Trust())
 	_, err := client.Call(generatePatches, strings.NewReader(`{}`))
@@ -85,7 +85,7 @@ func TestRotatedCertificateIsServed(t *testing.T) {
 }
 
 func TestTLSOptionsApply(t *testing.T) {
-	s := hooktest.Serve(t, server.Options{TLS: []func(*tls.Config){func(c *tls.Config) { c.MinVersion = tls.VersionTLS13 }}}, nil)
+	s := hookServer.Serve(t, server.Options{TLS: []func(*tls.Config){func(c *tls.Config) { c.MinVersion = tls.VersionTLS13 }}}, nil)
 	old := s.Trust()
 	old.MaxVersion = tls.VersionTLS12
 	_, err := s.Client(t, old).Call(discovery, strings.NewReader(`{}`))
@@ -94,7 +94,7 @@ func TestTLSOptionsApply(t *testing.T) {
 
 func TestClientCAGuardsTheHooksAlone(t *testing.T) {
 	caller := hooktest.NewIdentity(t)
-	s := hooktest.Serve(t, server.Options{ClientCAFile: caller.Write(t, t.TempDir())}, func(s *runtimeserver.Server) {
+	s := hookServer.Serve(t, server.Options{ClientCAFile: caller.Write(t, t.TempDir())}, func(s *runtimeserver.Server) {
 		s.Register("/webhook", http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusNoContent) }))
 	})
 	showing := func(identity hooktest.Identity) *hooktest.Client {
@@ -122,7 +122,7 @@ func TestUnreadableClientCAFileIsNamed(t *testing.T) {
 }
 
 func TestCallInFlightFinishesDuringShutdown(t *testing.T) {
-	s := hooktest.Serve(t, server.Options{}, func(s *runtimeserver.Server) {
+	s := hookServer.Serve(t, server.Options{}, func(s *runtimeserver.Server) {
 		server.SetLimits(s, hooktest.Patience, 0)
 		s.Register("/context", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			_, err := io.Copy(io.Discard, r.Body)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"unicode"
 )
 
 // Count gives a number with its noun, whose plural must be regular.
@@ -18,6 +19,11 @@ func Count[N int | int32](n N, noun string) string {
 
 // List joins names, and gives "none" for no name.
 func List(names []string) string { return cmp.Or(strings.Join(names, ", "), "none") }
+
+// Names splits a list that a user wrote at its commas and spaces.
+func Names(list string) []string {
+	return strings.FieldsFunc(list, func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
+}
 
 var plainWord = regexp.MustCompile(`^[\w./=:,-]+$`)
 

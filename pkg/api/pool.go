@@ -42,11 +42,11 @@ type WorkerPool struct {
 	// +kubebuilder:validation:items:MaxLength=256
 	FailureDomains []string `json:"failureDomains,omitempty"`
 
-	// replaces names a machineDeployments entry or a pool that this pool takes over from. Once removed
-	// from the manifest, that one keeps its machines until this pool is available.
+	// replaces names the machineDeployments entries and the pools that this pool takes over from, separated
+	// by commas. Once removed from the manifest, they keep their machines until this pool is available.
 	// +optional
 	// +kubebuilder:validation:MinLength=1
-	// +kubebuilder:validation:MaxLength=63
+	// +kubebuilder:validation:MaxLength=8192
 	Replaces string `json:"replaces,omitempty"`
 
 	// machineDeployment holds any other field of a machineDeployments entry, for each entry of the pool.

@@ -10,8 +10,8 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/yaml"
 
-	"github.com/capi-faultline/faultline/internal/admissiontest"
 	"github.com/capi-faultline/faultline/internal/refusal"
+	"github.com/capi-faultline/faultline/internal/testing/fixture"
 	"github.com/capi-faultline/faultline/pkg/classes"
 )
 
@@ -29,7 +29,7 @@ func patchList(t *testing.T, text string) (list []clusterv1.ClusterClassPatch) {
 
 func baseWith(t *testing.T, class, patches string) *clusterv1.ClusterClass {
 	t.Helper()
-	base := admissiontest.Class("Acme", "{default: small, classes: [{name: small}, "+class+"]}")
+	base := fixture.Class("Acme", "{default: small, classes: [{name: small}, "+class+"]}")
 	base.Spec.Patches = append(patchList(t, patches), base.Spec.Patches...)
 	return base
 }
@@ -81,7 +81,7 @@ func TestDerivedClassRefusals(t *testing.T) {
 		assert.Equal(t, want, refusal.Message(classes.Check(baseWith(t, class, `{name: own, external: {generatePatchesExtension: generate.other}}`))))
 	}
 	assert.Equal(t, setting+`.default: Invalid value: "metal": the default must be an overlay class; put this class's templates and patches into the ClusterClass itself [InvalidSettings]`,
-		refusal.Message(classes.Check(admissiontest.Class("Acme", "{default: metal, classes: ["+metal+"}]}"))))
+		refusal.Message(classes.Check(fixture.Class("Acme", "{default: metal, classes: ["+metal+"}]}"))))
 
 	copied := baseWith(t, metal+"}", "")
 	copied.Spec.Patches[0].External.Settings["derivedFor"] = "metal"

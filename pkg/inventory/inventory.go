@@ -5,9 +5,10 @@ import (
 	"cmp"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util"
+	"sigs.k8s.io/cluster-api/util/conditions"
 )
 
 // Inventory is one Cluster's live objects. The zero value is that of a Cluster that has none yet.
@@ -78,13 +79,11 @@ func byAge(a, b *clusterv1.Machine) int {
 }
 
 // IsControlPlane reports whether a Machine is the control plane's.
-func IsControlPlane(m *clusterv1.Machine) bool {
-	return metav1.HasLabel(m.ObjectMeta, clusterv1.MachineControlPlaneLabel)
-}
+func IsControlPlane(m *clusterv1.Machine) bool { return util.IsControlPlaneMachine(m) }
 
 // IsAvailable reports whether a Machine is available and is not being deleted.
 func IsAvailable(m *clusterv1.Machine) bool {
-	return m.DeletionTimestamp.IsZero() && meta.IsStatusConditionTrue(m.Status.Conditions, clusterv1.MachineAvailableCondition)
+	return m.DeletionTimestamp.IsZero() && conditions.IsTrue(m, clusterv1.MachineAvailableCondition)
 }
 
 // Available counts the Machines that are available.

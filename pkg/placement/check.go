@@ -63,7 +63,8 @@ func (l *Layout) checkControlPlane() field.ErrorList {
 			strings.Join(slices.Sorted(slices.Values(l.Class.FailureDomains)), ", "), strings.Join(l.Eligible(), ", ")))
 	}
 	if len(l.Offered()) > 0 && len(l.ControlPlane) == 0 {
-		errs = append(errs, l.refuseLast("the control plane", "declare another domain for it"))
+		errs = append(errs, refusal.LastDomain.Invalid(evacuatePath, strings.Join(l.Evacuated, ","),
+			"the control plane would have no domain left; declare another domain for it first, or evacuate fewer"))
 	}
 	if len(l.Class.MachineSpec) > 0 && l.ControlPlaneMachine.Empty() {
 		errs = append(errs, refusal.Unsupported.Invalid(l.ClassPath(), l.Class.Name,

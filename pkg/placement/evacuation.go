@@ -65,15 +65,15 @@ func (l *Layout) CheckEvacuable(names []string) field.ErrorList {
 	return errs
 }
 
-func (l *Layout) refuseLast(who, wayOut string) *field.Error {
-	return refusal.LastDomain.Invalid(evacuatePath, strings.Join(l.Evacuated, ","), "%s would have no domain left; %s first, or evacuate fewer", who, wayOut)
-}
-
 // warnStaying names the workers that an evacuation does not move.
 func (l *Layout) warnStaying() []string {
 	var warnings []string
 	for i, p := range l.WorkerPools {
-		if stays := slices.DeleteFunc(l.PoolDomains(&l.WorkerPools[i]), func(d string) bool { return !l.IsEvacuated(d) }); len(stays) > 0 {
+		switch stays := slices.DeleteFunc(l.PoolDomains(&l.WorkerPools[i]), func(d string) bool { return !l.IsEvacuated(d) }); {
+		case len(stays) == 0:
+		case p.ReplicasPerDomain == nil:
+			warnings = append(warnings, fmt.Sprintf("the pool %s has no domain but the evacuated %s, so it stays where it is; to move it, add a domain to its failureDomains", p.Name, words.List(stays)))
+		default:
 			warnings = append(warnings, fmt.Sprintf("the pool %s has replicasPerDomain, so it stays in the evacuated %s; to leave, narrow its failureDomains", p.Name, words.List(stays)))
 		}
 	}

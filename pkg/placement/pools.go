@@ -10,6 +10,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/capi-faultline/faultline/internal/refusal"
+	"github.com/capi-faultline/faultline/internal/words"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
@@ -29,12 +30,17 @@ func (l *Layout) Pool(name string) *api.WorkerPool {
 }
 
 // PoolDomains lists the domains that a pool spreads over now. Machines that are counted per domain
-// cannot be made up for elsewhere, so such a pool is not evacuated.
+// cannot be made up for elsewhere, so such a pool is not evacuated, and nor is one with nowhere to go.
 func (l *Layout) PoolDomains(p *api.WorkerPool) []string {
-	if p.ReplicasPerDomain != nil {
+	if p.ReplicasPerDomain != nil || l.stranded(p) {
 		return l.listedDomains(p)
 	}
 	return slices.DeleteFunc(l.listedDomains(p), l.IsEvacuated)
+}
+
+// stranded reports whether a pool would leave evacuated domains, but has no other. It stays in those that it is in.
+func (l *Layout) stranded(p *api.WorkerPool) bool {
+	return p.ReplicasPerDomain == nil && len(l.Evacuated) > 0 && !slices.ContainsFunc(l.listedDomains(p), func(domain string) bool { return !l.IsEvacuated(domain) })
 }
 
 func (l *Layout) listedDomains(p *api.WorkerPool) []string {
@@ -55,7 +61,7 @@ func (w Worker) Leaving() bool {
 // CheckPools returns all that keeps the pools from becoming entries.
 func (l *Layout) CheckPools() field.ErrorList {
 	var errs field.ErrorList
-	owners := map[string]string{}
+	owners, heirs := map[string]string{}, map[string]string{}
 	for _, w := range l.Workers {
 		if w.Pool() == "" {
 			owners[w.Name] = "an entry in workers.machineDeployments"
@@ -64,7 +70,7 @@ func (l *Layout) CheckPools() field.ErrorList {
 	for i := range l.WorkerPools {
 		p := &l.WorkerPools[i]
 		path := PoolPath(p.Name)
-		errs = slices.Concat(errs, checkPoolSize(p, path), l.checkPoolDomains(p, path), l.checkReplaces(p, path), l.checkPoolEntry(p.MachineDeployment, path.Child("machineDeployment")))
+		errs = slices.Concat(errs, checkPoolSize(p, path), l.checkPoolDomains(p, path), checkReplaces(p, heirs, path), l.checkPoolEntry(p.MachineDeployment, path.Child("machineDeployment")))
 		if len(validation.IsDNS1123Label(p.Name)) > 0 {
 			errs = append(errs, refusal.InvalidPool.Invalid(path.Child("name"), p.Name, "use lower-case letters, digits and '-', starting and ending with a letter or digit"))
 		}
@@ -113,9 +119,6 @@ func (l *Layout) checkPoolDomains(p *api.WorkerPool, path *field.Path) field.Err
 		return field.ErrorList{refusal.InvalidPool.Required(path, "the pool has no domain to spread over; declare some in placement.failureDomains")}
 	}
 	var errs field.ErrorList
-	if len(l.Evacuated) > 0 && len(l.PoolDomains(p)) == 0 {
-		errs = append(errs, l.refuseLast("the pool "+p.Name, "add a domain to its failureDomains"))
-	}
 	for i, domain := range p.FailureDomains {
 		if slices.Contains(p.FailureDomains[:i], domain) {
 			errs = append(errs, refusal.Duplicate.Invalid(path, domain, "listed twice; remove one"))
@@ -128,15 +131,17 @@ func (l *Layout) checkPoolDomains(p *api.WorkerPool, path *field.Path) field.Err
 	return errs
 }
 
-func (l *Layout) checkReplaces(p *api.WorkerPool, path *field.Path) field.ErrorList {
-	if p.Replaces == "" {
-		return nil
+// checkReplaces adds the names that a pool replaces to heirs, which holds each name's pool.
+func checkReplaces(p *api.WorkerPool, heirs map[string]string, path *field.Path) field.ErrorList {
+	var errs field.ErrorList
+	for _, name := range words.Names(p.Replaces) {
+		if first, taken := heirs[name]; !taken {
+			heirs[name] = p.Name
+		} else if first != p.Name {
+			errs = append(errs, refusal.Duplicate.Invalid(path.Child("replaces"), name, "the pool %s replaces this too; keep one of the two", first))
+		}
 	}
-	first := l.WorkerPools[slices.IndexFunc(l.WorkerPools, func(other api.WorkerPool) bool { return other.Replaces == p.Replaces })].Name
-	if first == p.Name {
-		return nil
-	}
-	return field.ErrorList{refusal.Duplicate.Invalid(path.Child("replaces"), p.Replaces, "the pool %s replaces this too; keep one of the two", first)}
+	return errs
 }
 
 // checkPoolEntry refuses what the pool itself decides.
@@ -180,8 +185,9 @@ func (l *Layout) CheckExpanded() field.ErrorList {
 		}
 	}
 	for i, p := range l.WorkerPools {
-		missing := slices.DeleteFunc(l.PoolDomains(&l.WorkerPools[i]), func(domain string) bool { return present[place{p.Name, domain}] })
-		if len(missing) > 0 {
+		domains := l.PoolDomains(&l.WorkerPools[i])
+		missing := slices.DeleteFunc(slices.Clone(domains), func(domain string) bool { return present[place{p.Name, domain}] })
+		if len(missing) > 0 && (len(missing) == len(domains) || !l.stranded(&l.WorkerPools[i])) {
 			errs = append(errs, refusal.NotAdmitted.Forbidden(PoolPath(p.Name), "the pool has no entry for %s; %s", strings.Join(missing, ", "), admitAgain))
 		}
 	}

@@ -6,10 +6,11 @@ import (
 	"encoding/hex"
 	"regexp"
 	"slices"
-	"sort"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/capi-faultline/faultline/internal/pool"
 )
 
 // Split deals total machines evenly over domains. The remainder goes first to the domains that
@@ -21,6 +22,7 @@ func Split(total int32, domains []string, seed string, current map[string]int32)
 	if len(domains) == 0 {
 		return nil
 	}
+	total = max(0, total)
 	even, remainder := total/int32(len(domains)), int(total)%len(domains)
 	shares, rank := make(map[string]int32, len(domains)), make(map[string]string, len(domains))
 	for _, domain := range domains {
@@ -62,20 +64,4 @@ func EntryName(pool, domain string) string {
 }
 
 // Fill raises shares until they add up to total, the lowest first, and none above its limit.
-func Fill(total int32, shares, limits []int32) []int32 {
-	at := func(level int32) (filled []int32, sum int32) {
-		for i, share := range shares {
-			filled = append(filled, max(share, min(level, limits[i])))
-			sum += filled[i]
-		}
-		return filled, sum
-	}
-	level := int32(sort.Search(int(total), func(n int) bool { _, sum := at(int32(n) + 1); return sum > total }))
-	filled, sum := at(level)
-	for i := range filled {
-		if sum < total && filled[i] == level && level < limits[i] {
-			filled[i], sum = level+1, sum+1
-		}
-	}
-	return filled
-}
+func Fill(total int32, shares, limits []int32) []int32 { return pool.Fill(total, shares, limits) }

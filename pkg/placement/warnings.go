@@ -21,7 +21,7 @@ func Quorum(size int32, healthy map[string]int32) bool {
 // Warnings says what will work, but perhaps not as its author hopes. replicas are the control plane's.
 func (l *Layout) Warnings(replicas *int32) []string {
 	var warnings []string
-	if replicas != nil && len(l.ControlPlane) > 0 && !l.ControlPlaneMachine.Empty() && !Quorum(*replicas, Split(*replicas, l.ControlPlane, "", nil)) {
+	if replicas != nil && *replicas >= 0 && len(l.ControlPlane) > 0 && !l.ControlPlaneMachine.Empty() && !Quorum(*replicas, Split(*replicas, l.ControlPlane, "", nil)) {
 		warnings = append(warnings, fmt.Sprintf("the control plane has %s in %s, so losing one domain can cost etcd its quorum; "+
 			"give it 3, 5 or 7 replicas, and at least 3 domains", words.Count(*replicas, "machine"), strings.Join(l.ControlPlane, ", ")))
 	}

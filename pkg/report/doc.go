@@ -1,3 +1,3 @@
 // Package report says where a Cluster's machines are and belong, what is moving and what is stuck.
-// The commands print it, and the controllers write it as Events.
+// It keeps a released interface; the work is done under internal.
 package report

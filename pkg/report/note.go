@@ -1,45 +1,36 @@
 package report
 
 import (
+	"strings"
+
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/capi-faultline/faultline/internal/refusal"
+	"github.com/capi-faultline/faultline/internal/status"
 )
 
 // Note is something that a user should know of an object. It is a line of status, and an Event.
-type Note struct {
-	// Reason is a code in CamelCase.
-	Reason string `json:"reason"`
-	// Warning says that it will not pass by itself.
-	Warning bool `json:"warning,omitempty"`
-	// Moving says that machines are coming or going, or are about to.
-	Moving  bool   `json:"moving,omitempty"`
-	Message string `json:"message"`
-	// Command, if there is one, frees what is stuck.
-	Command string `json:"command,omitempty"`
-}
+type Note status.Note
 
-func (n Note) String() string {
-	if n.Command == "" {
-		return refusal.Printable(n.Message)
-	}
-	return refusal.Printable(n.Message + "; run: " + n.Command)
-}
+func (n Note) String() string { return status.Note(n).String() }
 
 // Refused makes a warning of each refusal.
-func Refused(errs field.ErrorList) []Note {
-	var notes []Note
-	for _, line := range refusal.Lines(errs) {
-		notes = append(notes, Note{Reason: "Refused", Warning: true, Message: line})
-	}
-	return notes
-}
+func Refused(errs field.ErrorList) []Note { return released(status.Refused(errs)) }
 
 // Warned makes a note of each of admission's warnings.
-func Warned(warnings []string) []Note {
-	var notes []Note
-	for _, warning := range warnings {
-		notes = append(notes, Note{Reason: "Placement", Warning: true, Message: warning})
+func Warned(warnings []string) []Note { return released(status.Warned(warnings)) }
+
+// Lines words notes for a terminal, each command on a line of its own.
+func Lines(notes []Note) string {
+	var out strings.Builder
+	for _, n := range notes {
+		out.WriteString(status.Lines([]status.Note{status.Note(n)}))
 	}
-	return notes
+	return out.String()
+}
+
+func released(notes []status.Note) (converted []Note) {
+	for _, n := range notes {
+		converted = append(converted, Note(n))
+	}
+	return converted
 }

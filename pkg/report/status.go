@@ -1,18 +1,12 @@
 package report
 
 import (
-	"cmp"
-	"maps"
-	"slices"
+	"encoding/json"
+	"errors"
 
-	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/utils/ptr"
-	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 
-	"github.com/capi-faultline/faultline/pkg/api"
-	"github.com/capi-faultline/faultline/pkg/inventory"
-	"github.com/capi-faultline/faultline/pkg/placement"
-	"github.com/capi-faultline/faultline/pkg/topology"
+	"github.com/capi-faultline/faultline/internal/status"
 )
 
 // Status is where one Cluster's machines are and belong.
@@ -29,10 +23,7 @@ type Status struct {
 }
 
 // Domain is a column of the table.
-type Domain struct {
-	Name      string `json:"name"`
-	Evacuated bool   `json:"evacuated,omitempty"`
-}
+type Domain status.Domain
 
 // Group is a row: the control plane, a pool or a hand-written MachineDeployment.
 type Group struct {
@@ -43,142 +34,37 @@ type Group struct {
 
 // The kinds of a Group.
 const (
-	ControlPlane      = "ControlPlane"
-	Pool              = "Pool"
-	MachineDeployment = "MachineDeployment"
+	ControlPlane      = status.ControlPlane
+	Pool              = status.Pool
+	MachineDeployment = status.MachineDeployment
 )
 
 // Count is a group's machines in one domain.
-type Count struct {
-	Wanted int32 `json:"wanted"`
-	// Max is set under the autoscaler. Wanted is then what that has chosen, or else the minimum.
-	Max      int32 `json:"max,omitempty"`
-	Machines int32 `json:"machines"`
-	Ready    int32 `json:"ready"`
+type Count status.Count
+
+// Title names the group as a row does.
+func (g Group) Title() string { return status.Group{Kind: g.Kind, Name: g.Name}.Title() }
+
+// Title names the domain as a column does.
+func (d Domain) Title() string { return status.Domain(d).Title() }
+
+// Live words a cell as ready/wanted.
+func (c Count) Live() string { return status.Count(c).Live() }
+
+// Planned words a cell as the wanted machines, or the autoscaler's bounds.
+func (c Count) Planned() string { return status.Count(c).Planned() }
+
+// Text words all but the notes. corner says what cell prints.
+func (s Status) Text(corner string, cell func(Count) string) string {
+	return recast[status.Status](s).Text(corner, func(c status.Count) string { return cell(Count(c)) })
 }
 
-// Subject is a Cluster as admission has prepared it, with what exists of it.
-type Subject struct {
-	*topology.Topology
-	Moves []topology.Move
-	Live  inventory.Inventory
-	// Immobile says that the control plane does not follow its domains, and Blind that its Machines'
-	// domains say nothing of where they are.
-	Immobile, Blind bool
-	// Pending says that the Cluster is not yet stored as it has been prepared.
-	Pending bool
-}
+// Table aligns rows of users' text.
+func Table(rows [][]string) string { return status.Table(rows) }
 
-// Status fills in all but the notes.
-func (s Subject) Status() Status {
-	controlPlane := s.controlPlane()
-	status := Status{
-		Namespace: s.Cluster.Namespace, Name: s.Cluster.Name, ControlPlaneClass: s.Class.Name,
-		Groups: append([]Group{controlPlane}, s.workers()...), QuorumSurvives: s.quorum(controlPlane, func(c Count) (int32, int32) { return c.Machines, c.Ready }),
-	}
-	names := sets.New(s.KnownDomains()...)
-	for _, g := range status.Groups {
-		names.Insert(slices.Collect(maps.Keys(g.Domains))...)
-	}
-	for _, name := range sets.List(names) {
-		status.Domains = append(status.Domains, Domain{Name: name, Evacuated: s.IsEvacuated(name)})
-	}
-	return status
-}
-
-func (g Group) want(domain string, wanted, most int32) {
-	c := g.Domains[domain]
-	c.Wanted, c.Max = wanted, most
-	g.Domains[domain] = c
-}
-
-func (g Group) count(m *clusterv1.Machine) {
-	c := g.Domains[m.Spec.FailureDomain]
-	if c.Machines++; inventory.IsAvailable(m) {
-		c.Ready++
-	}
-	g.Domains[m.Spec.FailureDomain] = c
-}
-
-func (s Subject) controlPlane() Group {
-	g, current, members := Group{Kind: ControlPlane, Domains: map[string]Count{}}, map[string]int32{}, s.Live.ControlPlane()
-	for _, m := range members {
-		g.count(m)
-		current[m.Spec.FailureDomain]++
-	}
-	replicas := ptr.Deref(s.Cluster.Spec.Topology.ControlPlane.Replicas, int32(len(members)))
-	wanted := placement.Split(replicas, s.ControlPlane, s.Cluster.Name, current)
-	if s.Immobile {
-		// It is wanted where it is.
-		if wanted = current; int(replicas) > len(members) {
-			wanted[""] += replicas - int32(len(members))
-		}
-	}
-	for domain, n := range wanted {
-		g.want(domain, n, 0)
-	}
-	return g
-}
-
-// QuorumAsWanted is QuorumSurvives for when the control plane's machines are where they belong.
-func (s Subject) QuorumAsWanted() *bool {
-	return s.quorum(s.controlPlane(), func(c Count) (int32, int32) { return c.Wanted, c.Wanted })
-}
-
-func (s Subject) quorum(g Group, count func(Count) (members, healthy int32)) *bool {
-	var size int32
-	healthy := map[string]int32{}
-	for domain, c := range g.Domains {
-		members, well := count(c)
-		size, healthy[domain] = size+members, well
-	}
-	// Machines that may be anywhere may be in one domain, or in three.
-	if size == 0 || s.ControlPlaneMachine.Empty() || size >= 3 && (s.Blind || healthy[""] > 0) {
-		return nil
-	}
-	return new(placement.Quorum(size, healthy))
-}
-
-func (s Subject) workers() []Group {
-	groups, owners := map[[2]string]Group{}, map[string]Group{}
-	group := func(pool, entry string) Group {
-		key := [2]string{Pool, pool}
-		if pool == "" {
-			key = [2]string{MachineDeployment, entry}
-		}
-		if groups[key].Domains == nil {
-			groups[key] = Group{Kind: key[0], Name: key[1], Domains: map[string]Count{}}
-		}
-		return groups[key]
-	}
-	workers, deployments := map[string]placement.Worker{}, s.Live.ByEntry()
-	for _, w := range s.Workers {
-		workers[w.Name] = w
-	}
-	for _, e := range s.Cluster.Spec.Topology.Workers.MachineDeployments {
-		w := workers[e.Name]
-		owners[e.Name] = group(w.Pool(), e.Name)
-		if w.Leaving() {
-			continue
-		}
-		wanted, most := topology.Bounds(e)
-		if md := deployments[e.Name]; e.Replicas != nil {
-			most = 0
-		} else if md != nil {
-			wanted = max(wanted, ptr.Deref(md.Spec.Replicas, 0))
-		}
-		if i := slices.IndexFunc(s.Moves, func(m topology.Move) bool { return m.Pool == w.Pool() }); i >= 0 && e.Replicas != nil {
-			wanted = s.Moves[i].Targets[w.Domain]
-		}
-		owners[e.Name].want(w.Domain, wanted, most)
-	}
-	for entry, machines := range s.Live.Workers() {
-		for _, m := range machines {
-			if owners[entry].Domains == nil {
-				owners[entry] = group(m.Labels[api.PoolLabel], entry)
-			}
-			owners[entry].count(m)
-		}
-	}
-	return slices.SortedFunc(maps.Values(groups), func(a, b Group) int { return cmp.Or(cmp.Compare(b.Kind, a.Kind), cmp.Compare(a.Name, b.Name)) })
+// recast converts between the two types of a status, which have the same JSON.
+func recast[To, From Status | status.Status](from From) (to To) {
+	data, err := json.Marshal(from)
+	utilruntime.Must(errors.Join(err, json.Unmarshal(data, &to)))
+	return to
 }

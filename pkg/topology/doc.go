@@ -1,3 +1,3 @@
-// Package topology reads a Cluster's topology and prepares it for Cluster API: it does what a hook
-// cannot, because a hook sees and changes only the inside of templates.
+// Package topology reads a Cluster's topology and prepares it for Cluster API. It keeps a released
+// interface; the work is done under internal.
 package topology

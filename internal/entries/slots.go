@@ -1,0 +1,72 @@
+package entries
+
+import (
+	"cmp"
+	"encoding/json"
+	"strconv"
+	"time"
+
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	"github.com/capi-faultline/faultline/internal/pool"
+	"github.com/capi-faultline/faultline/pkg/api"
+)
+
+// mark is the value of MoveAnnotation.
+type mark struct {
+	Phase  pool.Phase `json:"phase"`
+	Target int32      `json:"target"`
+	Size   int32      `json:"size"`
+	Since  time.Time  `json:"since,omitzero"`
+}
+
+// largest keeps sums within an int32, whatever a Cluster that nothing has validated holds.
+const largest = 1 << 19
+
+var plausible = pool.Bounds{Max: largest}
+
+// Slot reads a stored entry.
+//
+// Format 1 had no MoveAnnotation. Its moves show in a leaving entry, a raised minimum or a surplus
+// replica, and the engine takes them up from there as it would a new one.
+func (l Live) Slot(e Entry) pool.Slot {
+	size := SizeOf(e, nil)
+	slot := pool.Slot{
+		Entry: e.Name, Domain: e.FailureDomain, Origin: cmp.Or(Pool(e), e.Name), Phase: pool.Steady, Live: l.of(e.Name),
+		Bounds: pool.Bounds{Min: plausible.Clamp(size.Bounds.Min), Max: plausible.Clamp(size.Bounds.Max)}, Autoscaled: size.Sizing != Fixed,
+	}
+	var m mark
+	if text := e.Metadata.Annotations[MoveAnnotation]; text != "" && Pool(e) != "" && json.Unmarshal([]byte(text), &m) == nil {
+		slot.Phase, slot.Target, slot.Move = pool.Growing, plausible.Clamp(m.Target), &pool.Move{Size: plausible.Clamp(m.Size), Since: m.Since}
+		if m.Phase == pool.Surplus || m.Phase == pool.Shrinking {
+			slot.Phase = m.Phase
+		}
+	}
+	if IsLeaving(e) {
+		slot.Phase = pool.Leaving // the hooks read this mark, so it is the one that counts
+	}
+	return slot
+}
+
+// Store writes a slot's size and phase into its entry.
+func Store(e *Entry, slot pool.Slot) {
+	if slot.Autoscaled {
+		Annotate(e, clusterv1.AutoscalerMinSizeAnnotation, strconv.Itoa(int(slot.Bounds.Min)))
+		Annotate(e, clusterv1.AutoscalerMaxSizeAnnotation, strconv.Itoa(int(slot.Bounds.Max)))
+	} else {
+		e.Replicas = new(slot.Bounds.Max)
+	}
+	if slot.Phase == pool.Leaving {
+		Annotate(e, api.DomainFromAnnotation, api.FromLeaving)
+	}
+	if slot.Move != nil {
+		// This fails only for a year that has no four digits, which cannot have been read from a mark.
+		text, _ := json.Marshal(mark{Phase: slot.Phase, Target: slot.Target, Size: plausible.Clamp(slot.Move.Size), Since: slot.Move.Since.Truncate(time.Second)})
+		Annotate(e, MoveAnnotation, string(text))
+	}
+}
+
+// IsMoving reports whether an entry is marked as part of a move.
+func IsMoving(e Entry) bool {
+	return IsLeaving(e) || Pool(e) != "" && e.Metadata.Annotations[MoveAnnotation] != ""
+}

@@ -1,0 +1,79 @@
+package prepare
+
+import (
+	"reflect"
+	"slices"
+
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util"
+
+	"github.com/capi-faultline/faultline/internal/refusal"
+	"github.com/capi-faultline/faultline/internal/words"
+	"github.com/capi-faultline/faultline/pkg/placement"
+)
+
+// checkChanges applies the rules that compare a Cluster with what it was.
+func (c *change) checkChanges() {
+	c.checkRemovedDomains()
+	c.checkDropped()
+	c.checkReplaced()
+	c.checkStorageChanges()
+	c.checkNutanixChanges()
+	c.refuse(c.next.Layout.CheckEvacuable(slices.DeleteFunc(slices.Clone(c.next.Layout.Evacuated), c.old.Layout.IsEvacuated))...)
+}
+
+// checkNutanixChanges spares the control plane: the provider moves no machine, and reports an error
+// on each whose domain has changed under it. Workers are replaced, since their templates change.
+func (c *change) checkNutanixChanges() {
+	for _, d := range c.next.Layout.FailureDomains {
+		before := c.old.Layout.Domain(d.Name)
+		if before == nil || before.Nutanix == nil || d.Nutanix == nil || reflect.DeepEqual(before.Nutanix, d.Nutanix) {
+			continue
+		}
+		c.verdict.Destructive = true
+		if n := c.write.Live.Count(func(m *clusterv1.Machine) bool {
+			return m.Spec.FailureDomain == d.Name && util.IsControlPlaneMachine(m)
+		}); n > 0 {
+			c.refuse(refusal.DomainInUse.Forbidden(placement.DomainPath(d.Name).Child("nutanix"),
+				"the domain has %s, which would not follow; add a domain with the new values, evacuate this one, then remove it", words.Count(n, "control-plane Machine")))
+		}
+	}
+}
+
+func (c *change) checkStorageChanges() {
+	was, path := c.old.Layout.EnableStorageGroups, placement.Path.Child("enableStorageGroups")
+	const why = "storage is laid out once, so it cannot be"
+	switch {
+	case was == nil:
+	case c.next.Layout.Variables.Placement == nil:
+		c.refuse(refusal.StorageImmutable.Required(placement.Path, "it had enableStorageGroups: %t, and %s removed; put the variable back", *was, why))
+	case c.next.Layout.EnableStorageGroups == nil:
+		c.refuse(refusal.StorageImmutable.Required(path, "%s removed; set it to %t again", why, *was))
+	case *c.next.Layout.EnableStorageGroups != *was:
+		c.refuse(refusal.StorageImmutable.Invalid(path, !*was, "%s changed; set it to %t again, or create a new Cluster", why, *was))
+	}
+	for _, d := range c.next.Layout.FailureDomains {
+		before := c.old.Layout.Domain(d.Name)
+		if before == nil || before.StorageGroup == 0 || d.StorageGroup == 0 || before.StorageGroup == d.StorageGroup {
+			continue
+		}
+		c.verdict.Destructive = true
+		if n := c.write.Live.In(d.Name); n > 0 {
+			c.refuse(refusal.StorageImmutable.Invalid(placement.DomainPath(d.Name).Child("storageGroup"), d.StorageGroup,
+				"the domain has %s in group %d, and a node never changes group; keep that number, or empty the domain first", words.Count(n, "Machine"), before.StorageGroup))
+		}
+	}
+}
+
+func (c *change) checkRemovedDomains() {
+	for _, name := range c.old.Layout.DomainNames() {
+		if c.next.Layout.Domain(name) != nil {
+			continue
+		}
+		c.verdict.Destructive = true
+		if n := c.write.Live.In(name); n > 0 {
+			c.refuse(refusal.DomainInUse.Forbidden(placement.DomainPath(name),
+				"the domain still has %s; empty it first, with %s, then remove it", words.Count(n, "Machine"), c.next.EvacuateCommand(name)))
+		}
+	}
+}

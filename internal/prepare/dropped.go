@@ -1,0 +1,147 @@
+package prepare
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/refusal"
+	"github.com/capi-faultline/faultline/internal/suggest"
+	"github.com/capi-faultline/faultline/internal/words"
+	"github.com/capi-faultline/faultline/pkg/placement"
+)
+
+// checkDropped finds the machines that go with no pool to make up for them. Beside a pool that looks
+// like their replacement that is refused, and otherwise it is warned of.
+func (c *change) checkDropped() {
+	now, successors := entries.ByName(c.next.Entries()), c.successors()
+	ofPool := map[string]int32{}
+	for _, name := range slices.Sorted(maps.Keys(c.previous)) {
+		before := c.previous[name]
+		if e, stays := now[name]; stays {
+			c.checkShrunk(before, e)
+			continue
+		}
+		if c.heir(before) != nil {
+			continue
+		}
+		c.verdict.Destructive = true
+		switch n := c.live.Count(name); {
+		case n == 0:
+		case entries.Pool(before) != "":
+			ofPool[entries.Pool(before)] += n
+		case len(successors) > 0:
+			c.refuse(refusal.NotReplaced.Forbidden(placement.WorkerPath(name),
+				"removing this entry beside the pool %s would delete its %s at once; add %s to the pool's replaces, or remove the entry in a write of its own",
+				words.List(successors), words.Count(n, "Machine"), name))
+		default:
+			c.warn("removing the MachineDeployment %s deletes its %s at once", name, words.Count(n, "Machine"))
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(ofPool)) {
+		if machines := words.Count(ofPool[name], "Machine"); len(successors) > 0 {
+			c.refuse(refusal.PoolRenamed.Forbidden(placement.PoolPath(name),
+				"dropping this pool while adding %s would delete its %s at once; give the new pool replaces: %s, or drop this one in a write of its own",
+				words.List(successors), machines, name))
+		} else {
+			c.warn("dropping the pool %s deletes its %s at once", name, machines)
+		}
+	}
+}
+
+// successors lists the pools that this write adds, or that it has replace something more. A pool that
+// takes back its own leaving entries is not one: that write reverts a rename.
+func (c *change) successors() []string {
+	known := c.formerPools()
+	for _, e := range c.next.Entries() {
+		if entries.IsLeaving(c.previous[e.Name]) && !entries.IsLeaving(e) {
+			known.Insert(entries.Pool(e))
+		}
+	}
+	var names []string
+	for _, p := range c.next.Layout.WorkerPools {
+		if !known.Has(p.Name) || len(c.newlyReplaced(p.Name)) > 0 {
+			names = append(names, p.Name)
+		}
+	}
+	return names
+}
+
+func (c *change) formerPools() sets.Set[string] {
+	pools := sets.New[string]()
+	for _, e := range c.previous {
+		pools.Insert(entries.Pool(e))
+	}
+	return pools.Delete("")
+}
+
+// newlyReplaced lists the names that this write adds to a pool's replaces.
+func (c *change) newlyReplaced(pool string) []string {
+	names := words.Names(c.next.Layout.Pool(pool).Replaces)
+	if before := c.old.Layout.Pool(pool); before != nil {
+		return slices.DeleteFunc(names, func(name string) bool { return slices.Contains(words.Names(before.Replaces), name) })
+	}
+	return names
+}
+
+// checkShrunk is for an entry that is hand-written after the write. If it was a pool's, it may not take
+// machines from that pool.
+func (c *change) checkShrunk(before, e entry) {
+	if entries.Pool(e) != "" && c.next.Layout.Pool(entries.Pool(e)) != nil {
+		return
+	}
+	had := c.live.Slot(before)
+	n := min(had.Live.Machines, had.Asked())
+	switch size := c.next.Size(e); {
+	case size.Sizing == entries.Fixed, size.Sizing == entries.Autoscaled && !had.Autoscaled:
+		n -= min(n, size.Bounds.Max)
+	case size.Sizing == entries.Unsized && !had.Autoscaled:
+		n -= min(n, 1) // Cluster API's default, once replicas is removed
+	default:
+		n = 0
+	}
+	heir := c.heir(before)
+	taken := entries.Pool(before) != "" && heir != nil
+	c.verdict.Destructive = c.verdict.Destructive || taken
+	switch was := c.old.Domain(before); {
+	case taken && had.Live.Machines > 0 && (n > 0 || was != c.next.Domain(e)):
+		c.refuse(refusal.NameClash.Invalid(placement.WorkerPath(e.Name), e.Name,
+			"the pool %s still needs the %s of the entry of this name, in %s; give yours another name, or that domain and size",
+			heir.Name, words.Count(had.Live.Machines, "Machine"), cmp.Or(was, "no domain")))
+	case n > 0:
+		c.warn("this edit deletes %s of the MachineDeployment %s at once", words.Count(n, "Machine"), e.Name)
+	}
+}
+
+// checkReplaced catches a misspelt replaces. The name of something that has long gone may stay.
+func (c *change) checkReplaced() {
+	byHand := handWrittenNames(c.next)
+	for _, p := range c.next.Layout.WorkerPools {
+		for _, name := range words.Names(p.Replaces) {
+			if slices.Contains(byHand, name) || name != p.Name && c.next.Layout.Pool(name) != nil {
+				c.warn("the pool %s replaces %s, which is still declared and so stays; once you remove it, it goes when the pool is available", p.Name, name)
+			} else if !c.isNew() && slices.Contains(c.newlyReplaced(p.Name), name) {
+				c.checkReplaceable(p.Name, name)
+			}
+		}
+	}
+}
+
+func (c *change) checkReplaceable(by, name string) {
+	known := c.formerPools()
+	for _, p := range c.old.Layout.WorkerPools {
+		known.Insert(p.Name)
+	}
+	for _, e := range c.previous {
+		if entries.Pool(e) == "" || entries.IsLeaving(e) {
+			known.Insert(e.Name)
+		}
+	}
+	if known.Delete(by); !known.Has(name) {
+		c.refuse(refusal.InvalidPool.Invalid(placement.PoolPath(by).Child("replaces"), name,
+			"the Cluster has no hand-written entry and no other pool of this name; remove the name, or mend it: %s", suggest.OneOf(name, sets.List(known))))
+	}
+}

@@ -1,0 +1,111 @@
+package prepare
+
+import (
+	"cmp"
+	"reflect"
+	"slices"
+
+	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/pool"
+	"github.com/capi-faultline/faultline/internal/topology"
+	"github.com/capi-faultline/faultline/internal/words"
+	"github.com/capi-faultline/faultline/pkg/api"
+)
+
+// expandPools replaces the generated entries with those that the pools call for. They follow the
+// hand-written ones, in an order that does not depend on the manifest's.
+func (c *change) expandPools() {
+	var handWritten, sent, generated []entry
+	for _, e := range c.next.Entries() {
+		if entries.Pool(e) == "" {
+			handWritten = append(handWritten, e)
+		} else {
+			sent = append(sent, e)
+		}
+	}
+	switch {
+	case len(c.next.Layout.CheckPools())+len(c.next.CheckPoolClasses()) > 0:
+		// Pools that are wrong move nothing.
+		generated = unclaimed(slices.Concat(sent, c.old.Entries()), handWritten)
+	case !c.write.Advance && !c.edited():
+		generated = unclaimed(c.old.Entries(), handWritten)
+		c.refuseEdits(sent, entries.ByName(generated))
+	default:
+		generated = c.stepPools(sent, handWritten)
+		c.refuseEdits(sent, entries.ByName(generated))
+	}
+	slices.SortFunc(generated, func(a, b entry) int { return cmp.Compare(a.Name, b.Name) })
+	c.next.Cluster.Spec.Topology.Workers.MachineDeployments = append(handWritten, generated...)
+}
+
+// unclaimed copies the generated entries whose names no hand-written one has.
+func unclaimed(list, handWritten []entry) []entry {
+	var generated []entry
+	taken := entries.ByName(handWritten)
+	for name, e := range entries.ByName(list) {
+		if _, byHand := taken[name]; entries.Pool(e) != "" && !byHand {
+			generated = append(generated, *e.DeepCopy())
+		}
+	}
+	return generated
+}
+
+// edited reports whether the write changes anything that the pools' entries depend on.
+func (c *change) edited() bool {
+	return c.isNew() || c.missedWrite() || !reflect.DeepEqual(c.old.Layout.Placement, c.next.Layout.Placement) ||
+		!slices.Equal(c.old.Layout.Evacuated, c.next.Layout.Evacuated) || !slices.Equal(handWrittenNames(c.old), handWrittenNames(c.next))
+}
+
+func handWrittenNames(t *topology.Topology) []string {
+	var names []string
+	for _, e := range t.Entries() {
+		if entries.Pool(e) == "" {
+			names = append(names, e.Name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+// stepPools takes each pool one step through the engine.
+func (c *change) stepPools(sent, handWritten []entry) (generated []entry) {
+	places := c.places()
+	slots := c.assign(places, entries.ByName(handWritten))
+	at := pool.Moment{Now: c.write.Now, Written: topology.Written(c.old.Cluster, c.write.Now), Seen: topology.Seen(c.old.Cluster)}
+	edited, copied := c.edited(), entries.ByName(sent)
+	for i := range c.next.Layout.WorkerPools {
+		p := &c.next.Layout.WorkerPools[i]
+		have := slots[p.Name]
+		step := pool.Step(c.want(p, places[p.Name], have, copied), have, at)
+		for _, slot := range step.Slots {
+			generated = append(generated, c.entryOf(p, slot))
+		}
+		if step.Moving() || len(step.Waits) > 0 {
+			c.verdict.Pools = append(c.verdict.Pools, Pool{Name: p.Name, Step: step})
+		}
+		if step.Deletes > 0 && edited {
+			c.warn("this edit deletes %s of the pool %s at once", words.Count(step.Deletes, "Machine"), p.Name)
+		}
+		c.verdict.Destructive = c.verdict.Destructive || step.Moving() || narrows(have, step.Slots)
+	}
+	return generated
+}
+
+// narrows reports whether some slot goes, or allows less than it did.
+func narrows(before, after []pool.Slot) bool {
+	return slices.ContainsFunc(before, func(was pool.Slot) bool {
+		i := slices.IndexFunc(after, func(is pool.Slot) bool { return is.Entry == was.Entry })
+		return i < 0 || was.Phase != pool.Steady || after[i].Bounds.Max < was.Bounds.Max || was.Autoscaled != after[i].Autoscaled
+	})
+}
+
+func (c *change) entryOf(p *api.WorkerPool, slot pool.Slot) entry {
+	var e entry
+	if slot.Phase == pool.Leaving {
+		e = c.leavingEntry(c.previous[slot.Entry], p)
+	} else {
+		e = c.newEntry(p, slot)
+	}
+	entries.Store(&e, slot)
+	return e
+}

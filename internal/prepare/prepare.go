@@ -1,0 +1,125 @@
+// Package prepare changes a Cluster into what faultline needs stored, and applies the rules that compare
+// it with what it was. It does what a hook cannot, because a hook sees only the inside of templates.
+package prepare
+
+import (
+	"fmt"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/pool"
+	"github.com/capi-faultline/faultline/internal/topology"
+	"github.com/capi-faultline/faultline/internal/upgrade"
+	"github.com/capi-faultline/faultline/pkg/classes"
+	"github.com/capi-faultline/faultline/pkg/inventory"
+)
+
+type entry = entries.Entry
+
+// ClusterMarks are the annotations of the Cluster itself that Prepare writes.
+var ClusterMarks = []string{clusterv1.ClusterTopologyUpgradeConcurrencyAnnotation, upgrade.OwnAnnotation}
+
+// Write is a Cluster on its way into the API server.
+type Write struct {
+	Cluster *clusterv1.Cluster
+	// Family is that of the ClusterClass that the Cluster names.
+	Family classes.Family
+	// Old is the Cluster as it is stored, or nil for a new one.
+	Old *topology.Topology
+	// Live is what exists of the Cluster now.
+	Live inventory.Inventory
+	Now  time.Time
+	// Advance lets moves go on even if the write edits nothing. Only faultline's controller writes so,
+	// and so applying a manifest again never changes what is stored.
+	Advance bool
+}
+
+// Verdict is what the rules about changes say of a Write.
+type Verdict struct {
+	Warnings []string
+	Refusals field.ErrorList
+	// Pools are those that move or wait.
+	Pools []Pool
+	// Destructive says that the Write takes something away, and so should not rest on a stale Live.
+	Destructive bool
+}
+
+// Pool is the engine's last step for one pool.
+type Pool struct {
+	Name string
+	Step pool.Result
+}
+
+// change is a Write that is being worked on.
+type change struct {
+	write Write
+	// old is never nil: a new Cluster has an empty one.
+	old, next *topology.Topology
+	live      entries.Live
+	// previous holds the stored entries, and those that a write has dropped without passing the webhook.
+	previous map[string]entry
+	verdict  Verdict
+}
+
+// Prepare changes the Cluster into what faultline needs stored. Preparing it again changes nothing.
+// It returns no Topology for a Cluster that cannot be read. The rules that need no history are the
+// caller's to apply.
+func (w Write) Prepare() (*topology.Topology, Verdict) {
+	c := w.begin()
+	if !c.read(c.route(w.Cluster, w.Family)) {
+		return nil, c.verdict
+	}
+	c.releaseClaimed()
+	c.expandPools()
+	c.next.MarkDomains()
+	c.shareUpgradeTurns()
+	c.checkChanges()
+	return c.next, c.verdict
+}
+
+// Judge is Prepare for a Cluster that must stay as it is.
+func (w Write) Judge() (*topology.Topology, Verdict) {
+	c := w.begin()
+	if c.read(w.Family.Named) {
+		c.checkChanges()
+	}
+	return c.next, c.verdict
+}
+
+// Leave is Prepare for a Cluster that moves to a ClusterClass without faultline.
+func (w Write) Leave() Verdict {
+	c := w.begin()
+	c.next = topology.Foreign(w.Cluster, c.old.ClusterClass)
+	upgrade.Raise(w.Cluster, c.old.Cluster, 0)
+	c.checkDropped()
+	return c.verdict
+}
+
+func (w Write) begin() *change {
+	c := &change{write: w, old: w.Old, live: entries.Index(w.Cluster, w.Live)}
+	if c.old == nil {
+		c.old = topology.Unreadable(&clusterv1.Cluster{}, w.Family.Named)
+	}
+	c.previous = c.recoverEntries()
+	return c
+}
+
+func (c *change) read(clusterClass *clusterv1.ClusterClass) bool {
+	t, errs := topology.Read(c.write.Cluster, clusterClass)
+	c.next = t
+	c.refuse(errs...)
+	return t != nil
+}
+
+func (c *change) isNew() bool { return c.write.Old == nil }
+
+func (c *change) warn(format string, args ...any) {
+	c.verdict.Warnings = append(c.verdict.Warnings, fmt.Sprintf(format, args...))
+}
+
+func (c *change) refuse(errs ...*field.Error) {
+	c.verdict.Refusals = append(c.verdict.Refusals, errs...)
+}

@@ -1,0 +1,56 @@
+package review
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/capi-faultline/faultline/internal/kube"
+	"github.com/capi-faultline/faultline/internal/prepare"
+	"github.com/capi-faultline/faultline/internal/topology"
+	"github.com/capi-faultline/faultline/pkg/classes"
+)
+
+// input is all that a review reads. Its write has no Cluster where there is nothing to review.
+type input struct {
+	write prepare.Write
+	// leaves says that the Cluster moves from a ClusterClass with faultline to one without.
+	leaves bool
+	// unreadable is what was wrong with the stored placement already.
+	unreadable field.ErrorList
+	warnings   []string
+}
+
+func read(ctx context.Context, r kube.Reader, req Request) (input, error) {
+	cluster, stored := req.Cluster, req.Stored
+	if stored == nil && cluster.Spec.InfrastructureRef.IsDefined() {
+		stored = cluster // it is being moved or restored, and goes on from where it was
+	}
+	family, err := r.Family(ctx, cluster.GetClassKey())
+	before := family
+	if err == nil && stored != nil && stored.GetClassKey() != cluster.GetClassKey() {
+		before, err = r.Family(ctx, stored.GetClassKey())
+	}
+	class := cmp.Or(before.Named, family.Named)
+	if err != nil || class == nil {
+		return input{}, err
+	}
+	in := input{leaves: family.Named == nil}
+	if !in.leaves {
+		if _, errs := classes.SettingsOf(family.Base); len(errs) > 0 {
+			return input{warnings: []string{
+				fmt.Sprintf("faultline's settings in the ClusterClass %s cannot be read, so the Cluster waits until they are mended", family.Base.Name),
+			}}, nil
+		}
+	}
+	in.write = prepare.Write{Cluster: cluster.DeepCopy(), Family: family, Now: req.Now, Advance: req.Mode == Advance}
+	if stored != nil {
+		if in.write.Old, in.unreadable = topology.Read(stored, class); in.write.Old == nil {
+			in.write.Old = topology.Unreadable(stored, class)
+		}
+	}
+	in.write.Live, err = r.Inventory(ctx, cluster)
+	return in, err
+}

@@ -1,0 +1,109 @@
+// Package review is the pipeline that admission, the controllers, status and plan share. It reads a
+// Cluster, expands it into what is to be stored, checks it, and forecasts what the write does.
+package review
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	"github.com/capi-faultline/faultline/internal/controlplane"
+	"github.com/capi-faultline/faultline/internal/kube"
+	"github.com/capi-faultline/faultline/internal/prepare"
+	"github.com/capi-faultline/faultline/internal/refusal"
+	"github.com/capi-faultline/faultline/internal/status"
+	"github.com/capi-faultline/faultline/internal/topology"
+	"github.com/capi-faultline/faultline/patches"
+	"github.com/capi-faultline/faultline/pkg/inventory"
+)
+
+// Request is a write of a Cluster.
+type Request struct {
+	// Stored is nil for a new Cluster.
+	Cluster, Stored *clusterv1.Cluster
+	Mode            Mode
+	Now             time.Time
+}
+
+// Mode says how much a review may change.
+type Mode int
+
+const (
+	// Advance expands the Cluster and lets its moves go on. It is what faultline's controller asks for.
+	Advance Mode = iota
+	// Expand is for any other writer. It changes generated entries only as far as the write edits what they come from.
+	Expand
+	// Judge changes nothing.
+	Judge
+)
+
+// Outcome is what becomes of a write.
+type Outcome struct {
+	// Cluster is what is to be stored. It is nil where faultline leaves the write as it is.
+	Cluster *clusterv1.Cluster
+	// Topology is that Cluster, read. It is nil for one that faultline does not place or cannot read.
+	Topology *topology.Topology
+	Verdict  prepare.Verdict
+	// Live is what the verdict rests on.
+	Live inventory.Inventory
+	// Forecast says which of the control plane's Machines the write replaces.
+	Forecast []string
+}
+
+// Run reviews a write. It changes neither of the request's Clusters.
+func Run(ctx context.Context, r kube.Reader, req Request) (Outcome, error) {
+	in, err := read(ctx, r, req)
+	if err != nil || in.write.Cluster == nil {
+		return Outcome{Verdict: prepare.Verdict{Warnings: in.warnings}}, err
+	}
+	o := expand(in, req.Mode)
+	if o.Topology == nil {
+		return o, nil
+	}
+	if err := o.check(ctx, r, in.write); err != nil {
+		return Outcome{}, err
+	}
+	o.forecast(in.write.Old)
+	return o, nil
+}
+
+func expand(in input, mode Mode) Outcome {
+	o := Outcome{Cluster: in.write.Cluster, Live: in.write.Live}
+	switch {
+	case in.leaves:
+		o.Verdict = in.write.Leave()
+		return o
+	case mode == Judge:
+		o.Topology, o.Verdict = in.write.Judge()
+	default:
+		o.Topology, o.Verdict = in.write.Prepare()
+	}
+	if o.Topology == nil {
+		return Outcome{Verdict: prepare.Verdict{Warnings: o.Verdict.Warnings, Refusals: refusal.Added(o.Verdict.Refusals, in.unreadable)}}
+	}
+	return o
+}
+
+func (o *Outcome) forecast(old *topology.Topology) {
+	if caveat := o.limits().Lagging; caveat != "" && (old == nil || !slices.Equal(old.Layout.ControlPlane, o.Topology.Layout.ControlPlane)) {
+		o.Verdict.Warnings = append(o.Verdict.Warnings, caveat)
+	}
+	o.Forecast = o.ControlPlane().Forecast(old)
+}
+
+func (o Outcome) limits() controlplane.Limits {
+	return controlplane.Limits(patches.Limits(o.Topology.Layout))
+}
+
+// ControlPlane describes the control plane as far as a review has read it.
+func (o Outcome) ControlPlane() controlplane.Situation {
+	return controlplane.Situation{Topology: o.Topology, Limits: o.limits(), Members: o.Live.ControlPlane()}
+}
+
+// Subject describes the Cluster for its status.
+func (o Outcome) Subject() status.Subject {
+	return status.Subject{Topology: o.Topology, Pools: o.Verdict.Pools, Live: o.Live,
+		Immobile: o.limits().Immobile != "", Blind: patches.IgnoresDomains(o.Topology.Layout)}
+}

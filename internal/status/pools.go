@@ -1,0 +1,111 @@
+package status
+
+import (
+	"fmt"
+	"time"
+
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/pool"
+	"github.com/capi-faultline/faultline/internal/prepare"
+	"github.com/capi-faultline/faultline/internal/words"
+	"github.com/capi-faultline/faultline/pkg/inventory"
+)
+
+// MoveNote says what a moving pool keeps, and until when.
+func MoveNote(p prepare.Pool) Note {
+	var targets, kept []string
+	surplus := false
+	for _, slot := range p.Step.Slots {
+		if surplus = surplus || slot.Phase == pool.Surplus; slot.Phase == pool.Leaving {
+			kept = append(kept, slot.Entry)
+		} else {
+			targets = append(targets, fmt.Sprint(slot.Target, " in ", slot.Domain))
+		}
+	}
+	if surplus && len(kept) == 0 {
+		kept = []string{"its surplus"}
+	}
+	if len(kept) == 0 {
+		return Note{Reason: "PoolMoving", Moving: true, Message: fmt.Sprintf("the pool %s is being scaled to %s", p.Name, words.List(targets))}
+	}
+	return Note{Reason: "PoolMoving", Moving: true, Message: fmt.Sprintf("the pool %s keeps %s until it has %s available", p.Name, words.List(kept), words.List(targets))}
+}
+
+// poolNotes words the engine's waits. One that has lasted too long is stuck, and then so is its move.
+func (s Subject) poolNotes(p prepare.Pool, live entries.Live, now time.Time) []Note {
+	var notes []Note
+	late := false
+	for _, w := range p.Step.Waits {
+		overdue := now.Sub(w.Since) > entries.Patience
+		late = late || overdue
+		note := s.waitNote(p.Name, w, live, now)
+		if overdue {
+			note.Warning, note.Message = true, note.Message+" (since "+w.Since.UTC().Format(time.RFC3339)+")"
+		}
+		if note.Reason = "PoolStuck"; !note.Warning {
+			if w.For == pool.Availability || w.For == pool.ClusterAPI {
+				continue // the move's own note says as much
+			}
+			note.Reason, note.Moving, note.Command = "PoolMoving", true, ""
+		}
+		notes = append(notes, note)
+	}
+	if !p.Step.Moving() {
+		return notes
+	}
+	move := MoveNote(p)
+	if late {
+		move.Reason, move.Moving, move.Warning = "PoolStuck", false, true
+	}
+	return append([]Note{move}, notes...)
+}
+
+// waitNote says what is waited for and what frees it. It is a warning if that will not happen by itself.
+func (s Subject) waitNote(name string, w pool.Wait, live entries.Live, now time.Time) Note {
+	t, md := s.Topology, w.Entry
+	if found := live.Deployments[w.Entry]; found != nil {
+		md = found.Name
+	}
+	describeCluster := t.Kubectl("describe", "cluster", t.Cluster.Name)
+	awaited, ill := w.For, firstUnavailable(live.Machines[w.Entry])
+	if awaited == pool.Machines && ill != nil && entries.Overdue(ill, now) {
+		awaited = pool.Availability
+	}
+	switch awaited {
+	case pool.Creation:
+		return Note{Command: describeCluster, Message: "Cluster API is yet to create " + w.Entry + "; if that lasts, the Cluster's TopologyReconciled condition says why"}
+	case pool.Scaling:
+		return Note{Command: t.Kubectl("scale", "machinedeployment", md, fmt.Sprint("--replicas=", w.Machines)),
+			Message: fmt.Sprintf("faultline is yet to scale the MachineDeployment %s to %d; if that lasts, check its log", md, w.Machines)}
+	case pool.Unpause:
+		return Note{Warning: true, Command: t.Kubectl("annotate", "machinedeployment", md, clusterv1.PausedAnnotation+"-"),
+			Message: "the MachineDeployment " + md + " is paused, so it makes no Machine"}
+	case pool.UpgradeTurn:
+		return Note{Command: describeCluster, Message: "the MachineDeployment " + md + " makes no Machine before its turn in the upgrade; " +
+			"the Cluster's TopologyReconciled condition says whose turn it is, and evacuating that one's domain frees it"}
+	case pool.DeferredUpgrade:
+		return Note{Warning: true, Message: "the MachineDeployment " + md + " makes no Machine while its upgrade is deferred or held; " +
+			"remove the annotation defer-upgrade or hold-upgrade-sequence"}
+	case pool.Machines:
+		return Note{Command: t.Kubectl("describe", "machinedeployment", md),
+			Message: "the MachineDeployment " + md + " is yet to make its Machines; if that lasts, its ScalingUp condition says why"}
+	case pool.Availability:
+		if ill != nil {
+			return Note{Warning: entries.Overdue(ill, now), Command: t.Kubectl("delete", "machine", ill.Name), Message: fmt.Sprintf(
+				"the pool %s waits for the Machine %s, which is not available; evacuate %s if that is at fault, or have the Machine made again", name, ill.Name, w.Domain)}
+		}
+	}
+	return Note{Command: describeCluster, Message: "the pool " + name + " waits for Cluster API to carry out the Cluster's entries"}
+}
+
+// firstUnavailable returns the first Machine that is not available and is not being deleted, or nil.
+func firstUnavailable(machines []*clusterv1.Machine) *clusterv1.Machine {
+	for _, m := range machines {
+		if !inventory.IsAvailable(m) && m.DeletionTimestamp.IsZero() {
+			return m
+		}
+	}
+	return nil
+}

@@ -1,0 +1,68 @@
+package status
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/annotations"
+	"sigs.k8s.io/cluster-api/util/conditions"
+
+	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/topology"
+)
+
+// What takes longer than this is called stuck.
+const (
+	deletePatience    = 5 * time.Minute
+	reconcilePatience = 30 * time.Second
+)
+
+// Progress says what the workers are moving to, and what holds that up. A note has no count that
+// changes along the way, since each new one is an Event.
+func (s Subject) Progress(now time.Time) []Note {
+	var notes []Note
+	live := entries.Index(s.Topology.Cluster, s.Live)
+	for _, p := range s.Pools {
+		notes = append(notes, s.poolNotes(p, live, now)...)
+	}
+	notes = append(notes, s.draining(live.Deployments, now)...)
+	if (len(notes) > 0 || s.Pending) && annotations.IsPaused(s.Topology.Cluster, s.Topology.Cluster) {
+		command := s.Topology.Kubectl("patch", "cluster", s.Topology.Cluster.Name, "--type=merge", "-p", `{"spec":{"paused":false}}`)
+		if annotations.HasPaused(s.Topology.Cluster) {
+			command = s.Topology.Kubectl("annotate", "cluster", s.Topology.Cluster.Name, clusterv1.PausedAnnotation+"-")
+		}
+		notes = append(notes, Note{Reason: "Paused", Warning: true, Message: "nothing moves while the Cluster is paused", Command: command})
+	}
+	if c := s.Failure(); c != nil && now.Sub(c.LastTransitionTime.Time) > reconcilePatience {
+		notes = append(notes, Note{Reason: "NotReconciled", Warning: true, Message: "Cluster API changes no machine: " + strings.ReplaceAll(c.Message, "\n", "; ")})
+	}
+	for _, name := range s.Topology.Layout.Evacuated {
+		if !slices.Contains(s.Topology.Layout.KnownDomains(), name) {
+			notes = append(notes, Note{Reason: "Placement", Warning: true, Command: s.Topology.EvacuateCommand(name, "--undo"),
+				Message: fmt.Sprintf("%s is no longer declared but is still marked as evacuated, so a new domain of that name would stay empty", name)})
+		}
+	}
+	return notes
+}
+
+// PendingNote is for a Cluster that admission would now store otherwise than it is.
+func (s Subject) PendingNote(now time.Time) Note {
+	const behind = "the Cluster's entries are yet to be brought up to date; "
+	if now.Sub(topology.Written(s.Topology.Cluster, now)) > entries.Patience {
+		return Note{Reason: "PendingStuck", Warning: true, Message: behind + "check faultline's log, and that its webhook is installed"}
+	}
+	return Note{Reason: "Pending", Moving: true, Message: behind + "if that lasts, check faultline's log and that its webhook is installed"}
+}
+
+// Failure returns the Cluster's condition if Cluster API fails to reconcile its topology.
+func (s Subject) Failure() *metav1.Condition {
+	c := conditions.Get(s.Topology.Cluster, clusterv1.ClusterTopologyReconciledCondition)
+	if c == nil || c.Reason != clusterv1.ClusterTopologyReconciledFailedReason {
+		return nil
+	}
+	return c
+}

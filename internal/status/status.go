@@ -1,0 +1,183 @@
+package status
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/ptr"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/pool"
+	"github.com/capi-faultline/faultline/internal/prepare"
+	"github.com/capi-faultline/faultline/internal/topology"
+	"github.com/capi-faultline/faultline/pkg/api"
+	"github.com/capi-faultline/faultline/pkg/inventory"
+	"github.com/capi-faultline/faultline/pkg/placement"
+)
+
+// Status is where one Cluster's machines are and belong.
+type Status struct {
+	Namespace         string `json:"namespace"`
+	Name              string `json:"name"`
+	ControlPlaneClass string `json:"controlPlaneClass,omitempty"`
+	// Domains are the declared ones and any other in use. The one with no name stands for none.
+	Domains []Domain `json:"domains"`
+	Groups  []Group  `json:"groups"`
+	// QuorumSurvives says whether etcd outlives the loss of any one domain. It is absent where that is not known.
+	QuorumSurvives *bool  `json:"quorumSurvives,omitempty"`
+	Notes          []Note `json:"notes,omitempty"`
+}
+
+// Domain is a column of the table.
+type Domain struct {
+	Name      string `json:"name"`
+	Evacuated bool   `json:"evacuated,omitempty"`
+}
+
+// Group is a row: the control plane, a pool or a hand-written MachineDeployment.
+type Group struct {
+	Kind    string           `json:"kind"`
+	Name    string           `json:"name,omitempty"`
+	Domains map[string]Count `json:"domains"`
+}
+
+// The kinds of a Group.
+const (
+	ControlPlane      = "ControlPlane"
+	Pool              = "Pool"
+	MachineDeployment = "MachineDeployment"
+)
+
+// Count is a group's machines in one domain.
+type Count struct {
+	Wanted int32 `json:"wanted"`
+	// Max is set under the autoscaler. Wanted is then what that has chosen, or else the minimum.
+	Max      int32 `json:"max,omitempty"`
+	Machines int32 `json:"machines"`
+	Ready    int32 `json:"ready"`
+}
+
+// Subject is a Cluster as admission has prepared it, with what exists of it.
+type Subject struct {
+	Topology *topology.Topology
+	// Pools are those that move or wait.
+	Pools []prepare.Pool
+	Live  inventory.Inventory
+	// Immobile says that the control plane does not follow its domains, and Blind that its Machines'
+	// domains say nothing of where they are.
+	Immobile, Blind bool
+	// Pending says that the Cluster is not yet stored as it has been prepared.
+	Pending bool
+}
+
+// Status fills in all but the notes.
+func (s Subject) Status() Status {
+	controlPlane := s.controlPlane()
+	status := Status{
+		Namespace: s.Topology.Cluster.Namespace, Name: s.Topology.Cluster.Name, ControlPlaneClass: s.Topology.Layout.Class.Name,
+		Groups: append([]Group{controlPlane}, s.workers()...), QuorumSurvives: s.quorum(controlPlane, func(c Count) (int32, int32) { return c.Machines, c.Ready }),
+	}
+	names := sets.New(s.Topology.Layout.KnownDomains()...)
+	for _, g := range status.Groups {
+		names.Insert(slices.Collect(maps.Keys(g.Domains))...)
+	}
+	for _, name := range sets.List(names) {
+		status.Domains = append(status.Domains, Domain{Name: name, Evacuated: s.Topology.Layout.IsEvacuated(name)})
+	}
+	return status
+}
+
+func (g Group) want(domain string, wanted, most int32) {
+	c := g.Domains[domain]
+	c.Wanted, c.Max = wanted, most
+	g.Domains[domain] = c
+}
+
+func (g Group) count(m *clusterv1.Machine) {
+	c := g.Domains[m.Spec.FailureDomain]
+	if c.Machines++; inventory.IsAvailable(m) {
+		c.Ready++
+	}
+	g.Domains[m.Spec.FailureDomain] = c
+}
+
+func (s Subject) controlPlane() Group {
+	g, current, members := Group{Kind: ControlPlane, Domains: map[string]Count{}}, map[string]int32{}, s.Live.ControlPlane()
+	for _, m := range members {
+		g.count(m)
+		current[m.Spec.FailureDomain]++
+	}
+	replicas := ptr.Deref(s.Topology.Cluster.Spec.Topology.ControlPlane.Replicas, int32(len(members)))
+	wanted := placement.Split(replicas, s.Topology.Layout.ControlPlane, s.Topology.Cluster.Name, current)
+	if s.Immobile {
+		// It is wanted where it is.
+		if wanted = current; int(replicas) > len(members) {
+			wanted[""] += replicas - int32(len(members))
+		}
+	}
+	for domain, n := range wanted {
+		g.want(domain, n, 0)
+	}
+	return g
+}
+
+// QuorumAsWanted is QuorumSurvives for when the control plane's machines are where they belong.
+func (s Subject) QuorumAsWanted() *bool {
+	return s.quorum(s.controlPlane(), func(c Count) (int32, int32) { return c.Wanted, c.Wanted })
+}
+
+func (s Subject) quorum(g Group, count func(Count) (members, healthy int32)) *bool {
+	var size int32
+	healthy := map[string]int32{}
+	for domain, c := range g.Domains {
+		members, well := count(c)
+		size, healthy[domain] = size+members, well
+	}
+	// Machines that may be anywhere may be in one domain, or in three.
+	if size == 0 || s.Topology.Layout.ControlPlaneMachine.Empty() || size >= 3 && (s.Blind || healthy[""] > 0) {
+		return nil
+	}
+	return new(placement.Quorum(size, healthy))
+}
+
+func (s Subject) workers() []Group {
+	groups, owners := map[[2]string]Group{}, map[string]Group{}
+	group := func(poolName, entry string) Group {
+		key := [2]string{Pool, poolName}
+		if poolName == "" {
+			key = [2]string{MachineDeployment, entry}
+		}
+		if groups[key].Domains == nil {
+			groups[key] = Group{Kind: key[0], Name: key[1], Domains: map[string]Count{}}
+		}
+		return groups[key]
+	}
+	live := entries.Index(s.Topology.Cluster, s.Live)
+	for _, e := range s.Topology.Entries() {
+		owners[e.Name] = group(entries.Pool(e), e.Name)
+		if entries.IsLeaving(e) {
+			continue
+		}
+		size, slot := s.Topology.Size(e), live.Slot(e)
+		wanted, most := max(size.Bounds.Min, slot.Asked()), size.Bounds.Max
+		if size.Sizing == entries.Fixed {
+			most = 0
+		}
+		if slot.Phase == pool.Surplus {
+			wanted = slot.Target
+		}
+		owners[e.Name].want(s.Topology.Domain(e), wanted, most)
+	}
+	for entry, machines := range live.Machines {
+		for _, m := range machines {
+			if owners[entry].Domains == nil {
+				owners[entry] = group(m.Labels[api.PoolLabel], entry)
+			}
+			owners[entry].count(m)
+		}
+	}
+	return slices.SortedFunc(maps.Values(groups), func(a, b Group) int { return cmp.Or(cmp.Compare(b.Kind, a.Kind), cmp.Compare(a.Name, b.Name)) })
+}

@@ -1,0 +1,92 @@
+package status
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/capi-faultline/faultline/internal/refusal"
+)
+
+// Title names the group as a row does.
+func (g Group) Title() string {
+	return map[string]string{ControlPlane: "control plane", Pool: "pool ", MachineDeployment: "md "}[g.Kind] + g.Name
+}
+
+// Title names the domain as a column does.
+func (d Domain) Title() string {
+	if d.Evacuated {
+		return d.Name + " (evacuated)"
+	}
+	return cmp.Or(d.Name, "(no domain)")
+}
+
+// Live words a cell as ready/wanted.
+func (c Count) Live() string { return fmt.Sprint(c.Ready, "/", c.Wanted) }
+
+// Planned words a cell as the wanted machines, or the autoscaler's bounds.
+func (c Count) Planned() string {
+	if c.Max > 0 {
+		return fmt.Sprint(c.Wanted, "-", c.Max)
+	}
+	return fmt.Sprint(c.Wanted)
+}
+
+// Text words all but the notes. corner says what cell prints.
+func (s Status) Text(corner string, cell func(Count) string) string {
+	heading := fmt.Sprintf("Cluster %s/%s", s.Namespace, s.Name)
+	if s.ControlPlaneClass != "" {
+		heading += ", control-plane class " + s.ControlPlaneClass
+	}
+	rows := [][]string{{corner}}
+	for _, d := range s.Domains {
+		rows[0] = append(rows[0], d.Title())
+	}
+	for _, g := range s.Groups {
+		row := []string{g.Title()}
+		for _, d := range s.Domains {
+			if c, present := g.Domains[d.Name]; present {
+				row = append(row, cell(c))
+			} else {
+				row = append(row, "-")
+			}
+		}
+		rows = append(rows, row)
+	}
+	quorum := "not known"
+	if s.QuorumSurvives != nil {
+		quorum = map[bool]string{true: "yes", false: "no"}[*s.QuorumSurvives]
+	}
+	return fmt.Sprintf("%s\n\n%s\nQuorum survives the loss of any one domain: %s\n", refusal.Printable(heading), Table(rows), quorum)
+}
+
+var trailingSpace = regexp.MustCompile(` +\n`)
+
+// Table aligns rows of users' text.
+func Table(rows [][]string) string {
+	var out strings.Builder
+	table := tabwriter.NewWriter(&out, 0, 0, 3, ' ', 0)
+	for _, row := range rows {
+		cells := make([]string, len(row))
+		for i, cell := range row {
+			cells[i] = refusal.Printable(cell)
+		}
+		_, _ = fmt.Fprintln(table, strings.Join(cells, "\t")) // a Builder takes everything
+	}
+	_ = table.Flush()
+	return trailingSpace.ReplaceAllString(out.String(), "\n")
+}
+
+// Lines words notes for a terminal, each command on a line of its own.
+func Lines(notes []Note) string {
+	var out strings.Builder
+	for _, n := range notes {
+		fmt.Fprintf(&out, "%s: %s\n", n.Kind(), refusal.Printable(n.Message))
+		if n.Command != "" {
+			fmt.Fprintf(&out, "  %s\n", refusal.Printable(n.Command))
+		}
+	}
+	return out.String()
+}

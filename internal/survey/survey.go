@@ -1,0 +1,79 @@
+// Package survey works out all that there is to know of a live Cluster, so that the controllers act
+// on just what the commands print.
+package survey
+
+import (
+	"context"
+	"reflect"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	"github.com/capi-faultline/faultline/internal/controlplane"
+	"github.com/capi-faultline/faultline/internal/kube"
+	"github.com/capi-faultline/faultline/internal/prepare"
+	"github.com/capi-faultline/faultline/internal/review"
+	"github.com/capi-faultline/faultline/internal/status"
+)
+
+// Survey is a Cluster at one moment.
+type Survey struct {
+	// Review has no Topology for a Cluster that faultline leaves alone or cannot read.
+	Review review.Outcome
+	// KCP is nil for a control plane of another kind.
+	KCP       *controlplanev1.KubeadmControlPlane
+	Rebalance controlplane.Decision
+	Notes     []status.Note
+	// Pending says that admission would now store the Cluster otherwise than it is.
+	Pending bool
+	Now     time.Time
+}
+
+// Take surveys cluster as if it were written over stored. The two may be the same.
+func Take(ctx context.Context, r kube.Reader, cluster, stored *clusterv1.Cluster) (Survey, error) {
+	if !cluster.Spec.Topology.IsDefined() || !cluster.DeletionTimestamp.IsZero() {
+		return Survey{}, nil
+	}
+	now := time.Now()
+	o, err := review.Run(ctx, r, review.Request{Cluster: cluster, Stored: stored, Mode: review.Advance, Now: now})
+	s := Survey{Review: o, Now: now, Notes: append(status.Refused(o.Verdict.Refusals), status.Warned(o.Verdict.Warnings)...)}
+	if err != nil || o.Topology == nil {
+		return s, err
+	}
+	situation := o.ControlPlane()
+	if s.KCP, err = r.ControlPlane(ctx, cluster); err != nil {
+		return s, err
+	}
+	situation.KCP, situation.Now = s.KCP, now
+	s.Rebalance = situation.Decide()
+	s.Pending = len(o.Verdict.Refusals) == 0 && Differ(o.Cluster, stored)
+	subject := o.Subject()
+	subject.Pending = s.Pending
+	s.Notes = slices.Concat(s.Rebalance.Notes, subject.Progress(now), s.Notes)
+	return s, nil
+}
+
+// Differ reports whether two versions of a Cluster differ in anything that admission writes.
+func Differ(a, b *clusterv1.Cluster) bool {
+	same := reflect.DeepEqual(a.Spec.Topology, b.Spec.Topology) || equality.Semantic.DeepEqual(a.Spec.Topology, b.Spec.Topology)
+	return !same || slices.ContainsFunc(prepare.ClusterMarks, func(key string) bool { return a.Annotations[key] != b.Annotations[key] })
+}
+
+// Status returns the table with the notes.
+func (s Survey) Status() status.Status {
+	subject := s.Review.Subject()
+	table := subject.Status()
+	if table.Notes = s.Notes; s.Pending {
+		table.Notes = append(slices.Clip(s.Notes), subject.PendingNote(s.Now))
+	}
+	return table
+}
+
+// Restless reports whether the survey may change with nothing but time, or with an object that is not watched.
+func (s Survey) Restless() bool {
+	return len(s.Rebalance.Notes) > 0 || s.Rebalance.Mark != "" || s.Review.Subject().Failure() != nil ||
+		slices.ContainsFunc(s.Notes, func(n status.Note) bool { return n.Moving })
+}

@@ -1,0 +1,58 @@
+package topology
+
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/utils/ptr"
+
+	"github.com/capi-faultline/faultline/internal/refusal"
+	"github.com/capi-faultline/faultline/internal/suggest"
+	"github.com/capi-faultline/faultline/pkg/placement"
+)
+
+var controlPlanePath = field.NewPath("spec", "topology", "controlPlane")
+
+// Check applies the rules that need more of the Cluster or the ClusterClass than the hooks are sent.
+func (t *Topology) Check() field.ErrorList {
+	class, l := field.NewPath("ClusterClass", "spec"), t.Layout
+	errs := slices.Concat(t.CheckPoolClasses(), t.checkReplicas(),
+		l.CheckOwnLabels(t.Cluster.Spec.Topology.ControlPlane.Metadata.Labels, controlPlanePath.Child("metadata", "labels")),
+		l.CheckOwnLabels(t.ClusterClass.Spec.ControlPlane.Metadata.Labels, class.Child("controlPlane", "metadata", "labels")))
+	for _, c := range t.ClusterClass.Spec.Workers.MachineDeployments {
+		errs = append(errs, l.CheckOwnLabels(c.Metadata.Labels, class.Child("workers", "machineDeployments").Key(c.Class).Child("metadata", "labels"))...)
+	}
+	return errs
+}
+
+// CheckPoolClasses refuses a pool whose class the ClusterClass lacks.
+func (t *Topology) CheckPoolClasses() field.ErrorList {
+	var (
+		errs  field.ErrorList
+		known []string
+	)
+	for _, class := range t.ClusterClass.Spec.Workers.MachineDeployments {
+		known = append(known, class.Class)
+	}
+	for _, p := range t.Layout.WorkerPools {
+		if !slices.Contains(known, p.Class) {
+			errs = append(errs, refusal.UnknownClass.Invalid(placement.PoolPath(p.Name).Child("class"), p.Class,
+				"not a MachineDeployment class of the ClusterClass; %s", suggest.OneOf(p.Class, known)))
+		}
+	}
+	return errs
+}
+
+// checkReplicas refuses what Cluster API's CRD lets through, and no machine can be placed for.
+func (t *Topology) checkReplicas() field.ErrorList {
+	var errs field.ErrorList
+	if n := ptr.Deref(t.Cluster.Spec.Topology.ControlPlane.Replicas, 0); n < 0 {
+		errs = append(errs, refusal.InvalidReplicas.Invalid(controlPlanePath.Child("replicas"), n, "a number of machines cannot be negative; use 1, 3, 5 or 7"))
+	}
+	for _, e := range t.Entries() {
+		if n := ptr.Deref(e.Replicas, 0); n < 0 {
+			errs = append(errs, refusal.InvalidReplicas.Invalid(placement.WorkerPath(e.Name).Child("replicas"), n, "a number of machines cannot be negative; use 0 or more"))
+		}
+	}
+	return errs
+}

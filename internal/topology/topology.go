@@ -1,0 +1,138 @@
+// Package topology reads a Cluster together with its ClusterClass.
+package topology
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/conditions"
+
+	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/words"
+	"github.com/capi-faultline/faultline/pkg/api"
+	"github.com/capi-faultline/faultline/pkg/classes"
+	"github.com/capi-faultline/faultline/pkg/placement"
+)
+
+// Topology is a Cluster, read together with its ClusterClass.
+type Topology struct {
+	Layout       *placement.Layout
+	Cluster      *clusterv1.Cluster
+	ClusterClass *clusterv1.ClusterClass
+	// foreign says that the ClusterClass does not use faultline.
+	foreign bool
+}
+
+// Read works out a Cluster's layout. It fails only for settings or a placement that cannot be read.
+func Read(cluster *clusterv1.Cluster, clusterClass *clusterv1.ClusterClass) (*Topology, field.ErrorList) {
+	settings, errs := classes.SettingsOf(clusterClass)
+	if len(errs) > 0 {
+		return nil, errs
+	}
+	layout, errs := placement.Resolve(Declare(cluster, clusterClass, settings))
+	if len(errs) > 0 {
+		return nil, errs
+	}
+	t := &Topology{Layout: layout, Cluster: cluster, ClusterClass: clusterClass}
+	t.ReadWorkers()
+	return t, nil
+}
+
+// Unreadable stands for a Cluster that Read fails on: it has the Cluster's entries and variables, but no placement.
+func Unreadable(cluster *clusterv1.Cluster, clusterClass *clusterv1.ClusterClass) *Topology {
+	d := Declare(cluster, clusterClass, classes.Settings{})
+	return &Topology{Layout: &placement.Layout{Declaration: d, Evacuated: placement.ParseEvacuation(d.Evacuate)}, Cluster: cluster, ClusterClass: clusterClass}
+}
+
+// Foreign reads a Cluster whose ClusterClass does not use faultline. Its variables are not faultline's, whatever their names.
+func Foreign(cluster *clusterv1.Cluster, clusterClass *clusterv1.ClusterClass) *Topology {
+	t := Unreadable(&clusterv1.Cluster{}, clusterClass)
+	t.Cluster, t.foreign = cluster, true
+	for _, e := range t.Entries() {
+		t.Layout.Workers = append(t.Layout.Workers, placement.Worker{Name: e.Name, Domain: t.Domain(e)})
+	}
+	return t
+}
+
+// Declare gathers what a Cluster and its ClusterClass say about everything but the single workers.
+func Declare(cluster *clusterv1.Cluster, clusterClass *clusterv1.ClusterClass, settings classes.Settings) placement.Declaration {
+	return placement.Declaration{
+		Settings:            settings,
+		Variables:           placement.VariablesOf(cluster.Spec.Topology.Variables),
+		Overrides:           placement.VariablesOf(cluster.Spec.Topology.ControlPlane.Variables.Overrides),
+		Evacuate:            cluster.Annotations[api.EvacuateAnnotation],
+		Infrastructure:      clusterClass.Spec.Infrastructure.TemplateRef.GroupVersionKind().GroupKind(),
+		ControlPlaneMachine: clusterClass.Spec.ControlPlane.MachineInfrastructure.TemplateRef.GroupVersionKind().GroupKind(),
+	}
+}
+
+// Entries returns the Cluster's own list, not a copy.
+func (t *Topology) Entries() []entries.Entry { return entries.Of(t.Cluster) }
+
+// ReadWorkers brings the layout's workers up to date with the entries.
+func (t *Topology) ReadWorkers() {
+	workers := make([]placement.Worker, len(t.Entries()))
+	for i, e := range t.Entries() {
+		class := t.WorkerClass(e.Class)
+		workers[i] = placement.Worker{
+			Name:        e.Name,
+			Domain:      t.Domain(e),
+			Labels:      e.Metadata.Labels,
+			Annotations: e.Metadata.Annotations,
+			Overrides:   placement.VariablesOf(e.Variables.Overrides),
+			Machine:     class.Infrastructure.TemplateRef.GroupVersionKind().GroupKind(),
+			Bootstrap:   class.Bootstrap.TemplateRef.GroupVersionKind().GroupKind(),
+		}
+	}
+	slices.SortFunc(workers, func(a, b placement.Worker) int { return cmp.Compare(a.Name, b.Name) })
+	t.Layout.Workers = workers
+}
+
+// WorkerClass returns the MachineDeployment class of that name, or an empty one.
+func (t *Topology) WorkerClass(name string) *clusterv1.MachineDeploymentClass {
+	defined := t.ClusterClass.Spec.Workers.MachineDeployments
+	for i := range defined {
+		if defined[i].Class == name {
+			return &defined[i]
+		}
+	}
+	return &clusterv1.MachineDeploymentClass{}
+}
+
+// Size returns how large an entry is.
+func (t *Topology) Size(e entries.Entry) entries.Size {
+	return entries.SizeOf(e, t.WorkerClass(e.Class).Metadata.Annotations)
+}
+
+// Seen reports whether Cluster API has seen a stored Cluster.
+func Seen(cluster *clusterv1.Cluster) bool {
+	seen := conditions.Get(cluster, clusterv1.ClusterTopologyReconciledCondition)
+	return seen == nil || seen.ObservedGeneration == cluster.Generation
+}
+
+// Kubectl words a kubectl command in the Cluster's namespace.
+func (t *Topology) Kubectl(args ...string) string {
+	return words.Command(append([]string{"kubectl", "-n", t.Cluster.Namespace}, args...)...)
+}
+
+// EvacuateCommand words the command that evacuates a domain.
+func (t *Topology) EvacuateCommand(domain string, flags ...string) string {
+	return words.Command(append([]string{"faultline", "evacuate", "-n", t.Cluster.Namespace, t.Cluster.Name, domain}, flags...)...)
+}
+
+// Written returns when a Cluster or its status last changed. The cache does not hold that, so there it is now.
+func Written(cluster *clusterv1.Cluster, now time.Time) time.Time {
+	var last time.Time
+	for _, managed := range cluster.ManagedFields {
+		if managed.Time != nil && managed.Time.After(last) {
+			last = managed.Time.Time
+		}
+	}
+	if last.IsZero() {
+		return now
+	}
+	return last
+}
