@@ -1,0 +1,136 @@
+package model
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"k8s.io/utils/ptr"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	"github.com/capi-faultline/faultline/internal/entries"
+)
+
+// Promise 5 is kept as a ledger that does not ask the engine. Each pool has a floor: the available machines
+// that it has been seen to have, cut to its size at each edit, and lowered by losses that no edit has caused.
+
+func (w *World) availableTo(name string) (n int32) {
+	for _, d := range w.deployments {
+		if d.owner == name {
+			n += d.count(available)
+		}
+	}
+	return n
+}
+
+// excuse lowers a pool's floor for machines that die, or that the autoscaler removes.
+func (w *World) excuse(name string, n int32) {
+	if name != "" {
+		w.floors[name] = max(0, w.floors[name]-n)
+	}
+}
+
+func (w *World) checkFloors() {
+	for name, floor := range w.floors {
+		if n := w.availableTo(name); n < floor {
+			w.failf("the pool %s has %d available machines, and is owed %d", name, n, floor)
+		}
+	}
+	if w.unadmitted || !w.caughtUp(w.stored) {
+		return
+	}
+	for i, p := range w.manifest.placement.WorkerPools {
+		var sure int32
+		moving := false
+		for _, e := range entries.Of(w.stored) {
+			if entries.Pool(e) == p.Name {
+				sure, moving = sure+w.sureOf(e), moving || entries.IsMoving(e)
+			}
+		}
+		// In a move an autoscaled pool has more than its size.
+		if p.Autoscaling == nil || !moving {
+			w.floors[p.Name] = max(w.floors[p.Name], min(sure, w.manifest.size(&w.manifest.placement.WorkerPools[i])))
+		}
+	}
+}
+
+// caughtUp reports whether Cluster API has carried out a Cluster, and is acting on no earlier one.
+func (w *World) caughtUp(cluster *clusterv1.Cluster) bool {
+	return w.carriedOut == cluster.Generation && (w.read == nil || w.read.Generation == cluster.Generation)
+}
+
+// sureOf returns the available machines of an entry that are not about to go.
+func (w *World) sureOf(e entries.Entry) int32 {
+	d := w.deployment(e.Name)
+	if d == nil || d.deleting() {
+		return 0
+	}
+	allowed := min(d.replicas(), ptr.Deref(e.Replicas, d.replicas()))
+	if bounds, bounded := boundsOf(e.Metadata.Annotations); bounded {
+		allowed = min(allowed, bounds.Max)
+	}
+	return max(0, d.count(available)-max(0, d.count(alive...)-allowed))
+}
+
+// heirOf returns the pool that the manifest makes answer for a MachineDeployment.
+func (w *World) heirOf(d *deployment, before *clusterv1.Cluster) string {
+	m := w.manifest
+	if slices.ContainsFunc(m.handWritten, named(d.entry)) {
+		return ""
+	}
+	stored, stays := entries.ByName(entries.Of(w.stored))[d.entry]
+	if stays && (d.count(alive...) == 0 || !w.unadmitted && !slices.ContainsFunc(entries.Of(before), named(d.entry))) {
+		return entries.Pool(stored) // the name of an entry that is empty, or has been given up, is free
+	}
+	if m.pool(d.owner) != nil {
+		return d.owner
+	}
+	for _, p := range m.placement.WorkerPools {
+		if slices.Contains(strings.Split(p.Replaces, ","), cmp.Or(d.owner, d.entry)) {
+			return p.Name
+		}
+	}
+	return entries.Pool(stored) // a pool may take over an entry that has its name
+}
+
+// admittedWrite hands each floor to the pool that now answers for its machines.
+func (w *World) admittedWrite(before *clusterv1.Cluster) {
+	handedOver := map[string]string{}
+	for _, d := range w.deployments {
+		switch heir := w.heirOf(d, before); {
+		case heir == d.owner:
+			continue
+		case d.owner != "" && heir != "" && w.manifest.pool(d.owner) == nil && slices.Contains(strings.Split(w.manifest.pool(heir).Replaces, ","), d.owner):
+			handedOver[d.owner] = heir
+		case d.owner != "":
+			w.excuse(d.owner, d.count(available))
+		case w.caughtUp(before) && slices.ContainsFunc(entries.Of(before), named(d.entry)):
+			w.floors[heir] += w.sureOf(entries.ByName(entries.Of(before))[d.entry])
+		}
+		defer func(heir string) { d.owner = heir }(w.heirOf(d, before))
+	}
+	for from, to := range handedOver {
+		w.floors[to] += w.floors[from]
+	}
+	for name := range w.floors {
+		if p := w.manifest.pool(name); p != nil {
+			w.floors[name] = min(w.floors[name], w.manifest.size(p))
+		} else {
+			delete(w.floors, name)
+		}
+	}
+	w.unadmitted = false
+}
+
+// missedWrite lets go of the entries that a write has dropped, if the hooks let it pass: nobody can save those.
+func (w *World) missedWrite() {
+	if w.unadmitted = true; w.hooksRefuse(w.stored) {
+		return
+	}
+	for _, d := range w.deployments {
+		if !slices.ContainsFunc(entries.Of(w.stored), named(d.entry)) || slices.ContainsFunc(w.manifest.handWritten, named(d.entry)) {
+			w.excuse(d.owner, d.count(available))
+			d.owner = ""
+		}
+	}
+}

@@ -1,0 +1,202 @@
+package model
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/ptr"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/pkg/api"
+)
+
+// Manifest is what the user has written down.
+type Manifest struct {
+	placement   api.Placement
+	handWritten []entries.Entry
+	evacuated   []string
+	// patch counts the upgrades.
+	patch int
+	// concurrency is the user's upgrade-concurrency, if any.
+	concurrency  string
+	class        string
+	controlPlane clusterv1.ControlPlaneTopology
+}
+
+func newManifest() Manifest {
+	return Manifest{class: ours, placement: api.Placement{FailureDomains: []api.FailureDomain{{Name: "a"}, {Name: "b"}, {Name: "c"}}}}
+}
+
+func (m Manifest) clone() Manifest {
+	m.placement.FailureDomains, m.placement.WorkerPools = slices.Clone(m.placement.FailureDomains), slices.Clone(m.placement.WorkerPools)
+	m.handWritten, m.evacuated = slices.Clone(m.handWritten), slices.Clone(m.evacuated)
+	return m
+}
+
+// edit makes one change. A SIZE is 6, 2..6 for the autoscaler's bounds, or for a pool 2each. The edits are:
+//
+//	pool NAME [SIZE] [in=D,D|in=all] [replaces=NAME,NAME]   add or change a pool
+//	entry NAME SIZE|byclass [in=D|via=D]                    write an entry by hand, with its domain as a field or a variable
+//	drop NAME, rename POOL NAME
+//	declare D, undeclare D, evacuate D, undo D
+//	upgrade, concurrency N, leave (for a ClusterClass without faultline), revert (the last write)
+func (m *Manifest) edit(words []string) {
+	verb, name := words[0], strings.Join(words[1:min(2, len(words))], "")
+	p := &m.placement
+	switch verb {
+	case "pool":
+		if m.pool(name) == nil {
+			p.WorkerPools = append(p.WorkerPools, api.WorkerPool{Name: name, Class: "worker", Replicas: new(int32(3))})
+		}
+		for _, word := range words[2:] {
+			editPool(m.pool(name), word)
+		}
+	case "entry":
+		m.handWritten = append(slices.DeleteFunc(m.handWritten, named(name)), newEntry(name, words[2:]))
+	case "drop":
+		m.handWritten = slices.DeleteFunc(m.handWritten, named(name))
+		p.WorkerPools = slices.DeleteFunc(p.WorkerPools, func(p api.WorkerPool) bool { return p.Name == name })
+	case "rename":
+		if renamed := m.pool(name); renamed != nil {
+			renamed.Name, renamed.Replaces = words[2], name
+		}
+	case "declare", "undeclare":
+		p.FailureDomains = slices.DeleteFunc(p.FailureDomains, func(d api.FailureDomain) bool { return d.Name == name })
+		if verb == "declare" {
+			p.FailureDomains = append(p.FailureDomains, api.FailureDomain{Name: name})
+		}
+	case "evacuate":
+		m.evacuated = sets.List(sets.New(m.evacuated...).Insert(name))
+	case "undo":
+		m.evacuated = sets.List(sets.New(m.evacuated...).Delete(name))
+	case "upgrade":
+		m.patch++
+	case "concurrency":
+		m.concurrency = name
+	case "leave":
+		m.class, m.placement = foreign, api.Placement{}
+	default:
+		panic("unknown edit " + verb)
+	}
+}
+
+func named(name string) func(entries.Entry) bool {
+	return func(e entries.Entry) bool { return e.Name == name }
+}
+
+func number(text string) int32 {
+	n, err := strconv.ParseInt(text, 10, 32)
+	utilruntime.Must(err)
+	return int32(n)
+}
+
+func editPool(p *api.WorkerPool, word string) {
+	switch key, value, _ := strings.Cut(word, "="); {
+	case word == "in=all":
+		p.FailureDomains = nil
+	case key == "in":
+		p.FailureDomains = strings.Split(value, ",")
+	case key == "replaces":
+		p.Replaces = value
+	default:
+		p.Replicas, p.ReplicasPerDomain, p.Autoscaling = nil, nil, nil
+		if least, most, bounded := strings.Cut(word, ".."); bounded {
+			p.Autoscaling = &api.Autoscaling{Min: number(least), Max: number(most)}
+		} else if each, perDomain := strings.CutSuffix(word, "each"); perDomain {
+			p.ReplicasPerDomain = new(number(each))
+		} else {
+			p.Replicas = new(number(word))
+		}
+	}
+}
+
+func newEntry(name string, words []string) entries.Entry {
+	e := entries.Entry{Name: name, Class: "worker"}
+	for _, word := range words {
+		key, value, _ := strings.Cut(word, "=")
+		switch least, most, bounded := strings.Cut(word, ".."); {
+		case key == "in":
+			e.FailureDomain = value
+		case key == "via":
+			e.Variables.Overrides = []clusterv1.ClusterVariable{variable(api.FailureDomainVariable, value)}
+		case word == "byclass":
+			e.Class = boundedClass
+		case bounded:
+			e.Metadata.Annotations = map[string]string{clusterv1.AutoscalerMinSizeAnnotation: least, clusterv1.AutoscalerMaxSizeAnnotation: most}
+		default:
+			e.Replicas = new(number(word))
+		}
+	}
+	return e
+}
+
+func variable[T any](name string, value T) clusterv1.ClusterVariable {
+	return clusterv1.ClusterVariable{Name: name, Value: apiextensionsv1.JSON{Raw: encode(value)}}
+}
+
+func encode[T any](value T) []byte {
+	data, err := json.Marshal(value)
+	utilruntime.Must(err)
+	return data
+}
+
+func (m Manifest) pool(name string) *api.WorkerPool {
+	if i := slices.IndexFunc(m.placement.WorkerPools, func(p api.WorkerPool) bool { return p.Name == name }); i >= 0 {
+		return &m.placement.WorkerPools[i]
+	}
+	return nil
+}
+
+// domains lists a pool's domains, evacuated or not.
+func (m Manifest) domains(p *api.WorkerPool) []string {
+	names := slices.Clone(p.FailureDomains)
+	if names == nil {
+		for _, d := range m.placement.FailureDomains {
+			names = append(names, d.Name)
+		}
+	}
+	return names
+}
+
+// usable lists the domains that a pool is to be in. It is empty for one that has nowhere to go.
+func (m Manifest) usable(p *api.WorkerPool) []string {
+	return slices.DeleteFunc(m.domains(p), func(d string) bool { return p.ReplicasPerDomain == nil && slices.Contains(m.evacuated, d) })
+}
+
+// size is the most machines that a pool is to have.
+func (m Manifest) size(p *api.WorkerPool) int32 {
+	return ptr.Deref(p.Replicas, 0) + ptr.Deref(p.ReplicasPerDomain, 0)*int32(len(m.domains(p))) + ptr.Deref(p.Autoscaling, api.Autoscaling{}).Max
+}
+
+func (m Manifest) version() string { return fmt.Sprint("v1.34.", m.patch) }
+
+// annotations has every key that a manifest can hold, with "" for those that it does not.
+func (m Manifest) annotations() map[string]string {
+	return map[string]string{api.EvacuateAnnotation: strings.Join(m.evacuated, ","), clusterv1.ClusterTopologyUpgradeConcurrencyAnnotation: m.concurrency}
+}
+
+func (m Manifest) object() *clusterv1.Cluster {
+	c := &clusterv1.Cluster{
+		TypeMeta:   metav1.TypeMeta{APIVersion: clusterv1.GroupVersion.String(), Kind: clusterv1.ClusterKind},
+		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: clusterName, Annotations: m.annotations()},
+	}
+	maps.DeleteFunc(c.Annotations, func(_, value string) bool { return value == "" })
+	t := &c.Spec.Topology
+	t.ClassRef.Name, t.Version, t.ControlPlane = m.class, m.version(), m.controlPlane
+	if m.class == ours {
+		t.Variables = []clusterv1.ClusterVariable{variable(api.PlacementVariable, m.placement)}
+	}
+	for _, e := range m.handWritten {
+		t.Workers.MachineDeployments = append(t.Workers.MachineDeployments, *e.DeepCopy())
+	}
+	return c
+}

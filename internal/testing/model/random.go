@@ -1,0 +1,90 @@
+package model
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strconv"
+)
+
+// The names are few, so that they collide: p-a is also what a pool p calls its entry in a.
+var (
+	domainNames = []string{"a", "b", "c", "d"}
+	poolNames   = []string{"p", "p", "p", "q", "q", "r"}
+	entryNames  = []string{"old", "old", "md", "p-a", "q-b"}
+)
+
+// author writes a random script.
+type author struct{ *rand.Rand }
+
+// Random returns the script for a seed.
+func Random(seed uint64) []string {
+	a := author{rand.New(rand.NewPCG(seed, 1))}
+	usual := a.oneOf("apply", "ssa", "ssa", "replace", "patch")
+	first := "pool p " + a.size() + a.maybe(2, " "+a.domains()) + a.maybe(3, "; "+a.entry()) + a.maybe(5, "; pool q "+a.size()) + a.maybe(8, "; concurrency 2")
+	script := []string{usual + " " + first, "settle"}
+	for range 2 + a.IntN(4) {
+		if a.IntN(4) == 0 {
+			script = append(script, a.event())
+		}
+		how := usual
+		if a.IntN(6) == 0 {
+			how = a.oneOf("apply", "ssa", "replace", "patch")
+		}
+		script = append(script, a.maybe(8, "missed ")+how+" "+a.edit()+a.maybe(4, "; "+a.edit()))
+		if pause := a.IntN(8); pause < 5 {
+			script = append(script, fmt.Sprint("run ", a.IntN(1000), " ", 5<<a.IntN(6)))
+		} else if pause == 5 {
+			script = append(script, "settle")
+		}
+	}
+	return script
+}
+
+func (a author) oneOf(choices ...string) string { return choices[a.IntN(len(choices))] }
+
+// maybe returns text once in n times.
+func (a author) maybe(n int, text string) string {
+	if a.IntN(n) == 0 {
+		return text
+	}
+	return ""
+}
+
+func (a author) domain() string { return domainNames[a.IntN(3)] }
+
+func (a author) domains() string {
+	return "in=" + a.oneOf("all", "all", "a", "b", "c", "a,b", "b,c", "a,c", "a,b,c", "a,d")
+}
+
+func (a author) bounds() string {
+	least := a.IntN(3) * a.IntN(3)
+	return fmt.Sprint(least, "..", least+a.IntN(7))
+}
+
+func (a author) size() string {
+	return a.oneOf(strconv.Itoa(a.IntN(9)), strconv.Itoa(a.IntN(9)), a.bounds(), a.bounds(), fmt.Sprint(a.IntN(3), "each"))
+}
+
+func (a author) entry() string {
+	name, size := a.oneOf(entryNames...), a.oneOf(strconv.Itoa(a.IntN(4)), "2", a.bounds())
+	anywhere := " in=c"
+	if name == "old" {
+		size, anywhere = a.oneOf(size, size, "byclass"), ""
+	}
+	return "entry " + name + " " + size + a.oneOf(" in=a", " in=b", " in="+a.domain(), " via="+a.domain(), anywhere)
+}
+
+func (a author) edit() string {
+	p, e := a.oneOf(poolNames...), a.oneOf(entryNames...)
+	return a.oneOf(
+		"pool "+p+" "+a.size(), "pool p "+a.size(), "pool p "+a.size(), "pool "+p+" "+a.domains(), "pool p "+a.domains(), "pool p "+a.size()+" "+a.domains(),
+		"evacuate "+a.domain(), "evacuate "+a.domain(), "undo "+a.domain(), a.oneOf("declare d", "declare d", "undeclare "+a.oneOf(domainNames...)),
+		"rename "+p+" "+a.oneOf(poolNames...), "drop "+a.oneOf(p, e), a.entry(),
+		"drop "+e+"; pool "+p+" replaces="+e, "drop old; drop q; pool p replaces=old,q",
+		"revert", "revert", "upgrade", a.oneOf("concurrency 2", "concurrency", "pool "+p+" replaces="),
+	)
+}
+
+func (a author) event() string {
+	return a.oneOf("kill "+a.domain(), "kill "+a.domain(), "slow "+a.domain(), "mend "+a.domain(), fmt.Sprint("scale p-", a.domain(), " ", a.IntN(5)))
+}

@@ -1,0 +1,131 @@
+package model
+
+import (
+	"cmp"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/pool"
+	"github.com/capi-faultline/faultline/internal/topology"
+)
+
+// readCluster is the topology controller reading the Cluster. It may act on it after later writes.
+func (w *World) readCluster() {
+	if w.read == nil {
+		w.read = w.stored
+	}
+}
+
+// reconcileTopology is the topology controller carrying out the Cluster that it has read.
+func (w *World) reconcileTopology() {
+	cluster := w.read
+	if w.read = nil; cluster == nil {
+		return
+	}
+	condition := metav1.Condition{
+		Type: clusterv1.ClusterTopologyReconciledCondition, Status: metav1.ConditionTrue, ObservedGeneration: cluster.Generation,
+	}
+	if w.hooksRefuse(cluster) {
+		condition.Status, condition.Reason = metav1.ConditionFalse, clusterv1.ClusterTopologyReconciledFailedReason
+	} else {
+		w.reconcileDeployments(cluster)
+		w.carriedOut = cluster.Generation
+	}
+	if !slices.Equal(w.stored.Status.Conditions, []metav1.Condition{condition}) {
+		updated := *w.stored
+		updated.Status.Conditions = []metav1.Condition{condition}
+		w.stored = &updated
+		w.changes++
+	}
+}
+
+// hooksRefuse applies the hooks' rules for a Cluster that has not passed admission.
+func (w *World) hooksRefuse(cluster *clusterv1.Cluster) bool {
+	refused, known := w.hookVerdicts[cluster.Generation]
+	if !known && cluster.Spec.Topology.ClassRef.Name == ours {
+		t, _ := topology.Read(cluster, clusterClasses()[ours])
+		refused = len(t.Layout.CheckExpanded())+len(t.Layout.CheckAdmitted()) > 0
+	}
+	w.hookVerdicts[cluster.Generation] = refused
+	return refused
+}
+
+func (w *World) reconcileDeployments(cluster *clusterv1.Cluster) {
+	version, declared := cluster.Spec.Topology.Version, entries.ByName(entries.Of(cluster))
+	w.wantedVersion = version
+	turns := number(cmp.Or(cluster.Annotations[clusterv1.ClusterTopologyUpgradeConcurrencyAnnotation], "1"))
+	for _, d := range w.deployments {
+		if d.upgrading() {
+			turns--
+		}
+		if _, stays := declared[d.entry]; !stays && !d.deleting() {
+			w.update(d, func(md *clusterv1.MachineDeployment) { md.DeletionTimestamp = new(metav1.Now()) })
+		}
+	}
+	stable, deferred := w.controlPlaneVersion == version, entries.Deferred(entries.Of(cluster))
+	for _, e := range entries.Of(cluster) {
+		switch d := w.deployment(e.Name); {
+		case d == nil && stable:
+			d = &deployment{entry: e.Name, object: &clusterv1.MachineDeployment{}, owner: entries.Pool(e)}
+			w.deployments = append(w.deployments, d)
+			w.applyEntry(d, e, version)
+		case d == nil || d.deleting():
+		case d.version() == version:
+			w.applyEntry(d, e, version)
+		case stable && turns > 0 && !deferred.Has(e.Name):
+			turns--
+			w.applyEntry(d, e, version)
+		}
+	}
+}
+
+// applyEntry is the topology controller's server-side apply, with the defaulting of replicas.
+func (w *World) applyEntry(d *deployment, e entries.Entry, version string) {
+	annotations := e.Metadata.Annotations
+	if e.Class == boundedClass {
+		annotations = labels.Merge(clusterClasses()[ours].Spec.Workers.MachineDeployments[2].Metadata.Annotations, annotations)
+	}
+	replicas := d.replicas()
+	switch bounds, bounded := boundsOf(annotations); {
+	case e.Replicas != nil:
+		replicas = *e.Replicas
+	case d.object.Spec.Replicas != nil && !d.ownsReplicas:
+	case bounded:
+		replicas = bounds.Clamp(replicas)
+	default:
+		replicas = 1
+	}
+	if d.ownsReplicas = e.Replicas != nil; d.object.Name != "" && replicas == d.replicas() && version == d.version() && entries.Same(e, d.applied) {
+		return
+	}
+	d.applied = e
+	w.update(d, func(md *clusterv1.MachineDeployment) {
+		md.Namespace, md.Name, md.Annotations = namespace, clusterName+"-"+e.Name, annotations
+		md.Labels = labels.Merge(e.Metadata.Labels, labels.Set{clusterv1.ClusterNameLabel: clusterName, clusterv1.ClusterTopologyMachineDeploymentNameLabel: e.Name})
+		md.Spec.Replicas, md.Spec.Rollout.Strategy.Type = &replicas, e.Rollout.Strategy.Type
+		md.Spec.Template.Spec.Version, md.Spec.Template.Spec.FailureDomain = version, e.FailureDomain
+	})
+}
+
+func boundsOf(annotations map[string]string) (bounds pool.Bounds, bounded bool) {
+	if annotations[clusterv1.AutoscalerMaxSizeAnnotation] == "" {
+		return bounds, false
+	}
+	return pool.Bounds{Min: number(annotations[clusterv1.AutoscalerMinSizeAnnotation]), Max: number(annotations[clusterv1.AutoscalerMaxSizeAnnotation])}, true
+}
+
+func (w *World) upgradeControlPlane() {
+	if w.controlPlaneVersion != w.wantedVersion {
+		w.controlPlaneVersion = w.wantedVersion
+		w.changes++
+	}
+}
+
+func (w *World) upgrading() bool {
+	version := w.stored.Spec.Topology.Version
+	return w.controlPlaneVersion != version || slices.ContainsFunc(w.deployments, func(d *deployment) bool { return d.version() != version || d.upgrading() })
+}

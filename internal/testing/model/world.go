@@ -1,0 +1,232 @@
+package model
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"time"
+
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	ctrladmission "sigs.k8s.io/controller-runtime/pkg/webhook/admission"
+
+	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/kube"
+	"github.com/capi-faultline/faultline/internal/pool"
+	"github.com/capi-faultline/faultline/internal/status"
+	"github.com/capi-faultline/faultline/internal/survey"
+)
+
+// Edges makes the parts of faultline that a World calls. Its tests hand them in, since nothing under internal imports an edge.
+type Edges func(cached, live kube.Reader, writer client.Client) (mutate, validate ctrladmission.Handler, controller reconcile.ObjectReconciler[*clusterv1.Cluster])
+
+// World is a management cluster with one Cluster. It must run in a testing/synctest bubble, whose clock it moves.
+type World struct {
+	ctx              context.Context
+	mutate, validate ctrladmission.Handler
+	controller       reconcile.ObjectReconciler[*clusterv1.Cluster]
+
+	// manifest is what the user last wrote, in this way, and earlier is what they wrote before that.
+	manifest, earlier Manifest
+	way               way
+
+	stored      *clusterv1.Cluster
+	deployments []*deployment
+	cache       cache
+	// requeued says that the controller has asked to be called again.
+	requeued bool
+
+	// read is the Cluster that the topology controller is about to act on, and carriedOut the last generation that it has.
+	read                               *clusterv1.Cluster
+	carriedOut                         int64
+	hookVerdicts                       map[int64]bool
+	wantedVersion, controlPlaneVersion string
+	health                             map[string]health
+
+	// unadmitted says that the stored Cluster has not passed the webhook.
+	unadmitted bool
+	// floors holds the available machines that each pool is owed.
+	floors map[string]int32
+	// changes counts the writes to any object, and made the Machines.
+	changes, made int
+	deleted       []string
+	failure       error
+}
+
+// New returns a World with the domains a, b and c, and no Cluster yet.
+func New(ctx context.Context, edges Edges) *World {
+	m := newManifest()
+	w := &World{
+		ctx: ctx, manifest: m, earlier: m, wantedVersion: m.version(), controlPlaneVersion: m.version(),
+		hookVerdicts: map[int64]bool{}, health: map[string]health{}, floors: map[string]int32{},
+	}
+	w.mutate, w.validate, w.controller = edges(kube.Direct(reader(func() view { return w.cache.trimmed })), w.Reader(), writer{w: w})
+	return w
+}
+
+// Reader reads from the API server.
+func (w *World) Reader() kube.Reader { return kube.Direct(reader(w.now)) }
+
+// Err returns the first promise that was broken.
+func (w *World) Err() error { return w.failure }
+
+func (w *World) failf(format string, args ...any) {
+	if w.failure == nil {
+		w.failure = fmt.Errorf("%s\n  entries: %s\n  available: %s", fmt.Sprintf(format, args...), w.Entries(), w.Available())
+	}
+}
+
+// Do takes one step of a script. It returns an Answer for a write.
+func (w *World) Do(line string) (answer Answer) {
+	line, missed := strings.CutPrefix(line, "missed ")
+	verb, rest, _ := strings.Cut(line, " ")
+	args := strings.Fields(rest)
+	switch how := way(verb); {
+	case how == clientSide || how == serverSide || how == replace || how == patch:
+		answer = w.write(how, rest, missed)
+	case w.stored == nil:
+		return answer
+	case verb == "run":
+		w.run(rand.New(rand.NewPCG(uint64(number(args[0])), 0)), int(number(args[1])), slices.Contains(args, "calm"))
+	case verb == "settle":
+		w.settle()
+	case verb == "wait":
+		<-time.After(time.Duration(number(args[0])) * time.Second)
+	case verb == "kill":
+		w.kill(args[0])
+	case verb == "slow" && w.health[args[0]] != dead:
+		w.health[args[0]] = slow
+	case verb == "mend":
+		w.health[args[0]] = healthy
+	case verb == "scale" && w.deployment(args[0]) != nil:
+		w.autoscale(w.deployment(args[0]), number(args[1]))
+	case verb != "slow" && verb != "scale":
+		panic("unknown step " + line)
+	}
+	if w.stored != nil {
+		w.checkFloors()
+		w.checkApplyingAgain()
+	}
+	return answer
+}
+
+// reconcile calls faultline's controller, as its watches and its requeues would.
+func (w *World) reconcile(timer bool) {
+	cluster := w.cache.trimmed.cluster
+	if cluster == nil || !w.cache.dirty && (!timer || !w.requeued) {
+		return
+	}
+	result, err := w.controller.Reconcile(w.ctx, cluster.DeepCopy())
+	w.cache.dirty, w.requeued = false, err != nil || !result.IsZero()
+}
+
+// run lets n things happen in a random order.
+func (w *World) run(random *rand.Rand, n int, calm bool) {
+	onAny := func(act func(*deployment)) func() {
+		return func() {
+			if len(w.deployments) > 0 {
+				act(w.deployments[random.IntN(len(w.deployments))])
+			}
+		}
+	}
+	deploy := onAny(w.reconcileDeployment)
+	advance := onAny(func(d *deployment) { w.advanceMachine(d, healthy) })
+	autoscale := onAny(func(d *deployment) { w.autoscale(d, d.replicas()+random.Int32N(3)-1) })
+	if calm {
+		autoscale = func() {}
+	}
+	actors := []func(){
+		w.readCluster, w.readCluster, w.reconcileTopology, w.reconcileTopology, w.upgradeControlPlane, w.syncCluster, w.syncDeployments, w.syncMachines,
+		func() { w.reconcile(true) }, autoscale, deploy, deploy, deploy, deploy, deploy, advance, advance, advance, advance, advance, advance,
+	}
+	for ; n > 0 && w.failure == nil; n-- {
+		before := w.changes
+		if actors[random.IntN(len(actors))](); w.changes != before {
+			w.checkFloors()
+		}
+	}
+}
+
+// settle lets everything happen until nothing does. The autoscaler is content meanwhile.
+func (w *World) settle() {
+	const limit = 200
+	for round, quiet := 0, 0; quiet < 2 && w.failure == nil; round++ {
+		if round == limit {
+			w.failf("nothing comes to rest in %d rounds", limit)
+		}
+		before := w.changes
+		w.reconcileTopology()
+		w.upgradeControlPlane()
+		w.readCluster()
+		w.reconcileTopology()
+		for _, d := range w.deployments {
+			w.untilStill(func() { w.reconcileDeployment(d) })
+			w.untilStill(func() { w.advanceMachine(d, slow) })
+		}
+		w.syncCluster()
+		w.syncDeployments()
+		w.syncMachines()
+		w.reconcile(quiet > 0)
+		if w.checkFloors(); w.changes == before {
+			quiet++
+		} else {
+			quiet = 0
+		}
+	}
+}
+
+func (w *World) untilStill(act func()) {
+	for before := -1; before != w.changes; w.checkFloors() {
+		before = w.changes
+		act()
+	}
+}
+
+// Stored returns the Cluster as the API server has it.
+func (w *World) Stored() *clusterv1.Cluster { return w.stored }
+
+// Deleted names the Machines that have been deleted so far.
+func (w *World) Deleted() []string { return w.deleted }
+
+// Entries describes the stored entries, each as name=replicas or name=min..max, and with its phase during a move.
+func (w *World) Entries() string {
+	if w.stored == nil {
+		return ""
+	}
+	var list []string
+	for _, e := range entries.Of(w.stored) {
+		slot := entries.Live{}.Slot(e)
+		text := fmt.Sprint(e.Name, "=", slot.Bounds.Min)
+		if slot.Autoscaled {
+			text += fmt.Sprint("..", slot.Bounds.Max)
+		}
+		if slot.Phase != pool.Steady {
+			text += "(" + string(slot.Phase) + ")"
+		}
+		list = append(list, text)
+	}
+	return strings.Join(list, " ")
+}
+
+// Available describes each MachineDeployment's available Machines, as name=number.
+func (w *World) Available() string {
+	var list []string
+	for _, d := range w.deployments {
+		list = append(list, fmt.Sprint(d.entry, "=", d.count(available)))
+	}
+	slices.Sort(list)
+	return strings.Join(list, " ")
+}
+
+// Status returns the lines that faultline status prints below its table.
+func (w *World) Status() string { return status.Lines(w.survey().Status().Notes) }
+
+func (w *World) survey() survey.Survey {
+	s, err := survey.Take(w.ctx, w.Reader(), w.stored, w.stored)
+	utilruntime.Must(err)
+	return s
+}
