@@ -114,7 +114,7 @@ func TestADeadDomainIsLeft(t *testing.T) {
 	}
 }
 
-func TestAnEvacuationDoesNotWaitForAnUpgrade(t *testing.T) {
+func TestAnEvacuationSaysThatItWaitsForADeferredUpgrade(t *testing.T) {
 	t.Parallel()
 	s := scene.New(t, management)
 	s.ApplyClass(s.DevClass(nil))
@@ -124,10 +124,14 @@ func TestAnEvacuationDoesNotWaitForAnUpgrade(t *testing.T) {
 	s.Apply(strings.Replace(cluster, "v1.34.0", "v1.34.1", 1))
 	s.Run("wait", "cluster/c", "--timeout=4m", `--for=jsonpath={.status.conditions[?(@.type=="TopologyReconciled")].status}=False`)
 	s.CLI("evacuate", "c", "b")
+	s.Status("makes no Machine while its upgrade is deferred or held")
 	s.Await("the deferred MachineDeployment to be scaled up", func(state *live.State) error {
 		if md := state.Deployments["p-a"]; *md.Spec.Replicas != 2 || md.Spec.Template.Spec.Version != "v1.34.0" {
 			return fmt.Errorf("it has %d replicas of %s", *md.Spec.Replicas, md.Spec.Template.Spec.Version)
 		}
 		return nil
 	})
+	s.Keep(2, "p")
+	s.Apply(strings.NewReplacer("v1.34.0", "v1.34.1", "topology.cluster.x-k8s.io/defer-upgrade", "example.com/note").Replace(cluster))
+	s.Expect(scene.Layout{cp: "a", "p": "a a"})
 }
