@@ -20,6 +20,32 @@ linters:
           files: ["**/patches/**", "!$test"]
           deny:
           - {pkg: github.com/capi-faultline/faultline/handlers, desc: "imports point one way: cmd, handlers, patches, pkg"}
+        internal:
+          files: ["**/internal/**", "!**/handlers/**", "!$test"]
+          deny:
+          - {pkg: github.com/capi-faultline/faultline/handlers, desc: "internal imports no edge"}
+        edges:
+          files: ["**/handlers/admission/*", "**/handlers/commands/*", "**/handlers/controllers/*", "**/handlers/hooks/*", "!$test"]
+          deny:
+          - {pkg: github.com/capi-faultline/faultline/handlers/admission, desc: "no edge imports another, except plan, which runs them"}
+          - {pkg: github.com/capi-faultline/faultline/handlers/commands, desc: "no edge imports another, except plan, which runs them"}
+          - {pkg: github.com/capi-faultline/faultline/handlers/controllers, desc: "no edge imports another, except plan, which runs them"}
+          - {pkg: github.com/capi-faultline/faultline/handlers/hooks, desc: "no edge imports another, except plan, which runs them"}
+          - {pkg: github.com/capi-faultline/faultline/handlers/plan, desc: "no edge imports another, except plan, which runs them"}
+        adapters:
+          files: ["**/internal/**", "**/handlers/**", "!**/released.go", "!$test"]
+          deny:
+          - {pkg: github.com/capi-faultline/faultline/pkg/topology, desc: "this only keeps a released interface; use the package under internal"}
+          - {pkg: github.com/capi-faultline/faultline/pkg/rebalance, desc: "this only keeps a released interface; use the package under internal"}
+          - {pkg: github.com/capi-faultline/faultline/pkg/report, desc: "this only keeps a released interface; use the package under internal"}
+        fixtures:
+          files: ["$all", "!**/internal/testing/**", "!**/admissiontest/**", "!$test"]
+          deny:
+          - {pkg: github.com/capi-faultline/faultline/internal/testing, desc: "only tests use this"}
+        engine:
+          files: ["**/internal/pool/*", "!$test"]
+          list-mode: strict
+          allow: [$gostd]
   exclusions:
     rules:
     # Its successor cuts messages at 1 KiB, and merges Events that differ only in their message.
