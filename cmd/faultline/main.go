@@ -38,6 +38,6 @@ func newRoot() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(newServe(), newPlan(), newStatus(), newEvacuate(), newExport(), newVersion())
+	root.AddCommand(newServe(), newPlan(), newStatus(), newEvacuate(), newRollout(), newExport(), newVersion())
 	return root
 }

@@ -87,7 +87,7 @@ func (o *serveOptions) run(ctx context.Context) error {
 
 // addAPIServerParts adds the webhooks and the controllers.
 func addAPIServerParts(ctx context.Context, mgr manager.Manager) error {
-	cached, err := kube.Cached(ctx, mgr.GetCache())
+	cached, err := kube.Cached(ctx, mgr.GetCache(), mgr.GetAPIReader())
 	if err != nil {
 		return fmt.Errorf("watching Cluster API's objects; check that it is installed: %w", err)
 	}

@@ -46,6 +46,12 @@ rules:
   - create
   - patch
 - apiGroups:
+  - apiextensions.k8s.io
+  resources:
+  - customresourcedefinitions
+  verbs:
+  - get
+- apiGroups:
   - authentication.k8s.io
   resources:
   - tokenreviews
@@ -57,6 +63,12 @@ rules:
   - subjectaccessreviews
   verbs:
   - create
+- apiGroups:
+  - bootstrap.cluster.x-k8s.io
+  resources:
+  - '*'
+  verbs:
+  - get
 - apiGroups:
   - cluster.x-k8s.io
   resources:
@@ -72,6 +84,7 @@ rules:
   - cluster.x-k8s.io
   resources:
   - clusters
+  - machinedeployments
   - machines
   verbs:
   - get
@@ -81,17 +94,16 @@ rules:
 - apiGroups:
   - cluster.x-k8s.io
   resources:
-  - machinedeployments
+  - machinedeployments/scale
+  - machinesets/scale
   verbs:
-  - get
-  - list
-  - watch
+  - update
 - apiGroups:
   - cluster.x-k8s.io
   resources:
-  - machinedeployments/scale
+  - machinesets
   verbs:
-  - update
+  - list
 - apiGroups:
   - controlplane.cluster.x-k8s.io
   resources:
@@ -293,10 +305,12 @@ webhooks:
     expression: >-
       oldObject == null ||
       object.?spec.?topology != oldObject.?spec.?topology ||
-      ['capi-faultline.github.io/evacuate', 'capi-faultline.github.io/own-upgrade-concurrency'].exists(key,
+      ['capi-faultline.github.io/evacuate', 'capi-faultline.github.io/own-upgrade-concurrency', 'capi-faultline.github.io/rollout'].exists(key,
       object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]) ||
       oldObject.metadata.?annotations[?'capi-faultline.github.io/own-upgrade-concurrency'].hasValue() &&
       object.metadata.?annotations[?'topology.cluster.x-k8s.io/upgrade-concurrency'] != oldObject.metadata.?annotations[?'topology.cluster.x-k8s.io/upgrade-concurrency'] ||
+      oldObject.metadata.?annotations[?'capi-faultline.github.io/rollout-paused'].hasValue() &&
+      !object.metadata.?annotations[?'capi-faultline.github.io/rollout-paused'].hasValue() ||
       request.?options.?fieldManager == optional.of('faultline')
   - name: uses-faultline-names
     expression: >-
@@ -340,10 +354,12 @@ webhooks:
     expression: >-
       oldObject == null ||
       object.?spec.?topology != oldObject.?spec.?topology ||
-      ['capi-faultline.github.io/evacuate', 'capi-faultline.github.io/own-upgrade-concurrency'].exists(key,
+      ['capi-faultline.github.io/evacuate', 'capi-faultline.github.io/own-upgrade-concurrency', 'capi-faultline.github.io/rollout'].exists(key,
       object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]) ||
       oldObject.metadata.?annotations[?'capi-faultline.github.io/own-upgrade-concurrency'].hasValue() &&
       object.metadata.?annotations[?'topology.cluster.x-k8s.io/upgrade-concurrency'] != oldObject.metadata.?annotations[?'topology.cluster.x-k8s.io/upgrade-concurrency'] ||
+      oldObject.metadata.?annotations[?'capi-faultline.github.io/rollout-paused'].hasValue() &&
+      !object.metadata.?annotations[?'capi-faultline.github.io/rollout-paused'].hasValue() ||
       request.?options.?fieldManager == optional.of('faultline')
   - name: uses-faultline-names
     expression: >-

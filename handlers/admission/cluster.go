@@ -24,7 +24,7 @@ func (w Webhooks) mutateCluster(ctx context.Context, req admission.Request) (ans
 		return answer{}, err
 	}
 	sent := maps.Clone(cluster.Annotations)
-	restoreEvacuation(req.UserInfo.Username, cluster, old)
+	restoreWiped(req.UserInfo.Username, cluster, old)
 	o, err := w.reviewCluster(ctx, cluster, old, modeOf(req))
 	a, prepared := answer{warnings: append(o.Verdict.Warnings, o.Forecast...), refusals: o.Verdict.Refusals}, cmp.Or(o.Cluster, cluster)
 	if err != nil || len(a.refusals) > 0 {

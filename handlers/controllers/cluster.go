@@ -24,17 +24,21 @@ const recheck = 10 * time.Second
 
 func (r clusterReconciler) Reconcile(ctx context.Context, cluster *clusterv1.Cluster) (reconcile.Result, error) {
 	s, err := survey.Take(ctx, r.cached, cluster, cluster)
-	if err != nil || s.Review.Topology == nil && len(s.Notes) == 0 {
+	if err != nil {
 		return reconcile.Result{}, err
 	}
-	r.events.announce(cluster, s.Notes)
-	if s.Review.Topology == nil || annotations.IsPaused(cluster, cluster) {
+	if s.Review.Topology != nil || len(s.Notes) > 0 {
+		r.events.announce(cluster, s.Notes)
+	}
+	switch {
+	case annotations.IsPaused(cluster, cluster):
 		return reconcile.Result{}, nil
+	case s.Review.Topology == nil:
+		return reconcile.Result{}, r.thawAll(ctx, cluster)
+	case s.Pending:
+		return reconcile.Result{}, errors.Join(r.tendGates(ctx, cluster, s), r.admitAgain(ctx, cluster))
 	}
-	if s.Pending {
-		return reconcile.Result{}, r.admitAgain(ctx, cluster)
-	}
-	err = errors.Join(r.labelMachines(ctx, s.Review.Topology, s.Review.Live), r.scale(ctx, s), r.rebalance(ctx, s))
+	err = errors.Join(r.labelMachines(ctx, s.Review.Topology, s.Review.Live), r.tendGates(ctx, cluster, s), r.scale(ctx, s), r.rebalance(ctx, s))
 	if err == nil && s.Restless() {
 		return reconcile.Result{RequeueAfter: recheck}, nil
 	}
@@ -43,8 +47,8 @@ func (r clusterReconciler) Reconcile(ctx context.Context, cluster *clusterv1.Clu
 
 // surveyLive takes a survey again without the cache. It returns an empty one if the Cluster was edited
 // meanwhile, because the objects that were read may then follow that edit.
-func (r clusterReconciler) surveyLive(ctx context.Context, cached survey.Survey) (survey.Survey, error) {
-	key, cluster, after := client.ObjectKeyFromObject(cached.Review.Cluster), &clusterv1.Cluster{}, &clusterv1.Cluster{}
+func (r clusterReconciler) surveyLive(ctx context.Context, cached *clusterv1.Cluster) (survey.Survey, error) {
+	key, cluster, after := client.ObjectKeyFromObject(cached), &clusterv1.Cluster{}, &clusterv1.Cluster{}
 	if err := r.live.Get(ctx, key, cluster); err != nil {
 		return survey.Survey{}, client.IgnoreNotFound(err)
 	}
@@ -52,7 +56,7 @@ func (r clusterReconciler) surveyLive(ctx context.Context, cached survey.Survey)
 	if err == nil {
 		err = r.live.Get(ctx, key, after)
 	}
-	if err != nil || after.Generation != cluster.Generation {
+	if err != nil || after.Generation != cluster.Generation || survey.Differ(after, cluster) {
 		return survey.Survey{}, client.IgnoreNotFound(err)
 	}
 	return s, nil

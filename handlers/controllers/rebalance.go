@@ -23,7 +23,7 @@ func (r clusterReconciler) rebalance(ctx context.Context, cached survey.Survey) 
 	if !changesControlPlane(cached) {
 		return nil
 	}
-	s, err := r.surveyLive(ctx, cached)
+	s, err := r.surveyLive(ctx, cached.Review.Cluster)
 	if err != nil || !changesControlPlane(s) {
 		return err
 	}

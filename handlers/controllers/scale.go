@@ -35,17 +35,20 @@ func (r clusterReconciler) scale(ctx context.Context, cached survey.Survey) erro
 	if len(scalings(cached)) == 0 {
 		return nil
 	}
-	s, err := r.surveyLive(ctx, cached)
+	s, err := r.surveyLive(ctx, cached.Review.Cluster)
 	if err != nil {
 		return err
 	}
 	deployments := s.Review.Live.ByEntry()
 	for _, w := range scalings(s) {
-		md := deployments[w.Entry]
-		// The resource version keeps a stale count from undoing the autoscaler's.
-		scale := &autoscalingv1.Scale{ObjectMeta: metav1.ObjectMeta{Namespace: md.Namespace, Name: md.Name, ResourceVersion: md.ResourceVersion}}
-		scale.Spec.Replicas = w.Machines
-		err = errors.Join(err, client.IgnoreNotFound(r.writer.SubResource("scale").Update(ctx, md.DeepCopy(), client.WithSubResourceBody(scale))))
+		err = errors.Join(err, r.setReplicas(ctx, deployments[w.Entry].DeepCopy(), w.Machines))
 	}
 	return err
+}
+
+// setReplicas fails if the object has changed, so that a stale count does not undo someone else's.
+func (r clusterReconciler) setReplicas(ctx context.Context, o client.Object, replicas int32) error {
+	scale := &autoscalingv1.Scale{ObjectMeta: metav1.ObjectMeta{Namespace: o.GetNamespace(), Name: o.GetName(), ResourceVersion: o.GetResourceVersion()}}
+	scale.Spec.Replicas = replicas
+	return client.IgnoreNotFound(r.writer.SubResource("scale").Update(ctx, o, client.WithSubResourceBody(scale)))
 }

@@ -148,7 +148,7 @@ func settle(ctx context.Context, s server, cluster *clusterv1.Cluster) (status.S
 			return status.Subject{}, err
 		}
 		if steps == 0 || len(reviewed.Verdict.Pools) == 0 {
-			reviewed.Live = inventory.Inventory{}
+			reviewed.Live, reviewed.Verdict.Rollout = inventory.Inventory{}, nil
 			return reviewed.Subject(), nil
 		}
 		cluster, s.live = reviewed.Cluster, imagine(reviewed.Topology)

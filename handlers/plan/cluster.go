@@ -72,6 +72,7 @@ func planCluster(ctx context.Context, source manifests.Sourced[*clusterv1.Cluste
 	if before != nil {
 		c.Changes = compare(old, now)
 	}
+	c.noteRollout(old)
 	if old != nil {
 		c.noteUnseen(old, earlier.Object)
 		if borrowed := before.borrowedBy(old.topology().ClusterClass); len(borrowed) > 0 {

@@ -11,6 +11,8 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/pool"
+	"github.com/capi-faultline/faultline/internal/rollout"
 	"github.com/capi-faultline/faultline/internal/upgrade"
 	"github.com/capi-faultline/faultline/internal/words"
 	"github.com/capi-faultline/faultline/pkg/api"
@@ -64,14 +66,21 @@ func (c *clusterPlan) eject() *clusterv1.Cluster {
 	if !classes.UsesFaultline(c.outcome.topology().ClusterClass) {
 		return cluster
 	}
-	upgrade.Raise(cluster, cluster, 0)
+	upgrade.Store(cluster, cluster, upgrade.Turns{})
+	rollout.Store(cluster, pool.Turn{})
+	delete(cluster.Annotations, rollout.PausedAnnotation)
 	for i := range t.Workers.MachineDeployments {
-		entries.Disown(&t.Workers.MachineDeployments[i])
+		e := &t.Workers.MachineDeployments[i]
+		p := l.Pool(entries.Pool(*e))
+		if entries.Disown(e); p != nil {
+			e.Rollout = p.MachineDeployment.Rollout
+		}
 	}
 	for i, v := range t.Variables {
 		var fields map[string]json.RawMessage
 		if v.Name == api.PlacementVariable && json.Unmarshal(v.Value.Raw, &fields) == nil {
 			delete(fields, "workerPools")
+			delete(fields, "rollout")
 			t.Variables[i].Value.Raw, _ = json.Marshal(fields) // it has come from JSON
 		}
 	}

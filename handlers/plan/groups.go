@@ -9,7 +9,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/utils/ptr"
 	bootstrapv1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta2"
-	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	kubeadmcontrolplane "sigs.k8s.io/cluster-api/controlplane/kubeadm/pkg"
 
 	"github.com/capi-faultline/faultline/internal/entries"
@@ -66,7 +65,7 @@ func (o *outcome) groups() map[string]*group {
 		spec := w.Object.Spec
 		g := &group{
 			build: map[string]any{"version": spec.Template.Spec.Version, "failureDomain": spec.Template.Spec.FailureDomain},
-			after: spec.Rollout.After.Time, deferred: deferred.Has(e.Name), onDelete: spec.Rollout.Strategy.Type == clusterv1.OnDeleteMachineDeploymentStrategyType,
+			after: spec.Rollout.After.Time, deferred: deferred.Has(e.Name), onDelete: o.topology().OwnOnDelete(e),
 		}
 		size := o.topology().Size(e)
 		g.resize(size.Bounds.Min, size.Bounds.Max, size.Sizing != entries.Unsized)

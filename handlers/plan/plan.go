@@ -43,6 +43,8 @@ type clusterPlan struct {
 	status.Status          // embedded so that its fields are in the JSON
 	File          string   `json:"file"`
 	Changes       []change `json:"changes,omitempty"`
+	// RolloutOrder lists the domains in the order in which their pools roll, where they roll one at a time.
+	RolloutOrder []string `json:"rolloutOrder,omitempty"`
 	// Incomplete says that machines may go for reasons that the plan cannot see.
 	Incomplete bool `json:"incomplete,omitempty"`
 

@@ -102,7 +102,7 @@ func (p *Plan) table() string {
 		if len(c.Groups) > 0 {
 			text = c.Text("MACHINES", status.Count.Planned)
 		}
-		parts = append(parts, text+c.changeTable()+c.warnings())
+		parts = append(parts, text+c.rolloutOrder()+c.changeTable()+c.warnings())
 	}
 	refusals := p.Refusals()
 	summary := words.Count(len(p.clusters), "Cluster") + " planned."

@@ -3,6 +3,7 @@ package entries
 import (
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -29,13 +30,16 @@ func Index(cluster *clusterv1.Cluster, live inventory.Inventory) Live {
 	return Live{Deployments: live.ByEntry(), Machines: live.Workers(), version: cluster.Spec.Topology.Version, deferred: Deferred(Of(cluster))}
 }
 
+// OurDeferral is the value of Cluster API's defer-upgrade annotation where faultline has set it.
+const OurDeferral = "faultline"
+
 // Deferred names the entries whose upgrade the user has deferred, or holds by an entry before them.
 func Deferred(list []Entry) sets.Set[string] {
 	deferred, held := sets.New[string](), false
 	for _, e := range list {
-		_, defers := e.Metadata.Annotations[clusterv1.ClusterTopologyDeferUpgradeAnnotation]
+		by, defers := e.Metadata.Annotations[clusterv1.ClusterTopologyDeferUpgradeAnnotation]
 		_, holds := e.Metadata.Annotations[clusterv1.ClusterTopologyHoldUpgradeSequenceAnnotation]
-		if held = held || holds; held || defers {
+		if held = held || holds; held || defers && by != OurDeferral {
 			deferred.Insert(e.Name)
 		}
 	}
@@ -84,9 +88,8 @@ func (l Live) of(name string) pool.Live {
 			live.Starting++
 		}
 	}
-	if IsOnDelete(md) && l.Outdated(name) > 0 {
-		live.Starting = 0 // this strategy scales down by age of template, whatever is available
-	}
+	live.OldFirst = (IsOnDelete(md) || ptr.Deref(md.Spec.Paused, false)) && l.Outdated(name) > 0
+	live.Gated = metav1.HasAnnotation(md.ObjectMeta, GateAnnotation) || IsFrozen(md)
 	switch {
 	case l.AwaitsUpgrade(name) && l.deferred.Has(name):
 		live.Held = pool.DeferredUpgrade

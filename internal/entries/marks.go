@@ -24,11 +24,12 @@ func Join(e *Entry, pool string) { set(&e.Metadata.Labels, api.PoolLabel, pool) 
 // Release makes an entry a hand-written one.
 func Release(e *Entry) {
 	remove(&e.Metadata.Labels, api.PoolLabel)
-	Unannotate(e, MoveAnnotation)
+	Unannotate(e, MoveAnnotation, GateAnnotation)
 }
 
-// Disown takes all of faultline's marks off an entry.
+// Disown takes all of faultline's marks off an entry, and its gate.
 func Disown(e *Entry) {
+	Ungate(e)
 	Release(e)
 	Unannotate(e, api.DomainAnnotation, api.DomainFromAnnotation)
 }

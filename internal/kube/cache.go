@@ -54,10 +54,12 @@ func paged(source toolscache.ListerWatcherWithContext) toolscache.ListerWatcher 
 
 // Cached returns a Reader on a cache, which every replica fills as it starts. Readiness does not wait
 // for that: a list may need Cluster API's manager, which cannot start until the hooks answer.
-func Cached(ctx context.Context, c cache.Cache) (Reader, error) {
+func Cached(ctx context.Context, c cache.Cache, uncached client.Reader) (Reader, error) {
 	cluster := func(o client.Object) []string { return []string{o.GetLabels()[clusterv1.ClusterNameLabel]} }
 	_, err := c.GetInformer(ctx, &clusterv1.ClusterClass{})
-	return Reader{Reader: c, indexed: true}, errors.Join(err,
+	r := Direct(uncached)
+	r.Reader, r.indexed = c, true
+	return r, errors.Join(err,
 		c.IndexField(ctx, &clusterv1.Machine{}, byCluster, cluster),
 		c.IndexField(ctx, &clusterv1.MachineDeployment{}, byCluster, cluster),
 		c.IndexField(ctx, &clusterv1.Cluster{}, index.ClusterClassRefPath, index.ClusterByClusterClassRef),

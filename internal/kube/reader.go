@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"k8s.io/utils/lru"
 	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/index"
@@ -18,10 +19,18 @@ import (
 type Reader struct {
 	client.Reader
 	indexed bool
+	// uncached reads the kinds that are not worth a watch, and digests remembers templates.
+	uncached client.Reader
+	digests  *lru.Cache
 }
 
 // Direct returns a Reader that needs no index.
-func Direct(r client.Reader) Reader { return Reader{Reader: r} }
+func Direct(r client.Reader) Reader {
+	return Reader{Reader: r, uncached: r, digests: lru.New(maxDigests)}
+}
+
+// maxDigests is four for each MachineDeployment of a large fleet that is rolling.
+const maxDigests = 20000
 
 // Inventory reads a Cluster's live objects.
 func (r Reader) Inventory(ctx context.Context, cluster *clusterv1.Cluster) (inventory.Inventory, error) {

@@ -8,6 +8,7 @@ import (
 	"sigs.k8s.io/cluster-api/util/conditions"
 
 	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/rollout"
 	"github.com/capi-faultline/faultline/internal/upgrade"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
@@ -16,18 +17,29 @@ import (
 func trim(o any) {
 	switch o := o.(type) {
 	case *clusterv1.Machine:
+		kinds := []string{clusterv1.MachineAvailableCondition, clusterv1.MachineDeletingCondition, clusterv1.MachineUpToDateCondition}
+		outdated, set := conditions.IsFalse(o, clusterv1.MachineUpToDateCondition), o.Labels[clusterv1.MachineSetNameLabel]
+		if outdated {
+			kinds = append(kinds, clusterv1.MachineHealthCheckSucceededCondition, clusterv1.MachineOwnerRemediatedCondition)
+		}
 		*o = clusterv1.Machine{
 			ObjectMeta: trimMeta(o.ObjectMeta),
 			Spec:       clusterv1.MachineSpec{FailureDomain: o.Spec.FailureDomain, Version: o.Spec.Version},
-			Status: clusterv1.MachineStatus{NodeRef: o.Status.NodeRef, Conditions: trimConditions(o.Status.Conditions,
-				clusterv1.MachineAvailableCondition, clusterv1.MachineDeletingCondition, clusterv1.MachineUpToDateCondition)},
+			Status:     clusterv1.MachineStatus{NodeRef: o.Status.NodeRef, Conditions: trimConditions(o.Status.Conditions, kinds...)},
 		}
-		o.Annotations = nil
+		if o.Annotations = nil; outdated {
+			metav1.SetMetaDataLabel(&o.ObjectMeta, clusterv1.MachineSetNameLabel, set)
+		}
 	case *clusterv1.MachineDeployment:
-		spec := o.Spec
-		*o = clusterv1.MachineDeployment{ObjectMeta: trimMeta(o.ObjectMeta), Spec: clusterv1.MachineDeploymentSpec{Replicas: o.Spec.Replicas}}
-		o.Spec.Template.Spec.FailureDomain, o.Spec.Template.Spec.Version = spec.Template.Spec.FailureDomain, spec.Template.Spec.Version
-		o.Spec.Rollout.Strategy.Type = spec.Rollout.Strategy.Type
+		template := o.Spec.Template.Spec
+		*o = clusterv1.MachineDeployment{
+			ObjectMeta: trimMeta(o.ObjectMeta),
+			Spec:       clusterv1.MachineDeploymentSpec{Replicas: o.Spec.Replicas, Paused: o.Spec.Paused, Rollout: o.Spec.Rollout, Remediation: o.Spec.Remediation},
+			Status:     clusterv1.MachineDeploymentStatus{ObservedGeneration: o.Status.ObservedGeneration},
+		}
+		o.Spec.Template.Spec = clusterv1.MachineSpec{
+			FailureDomain: template.FailureDomain, Version: template.Version, InfrastructureRef: template.InfrastructureRef, Bootstrap: template.Bootstrap,
+		}
 	case *controlplanev1.KubeadmControlPlane:
 		*o = controlplanev1.KubeadmControlPlane{
 			ObjectMeta: trimMeta(o.ObjectMeta),
@@ -58,6 +70,7 @@ var (
 		clusterv1.PausedAnnotation, clusterv1.AutoscalerMinSizeAnnotation, clusterv1.AutoscalerMaxSizeAnnotation,
 		clusterv1.ClusterTopologyUpgradeConcurrencyAnnotation,
 		api.EvacuateAnnotation, api.DomainFromAnnotation, api.RebalancingAnnotation, entries.MoveAnnotation, upgrade.OwnAnnotation,
+		entries.GateAnnotation, entries.FrozenAnnotation, rollout.TurnAnnotation, rollout.PausedAnnotation, rollout.ApprovedAnnotation,
 	}
 )
 
@@ -84,7 +97,7 @@ func pick(from map[string]string, keys []string) (picked map[string]string) {
 func trimConditions(all []metav1.Condition, kinds ...string) (kept []metav1.Condition) {
 	for _, kind := range kinds {
 		if c := meta.FindStatusCondition(all, kind); c != nil {
-			kept = append(kept, metav1.Condition{Type: kind, Status: c.Status, Reason: c.Reason})
+			kept = append(kept, metav1.Condition{Type: kind, Status: c.Status, Reason: c.Reason, LastTransitionTime: c.LastTransitionTime})
 		}
 	}
 	return kept

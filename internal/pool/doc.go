@@ -4,4 +4,6 @@
 // Machines that change domain are a move. A move is make before break: the pool gives up an available
 // machine only while it has its whole size available without it. The table of phases is in
 // docs/architecture.md.
+//
+// Machines that are replaced where they are make a rollout. Roll decides whose gates are open for that.
 package pool

@@ -23,7 +23,7 @@ func (p *plan) cancelUnmade() {
 	}
 	for i := range p.seats {
 		s := &p.seats[i]
-		s.held = max(s.share.Bounds.Max, s.slot.keeping(s.held).joined)
+		s.held = max(s.share.Bounds.Max, min(s.held, s.slot.exposed()))
 	}
 }
 

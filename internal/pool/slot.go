@@ -72,8 +72,12 @@ type Live struct {
 	Replicas int32
 	// Machines counts those that are not being deleted.
 	Machines, Available int32
-	// Starting counts the Machines that have no Node yet and that Cluster API would delete before any other.
+	// Starting counts the Machines that have no Node yet. Scaling down takes them first, unless OldFirst is set.
 	Starting int32
+	// OldFirst says that scaling down takes the outdated Machines first, even for new ones that are yet to be made.
+	OldFirst bool
+	// Gated says that this is for faultline's gate, and not by the user's own strategy.
+	Gated bool
 	// Held says why the MachineDeployment makes no Machine, if it does not.
 	Held Awaited
 }
@@ -96,6 +100,14 @@ type remaining struct{ joined, available int32 }
 // keeping assumes the worst: among Machines that have a Node, Cluster API may delete the available ones first.
 func (s Slot) keeping(n int32) remaining {
 	joined := s.Live.Machines - s.Live.Starting
-	kept := min(joined, n, s.Asked(), s.Live.Replicas)
-	return remaining{joined: kept, available: max(0, s.Live.Available-(joined-kept))}
+	lost := max(0, s.exposed()-min(n, s.Asked()), min(s.exposed(), s.Live.Machines)-s.Live.Replicas)
+	return remaining{joined: max(0, joined-lost), available: max(0, s.Live.Available-lost)}
+}
+
+// exposed is the size below which scaling down may take a Machine that has a Node.
+func (s Slot) exposed() int32 {
+	if s.Live.OldFirst {
+		return max(s.Live.Machines, s.Live.Replicas, s.Asked())
+	}
+	return s.Live.Machines - s.Live.Starting
 }

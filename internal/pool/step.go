@@ -141,6 +141,10 @@ func (p *plan) slots(at Moment) []Slot {
 				next.Phase = Shrinking
 			}
 		}
+		if p.autoscaled && next.Live.OldFirst && next.Live.Gated {
+			// If the autoscaler gave up a new Machine that does not come, a running one would go in its place.
+			next.Bounds.Min = next.Bounds.Clamp(next.Live.Replicas)
+		}
 		slots = append(slots, next)
 	}
 	for _, slot := range p.leaving {

@@ -24,6 +24,38 @@ const (
 	Availability Awaited = "Availability"
 )
 
+// These are a rollout's.
+const (
+	// Replacement of an entry's outdated Machines is up to Cluster API and the domain.
+	Replacement Awaited = "Replacement"
+	// Rolled is the domain whose turn it is, which the next one waits for.
+	Rolled Awaited = "Rolled"
+	// Soak ends by itself.
+	Soak Awaited = "Soak"
+	// Approval and Resumption are up to the user.
+	Approval   Awaited = "Approval"
+	Resumption Awaited = "Resumption"
+	// OtherDomain has unavailable machines, so starting would make two weak domains.
+	OtherDomain Awaited = "OtherDomain"
+	// Version reaches the MachineDeployments once the control plane has it.
+	Version Awaited = "Version"
+	// Gates are yet to close, or the change is yet to reach every domain.
+	Gates Awaited = "Gates"
+
+	// Freezing and Thawing pause and unpause a MachineDeployment.
+	Freezing Awaited = "Freezing"
+	Thawing  Awaited = "Thawing"
+	// Opening is for a MachineDeployment that no edit to its entry reaches.
+	Opening Awaited = "Opening"
+	// Repointing takes a MachineDeployment back to the templates that a revert has made again under new names.
+	Repointing Awaited = "Repointing"
+	// Remediation replaces an unhealthy Machine that is outdated.
+	Remediation Awaited = "Remediation"
+)
+
+// Chores are the rollout's waits that are up to faultline's controller.
+var Chores = []Awaited{Freezing, Thawing, Opening, Repointing, Remediation}
+
 // Wait is one thing that keeps a pool from being at rest.
 type Wait struct {
 	For           Awaited
@@ -31,6 +63,8 @@ type Wait struct {
 	// Machines is the number that the entry must ask for, or have.
 	Machines int32
 	Since    time.Time
+	// Until is when a wait ends by itself, if that is known.
+	Until time.Time
 }
 
 // Waits lists what keeps a pool with these slots from being at rest.

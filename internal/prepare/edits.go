@@ -16,9 +16,9 @@ import (
 )
 
 // refuseEdits refuses an edit to a generated entry, which expanding the pool would silently undo.
-func (c *change) refuseEdits(sent []entry, generated map[string]entry) {
-	stored := entries.ByName(c.old.Entries())
-	for _, e := range sent {
+func (c *change) refuseEdits() {
+	stored, generated := entries.ByName(c.old.Entries()), entries.ByName(c.next.Entries())
+	for _, e := range c.sent {
 		before, existed := stored[e.Name]
 		wanted, stays := generated[e.Name]
 		path := placement.WorkerPath(e.Name)

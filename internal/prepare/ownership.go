@@ -95,6 +95,9 @@ func (c *change) releaseClaimed() {
 		default:
 			continue
 		}
+		if !holds("rollout", "strategy", "type") || !byHand {
+			entries.Ungate(e)
+		}
 		entries.Release(e)
 	}
 	c.next.ReadWorkers()

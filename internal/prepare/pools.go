@@ -26,14 +26,13 @@ func (c *change) expandPools() {
 	switch {
 	case len(c.next.Layout.CheckPools())+len(c.next.CheckPoolClasses()) > 0:
 		// Pools that are wrong move nothing.
-		generated = unclaimed(slices.Concat(sent, c.old.Entries()), handWritten)
-	case !c.write.Advance && !c.edited():
+		generated, sent = unclaimed(slices.Concat(sent, c.old.Entries()), handWritten), nil
+	case !c.write.Advance && !c.edited:
 		generated = unclaimed(c.old.Entries(), handWritten)
-		c.refuseEdits(sent, entries.ByName(generated))
 	default:
 		generated = c.stepPools(sent, handWritten)
-		c.refuseEdits(sent, entries.ByName(generated))
 	}
+	c.sent = sent
 	slices.SortFunc(generated, func(a, b entry) int { return cmp.Compare(a.Name, b.Name) })
 	c.next.Cluster.Spec.Topology.Workers.MachineDeployments = append(handWritten, generated...)
 }
@@ -50,8 +49,8 @@ func unclaimed(list, handWritten []entry) []entry {
 	return generated
 }
 
-// edited reports whether the write changes anything that the pools' entries depend on.
-func (c *change) edited() bool {
+// editsPools reports whether the write changes anything that the pools' entries depend on.
+func (c *change) editsPools() bool {
 	return c.isNew() || c.missedWrite() || !reflect.DeepEqual(c.old.Layout.Placement, c.next.Layout.Placement) ||
 		!slices.Equal(c.old.Layout.Evacuated, c.next.Layout.Evacuated) || !slices.Equal(handWrittenNames(c.old), handWrittenNames(c.next))
 }
@@ -71,8 +70,7 @@ func handWrittenNames(t *topology.Topology) []string {
 func (c *change) stepPools(sent, handWritten []entry) (generated []entry) {
 	places := c.places()
 	slots := c.assign(places, entries.ByName(handWritten))
-	at := pool.Moment{Now: c.write.Now, Written: topology.Written(c.old.Cluster, c.write.Now), Seen: topology.Seen(c.old.Cluster)}
-	edited, copied := c.edited(), entries.ByName(sent)
+	at, copied := c.moment(), entries.ByName(sent)
 	for i := range c.next.Layout.WorkerPools {
 		p := &c.next.Layout.WorkerPools[i]
 		have := slots[p.Name]
@@ -83,7 +81,7 @@ func (c *change) stepPools(sent, handWritten []entry) (generated []entry) {
 		if step.Moving() || len(step.Waits) > 0 {
 			c.verdict.Pools = append(c.verdict.Pools, Pool{Name: p.Name, Step: step})
 		}
-		if step.Deletes > 0 && edited {
+		if step.Deletes > 0 && c.edited {
 			c.warn("this edit deletes %s of the pool %s at once", words.Count(step.Deletes, "Machine"), p.Name)
 		}
 		c.verdict.Destructive = c.verdict.Destructive || step.Moving() || narrows(have, step.Slots)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/pool"
+	"github.com/capi-faultline/faultline/internal/rollout"
 	"github.com/capi-faultline/faultline/internal/topology"
 	"github.com/capi-faultline/faultline/internal/upgrade"
 	"github.com/capi-faultline/faultline/pkg/classes"
@@ -20,7 +21,7 @@ import (
 type entry = entries.Entry
 
 // ClusterMarks are the annotations of the Cluster itself that Prepare writes.
-var ClusterMarks = []string{clusterv1.ClusterTopologyUpgradeConcurrencyAnnotation, upgrade.OwnAnnotation}
+var ClusterMarks = []string{clusterv1.ClusterTopologyUpgradeConcurrencyAnnotation, upgrade.OwnAnnotation, rollout.TurnAnnotation, rollout.ApprovedAnnotation}
 
 // Write is a Cluster on its way into the API server.
 type Write struct {
@@ -31,6 +32,8 @@ type Write struct {
 	Old *topology.Topology
 	// Live is what exists of the Cluster now.
 	Live inventory.Inventory
+	// Sets holds the MachineSets of the entries that a rollout needs them of.
+	Sets map[string]*entries.Sets
 	Now  time.Time
 	// Advance lets moves go on even if the write edits nothing. Only faultline's controller writes so,
 	// and so applying a manifest again never changes what is stored.
@@ -43,6 +46,8 @@ type Verdict struct {
 	Refusals field.ErrorList
 	// Pools are those that move or wait.
 	Pools []Pool
+	// Rollout is nil unless the pools roll one domain at a time.
+	Rollout *pool.Rollout
 	// Destructive says that the Write takes something away, and so should not rest on a stale Live.
 	Destructive bool
 }
@@ -61,7 +66,10 @@ type change struct {
 	live      entries.Live
 	// previous holds the stored entries, and those that a write has dropped without passing the webhook.
 	previous map[string]entry
-	verdict  Verdict
+	// sent holds the generated entries that came with the write, and edited says whether that changes anything that they depend on.
+	sent    []entry
+	edited  bool
+	verdict Verdict
 }
 
 // Prepare changes the Cluster into what faultline needs stored. Preparing it again changes nothing.
@@ -73,7 +81,10 @@ func (w Write) Prepare() (*topology.Topology, Verdict) {
 		return nil, c.verdict
 	}
 	c.releaseClaimed()
+	c.edited = c.editsPools()
 	c.expandPools()
+	c.gatePools()
+	c.refuseEdits()
 	c.next.MarkDomains()
 	c.shareUpgradeTurns()
 	c.checkChanges()
@@ -93,7 +104,8 @@ func (w Write) Judge() (*topology.Topology, Verdict) {
 func (w Write) Leave() Verdict {
 	c := w.begin()
 	c.next = topology.Foreign(w.Cluster, c.old.ClusterClass)
-	upgrade.Raise(w.Cluster, c.old.Cluster, 0)
+	c.ungate()
+	upgrade.Store(w.Cluster, c.old.Cluster, upgrade.Turns{})
 	c.checkDropped()
 	return c.verdict
 }
@@ -112,6 +124,10 @@ func (c *change) read(clusterClass *clusterv1.ClusterClass) bool {
 	c.next = t
 	c.refuse(errs...)
 	return t != nil
+}
+
+func (c *change) moment() pool.Moment {
+	return pool.Moment{Now: c.write.Now, Written: topology.Written(c.old.Cluster, c.write.Now), Seen: topology.Seen(c.old.Cluster)}
 }
 
 func (c *change) isNew() bool { return c.write.Old == nil }

@@ -4,17 +4,21 @@ import (
 	"slices"
 
 	"github.com/capi-faultline/faultline/internal/pool"
+	"github.com/capi-faultline/faultline/internal/rollout"
 	"github.com/capi-faultline/faultline/internal/upgrade"
 )
 
-// shareUpgradeTurns keeps a MachineDeployment that will not finish its upgrade from holding up the others.
+// shareUpgradeTurns keeps a MachineDeployment that will not finish its upgrade soon from holding up the others.
 func (c *change) shareUpgradeTurns() {
-	moveWaits := slices.ContainsFunc(c.verdict.Pools, func(p Pool) bool {
-		return slices.ContainsFunc(p.Step.Waits, func(w pool.Wait) bool { return w.For == pool.UpgradeTurn })
-	})
-	extra := upgrade.Extra(c.old.Cluster)
-	if c.write.Advance || c.edited() {
-		extra = upgrade.Stalled(c.next, c.write.Live, c.live, moveWaits, c.write.Now)
+	turns := upgrade.Stored(c.old.Cluster)
+	if c.write.Advance || c.edited {
+		turns = upgrade.Share(upgrade.Situation{
+			Topology: c.next, All: c.write.Live, Live: c.live, Own: upgrade.Own(c.next.Cluster, c.old.Cluster), Now: c.write.Now,
+			Gated: rollout.Gated(c.next.Layout),
+			MoveWaits: slices.ContainsFunc(c.verdict.Pools, func(p Pool) bool {
+				return slices.ContainsFunc(p.Step.Waits, func(w pool.Wait) bool { return w.For == pool.UpgradeTurn })
+			}),
+		})
 	}
-	upgrade.Raise(c.next.Cluster, c.old.Cluster, extra)
+	upgrade.Store(c.next.Cluster, c.old.Cluster, turns)
 }

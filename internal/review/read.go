@@ -4,12 +4,18 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/utils/ptr"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
+	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/prepare"
+	"github.com/capi-faultline/faultline/internal/rollout"
 	"github.com/capi-faultline/faultline/internal/topology"
+	"github.com/capi-faultline/faultline/pkg/api"
 	"github.com/capi-faultline/faultline/pkg/classes"
 )
 
@@ -51,6 +57,17 @@ func read(ctx context.Context, r kube.Reader, req Request) (input, error) {
 			in.write.Old = topology.Unreadable(stored, class)
 		}
 	}
-	in.write.Live, err = r.Inventory(ctx, cluster)
+	if in.write.Live, err = r.Inventory(ctx, cluster); err == nil && req.Mode == Advance && stored != nil && rollout.Gated(in.write.Old.Layout) {
+		in.write.Sets, err = r.Sets(ctx, cluster, rolling(entries.Index(cluster, in.write.Live)))
+	}
 	return in, err
+}
+
+// rolling returns the pools' MachineDeployments that have outdated Machines, or whose gates are closing.
+func rolling(live entries.Live) map[string]*clusterv1.MachineDeployment {
+	deployments := maps.Clone(live.Deployments)
+	maps.DeleteFunc(deployments, func(name string, md *clusterv1.MachineDeployment) bool {
+		return md.Labels[api.PoolLabel] == "" && !entries.IsFrozen(md) || live.Outdated(name) == 0 && !ptr.Deref(md.Spec.Paused, false)
+	})
+	return deployments
 }

@@ -10,6 +10,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/capi-faultline/faultline/internal/controlplane"
+	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/prepare"
 	"github.com/capi-faultline/faultline/internal/refusal"
@@ -46,8 +47,9 @@ type Outcome struct {
 	// Topology is that Cluster, read. It is nil for one that faultline does not place or cannot read.
 	Topology *topology.Topology
 	Verdict  prepare.Verdict
-	// Live is what the verdict rests on.
+	// Live and Sets are what the verdict rests on.
 	Live inventory.Inventory
+	Sets map[string]*entries.Sets
 	// Forecast says which of the control plane's Machines the write replaces.
 	Forecast []string
 }
@@ -70,7 +72,7 @@ func Run(ctx context.Context, r kube.Reader, req Request) (Outcome, error) {
 }
 
 func expand(in input, mode Mode) Outcome {
-	o := Outcome{Cluster: in.write.Cluster, Live: in.write.Live}
+	o := Outcome{Cluster: in.write.Cluster, Live: in.write.Live, Sets: in.write.Sets}
 	switch {
 	case in.leaves:
 		o.Verdict = in.write.Leave()
@@ -104,6 +106,6 @@ func (o Outcome) ControlPlane() controlplane.Situation {
 
 // Subject describes the Cluster for its status.
 func (o Outcome) Subject() status.Subject {
-	return status.Subject{Topology: o.Topology, Pools: o.Verdict.Pools, Live: o.Live,
+	return status.Subject{Topology: o.Topology, Pools: o.Verdict.Pools, Rollout: o.Verdict.Rollout, Live: o.Live,
 		Immobile: o.limits().Immobile != "", Blind: patches.IgnoresDomains(o.Topology.Layout)}
 }

@@ -26,6 +26,8 @@ func (n Note) Kind() string {
 	switch {
 	case n.Moving:
 		return "Moving"
+	case n.Reason == "RolloutWaiting":
+		return "Waiting"
 	case n.Command != "" || strings.HasSuffix(n.Reason, "Stuck"):
 		return "Stuck"
 	}

@@ -29,7 +29,7 @@ func (s Subject) Progress(now time.Time) []Note {
 	for _, p := range s.Pools {
 		notes = append(notes, s.poolNotes(p, live, now)...)
 	}
-	notes = append(notes, s.draining(live.Deployments, now)...)
+	notes = slices.Concat(notes, s.rolloutNotes(live, now), s.draining(live.Deployments, now))
 	if (len(notes) > 0 || s.Pending) && annotations.IsPaused(s.Topology.Cluster, s.Topology.Cluster) {
 		command := s.Topology.Kubectl("patch", "cluster", s.Topology.Cluster.Name, "--type=merge", "-p", `{"spec":{"paused":false}}`)
 		if annotations.HasPaused(s.Topology.Cluster) {

@@ -35,6 +35,8 @@ type Status struct {
 type Domain struct {
 	Name      string `json:"name"`
 	Evacuated bool   `json:"evacuated,omitempty"`
+	// Rollout is done, rolling, soaking, waiting or skipped, where the pools roll one domain at a time.
+	Rollout string `json:"rollout,omitempty"`
 }
 
 // Group is a row: the control plane, a pool or a hand-written MachineDeployment.
@@ -65,7 +67,9 @@ type Subject struct {
 	Topology *topology.Topology
 	// Pools are those that move or wait.
 	Pools []prepare.Pool
-	Live  inventory.Inventory
+	// Rollout is nil unless the pools roll one domain at a time.
+	Rollout *pool.Rollout
+	Live    inventory.Inventory
 	// Immobile says that the control plane does not follow its domains, and Blind that its Machines'
 	// domains say nothing of where they are.
 	Immobile, Blind bool
@@ -84,8 +88,9 @@ func (s Subject) Status() Status {
 	for _, g := range status.Groups {
 		names.Insert(slices.Collect(maps.Keys(g.Domains))...)
 	}
+	progress := ptr.Deref(s.Rollout, pool.Rollout{}).Domains
 	for _, name := range sets.List(names) {
-		status.Domains = append(status.Domains, Domain{Name: name, Evacuated: s.Topology.Layout.IsEvacuated(name)})
+		status.Domains = append(status.Domains, Domain{Name: name, Evacuated: s.Topology.Layout.IsEvacuated(name), Rollout: string(progress[name])})
 	}
 	return status
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -52,6 +53,13 @@ func (s Status) Text(corner string, cell func(Count) string) string {
 			} else {
 				row = append(row, "-")
 			}
+		}
+		rows = append(rows, row)
+	}
+	if slices.ContainsFunc(s.Domains, func(d Domain) bool { return d.Rollout != "" }) {
+		row := []string{"rollout"}
+		for _, d := range s.Domains {
+			row = append(row, cmp.Or(d.Rollout, "-"))
 		}
 		rows = append(rows, row)
 	}

@@ -13,6 +13,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/capi-faultline/faultline/internal/controlplane"
+	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/prepare"
 	"github.com/capi-faultline/faultline/internal/review"
@@ -74,6 +75,10 @@ func (s Survey) Status() status.Status {
 
 // Restless reports whether the survey may change with nothing but time, or with an object that is not watched.
 func (s Survey) Restless() bool {
-	return len(s.Rebalance.Notes) > 0 || s.Rebalance.Mark != "" || s.Review.Subject().Failure() != nil ||
+	// Behind a gate, a Machine that never starts becomes due for remediation with nothing but time.
+	gated := s.Review.Verdict.Rollout != nil && slices.ContainsFunc(s.Review.Live.Machines, func(m clusterv1.Machine) bool {
+		return !m.Status.NodeRef.IsDefined() && !entries.Overdue(&m, s.Now)
+	})
+	return gated || len(s.Rebalance.Notes) > 0 || s.Rebalance.Mark != "" || s.Review.Subject().Failure() != nil ||
 		slices.ContainsFunc(s.Notes, func(n status.Note) bool { return n.Moving })
 }

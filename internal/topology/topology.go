@@ -107,6 +107,11 @@ func (t *Topology) Size(e entries.Entry) entries.Size {
 	return entries.SizeOf(e, t.WorkerClass(e.Class).Metadata.Annotations)
 }
 
+// OwnOnDelete reports whether the user has chosen to replace an entry's Machines by hand.
+func (t *Topology) OwnOnDelete(e entries.Entry) bool {
+	return !entries.IsShut(e) && entries.Strategy(e, t.WorkerClass(e.Class)).Type == clusterv1.OnDeleteMachineDeploymentStrategyType
+}
+
 // Seen reports whether Cluster API has seen a stored Cluster.
 func Seen(cluster *clusterv1.Cluster) bool {
 	seen := conditions.Get(cluster, clusterv1.ClusterTopologyReconciledCondition)

@@ -17,6 +17,10 @@ type Placement struct {
 	// +optional
 	RebalanceControlPlane *bool `json:"rebalanceControlPlane,omitempty"`
 
+	// rollout says how a change that replaces the pools' machines goes through the domains.
+	// +optional
+	Rollout Rollout `json:"rollout,omitzero"`
+
 	// failureDomains are the domains that machines may be placed in. Their order does not matter.
 	// +optional
 	// +kubebuilder:validation:MaxItems=100

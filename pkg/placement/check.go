@@ -17,7 +17,7 @@ var domainName = regexp.MustCompile(`^[^,\pC\pZ]([^,\pC]*[^,\pC\pZ])?$`)
 
 // Check returns everything in the layout that cannot work on any provider.
 func (l *Layout) Check() field.ErrorList {
-	return slices.Concat(l.checkDomains(), l.checkControlPlane(), l.checkWorkers(), l.CheckPools(), l.checkStorage())
+	return slices.Concat(l.checkDomains(), l.checkControlPlane(), l.checkWorkers(), l.CheckPools(), l.checkStorage(), l.checkRollout())
 }
 
 func (l *Layout) checkDomains() field.ErrorList {

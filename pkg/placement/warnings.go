@@ -2,6 +2,7 @@ package placement
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"k8s.io/utils/ptr"
@@ -35,5 +36,5 @@ func (l *Layout) Warnings(replicas *int32) []string {
 				p.Name, words.Count(most, "machine"), domains))
 		}
 	}
-	return append(warnings, l.warnStaying()...)
+	return slices.Concat(warnings, l.warnStaying(), l.warnRollout())
 }

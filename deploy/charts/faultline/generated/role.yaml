@@ -12,6 +12,12 @@ rules:
   - create
   - patch
 - apiGroups:
+  - apiextensions.k8s.io
+  resources:
+  - customresourcedefinitions
+  verbs:
+  - get
+- apiGroups:
   - authentication.k8s.io
   resources:
   - tokenreviews
@@ -23,6 +29,12 @@ rules:
   - subjectaccessreviews
   verbs:
   - create
+- apiGroups:
+  - bootstrap.cluster.x-k8s.io
+  resources:
+  - '*'
+  verbs:
+  - get
 - apiGroups:
   - cluster.x-k8s.io
   resources:
@@ -38,6 +50,7 @@ rules:
   - cluster.x-k8s.io
   resources:
   - clusters
+  - machinedeployments
   - machines
   verbs:
   - get
@@ -47,17 +60,16 @@ rules:
 - apiGroups:
   - cluster.x-k8s.io
   resources:
-  - machinedeployments
+  - machinedeployments/scale
+  - machinesets/scale
   verbs:
-  - get
-  - list
-  - watch
+  - update
 - apiGroups:
   - cluster.x-k8s.io
   resources:
-  - machinedeployments/scale
+  - machinesets
   verbs:
-  - update
+  - list
 - apiGroups:
   - controlplane.cluster.x-k8s.io
   resources:

@@ -5,22 +5,23 @@ import (
 	"k8s.io/apiserver/pkg/authentication/serviceaccount"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
+	"github.com/capi-faultline/faultline/internal/rollout"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
 // clusterAPIAccount is the core manager's service account. Installers choose its namespace.
 const clusterAPIAccount = "capi-manager"
 
-// restoreEvacuation puts back in cluster an evacuation that Cluster API is wiping.
+// restoreWiped puts back in cluster an evacuation or a pause that Cluster API is wiping.
 // The topology controller removes what its cache shows as a Cluster's last annotation with "annotations: null" and
-// no lock. That annotation may be gone already, so only the writer tells this from a user who ends the evacuation.
-func restoreEvacuation(user string, cluster, old *clusterv1.Cluster) {
+// no lock. That annotation may be gone already, so only the writer tells this from a user who removes it.
+func restoreWiped(user string, cluster, old *clusterv1.Cluster) {
 	if _, account, _ := serviceaccount.SplitUsername(user); account != clusterAPIAccount || old == nil {
 		return
 	}
-	domains, evacuated := old.Annotations[api.EvacuateAnnotation]
-	if !evacuated || metav1.HasAnnotation(cluster.ObjectMeta, api.EvacuateAnnotation) {
-		return
+	for _, key := range []string{api.EvacuateAnnotation, rollout.PausedAnnotation} {
+		if value, had := old.Annotations[key]; had && !metav1.HasAnnotation(cluster.ObjectMeta, key) {
+			metav1.SetMetaDataAnnotation(&cluster.ObjectMeta, key, value)
+		}
 	}
-	metav1.SetMetaDataAnnotation(&cluster.ObjectMeta, api.EvacuateAnnotation, domains)
 }

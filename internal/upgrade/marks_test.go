@@ -29,7 +29,7 @@ func TestTheUsersConcurrencyComesBack(t *testing.T) {
 	} {
 		cluster, stored := &clusterv1.Cluster{}, &clusterv1.Cluster{}
 		cluster.Annotations, stored.Annotations = maps.Clone(test.sent), test.stored
-		upgrade.Raise(cluster, stored, test.extra)
+		upgrade.Store(cluster, stored, upgrade.Turns{Extra: test.extra})
 		assert.Equal(t, test.want, cluster.Annotations, name)
 	}
 }

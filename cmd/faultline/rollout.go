@@ -1,0 +1,33 @@
+package main
+
+import (
+	"io"
+
+	"github.com/spf13/cobra"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/capi-faultline/faultline/handlers/commands"
+)
+
+func newRollout() *cobra.Command {
+	parent := &cobra.Command{Use: "rollout", Short: "Steer a rollout that goes one failure domain at a time", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
+	for verb, short := range map[commands.RolloutVerb]string{
+		commands.Pause:   "Stop replacing the pools' outdated Machines, also in the middle of a domain",
+		commands.Resume:  "Go on after a pause",
+		commands.Approve: "Let the rollout go on from the domain that has just rolled",
+	} {
+		var to connection
+		cmd := &cobra.Command{Use: string(verb) + " CLUSTER", Short: short, Args: cobra.ExactArgs(1)}
+		to.bind(cmd)
+		cmd.RunE = func(cmd *cobra.Command, args []string) error {
+			c, err := to.connect(io.Discard)
+			if err != nil {
+				return err
+			}
+			return commands.Rollout{Cluster: client.ObjectKey{Namespace: to.namespace, Name: args[0]}, Verb: verb}.Run(cmd.Context(), c, cmd.OutOrStdout())
+		}
+		parent.AddCommand(cmd)
+	}
+	return parent
+}

@@ -1,0 +1,56 @@
+package commands_test
+
+import (
+	"errors"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/conditions"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/capi-faultline/faultline/handlers/commands"
+	"github.com/capi-faultline/faultline/handlers/internal/admissiontest"
+	"github.com/capi-faultline/faultline/internal/rollout"
+	"github.com/capi-faultline/faultline/internal/testing/fixture"
+)
+
+func TestTheRolloutCommands(t *testing.T) {
+	say := func(w *admissiontest.World, verb commands.RolloutVerb) string {
+		var out strings.Builder
+		if err := (commands.Rollout{Cluster: client.ObjectKeyFromObject(w.Stored), Verb: verb}).Run(t.Context(), w.Client, &out); err != nil {
+			return "Error: " + err.Error()
+		}
+		return out.String()
+	}
+	assert.Equal(t, "Error: the Cluster c rolls all its domains at once, so there is nothing to pause; set placement.rollout.strategy to OneDomainAtATime", say(world(t), commands.Pause))
+
+	// a has had its turn, and b is outdated.
+	gated := func(approval, stage string) *admissiontest.World {
+		w := admissiontest.New(t, fixture.Class("Dev", ""))
+		w.Apply(fixture.Cluster{Placement: "rollout: {strategy: OneDomainAtATime, approval: " + approval + "}, workerPools: [{name: p, class: worker, replicas: 2, failureDomains: [a, b]}]"})
+		w.Settle(nil)
+		w.Stored.Annotations = map[string]string{rollout.TurnAnnotation: `{"domain":"a","stage":"` + stage + `","ended":"2026-01-01T00:00:00Z"}`}
+		m := &clusterv1.Machine{}
+		require.NoError(t, w.Client.Get(t.Context(), client.ObjectKey{Namespace: "default", Name: "c-p-b-0"}, m))
+		conditions.Set(m, metav1.Condition{Type: clusterv1.MachineUpToDateCondition, Status: metav1.ConditionFalse})
+		require.NoError(t, errors.Join(w.Client.Update(t.Context(), m), w.Client.Create(t.Context(), w.Stored.DeepCopy())))
+		return w
+	}
+	assert.Contains(t, say(gated("Automatic", "Soaking"), commands.Approve), "Error: the rollout needs no approval")
+	assert.Contains(t, say(gated("Manual", "Rolling"), commands.Approve), "Error: a is still rolling")
+
+	w := gated("Manual", "Soaking")
+	const asks, paused = "Waiting: the rollout needs approval to go on from a to b\n  faultline rollout approve -n default c\n", "Waiting: the rollout is paused\n"
+	assert.Contains(t, status(t, w, "table"), "rollout         -             done   waiting\n")
+	assert.Contains(t, status(t, w, "table"), asks)
+	assert.Contains(t, say(w, commands.Pause), "until you run: faultline rollout resume -n default c")
+	assert.Equal(t, "Approved a. The rollout goes on to b.\n", say(w, commands.Approve))
+	assert.NotContains(t, status(t, w, "table"), asks)
+	assert.Contains(t, status(t, w, "table"), paused)
+	say(w, commands.Resume)
+	assert.NotContains(t, status(t, w, "table"), paused)
+}

@@ -1,0 +1,243 @@
+package pool
+
+import (
+	"cmp"
+	"slices"
+	"time"
+)
+
+// Policy is how a change goes through the domains.
+type Policy struct {
+	// Order names the domains that go first. The others follow by name.
+	Order []string
+	Soak  time.Duration
+	// Manual says that a turn needs approval before the next, and Approved that the present one has it.
+	Manual, Approved bool
+	Paused           bool
+}
+
+// Compare orders two domains.
+func (p Policy) Compare(a, b string) int {
+	rank := func(domain string) int {
+		if i := slices.Index(p.Order, domain); i >= 0 {
+			return i
+		}
+		return len(p.Order)
+	}
+	return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a, b))
+}
+
+// Stage is how far a domain's turn has come.
+type Stage string
+
+const (
+	// Rolling has the domain's gates open.
+	Rolling Stage = "Rolling"
+	// Soaking follows once the domain is up to date and available. It lasts until the next domain starts.
+	Soaking Stage = "Soaking"
+	// Recovering is Soaking while a Machine is unavailable. The soak then starts again.
+	Recovering Stage = "Recovering"
+	// Skipped is for a domain that was evacuated or dropped during its turn.
+	Skipped Stage = "Skipped"
+)
+
+// Turn is all that a rollout has to remember. It is zero between rollouts.
+type Turn struct {
+	Domain string `json:"domain"`
+	Stage  Stage  `json:"stage"`
+	// Since is when the stage began.
+	Since time.Time `json:"since"`
+	// Ended is when the domain stopped rolling. An approval names it, so that it counts for no later turn.
+	Ended time.Time `json:"ended,omitzero"`
+}
+
+// Progress is what a user is told of a domain.
+type Progress string
+
+// A domain is done until a change reaches it.
+const (
+	DomainDone    Progress = "done"
+	DomainRolling Progress = "rolling"
+	DomainSoaking Progress = "soaking"
+	DomainWaiting Progress = "waiting"
+	DomainSkipped Progress = "skipped"
+)
+
+// Rollout is the next state of the gates.
+type Rollout struct {
+	Turn Turn
+	// Gates are by entry, and Domains by name.
+	Gates   map[string]Gate
+	Domains map[string]Progress
+	// Next is the domain that starts next, if one is due.
+	Next  string
+	Waits []Wait
+}
+
+// quiet is how long no Machine must have become outdated before a domain starts. Cluster API hands a change
+// to one MachineDeployment after another, and nothing tells when it has reached the first domain in the order.
+const quiet = 10 * time.Second
+
+// Roll returns the gates as they are to be now. The turn changes only with advance.
+func Roll(policy Policy, turn Turn, members []Member, at Moment, advance bool) Rollout {
+	r := roller{policy: policy, turn: turn, members: slices.Clone(members), at: at}
+	slices.SortStableFunc(r.members, func(a, b Member) int { return policy.Compare(a.Domain, b.Domain) })
+	if advance {
+		r.endTurn()
+	}
+	next, waits := r.next()
+	if advance && next != "" && len(waits) == 0 {
+		r.turn, next = Turn{Domain: next, Stage: Rolling, Since: at.Now}, ""
+	}
+	result := Rollout{Turn: r.turn, Next: next, Gates: map[string]Gate{}, Domains: r.progress(), Waits: append(waits, r.rolling()...)}
+	for _, m := range r.members {
+		gate := m.closing()
+		if r.turn.Stage == Rolling && m.Domain == r.turn.Domain && m.eligible() && !policy.Paused {
+			gate = Open
+		}
+		result.Gates[m.Entry] = gate
+		for _, chore := range m.chores(gate, at.Seen) {
+			result.Waits = append(result.Waits, Wait{For: chore, Entry: m.Entry, Domain: m.Domain, Since: at.Written})
+		}
+	}
+	return result
+}
+
+type roller struct {
+	policy Policy
+	turn   Turn
+	// members are in the order of their domains.
+	members []Member
+	at      Moment
+}
+
+// find returns the first member that matches, or nil.
+func (r *roller) find(match func(Member) bool) *Member {
+	if i := slices.IndexFunc(r.members, match); i >= 0 {
+		return &r.members[i]
+	}
+	return nil
+}
+
+// inTurn reports whether an eligible member in the turn's domain matches.
+func (r *roller) inTurn(match func(Member) bool) bool {
+	return r.find(func(m Member) bool { return m.Domain == r.turn.Domain && m.eligible() && match(m) }) != nil
+}
+
+// endTurn takes the present turn to its next stage.
+func (r *roller) endTurn() {
+	enter := func(stage Stage) {
+		if r.turn.Stage == Rolling {
+			r.turn.Ended = r.at.Now
+		}
+		r.turn.Stage, r.turn.Since = stage, r.at.Now
+	}
+	unready := r.inTurn(func(m Member) bool { return m.Build.Unready > 0 })
+	switch stage := r.turn.Stage; {
+	case stage == "" || stage == Skipped:
+	case !r.inTurn(func(Member) bool { return true }):
+		enter(Skipped)
+	case stage == Rolling:
+		if r.at.Seen && !r.inTurn(func(m Member) bool { return !m.rolled() }) {
+			enter(Soaking)
+		}
+	case r.inTurn(Member.due):
+		r.turn = Turn{} // another change has come, and starts from the first domain
+	case stage == Soaking && unready:
+		enter(Recovering)
+	case stage == Recovering && !unready:
+		enter(Soaking)
+	}
+	if r.turn.Stage != Rolling && r.find(Member.due) == nil {
+		r.turn = Turn{}
+	}
+}
+
+// next returns the domain that is to start next, and what keeps it from starting now.
+func (r *roller) next() (domain string, waits []Wait) {
+	first := r.find(func(m Member) bool { return m.due() && (r.turn.Stage != Rolling || m.Domain != r.turn.Domain) })
+	if first == nil {
+		return "", nil
+	}
+	if r.turn.Stage == Rolling {
+		return first.Domain, []Wait{{For: Rolled, Domain: r.turn.Domain, Since: r.lastProgress()}}
+	}
+	since := r.turn.Since
+	for _, m := range r.members {
+		if m.Build.OutdatedAt.After(since) {
+			since = m.Build.OutdatedAt
+		}
+	}
+	wait := func(holds bool, awaited Awaited) {
+		if holds {
+			waits = append(waits, Wait{For: awaited, Domain: first.Domain, Since: since})
+		}
+	}
+	waitFor := func(awaited Awaited, match func(Member) bool) {
+		if m := r.find(match); m != nil {
+			waits = append(waits, Wait{For: awaited, Entry: m.Entry, Domain: m.Domain, Since: since})
+		}
+	}
+	wait(r.policy.Paused, Resumption)
+	if r.soaking() {
+		waits = append(waits, Wait{For: Soak, Domain: r.turn.Domain, Since: r.turn.Since, Until: r.turn.Since.Add(r.policy.Soak)})
+	}
+	wait(r.turn.Stage != "" && r.policy.Manual && !r.policy.Approved, Approval)
+	waitFor(OtherDomain, func(m Member) bool { return m.Domain != first.Domain && !m.Evacuated && !m.whole() })
+	waitFor(Version, func(m Member) bool { return m.Domain == first.Domain && m.eligible() && m.awaitsVersion() })
+	unsettled := r.find(func(m Member) bool {
+		return r.at.Now.Sub(m.Build.OutdatedAt) < quiet || m.Build.Reverted || m.Domain != first.Domain && !m.closed()
+	})
+	wait(len(waits) == 0 && (!r.at.Seen || unsettled != nil), Gates)
+	return first.Domain, waits
+}
+
+func (r *roller) soaking() bool {
+	return r.policy.Soak > 0 && r.turn.Stage == Recovering || r.turn.Stage == Soaking && r.at.Now.Before(r.turn.Since.Add(r.policy.Soak))
+}
+
+// lastProgress is when the rolling domain last got a new Machine. A large domain rolls for hours, and is not stuck for that.
+func (r *roller) lastProgress() time.Time {
+	last := r.turn.Since
+	for _, m := range r.members {
+		if m.Domain == r.turn.Domain && m.Build.MadeAt.After(last) {
+			last = m.Build.MadeAt
+		}
+	}
+	return last
+}
+
+// rolling returns what the rolling domain waits for.
+func (r *roller) rolling() (waits []Wait) {
+	if r.turn.Stage != Rolling {
+		return nil
+	}
+	if r.policy.Paused {
+		return []Wait{{For: Resumption, Domain: r.turn.Domain, Since: r.turn.Since}}
+	}
+	for _, m := range r.members {
+		if m.Domain == r.turn.Domain && m.eligible() && !m.rolled() {
+			waits = append(waits, Wait{For: Replacement, Entry: m.Entry, Domain: m.Domain, Machines: m.Live.Replicas, Since: r.lastProgress()})
+		}
+	}
+	return waits
+}
+
+func (r *roller) progress() map[string]Progress {
+	domains := map[string]Progress{}
+	for _, m := range r.members {
+		switch {
+		case m.Evacuated:
+			domains[m.Domain] = DomainSkipped
+		case m.Domain == r.turn.Domain && r.turn.Stage == Rolling:
+			domains[m.Domain] = DomainRolling
+		case m.Domain == r.turn.Domain && r.soaking():
+			domains[m.Domain] = DomainSoaking
+		case m.due() || m.eligible() && m.awaitsVersion():
+			domains[m.Domain] = DomainWaiting
+		case domains[m.Domain] == "":
+			domains[m.Domain] = DomainDone
+		}
+	}
+	return domains
+}

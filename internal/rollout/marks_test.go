@@ -1,0 +1,29 @@
+package rollout_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	"github.com/capi-faultline/faultline/internal/pool"
+	"github.com/capi-faultline/faultline/internal/rollout"
+)
+
+func TestAnApprovalCountsForOneTurn(t *testing.T) {
+	ended := time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC)
+	cluster, turn := &clusterv1.Cluster{}, pool.Turn{Domain: "a", Stage: pool.Soaking, Since: ended, Ended: ended}
+	rollout.Store(cluster, turn)
+	assert.Equal(t, map[string]string{
+		"capi-faultline.github.io/rollout": `{"domain":"a","stage":"Soaking","since":"2026-01-02T03:04:05Z","ended":"2026-01-02T03:04:05Z"}`,
+	}, cluster.Annotations)
+	assert.Equal(t, turn, rollout.TurnOf(cluster))
+
+	cluster.Annotations[rollout.ApprovedAnnotation] = "a@2026-01-02T03:04:05Z"
+	turn.Stage, turn.Since = pool.Recovering, ended.Add(time.Hour)
+	rollout.Store(cluster, turn)
+	assert.Contains(t, cluster.Annotations, rollout.ApprovedAnnotation)
+	rollout.Store(cluster, pool.Turn{})
+	assert.Empty(t, cluster.Annotations)
+}
