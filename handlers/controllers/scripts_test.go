@@ -18,6 +18,7 @@ import (
 //	refused: TEXT     the last write was refused with this; any other write must be accepted
 //	warned: TEXT      the last write got this warning
 //	status: TEXT      faultline status says this
+//	rolled: TEXT      the pools have lost machines to rollouts in these domains, in this order
 //	deleted: N        so many Machines have been deleted since the start
 func play(t *testing.T, script string) {
 	t.Helper()
@@ -43,6 +44,8 @@ func follow(t *testing.T, w *model.World, script string) {
 			require.Equal(t, want, w.Entries())
 		case "available":
 			require.Equal(t, want, w.Available())
+		case "rolled":
+			require.Equal(t, strings.Trim(want, "-"), w.Rolled())
 		case "refused":
 			require.Contains(t, answer.Refusal, want)
 		case "warned":

@@ -115,6 +115,7 @@ func (w *World) write(how way, edits string, missed bool) Answer {
 		return answer
 	}
 	before := w.stored
+	w.disturbed = w.disturbed || before != nil && w.upgrading()
 	w.earlier, w.manifest, w.way = w.manifest, next, how
 	if missed {
 		w.store(sent)
@@ -140,6 +141,20 @@ type writer struct {
 
 func (c writer) Patch(_ context.Context, o client.Object, _ client.Patch, _ ...client.PatchOption) error {
 	w, before := c.w, c.w.stored
+	switch o := o.(type) {
+	case *clusterv1.MachineDeployment:
+		d := w.deployment(inventory.EntryOf(o))
+		if d.object.ResourceVersion != o.ResourceVersion {
+			return conflict(o)
+		}
+		w.update(d, func(md *clusterv1.MachineDeployment) { *md = *o.DeepCopy() })
+		return nil
+	case *clusterv1.Machine:
+		for _, m := range w.deployment(inventory.EntryOf(o)).machines {
+			m.marked = m.marked || m.object.Name == o.Name && metav1.HasAnnotation(o.ObjectMeta, clusterv1.DeleteMachineAnnotation)
+		}
+		return nil
+	}
 	admitted, answer := w.admit(before.DeepCopy(), before, kube.FieldOwner)
 	if admitted == nil {
 		return apierrors.NewBadRequest(answer.Refusal)
@@ -152,6 +167,10 @@ func (c writer) Patch(_ context.Context, o client.Object, _ client.Patch, _ ...c
 
 func (c writer) SubResource(string) client.SubResourceClient { return scaler{w: c.w} }
 
+func conflict(o client.Object) error {
+	return apierrors.NewConflict(schema.GroupResource{}, o.GetName(), errors.New("it has changed"))
+}
+
 type scaler struct {
 	client.SubResourceClient
 	w *World
@@ -160,8 +179,12 @@ type scaler struct {
 func (s scaler) Update(_ context.Context, o client.Object, options ...client.SubResourceUpdateOption) error {
 	scale := (&client.SubResourceUpdateOptions{}).ApplyOptions(options).SubResourceBody.(*autoscalingv1.Scale)
 	d := s.w.deployment(inventory.EntryOf(o))
+	if _, isSet := o.(*clusterv1.MachineSet); isSet {
+		s.w.shrinkSet(d, o.GetName())
+		return nil
+	}
 	if d == nil || d.object.ResourceVersion != scale.ResourceVersion {
-		return apierrors.NewConflict(schema.GroupResource{}, o.GetName(), errors.New("it has changed"))
+		return conflict(o)
 	}
 	s.w.scale(d, scale.Spec.Replicas)
 	return nil

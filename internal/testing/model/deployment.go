@@ -20,6 +20,8 @@ type deployment struct {
 	ownsReplicas bool
 	// owner is the pool that answers for its machines, if any.
 	owner string
+	// guarded says that it has been behind a gate since the pools began to roll one domain at a time.
+	guarded bool
 }
 
 func (d *deployment) replicas() int32 { return ptr.Deref(d.object.Spec.Replicas, 0) }
@@ -28,7 +30,9 @@ func (d *deployment) domain() string  { return d.object.Spec.Template.Spec.Failu
 func (d *deployment) deleting() bool  { return !d.object.DeletionTimestamp.IsZero() }
 
 // build is all that a new Machine is made from.
-func (d *deployment) build() build { return build{version: d.version(), domain: d.domain()} }
+func (d *deployment) build() build {
+	return build{d.version(), d.domain(), d.object.Spec.Template.Spec.InfrastructureRef.Name}
+}
 
 func (d *deployment) upgrading() bool {
 	return slices.ContainsFunc(d.machines, func(m *machine) bool { return m.build.version != d.version() })
@@ -93,9 +97,8 @@ func (w *World) reconcileDeployment(d *deployment) {
 		}
 	}
 	replicas, total := int(d.replicas()), len(current)+len(old)
-	rolls := len(old) > 0 && d.object.Spec.Rollout.Strategy.Type != clusterv1.OnDeleteMachineDeploymentStrategyType
-	// These are the MachineSet's preflight checks.
-	mayMake := d.version() == w.controlPlaneVersion && w.controlPlaneVersion == w.stored.Spec.Topology.Version
+	rolls, mayMake := d.rolls(), w.mayMake(d.version())
+	broken := slices.IndexFunc(current, func(m *machine) bool { return m.broken })
 	switch {
 	case d.deleting() && len(d.machines) == 0 && slices.Contains(w.deployments, d):
 		w.deployments = slices.DeleteFunc(slices.Clone(w.deployments), func(other *deployment) bool { return other == d })
@@ -104,18 +107,45 @@ func (w *World) reconcileDeployment(d *deployment) {
 		for _, m := range slices.Concat(current, old) {
 			w.set(d, m, deleting)
 		}
+	case broken >= 0 && mayMake:
+		w.set(d, current[broken], deleting) // an outdated one is left to the rollout
+	case d.paused() && len(old) > 0:
+		w.scalePaused(d, current, old)
 	case len(current) > replicas:
-		w.set(d, first(current, worstFirst...), deleting)
+		w.set(d, firstToGo(current), deleting)
 	case mayMake && len(current) < replicas && (total < replicas || rolls && total == replicas):
-		w.makeMachine(d)
+		w.makeMachine(d, d.build())
 	case rolls:
 		if m := first(old, starting, joined, lost); m != nil && len(old)+countOf(current, available) > replicas {
-			w.set(d, m, deleting)
+			w.replace(d, m)
 		} else if m := first(old, available); m != nil && int(d.count(available)) > replicas {
-			w.set(d, m, deleting)
+			w.replace(d, m)
 		}
 	case total > replicas:
-		w.set(d, first(old, worstFirst...), deleting)
+		w.set(d, firstToGo(slices.DeleteFunc(slices.Clone(old), func(m *machine) bool { return m.build != old[0].build })), deleting)
+	}
+}
+
+// mayMake is a MachineSet's preflight checks.
+func (w *World) mayMake(version string) bool {
+	return version == w.controlPlaneVersion && w.controlPlaneVersion == w.stored.Spec.Topology.Version
+}
+
+// scalePaused only scales, and the old MachineSets too. While there are several, it keeps room for the surge.
+func (w *World) scalePaused(d *deployment, current, old []*machine) {
+	all, allowed := slices.Concat(old, current), int(d.replicas())
+	several := slices.ContainsFunc(all, func(m *machine) bool { return m.build != all[0].build })
+	if several && allowed > 0 && !entries.IsOnDelete(d.object) {
+		allowed++
+	}
+	switch {
+	case several && entries.IsOnDelete(d.object):
+	case len(current) == int(d.replicas()) && countOf(current, available) == len(current):
+		w.set(d, old[0], deleting)
+	case len(all) > allowed:
+		w.set(d, firstToGo(old), deleting)
+	case len(all) < allowed && w.mayMake(old[0].build.version):
+		w.makeMachine(d, old[0].build)
 	}
 }
 
@@ -127,6 +157,14 @@ func first(machines []*machine, states ...state) *machine {
 		}
 	}
 	return nil
+}
+
+// firstToGo returns the Machine that a MachineSet may delete when it is scaled down.
+func firstToGo(machines []*machine) *machine {
+	if i := slices.IndexFunc(machines, func(m *machine) bool { return m.broken }); i >= 0 {
+		return machines[i]
+	}
+	return first(machines, worstFirst...)
 }
 
 func countOf(machines []*machine, s state) int {

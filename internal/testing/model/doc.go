@@ -10,6 +10,9 @@
 //	settle                   let everything happen that can
 //	wait SECONDS             let time pass
 //	kill D, slow D, mend D   what becomes of a domain
+//	break ENTRY              one Machine there fails, and the health check notices
+//	image NAME               the ClusterClass gets this image; the machines of "bad" never come
+//	pause, resume, approve   faultline rollout
 //	scale ENTRY N            the autoscaler wants N machines there
 //
 // The edits are listed at Manifest.edit.

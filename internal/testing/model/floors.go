@@ -9,6 +9,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/pkg/api"
 )
 
 // Promise 5 is kept as a ledger that does not ask the engine. Each pool has a floor: the available machines
@@ -31,6 +32,7 @@ func (w *World) excuse(name string, n int32) {
 }
 
 func (w *World) checkFloors() {
+	w.guard()
 	for name, floor := range w.floors {
 		if n := w.availableTo(name); n < floor {
 			w.failf("the pool %s has %d available machines, and is owed %d", name, n, floor)
@@ -124,13 +126,19 @@ func (w *World) admittedWrite(before *clusterv1.Cluster) {
 
 // missedWrite lets go of the entries that a write has dropped, if the hooks let it pass: nobody can save those.
 func (w *World) missedWrite() {
-	if w.unadmitted = true; w.hooksRefuse(w.stored) {
-		return
-	}
+	w.unadmitted = true
+	held := w.hooksRefuse(w.stored)
 	for _, d := range w.deployments {
-		if !slices.ContainsFunc(entries.Of(w.stored), named(d.entry)) || slices.ContainsFunc(w.manifest.handWritten, named(d.entry)) {
+		owner, dropped := d.owner, !slices.ContainsFunc(entries.Of(w.stored), named(d.entry))
+		switch {
+		case held && dropped:
+			owner = d.object.Labels[api.PoolLabel] // what Cluster API had not carried out yet is forgotten
+		case !held && (dropped || slices.ContainsFunc(w.manifest.handWritten, named(d.entry))):
+			owner = ""
+		}
+		if owner != d.owner {
 			w.excuse(d.owner, d.count(available))
-			d.owner = ""
+			d.owner = owner
 		}
 	}
 }

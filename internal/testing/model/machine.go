@@ -5,7 +5,9 @@ import (
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/conditions"
 )
 
 // A state is how far a Machine has come.
@@ -38,17 +40,19 @@ const (
 	dead
 )
 
-type build struct{ version, domain string }
+type build struct{ version, domain, template string }
 
 type machine struct {
 	build  build
 	state  state
 	object *clusterv1.Machine
+	// broken says that the health check has chosen it, and marked that it has the delete-machine annotation.
+	broken, marked bool
 }
 
-func (w *World) makeMachine(d *deployment) {
+func (w *World) makeMachine(d *deployment, from build) {
 	w.made++
-	m := &machine{build: d.build(), object: &clusterv1.Machine{ObjectMeta: metav1.ObjectMeta{
+	m := &machine{build: from, object: &clusterv1.Machine{ObjectMeta: metav1.ObjectMeta{
 		Namespace: namespace, Name: fmt.Sprint(d.object.Name, "-", w.made), CreationTimestamp: metav1.Now(),
 	}}}
 	d.machines = append(d.machines, m)
@@ -59,6 +63,13 @@ func (w *World) makeMachine(d *deployment) {
 func (w *World) set(d *deployment, m *machine, s state) {
 	o := &clusterv1.Machine{ObjectMeta: m.object.ObjectMeta, Spec: clusterv1.MachineSpec{Version: m.build.version, FailureDomain: m.build.domain}}
 	o.Labels, o.Status.NodeRef = d.object.Labels, m.object.Status.NodeRef
+	upToDate := condition(clusterv1.MachineUpToDateCondition, m.build == d.build())
+	if upToDate.LastTransitionTime = metav1.Now(); m.build != d.build() {
+		o.Labels = labels.Merge(o.Labels, labels.Set{clusterv1.MachineSetNameLabel: m.build.set(d)})
+		if conditions.IsFalse(m.object, clusterv1.MachineUpToDateCondition) {
+			upToDate = *conditions.Get(m.object, clusterv1.MachineUpToDateCondition)
+		}
+	}
 	if s != starting && s != deleting {
 		o.Status.NodeRef.Name = o.Name
 	}
@@ -66,8 +77,10 @@ func (w *World) set(d *deployment, m *machine, s state) {
 		o.DeletionTimestamp = new(metav1.Now())
 		w.deleted = append(w.deleted, o.Name)
 	}
-	o.Status.Conditions = []metav1.Condition{
-		condition(clusterv1.MachineAvailableCondition, s == available), condition(clusterv1.MachineUpToDateCondition, m.build == d.build()),
+	o.Status.Conditions = []metav1.Condition{condition(clusterv1.MachineAvailableCondition, s == available), upToDate}
+	if m.broken {
+		o.Status.Conditions = append(o.Status.Conditions,
+			condition(clusterv1.MachineHealthCheckSucceededCondition, false), condition(clusterv1.MachineOwnerRemediatedCondition, false))
 	}
 	m.state, m.object = s, o
 	w.changes++
@@ -81,26 +94,26 @@ func condition(kind string, holds bool) metav1.Condition {
 }
 
 // advanceMachine takes one of a MachineDeployment's Machines one state further, if its domain is no worse than worst.
-func (w *World) advanceMachine(d *deployment, worst health) bool {
+func (w *World) advanceMachine(d *deployment, worst health) {
 	for i, m := range d.machines {
 		switch {
 		case m.state == deleting:
 			d.machines = slices.Delete(d.machines, i, i+1)
 			w.changes++
-			return true
-		case m.state == available || w.health[m.build.domain] > worst:
+			return
+		case m.state == available || w.health[m.build.domain] > worst || m.broken || w.images[m.build.template] == badImage:
 		case m.state == starting:
 			w.set(d, m, joined)
-			return true
+			return
 		default:
 			w.set(d, m, available)
-			return true
+			return
 		}
 	}
-	return false
 }
 
 func (w *World) kill(domain string) {
+	w.disturbed = true
 	w.health[domain] = dead
 	for _, d := range w.deployments {
 		for _, m := range d.machines {

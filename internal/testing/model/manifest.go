@@ -48,6 +48,7 @@ func (m Manifest) clone() Manifest {
 //	entry NAME SIZE|byclass [in=D|via=D]                    write an entry by hand, with its domain as a field or a variable
 //	drop NAME, rename POOL NAME
 //	declare D, undeclare D, evacuate D, undo D
+//	gate [order=D,D] [soak=SECONDS] [manual], ungate       roll one domain at a time, or all at once
 //	upgrade, concurrency N, leave (for a ClusterClass without faultline), revert (the last write)
 func (m *Manifest) edit(words []string) {
 	verb, name := words[0], strings.Join(words[1:min(2, len(words))], "")
@@ -78,6 +79,10 @@ func (m *Manifest) edit(words []string) {
 		m.evacuated = sets.List(sets.New(m.evacuated...).Insert(name))
 	case "undo":
 		m.evacuated = sets.List(sets.New(m.evacuated...).Delete(name))
+	case "gate":
+		p.Rollout = newRollout(words[1:])
+	case "ungate":
+		p.Rollout = api.Rollout{}
 	case "upgrade":
 		m.patch++
 	case "concurrency":
@@ -117,6 +122,21 @@ func editPool(p *api.WorkerPool, word string) {
 			p.Replicas = new(number(word))
 		}
 	}
+}
+
+func newRollout(words []string) api.Rollout {
+	r := api.Rollout{Strategy: api.OneDomainAtATime}
+	for _, word := range words {
+		switch key, value, _ := strings.Cut(word, "="); key {
+		case "order":
+			r.Order = strings.Split(value, ",")
+		case "soak":
+			r.SoakSeconds = number(value)
+		case "manual":
+			r.Approval = api.Manual
+		}
+	}
+	return r
 }
 
 func newEntry(name string, words []string) entries.Entry {

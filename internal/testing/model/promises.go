@@ -15,7 +15,10 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/rollout"
 	"github.com/capi-faultline/faultline/internal/survey"
+	"github.com/capi-faultline/faultline/internal/upgrade"
+	"github.com/capi-faultline/faultline/pkg/api"
 )
 
 // checkApplyingAgain is promise 3. It tries the way that keeps least of the stored Cluster, which the others come down to.
@@ -49,7 +52,7 @@ func (w *World) checkWarned(before *clusterv1.Cluster, warnings []string) {
 		if d == nil || d.deleting() {
 			continue
 		}
-		machines := min(d.count(alive...), allowedBy(was, d))
+		machines := min(d.count(alive...), d.replicas(), allowedBy(was, d))
 		if e, stays := now[was.Name]; stays {
 			machines -= min(machines, allowedBy(e, d))
 		}
@@ -82,27 +85,48 @@ func (w *World) Finish() error {
 	if w.unadmitted && len(w.survey().Review.Verdict.Refusals) > 0 || w.manifest.class == foreign {
 		return w.failure
 	}
-	if slices.Contains(slices.Collect(maps.Values(w.health)), dead) {
-		// Each MachineDeployment that hangs in its turn of an upgrade is waited for, for a while.
-		for made := -1; made != w.made; w.settle() {
-			made = w.made
-			<-time.After(time.Hour)
+	w.say("resume")
+	if slices.Contains(slices.Collect(maps.Values(w.health)), dead) || w.image == badImage {
+		if w.outlast(); w.image != badImage {
+			w.checkPools()
 		}
-		w.checkPools()
 		if notes := w.Status(); strings.Contains(notes, "Moving:") {
 			w.failf("after an hour the status still says:\n%s", notes)
 		}
-		clear(w.health)
-		w.settle()
+		if clear(w.health); w.image == badImage {
+			w.image = w.lastGoodImage
+		}
 	}
+	w.outlast()
 	w.checkPools()
 	w.checkAtRest()
 	return w.failure
 }
 
+// outlast approves whatever asks for it, and lets hours pass until they change nothing.
+func (w *World) outlast() {
+	for changes := -1; changes != w.changes && w.failure == nil; {
+		changes = w.changes
+		w.say("approve")
+		if w.settle(); w.requeued {
+			<-time.After(time.Hour)
+			w.settle()
+		}
+		if w.made > maxMade {
+			w.failf("%d Machines have been made, and there is no end to it", w.made)
+		}
+	}
+}
+
+// maxMade is far more than any script needs.
+const maxMade = 1000
+
 // checkPools holds each pool that needs no dead domain to what a new Cluster would get.
 func (w *World) checkPools() {
 	fresh, _ := w.admit(w.manifest.object(), nil, "kubectl")
+	if rollout.TurnOf(w.stored).Stage != "" || upgrade.Stored(w.stored).Extra > 0 {
+		fresh = nil // a dead domain holds up a rollout, whose marks are in the entries
+	}
 	for i, p := range w.manifest.placement.WorkerPools {
 		domains := w.manifest.usable(&w.manifest.placement.WorkerPools[i])
 		stranded := len(domains) == 0
@@ -164,9 +188,18 @@ func (w *World) compare(stored, fresh []entries.Entry) {
 // checkAtRest is for a World in which every domain works.
 func (w *World) checkAtRest() {
 	for _, d := range w.deployments {
-		if d.deleting() || len(d.machines) != int(d.replicas()) || d.count(available) != d.replicas() {
-			w.failf("%s asks for %d Machines and has %d", d.entry, d.replicas(), len(d.machines))
+		if d.guarded && slices.Contains(w.manifest.evacuated, d.domain()) {
+			continue // nothing rolls in an evacuated domain
 		}
+		if d.deleting() || len(d.machines) != int(d.replicas()) || d.count(available) != d.replicas() {
+			w.failf("%s asks for %d Machines and has %d:\n%s", d.entry, d.replicas(), len(d.machines), w.Status())
+		}
+		if d.paused() || slices.ContainsFunc(d.machines, func(m *machine) bool { return m.build != d.build() }) {
+			w.failf("%s is paused or outdated:\n%s", d.entry, w.Status())
+		}
+	}
+	if len(w.manifest.evacuated) > 0 && w.manifest.placement.Rollout.Strategy == api.OneDomainAtATime {
+		return
 	}
 	if w.upgrading() {
 		w.failf("the upgrade has not ended")

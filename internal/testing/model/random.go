@@ -21,10 +21,18 @@ func Random(seed uint64) []string {
 	a := author{rand.New(rand.NewPCG(seed, 1))}
 	usual := a.oneOf("apply", "ssa", "ssa", "replace", "patch")
 	first := "pool p " + a.size() + a.maybe(2, " "+a.domains()) + a.maybe(3, "; "+a.entry()) + a.maybe(5, "; pool q "+a.size()) + a.maybe(8, "; concurrency 2")
+	// Half of the scripts are about rollouts.
+	rolling := a.IntN(2) == 0
+	if rolling && a.IntN(6) > 0 {
+		first += "; " + a.gate()
+	}
 	script := []string{usual + " " + first, "settle"}
 	for range 2 + a.IntN(4) {
 		if a.IntN(4) == 0 {
 			script = append(script, a.event())
+		}
+		if rolling && a.IntN(3) > 0 {
+			script = append(script, a.rolloutEvent(usual), a.run())
 		}
 		how := usual
 		if a.IntN(6) == 0 {
@@ -32,7 +40,7 @@ func Random(seed uint64) []string {
 		}
 		script = append(script, a.maybe(8, "missed ")+how+" "+a.edit()+a.maybe(4, "; "+a.edit()))
 		if pause := a.IntN(8); pause < 5 {
-			script = append(script, fmt.Sprint("run ", a.IntN(1000), " ", 5<<a.IntN(6)))
+			script = append(script, a.run())
 		} else if pause == 5 {
 			script = append(script, "settle")
 		}
@@ -83,6 +91,17 @@ func (a author) edit() string {
 		"drop "+e+"; pool "+p+" replaces="+e, "drop old; drop q; pool p replaces=old,q",
 		"revert", "revert", "upgrade", a.oneOf("concurrency 2", "concurrency", "pool "+p+" replaces="),
 	)
+}
+
+func (a author) run() string { return fmt.Sprint("run ", a.IntN(1000), " ", 5<<a.IntN(7)) }
+
+func (a author) gate() string {
+	return "gate" + a.maybe(2, " order="+a.oneOf("c", "c,a", "b,c,a")) + a.maybe(3, " soak=20") + a.maybe(4, " manual")
+}
+
+func (a author) rolloutEvent(how string) string {
+	return a.oneOf("image first", "image second", "image second", "image third", "image "+badImage, how+" upgrade", "break p-"+a.domain(),
+		a.oneOf("pause", "resume", "approve"), how+" "+a.oneOf(a.gate(), a.gate(), "ungate"))
 }
 
 func (a author) event() string {

@@ -6,6 +6,8 @@ import (
 	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -53,14 +55,22 @@ func (w *World) now() view {
 }
 
 // reader answers from a view.
-type reader func() view
+type reader struct {
+	view func() view
+	// w has the kinds that are not cached.
+	w *World
+}
 
 func (r reader) Get(_ context.Context, key client.ObjectKey, into client.Object, _ ...client.GetOption) error {
 	switch into := into.(type) {
 	case *clusterv1.Cluster:
-		*into = *r().cluster
+		*into = *r.view().cluster
 	case *clusterv1.ClusterClass:
 		*into = *clusterClasses()[key.Name]
+	case *metav1.PartialObjectMetadata:
+		into.Labels = map[string]string{clusterv1.GroupVersion.String(): "v1beta2"} // a CRD's contract
+	case *unstructured.Unstructured:
+		into.Object["spec"] = map[string]any{"image": r.w.images[key.Name]}
 	default:
 		return apierrors.NewNotFound(schema.GroupResource{}, key.Name)
 	}
@@ -70,9 +80,11 @@ func (r reader) Get(_ context.Context, key client.ObjectKey, into client.Object,
 func (r reader) List(_ context.Context, into client.ObjectList, _ ...client.ListOption) error {
 	switch into := into.(type) {
 	case *clusterv1.MachineDeploymentList:
-		into.Items = values(r().deployments)
+		into.Items = values(r.view().deployments)
+	case *clusterv1.MachineSetList:
+		into.Items = r.w.machineSets()
 	case *clusterv1.MachineList:
-		into.Items = values(r().machines)
+		into.Items = values(r.view().machines)
 	}
 	return nil
 }

@@ -37,6 +37,8 @@ func Resume(ctx context.Context, edges Edges, r Recording) *World {
 	for _, md := range r.Deployments {
 		delete(md.Annotations, clusterv1.PausedAnnotation)
 		d := &deployment{entry: inventory.EntryOf(&md), object: &md, owner: md.Labels[api.PoolLabel]}
+		w.images[d.build().template], md.Spec.Template.Spec.InfrastructureRef = w.image, templateRef(d.build().template)
+		md.Generation, md.Status = 0, clusterv1.MachineDeploymentStatus{}
 		for _, o := range machines[d.entry] {
 			m := &machine{build: d.build(), object: o}
 			if inventory.IsAvailable(o) {

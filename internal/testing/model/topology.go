@@ -6,6 +6,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/capi-faultline/faultline/internal/entries"
@@ -16,7 +17,7 @@ import (
 // readCluster is the topology controller reading the Cluster. It may act on it after later writes.
 func (w *World) readCluster() {
 	if w.read == nil {
-		w.read = w.stored
+		w.read, w.readImage = w.stored, w.image
 	}
 }
 
@@ -66,7 +67,7 @@ func (w *World) reconcileDeployments(cluster *clusterv1.Cluster) {
 			w.update(d, func(md *clusterv1.MachineDeployment) { md.DeletionTimestamp = new(metav1.Now()) })
 		}
 	}
-	stable, deferred := w.controlPlaneVersion == version, entries.Deferred(entries.Of(cluster))
+	stable := w.controlPlaneVersion == version
 	for _, e := range entries.Of(cluster) {
 		switch d := w.deployment(e.Name); {
 		case d == nil && stable:
@@ -76,8 +77,9 @@ func (w *World) reconcileDeployments(cluster *clusterv1.Cluster) {
 		case d == nil || d.deleting():
 		case d.version() == version:
 			w.applyEntry(d, e, version)
-		case stable && turns > 0 && !deferred.Has(e.Name):
+		case stable && turns > 0 && e.Metadata.Annotations[clusterv1.ClusterTopologyDeferUpgradeAnnotation] == "":
 			turns--
+			w.checkTurns(cluster, e)
 			w.applyEntry(d, e, version)
 		}
 	}
@@ -99,7 +101,12 @@ func (w *World) applyEntry(d *deployment, e entries.Entry, version string) {
 	default:
 		replicas = 1
 	}
-	if d.ownsReplicas = e.Replicas != nil; d.object.Name != "" && replicas == d.replicas() && version == d.version() && entries.Same(e, d.applied) {
+	template := w.rotate(d.build().template, w.readImage)
+	if entries.IsFrozen(d.object) {
+		annotations = labels.Merge(annotations, labels.Set{entries.FrozenAnnotation: ""})
+	}
+	same := d.build() == build{version, e.FailureDomain, template} && e.Rollout.Strategy.Type == d.object.Spec.Rollout.Strategy.Type
+	if d.ownsReplicas = e.Replicas != nil; same && replicas == d.replicas() && entries.Same(e, d.applied) {
 		return
 	}
 	d.applied = e
@@ -108,6 +115,7 @@ func (w *World) applyEntry(d *deployment, e entries.Entry, version string) {
 		md.Labels = labels.Merge(e.Metadata.Labels, labels.Set{clusterv1.ClusterNameLabel: clusterName, clusterv1.ClusterTopologyMachineDeploymentNameLabel: e.Name})
 		md.Spec.Replicas, md.Spec.Rollout.Strategy.Type = &replicas, e.Rollout.Strategy.Type
 		md.Spec.Template.Spec.Version, md.Spec.Template.Spec.FailureDomain = version, e.FailureDomain
+		md.Spec.Template.Spec.InfrastructureRef, md.UID = templateRef(template), cmp.Or(md.UID, types.UID(template))
 	})
 }
 

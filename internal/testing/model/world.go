@@ -47,6 +47,13 @@ type World struct {
 	wantedVersion, controlPlaneVersion string
 	health                             map[string]health
 
+	// image is the ClusterClass's, readImage what the topology controller has read of it, and images holds each template's.
+	image, readImage, lastGoodImage string
+	images                          map[string]string
+	// rolled lists the domains as they lose machines to rollouts. disturbed says that something unusual has happened in an upgrade.
+	rolled    []string
+	disturbed bool
+
 	// unadmitted says that the stored Cluster has not passed the webhook.
 	unadmitted bool
 	// floors holds the available machines that each pool is owed.
@@ -62,14 +69,15 @@ func New(ctx context.Context, edges Edges) *World {
 	m := newManifest()
 	w := &World{
 		ctx: ctx, manifest: m, earlier: m, wantedVersion: m.version(), controlPlaneVersion: m.version(),
-		hookVerdicts: map[int64]bool{}, health: map[string]health{}, floors: map[string]int32{},
+		image: "first", lastGoodImage: "first",
+		hookVerdicts: map[int64]bool{}, health: map[string]health{}, floors: map[string]int32{}, images: map[string]string{},
 	}
-	w.mutate, w.validate, w.controller = edges(kube.Direct(reader(func() view { return w.cache.trimmed })), w.Reader(), writer{w: w})
+	w.mutate, w.validate, w.controller = edges(kube.Direct(reader{func() view { return w.cache.trimmed }, w}), w.Reader(), writer{w: w})
 	return w
 }
 
 // Reader reads from the API server.
-func (w *World) Reader() kube.Reader { return kube.Direct(reader(w.now)) }
+func (w *World) Reader() kube.Reader { return kube.Direct(reader{w.now, w}) }
 
 // Err returns the first promise that was broken.
 func (w *World) Err() error { return w.failure }
@@ -102,9 +110,17 @@ func (w *World) Do(line string) (answer Answer) {
 		w.health[args[0]] = slow
 	case verb == "mend":
 		w.health[args[0]] = healthy
+	case verb == "image":
+		if w.image = args[0]; w.image != badImage {
+			w.lastGoodImage = w.image
+		}
+	case verb == "pause" || verb == "resume" || verb == "approve":
+		w.say(verb)
+	case verb == "break" && w.deployment(args[0]) != nil:
+		w.breakMachine(w.deployment(args[0]))
 	case verb == "scale" && w.deployment(args[0]) != nil:
 		w.autoscale(w.deployment(args[0]), number(args[1]))
-	case verb != "slow" && verb != "scale":
+	case verb != "slow" && verb != "scale" && verb != "break":
 		panic("unknown step " + line)
 	}
 	if w.stored != nil {
@@ -141,7 +157,7 @@ func (w *World) run(random *rand.Rand, n int, calm bool) {
 	}
 	actors := []func(){
 		w.readCluster, w.readCluster, w.reconcileTopology, w.reconcileTopology, w.upgradeControlPlane, w.syncCluster, w.syncDeployments, w.syncMachines,
-		func() { w.reconcile(true) }, autoscale, deploy, deploy, deploy, deploy, deploy, advance, advance, advance, advance, advance, advance,
+		func() { w.reconcile(true) }, func() { <-time.After(6 * time.Second) }, autoscale, deploy, deploy, deploy, deploy, deploy, advance, advance, advance, advance, advance, advance,
 	}
 	for ; n > 0 && w.failure == nil; n-- {
 		before := w.changes
@@ -153,7 +169,7 @@ func (w *World) run(random *rand.Rand, n int, calm bool) {
 
 // settle lets everything happen until nothing does. The autoscaler is content meanwhile.
 func (w *World) settle() {
-	const limit = 200
+	const limit = 500
 	for round, quiet := 0, 0; quiet < 2 && w.failure == nil; round++ {
 		if round == limit {
 			w.failf("nothing comes to rest in %d rounds", limit)
@@ -170,6 +186,9 @@ func (w *World) settle() {
 		w.syncCluster()
 		w.syncDeployments()
 		w.syncMachines()
+		if quiet > 0 && w.requeued {
+			<-time.After(30 * time.Second)
+		}
 		w.reconcile(quiet > 0)
 		if w.checkFloors(); w.changes == before {
 			quiet++

@@ -1,0 +1,172 @@
+package controllers_test
+
+import "testing"
+
+func TestRollouts(t *testing.T) {
+	playEach(t, map[string]string{
+		"a change goes through the domains in order": `
+			WRITE pool p 6; pool q 3; gate order=c,a
+			settle
+			image second
+			settle
+			rolled: c a b
+			deleted: 9`,
+		"turning the strategy on and off replaces nothing": `
+			WRITE pool p 3
+			settle
+			WRITE gate
+			settle
+			WRITE ungate
+			settle
+			deleted: 0`,
+		"turning it off in the middle is warned of": `
+			WRITE pool p 3; gate manual
+			settle
+			image second
+			settle
+			WRITE ungate
+			warned: without the gates of OneDomainAtATime, Cluster API now replaces 2 outdated Machines in all domains together`,
+		"a bad image stops in one domain, and its revert touches no other": `
+			WRITE pool p 6; gate order=b
+			settle
+			image bad
+			settle
+			wait 960
+			status: Stuck: the rollout in b waits for the Machine c-p-b-7; if that does not become available, revert the change, evacuate b, or have the Machine made again
+			image first
+			settle
+			available: p-a=2 p-b=2 p-c=2
+			rolled: b
+			deleted: 2`,
+		"an upgrade with a new image replaces each Machine once": `
+			WRITE pool p 6; entry md 1 in=a; entry old 1 in=b; gate order=c; concurrency 1
+			settle
+			WRITE upgrade
+			image second
+			settle
+			rolled: c a b
+			deleted: 8`,
+		"an upgrade of hand-written entries does not wait for an approval": `
+			WRITE pool p 3; entry md 1 in=a; entry old 1 in=b; gate manual
+			warned: hand-written MachineDeployments are not gated, so a change rolls these at once, in any domain: md, old
+			settle
+			WRITE upgrade
+			settle
+			rolled: a
+			deleted: 3`,
+		"a dead hand-written entry holds up no pool's upgrade": `
+			WRITE declare d; pool p 3 in=a,b,c; entry md 1 in=d; gate
+			settle
+			kill d
+			WRITE upgrade
+			settle
+			rolled: a b c`,
+		"soak and approval": `
+			WRITE pool p 3; gate soak=600 manual
+			settle
+			image second
+			settle
+			approve
+			settle
+			rolled: a
+			status: a soaks until
+			wait 600
+			settle
+			wait 600
+			settle
+			rolled: a b
+			status: Waiting: the rollout needs approval to go on from b to c`,
+		"a Machine that fails in the soak starts it again": `
+			WRITE pool p 3; gate soak=600
+			settle
+			image second
+			settle
+			wait 400
+			kill a
+			settle
+			mend a
+			settle
+			wait 400
+			settle
+			rolled: a`,
+		"a pause holds in the middle of a domain": `
+			WRITE pool p 6; gate
+			settle
+			kill a
+			image second
+			settle
+			pause
+			settle
+			mend a
+			settle
+			rolled: -
+			status: Waiting: the rollout is paused
+			resume
+			settle
+			rolled: a b c`,
+		"behind the gate a pool grows, moves and is remediated": `
+			WRITE pool p 3; gate manual
+			settle
+			image second
+			settle
+			WRITE pool p 6
+			settle
+			break p-c
+			settle
+			available: p-a=2 p-b=2 p-c=2
+			WRITE evacuate b
+			settle
+			available: p-a=3 p-c=3
+			rolled: a`,
+		"the autoscaler gives up no running Machine for one that never came": `
+			WRITE pool p 3..9; gate
+			settle
+			image bad
+			settle
+			scale p-b 2
+			settle
+			scale p-b 1
+			settle
+			available: p-a=1 p-b=1 p-c=1
+			image first
+			settle
+			wait 960
+			settle
+			entries: p-a=1..3 p-b=1..3 p-c=1..3
+			available: p-a=1 p-b=2 p-c=1`,
+		"a second change starts again from the first domain": `
+			WRITE pool p 3; gate manual
+			settle
+			image second
+			settle
+			approve
+			settle
+			image third
+			settle
+			rolled: a b a`,
+		"no domain starts while another is weak": `
+			WRITE pool p 3; gate
+			settle
+			kill c
+			image second
+			settle
+			rolled: -
+			status: the rollout does not start in a while the Machine c-p-c-3 in c is not available
+			WRITE evacuate c
+			settle
+			rolled: a b`,
+		"an evacuation frees a rollout that is stuck": `
+			WRITE pool p 1each; gate
+			settle
+			kill a
+			image second
+			settle
+			WRITE evacuate a
+			settle
+			rolled: b c`,
+		"the order names a domain twice, or one that is unknown": `
+			WRITE pool p 3; gate order=c,c,x
+			refused: rollout.order: Invalid value: "c": listed twice; remove one [Duplicate]
+			refused: rollout.order: Invalid value: "x": not declared in placement.failureDomains; use one of: a, b, c [UndeclaredDomain]`,
+	})
+}
