@@ -21,6 +21,8 @@ func TestMakeDemo(t *testing.T) {
 		`did you mean "zone-c"\?`,
 		`(?s)\(no domain\)\ncontrol plane +3/3\n.*control plane +1/1 +1/1 +1/1\n`,
 		`zone-b \(evacuated\) +zone-c\ncontrol plane +- +\d/\d +- +\d/\d\npool general +- +4/4 +- +3/3\n`,
+		`Moving: the pool general keeps general-zone-b until it has 4 in zone-a, 3 in zone-c available`,
+		`(?s)rollout +waiting +waiting +done\n.*Approved zone-c.*rollout +done +waiting +done\n.*Approved zone-a.*rollout +done +done +done\n`,
 	} {
 		assert.Regexp(t, shown, string(out))
 	}

@@ -2,7 +2,9 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"time"
 
 	"github.com/capi-faultline/faultline/test/internal/live"
 )
@@ -42,7 +44,40 @@ func (d demo) play(ctx context.Context) error {
 	if err := d.rebalance(ctx); err != nil {
 		return err
 	}
-	return d.evacuate(ctx)
+	if err := d.evacuate(ctx); err != nil {
+		return err
+	}
+	return d.rollOut(ctx)
+}
+
+// rollOut gives the second Cluster a pool, and has a change to its machines go through the domains.
+func (d demo) rollOut(ctx context.Context) error {
+	write := func(pool string) error {
+		_, _, err := d.Kubectl(ctx, "", "patch", "cluster", "late", "--type=merge", "-p", `{"spec": {"topology": {"variables": [{"name": "placement", "value": {
+			"failureDomains": [{"name": "zone-a"}, {"name": "zone-b"}, {"name": "zone-c"}],
+			"rollout": {"strategy": "OneDomainAtATime", "order": ["zone-c"], "approval": "Manual"},
+			"workerPools": [{"name": "db", "class": "worker", "replicas": 3`+pool+`}]}}]}}}`)
+		return err
+	}
+	heading("A pool that rolls one domain at a time, zone-c first, and waits for approval after each")
+	if err := write(""); err != nil {
+		return err
+	}
+	if _, err := d.settled(ctx, "late"); err != nil {
+		return err
+	}
+	if err := write(`, "machineDeployment": {"rollout": {"after": "` + time.Now().UTC().Format(time.RFC3339) + `"}}`); err != nil {
+		return err
+	}
+	for _, domain := range []string{"zone-c", "zone-a"} {
+		if err := errors.Join(d.statusSays(ctx, "late", "needs approval to go on from "+domain), d.faultline(ctx, "rollout", "approve", "late")); err != nil {
+			return err
+		}
+	}
+	if _, err := d.settled(ctx, "late"); err != nil {
+		return err
+	}
+	return d.statusSays(ctx, "late", "rollout         done     done     done")
 }
 
 func (d demo) rebalance(ctx context.Context) error {
@@ -68,6 +103,9 @@ func (d demo) rebalance(ctx context.Context) error {
 func (d demo) evacuate(ctx context.Context) error {
 	heading("zone-b is evacuated: the old Machines go only once the new ones are available")
 	if err := d.faultline(ctx, "evacuate", "demo", "zone-b"); err != nil {
+		return err
+	}
+	if err := d.faultline(ctx, "status", "demo"); err != nil {
 		return err
 	}
 	if _, err := d.settled(ctx, "demo", left("zone-b", live.ControlPlane, "general")); err != nil {

@@ -103,6 +103,17 @@ func (d demo) faultline(ctx context.Context, args ...string) error {
 	return err
 }
 
+// statusSays waits until a Cluster's status holds text, and shows it.
+func (d demo) statusSays(ctx context.Context, name, text string) error {
+	var out string
+	err := wait.PollUntilContextTimeout(ctx, time.Second, 10*time.Minute, true, func(ctx context.Context) (done bool, err error) {
+		out, _, err = d.Command(ctx, "", "status", name)
+		return strings.Contains(out, text), err
+	})
+	fmt.Printf("\n$ faultline status %s\n%s\n", name, out)
+	return err
+}
+
 // left checks that the groups have no Machine in a domain.
 func left(domain string, groups ...string) func(*live.State) error {
 	return func(state *live.State) error {

@@ -8,14 +8,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/tools/clientcmd"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -23,43 +21,6 @@ import (
 	"github.com/capi-faultline/faultline/test/internal/live"
 	"github.com/capi-faultline/faultline/test/local"
 )
-
-// Keep watches every change to the watched Cluster's Machines until the test ends, and fails it if
-// fewer than n of these pools or groups are ever left. Workers count only while they are available.
-func (s *Scene) Keep(n int, groups ...string) {
-	s.t.Helper()
-	options := []client.ListOption{client.InNamespace(s.Namespace), client.MatchingLabels{clusterv1.ClusterNameLabel: s.Name}}
-	list, counted := &clusterv1.MachineList{}, sets.New[string]()
-	require.NoError(s.t, s.Client.List(s.t.Context(), list, options...))
-	see := func(m *clusterv1.Machine, gone bool) {
-		available := live.Group(m) == live.ControlPlane || meta.IsStatusConditionTrue(m.Status.Conditions, clusterv1.MachineAvailableCondition)
-		if counted.Delete(m.Name); !gone && available && m.DeletionTimestamp.IsZero() && slices.Contains(groups, live.Pool(m)) {
-			counted.Insert(m.Name)
-		}
-	}
-	for i := range list.Items {
-		see(&list.Items[i], false)
-	}
-	changes, err := s.Client.Watch(s.t.Context(), list, append(options, &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: list.ResourceVersion}})...)
-	require.NoError(s.t, err)
-	fewest, endedEarly, done := len(counted), false, make(chan struct{})
-	go func() {
-		defer close(done)
-		for change := range changes.ResultChan() {
-			if m, ok := change.Object.(*clusterv1.Machine); ok {
-				see(m, change.Type == watch.Deleted)
-				fewest = min(fewest, len(counted))
-			}
-		}
-		endedEarly = s.t.Context().Err() == nil
-	}()
-	s.t.Cleanup(func() {
-		changes.Stop()
-		<-done
-		assert.False(s.t, endedEarly, "the watch on the Machines ended early")
-		assert.GreaterOrEqual(s.t, fewest, n, "the fewest Machines of %v", groups)
-	})
-}
 
 // Autoscaler has the stand-in for the cluster autoscaler scale a pool to a demand, until the test ends.
 func (s *Scene) Autoscaler(pool string, demand int32) *local.Autoscaler {

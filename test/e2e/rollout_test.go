@@ -1,0 +1,157 @@
+package e2e
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/utils/ptr"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/conditions"
+
+	"github.com/capi-faultline/faultline/test/internal/live"
+	"github.com/capi-faultline/faultline/test/internal/scene"
+)
+
+func TestABadTemplateStopsInOneDomainAndItsRevertTouchesNoOther(t *testing.T) {
+	t.Parallel()
+	s, cluster := scene.New(t, management), scene.Gated("order: [b]", "")
+	s.Mode = scene.ServerSide
+	s.ApplyClass(s.ImageClass("11ms"))
+	s.Apply(strings.Replace(cluster.String(), "OneDomainAtATime, order: [b]", "AllAtOnce", 1))
+	before := s.Expect(scene.GatedLayout)
+	journal := s.Journal()
+	s.Keep(3, "p", "p-a", "p-b", "p-c")
+	s.Keep(3, "q", "q-a", "q-b", "q-c")
+	s.Change(before, cluster)
+
+	s.ApplyClass(s.ImageClass("24h"))
+	assert.Regexp(t, `rollout +waiting +rolling +waiting\n`, s.Status("the rollout in b waits for the Machine c-p-b-"))
+	assert.Contains(t, s.Event("c", "the rollout in b waits for the Machine c-q-b-"), "revert the change, evacuate b")
+
+	t.Log("a pause in the middle of the surge costs no Machine")
+	s.CLI("rollout", "pause", "c")
+	s.Run("wait", "--timeout=4m", "--for=jsonpath={.spec.paused}=true", "machinedeployment/"+before.Deployments["p-b"].Name)
+	s.CLI("rollout", "resume", "c")
+
+	s.ApplyClass(s.ImageClass("11ms"))
+	after := s.RolledOut()
+	assert.Equal(t, "b", journal.Domains())
+	for entry := range before.Gone(after) {
+		assert.Contains(t, []string{"p-b", "q-b"}, entry)
+	}
+
+	t.Log("the ejected Cluster has no gate")
+	ejected, code := s.Plan(s.ImageClass("11ms")+"---\n"+s.Run("get", "cluster", "c", "-o", "yaml"), "--eject")
+	require.Zero(t, code, ejected)
+	s.Apply(ejected)
+	last := s.Settled()
+	s.AssertReplaced(after, last)
+	for name, md := range last.Deployments {
+		assert.Equal(t, clusterv1.RollingUpdateMachineDeploymentStrategyType, md.Spec.Rollout.Strategy.Type, name)
+	}
+}
+
+func TestAnUpgradeWithANewTemplateReplacesEachMachineOnce(t *testing.T) {
+	t.Parallel()
+	s, cluster := scene.New(t, management), scene.Gated("order: [c, a]", "")
+	cluster.Annotations = clusterv1.ClusterTopologyUpgradeConcurrencyAnnotation + `: "1"`
+	cluster.Workers = "{name: one, class: worker, replicas: 1, failureDomain: a}, {name: two, class: worker, replicas: 1, failureDomain: b}"
+	s.ApplyClass(s.ImageClass("11ms"))
+	assert.Contains(t, s.Apply(cluster.String()), "hand-written MachineDeployments are not gated")
+	before := s.Settled()
+	journal := s.Journal()
+
+	s.Apply(strings.Replace(cluster.String(), "v1.34.0", "v1.34.1", 1))
+	s.ApplyClass(s.ImageClass("12ms"))
+	s.Replaced(before, "p-c", "q-c")
+	s.Replaced(before, "p-b", "q-b", "one", "two")
+	after := s.RolledOut()
+	s.AssertReplaced(before, after, cp, "one", "two", "p-a", "p-b", "p-c", "q-a", "q-b", "q-c")
+	assert.Equal(t, "c a b", journal.Domains())
+	assert.Equal(t, 6, journal.Made())
+	assert.Equal(t, "1", after.Cluster.Annotations[clusterv1.ClusterTopologyUpgradeConcurrencyAnnotation])
+	first := after.Machines["one"][0]
+	assert.False(t, after.Machines["two"][0].CreationTimestamp.Before(new(conditions.Get(&first, clusterv1.MachineAvailableCondition).LastTransitionTime)),
+		"the hand-written ones upgrade one after the other")
+}
+
+// Workers that fall four minor versions behind are upgraded twice, and Cluster API writes nothing to them in between.
+func TestAChainedUpgradeGoesThroughTheGates(t *testing.T) {
+	t.Parallel()
+	s := scene.New(t, management)
+	s.ApplyClass(s.Edit(s.DevClass(nil), "ClusterClass", func(class *unstructured.Unstructured) {
+		require.NoError(t, unstructured.SetNestedStringSlice(class.Object, []string{"v1.31.0", "v1.32.0", "v1.33.0", "v1.34.0", "v1.35.0"}, "spec", "kubernetesVersions"))
+	}))
+	cluster := scene.Cluster{Placement: abc + "rollout: {strategy: OneDomainAtATime}, workerPools: [{name: p, class: worker, replicas: 2, failureDomains: [a, b]}]"}.String()
+	s.Apply(strings.Replace(cluster, "v1.34.0", "v1.31.0", 1))
+	s.Expect(scene.Layout{cp: "a", "p": "a b"})
+	journal := s.Journal()
+	s.Keep(2, "p")
+	s.Apply(strings.Replace(cluster, "v1.34.0", "v1.35.0", 1))
+	for _, step := range [][2]string{{cp, "v1.32.0"}, {cp, "v1.33.0"}, {cp, "v1.34.0"}, {"p-b", "v1.34.0"}, {cp, "v1.35.0"}, {"p-b", "v1.35.0"}} {
+		s.Await(fmt.Sprint(step), func(state *live.State) error {
+			if !slices.ContainsFunc(state.Machines[step[0]], func(m clusterv1.Machine) bool { return m.Spec.Version >= step[1] }) {
+				return errors.New("no Machine has that version")
+			}
+			return nil
+		})
+	}
+	s.RolledOut()
+	assert.Equal(t, "a b a b", journal.Domains())
+}
+
+func TestApprovalSoakAndPauseHoldARolloutWhileThePoolsLiveOn(t *testing.T) {
+	t.Parallel()
+	const checked = "machineDeployment: {healthCheck: {checks: {unhealthyNodeConditions: [{type: Ready, status: Unknown, timeoutSeconds: 1}]}}}"
+	s := scene.New(t, management)
+	s.ApplyClass(s.ImageClass("11ms"))
+	s.Apply(scene.Gated("approval: Manual", checked).String())
+	before := s.Expect(scene.GatedLayout)
+	assert.Contains(t, s.CLIFails("rollout", "approve", "c"), "no domain is waiting for approval")
+	s.ApplyClass(s.ImageClass("12ms"))
+	s.Status("Waiting: the rollout needs approval to go on from a to b")
+	untouched := func(state *live.State, entries ...string) {
+		t.Helper()
+		for _, entry := range entries {
+			assert.Empty(t, before.Gone(state)[entry], entry)
+		}
+	}
+	available := func(entry string, n int32) *live.State {
+		return s.Await(fmt.Sprint(n, " available in ", entry), func(state *live.State) error {
+			if status := state.Deployments[entry].Status; ptr.Deref(status.AvailableReplicas, 0) != n || len(state.Machines[entry]) != int(n) {
+				return fmt.Errorf("it has %d", ptr.Deref(status.AvailableReplicas, 0))
+			}
+			return nil
+		})
+	}
+
+	t.Log("behind the gate, outdated Machines that are unhealthy are replaced, and a pool scales up")
+	s.Kill("c")
+	s.Replaced(before, "p-c", "q-c")
+	s.Event("c", "having the unhealthy Machine "+before.Machines["p-c"][0].Name+" replaced")
+	grown := func(rollout string) string {
+		return strings.Replace(scene.Gated(rollout, checked).String(), "replicas: 3", "replicas: 6", 1)
+	}
+	s.Apply(grown("approval: Manual, soakSeconds: 3600"))
+	available("p-c", 2)
+	untouched(available("p-b", 2), "p-b", "q-b")
+
+	t.Log("an approval does not end the soak, and the end of the soak does not end a pause")
+	assert.Contains(t, s.CLI("rollout", "approve", "c"), "Approved a. The rollout goes on to b.")
+	assert.Regexp(t, `rollout +soaking +waiting +done\n`, s.Status("a soaks until"))
+	s.CLI("rollout", "pause", "c")
+	s.Apply(grown("approval: Manual, soakSeconds: 1"))
+	s.Event("c", "the rollout is paused")
+	untouched(s.Rerendered("dev"), "p-b", "q-b")
+	assert.NotContains(t, s.Status("Waiting: the rollout is paused"), "rolling")
+
+	s.CLI("rollout", "resume", "c")
+	s.Replaced(before, "p-b", "q-b")
+	s.RolledOut()
+}
