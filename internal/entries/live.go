@@ -4,6 +4,7 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -79,6 +80,7 @@ func (l Live) of(name string) pool.Live {
 	live := pool.Live{Exists: true, Replicas: plausible.Clamp(ptr.Deref(md.Spec.Replicas, 0))}
 	for _, m := range l.Machines[name] {
 		if !m.DeletionTimestamp.IsZero() {
+			live.Deleting++
 			continue
 		}
 		live.Machines++
@@ -89,6 +91,10 @@ func (l Live) of(name string) pool.Live {
 		}
 	}
 	live.OldFirst = (IsOnDelete(md) || ptr.Deref(md.Spec.Paused, false)) && l.Outdated(name) > 0
+	if limit := md.Spec.Rollout.Strategy.RollingUpdate.MaxUnavailable; limit != nil && !live.OldFirst && l.Outdated(name) > 0 {
+		n, _ := intstr.GetScaledValueFromIntOrPercent(limit, int(live.Replicas), false) // Cluster API refuses one that cannot be read
+		live.Replacing = int32(min(n, pool.Largest))
+	}
 	live.Gated = metav1.HasAnnotation(md.ObjectMeta, GateAnnotation) || IsFrozen(md)
 	switch {
 	case l.AwaitsUpgrade(name) && l.deferred.Has(name):

@@ -9,6 +9,9 @@ import (
 // MoveAnnotation is on each entry of a pool that moves. It holds the entry's phase and what the move must remember, as JSON.
 const MoveAnnotation = api.Prefix + "move"
 
+// SpillAnnotation is on an entry whose domain is short, has spilled, or makes machines for another. It is JSON too.
+const SpillAnnotation = api.Prefix + "spill"
+
 // BoundsAnnotations are the cluster autoscaler's.
 var BoundsAnnotations = []string{clusterv1.AutoscalerMinSizeAnnotation, clusterv1.AutoscalerMaxSizeAnnotation}
 
@@ -24,7 +27,7 @@ func Join(e *Entry, pool string) { set(&e.Metadata.Labels, api.PoolLabel, pool) 
 // Release makes an entry a hand-written one.
 func Release(e *Entry) {
 	remove(&e.Metadata.Labels, api.PoolLabel)
-	Unannotate(e, MoveAnnotation, GateAnnotation)
+	Unannotate(e, MoveAnnotation, SpillAnnotation, GateAnnotation)
 }
 
 // Disown takes all of faultline's marks off an entry, and its gate.

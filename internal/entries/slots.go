@@ -20,10 +20,8 @@ type mark struct {
 	Since  time.Time  `json:"since,omitzero"`
 }
 
-// largest keeps sums within an int32, whatever a Cluster that nothing has validated holds.
-const largest = 1 << 19
-
-var plausible = pool.Bounds{Max: largest}
+// plausible bounds the numbers of a Cluster that nothing has validated.
+var plausible = pool.Bounds{Max: pool.Largest}
 
 // Slot reads a stored entry.
 //
@@ -42,6 +40,13 @@ func (l Live) Slot(e Entry) pool.Slot {
 			slot.Phase = m.Phase
 		}
 	}
+	if text := e.Metadata.Annotations[SpillAnnotation]; text != "" && Pool(e) != "" {
+		s := &slot.Spill
+		if json.Unmarshal([]byte(text), s) != nil {
+			*s = pool.Spill{}
+		}
+		s.Spilled, s.Extra, s.Base = plausible.Clamp(s.Spilled), plausible.Clamp(s.Extra), plausible.Clamp(s.Base)
+	}
 	if IsLeaving(e) {
 		slot.Phase = pool.Leaving // the hooks read this mark, so it is the one that counts
 	}
@@ -58,6 +63,11 @@ func Store(e *Entry, slot pool.Slot) {
 	}
 	if slot.Phase == pool.Leaving {
 		Annotate(e, api.DomainFromAnnotation, api.FromLeaving)
+	}
+	if Unannotate(e, SpillAnnotation); slot.Spill != (pool.Spill{}) {
+		slot.Spill.Short, slot.Spill.Since = slot.Spill.Short.Truncate(time.Second), slot.Spill.Since.Truncate(time.Second)
+		text, _ := json.Marshal(slot.Spill) // as below
+		Annotate(e, SpillAnnotation, string(text))
 	}
 	if slot.Move != nil {
 		// This fails only for a year that has no four digits, which cannot have been read from a mark.

@@ -70,7 +70,7 @@ var (
 		clusterv1.PausedAnnotation, clusterv1.AutoscalerMinSizeAnnotation, clusterv1.AutoscalerMaxSizeAnnotation,
 		clusterv1.ClusterTopologyUpgradeConcurrencyAnnotation,
 		api.EvacuateAnnotation, api.DomainFromAnnotation, api.RebalancingAnnotation, entries.MoveAnnotation, upgrade.OwnAnnotation,
-		entries.GateAnnotation, entries.FrozenAnnotation, rollout.TurnAnnotation, rollout.PausedAnnotation, rollout.ApprovedAnnotation,
+		entries.SpillAnnotation, entries.GateAnnotation, entries.FrozenAnnotation, rollout.TurnAnnotation, rollout.PausedAnnotation, rollout.ApprovedAnnotation,
 	}
 )
 

@@ -5,5 +5,7 @@
 // machine only while it has its whole size available without it. The table of phases is in
 // docs/architecture.md.
 //
+// A domain that fails to provide its share may spill it to the others.
+//
 // Machines that are replaced where they are make a rollout. Roll decides whose gates are open for that.
 package pool

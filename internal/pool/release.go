@@ -6,7 +6,7 @@ import "slices"
 func (p *plan) spare() (spare remaining) {
 	for _, s := range p.seats {
 		counted := s.counted()
-		spare.joined, spare.available = spare.joined+counted.joined-s.target, spare.available+counted.available-s.target
+		spare.joined, spare.available = spare.joined+counted.joined-s.needed(), spare.available+counted.available-s.needed()
 	}
 	for _, slot := range p.leaving {
 		kept := slot.keeping(slot.Asked())
@@ -30,7 +30,7 @@ func (p *plan) cancelUnmade() {
 // release gives up the machines that the pool can do without. Leaving entries go together, and only
 // when every target is available, because a volume may tie a workload to one domain's new machines.
 func (p *plan) release() {
-	if !slices.ContainsFunc(p.seats, func(s seat) bool { return s.counted().available < s.target }) {
+	if !slices.ContainsFunc(p.seats, func(s seat) bool { return s.counted().available < s.needed() }) {
 		p.leaving = nil
 	}
 	// A surplus with nothing available goes first, since it costs no available machine.

@@ -78,15 +78,15 @@ type Rollout struct {
 // to one MachineDeployment after another, and nothing tells when it has reached the first domain in the order.
 const quiet = 10 * time.Second
 
-// Roll returns the gates as they are to be now. The turn changes only with advance.
-func Roll(policy Policy, turn Turn, members []Member, at Moment, advance bool) Rollout {
+// Roll returns the gates as they are to be now.
+func Roll(policy Policy, turn Turn, members []Member, at Moment) Rollout {
 	r := roller{policy: policy, turn: turn, members: slices.Clone(members), at: at}
 	slices.SortStableFunc(r.members, func(a, b Member) int { return policy.Compare(a.Domain, b.Domain) })
-	if advance {
+	if at.Advance {
 		r.endTurn()
 	}
 	next, waits := r.next()
-	if advance && next != "" && len(waits) == 0 {
+	if at.Advance && next != "" && len(waits) == 0 {
 		r.turn, next = Turn{Domain: next, Stage: Rolling, Since: at.Now}, ""
 	}
 	result := Rollout{Turn: r.turn, Next: next, Gates: map[string]Gate{}, Domains: r.progress(), Waits: append(waits, r.rolling()...)}

@@ -19,6 +19,9 @@ const (
 	Leaving Phase = "Leaving"
 )
 
+// Largest is more machines than any entry has, and keeps sums within an int32.
+const Largest = 1 << 19
+
 // Bounds are the fewest and the most machines that an entry allows. They are equal for a fixed size.
 type Bounds struct{ Min, Max int32 }
 
@@ -32,6 +35,9 @@ func (b Bounds) Clamp(n int32) int32 { return max(b.Min, min(b.Max, n)) }
 type Share struct {
 	Entry, Domain string
 	Bounds        Bounds
+	// Weight is 0 for a standby.
+	Weight int32
+	spill  Spill
 }
 
 // Want is a pool at rest.
@@ -39,6 +45,8 @@ type Want struct {
 	Shares []Share
 	// Autoscaled says that the cluster autoscaler chooses each entry's size within its bounds.
 	Autoscaled bool
+	// SpillAfter is how long a domain may fail to provide machines before they spill. With 0 nothing does.
+	SpillAfter time.Duration
 }
 
 // Slot is one entry of a pool, or one that the pool takes over from.
@@ -52,8 +60,9 @@ type Slot struct {
 	// Target is the number of machines that a move must have available here.
 	Target int32
 	// Move is nil at rest, and for a slot that was stored before moves had a mark.
-	Move *Move
-	Live Live
+	Move  *Move
+	Spill Spill
+	Live  Live
 }
 
 // Move is what a move has to remember. Each of its slots holds a copy.
@@ -70,8 +79,10 @@ type Live struct {
 	// Exists says that the entry has a MachineDeployment, and Replicas is what that asks for.
 	Exists   bool
 	Replicas int32
-	// Machines counts those that are not being deleted.
-	Machines, Available int32
+	// Machines counts those that are not Deleting.
+	Machines, Available, Deleting int32
+	// Replacing is how many Machines a rollout that is under way may have unavailable.
+	Replacing int32
 	// Starting counts the Machines that have no Node yet. Scaling down takes them first, unless OldFirst is set.
 	Starting int32
 	// OldFirst says that scaling down takes the outdated Machines first, even for new ones that are yet to be made.

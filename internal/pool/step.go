@@ -13,6 +13,8 @@ type Moment struct {
 	// Seen says that Cluster API has seen the stored entries. Until then it may still carry out an
 	// earlier write, and take away machines that the step would count on.
 	Seen bool
+	// Advance says that the step is the controller's. Only that starts a clock, a spill or a domain's turn.
+	Advance bool
 }
 
 // Result is a pool's next entries.
@@ -30,6 +32,7 @@ func (r Result) Moving() bool { return len(r.Slots) > 0 && r.Slots[0].Phase != S
 // Step returns what a pool's entries are to be now. have holds the entries that are stored, its own
 // and those that it replaces. Stepping the result again changes nothing until something live does.
 func Step(want Want, have []Slot, at Moment) Result {
+	want.Shares = spill(want, have, at)
 	p := newPlan(want, have)
 	p.aim()
 	p.cancelUnmade()
@@ -40,7 +43,7 @@ func Step(want Want, have []Slot, at Moment) Result {
 		p = eventual
 	}
 	slots := p.slots(at)
-	return Result{Slots: slots, Waits: Waits(slots, at), Deletes: eventual.deletes(have)}
+	return Result{Slots: slots, Waits: append(Waits(slots, at), spillWaits(slots, want.SpillAfter)...), Deletes: eventual.deletes(have)}
 }
 
 // A seat is a share while a step works on it.
@@ -55,6 +58,9 @@ type seat struct {
 
 func (s seat) surplus() int32 { return s.held - s.share.Bounds.Max }
 
+// needed is the part of the target that no other domain makes up for.
+func (s seat) needed() int32 { return max(0, s.target-s.share.spill.Spilled) }
+
 // counted is what the move may rely on. Machines that the autoscaler has added beyond the target are
 // there for new work, and replace nothing.
 func (s seat) counted() remaining {
@@ -62,7 +68,7 @@ func (s seat) counted() remaining {
 		return s.slot.keeping(s.held)
 	}
 	kept := s.slot.keeping(s.held)
-	return remaining{joined: min(kept.joined, s.target), available: min(kept.available, s.target)}
+	return remaining{joined: min(kept.joined, s.needed()), available: min(kept.available, s.needed())}
 }
 
 // plan is a step in the making.
@@ -131,7 +137,7 @@ func (p *plan) slots(at Moment) []Slot {
 	}
 	slots := make([]Slot, 0, len(p.seats)+len(p.leaving))
 	for _, s := range p.seats {
-		next := Slot{Entry: s.share.Entry, Domain: s.share.Domain, Phase: Steady, Bounds: s.share.Bounds, Autoscaled: p.autoscaled, Live: s.slot.Live}
+		next := Slot{Entry: s.share.Entry, Domain: s.share.Domain, Phase: Steady, Bounds: s.share.Bounds, Autoscaled: p.autoscaled, Spill: s.share.spill, Live: s.slot.Live}
 		if moving {
 			// The raised minimum keeps the autoscaler from removing the new Nodes, which are still empty.
 			next.Phase, next.Bounds.Min, next.Target, next.Move = Growing, s.target, s.target, &move
@@ -149,7 +155,7 @@ func (p *plan) slots(at Moment) []Slot {
 	}
 	for _, slot := range p.leaving {
 		slot.Bounds = Exactly(slot.Asked())
-		slot.Phase, slot.Target, slot.Move = Leaving, 0, &move
+		slot.Phase, slot.Target, slot.Move, slot.Spill = Leaving, 0, &move, Spill{}
 		slots = append(slots, slot)
 	}
 	return slots

@@ -1,7 +1,5 @@
 package pool
 
-import "sort"
-
 // recall works out the size that a move must keep. That is what the pool and all that it replaces ask
 // for when machines begin to move. Afterwards the slots overstate it, so it is remembered.
 func recall(have []Slot, displaces bool) (move Move) {
@@ -35,29 +33,33 @@ func recall(have []Slot, displaces bool) (move Move) {
 	return move
 }
 
-// load is a slot's part of the pool's size. Machines that are on their way out are in the others' targets.
+// load is a slot's part of the pool's size. Machines that are on their way out, or have spilled, are in the others' targets.
 func (s Slot) load() int32 {
 	switch s.Phase {
 	case Leaving:
 		return 0
 	case Surplus, Shrinking:
-		return s.Target
+		return max(0, s.Target-s.Spill.Spilled)
 	}
-	return s.Asked()
+	return max(0, s.Asked()-s.Spill.Spilled)
 }
 
 // aim gives each seat its target.
 func (p *plan) aim() {
-	var total Bounds
+	var (
+		total   Bounds
+		spilled int32
+	)
 	for i := range p.seats {
 		s := &p.seats[i]
 		total.Min, total.Max = total.Min+s.share.Bounds.Min, total.Max+s.share.Bounds.Max
+		spilled += s.share.spill.Spilled
 		s.target = s.share.Bounds.Clamp(s.basis(p.displaces))
 	}
 	if p.autoscaled {
-		p.spread(total.Clamp(p.move.Size))
+		p.spread(total.Clamp(p.move.Size + spilled))
 	} else {
-		p.move.Size = total.Min
+		p.move.Size = total.Min - spilled
 	}
 	for _, s := range p.seats {
 		p.retargeted = p.retargeted || s.slot.Move == nil || s.slot.Target != s.target
@@ -79,34 +81,14 @@ func (p *plan) spread(size int32) {
 	for _, s := range p.seats {
 		sum += s.target
 	}
-	from, limits := make([]int32, len(p.seats)), make([]int32, len(p.seats))
+	from, limits, weights := make([]int32, len(p.seats)), make([]int32, len(p.seats)), make([]int32, len(p.seats))
 	for i, s := range p.seats {
-		from[i], limits[i] = s.target, s.share.Bounds.Max
+		from[i], limits[i], weights[i] = s.target, s.share.Bounds.Max, max(1, s.share.Weight)
 		if sum > size {
 			from[i], limits[i] = s.share.Bounds.Clamp(min(s.target, s.slot.Live.Available)), s.target
 		}
 	}
-	for i, target := range Fill(size, from, limits) {
+	for i, target := range Fill(size, from, limits, weights) {
 		p.seats[i].target = target
 	}
-}
-
-// Fill raises shares until they add up to total, the lowest first, and none above its limit.
-func Fill(total int32, shares, limits []int32) []int32 {
-	filled := make([]int32, len(shares))
-	fillTo := func(level int32) (sum int32) {
-		for i, share := range shares {
-			filled[i] = max(share, min(level, limits[i]))
-			sum += filled[i]
-		}
-		return sum
-	}
-	level := int32(sort.Search(int(total), func(n int) bool { return fillTo(int32(n)+1) > total }))
-	sum := fillTo(level)
-	for i := range filled {
-		if sum < total && filled[i] == level && level < limits[i] {
-			filled[i], sum = level+1, sum+1
-		}
-	}
-	return filled
 }

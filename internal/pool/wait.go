@@ -22,6 +22,10 @@ const (
 	Machines Awaited = "Machines"
 	// Availability of Machines that exist is up to their domain.
 	Availability Awaited = "Availability"
+	// Shortfall ends when the domain provides its machines, or when they spill.
+	Shortfall Awaited = "Shortfall"
+	// Recovery of a domain whose machines have spilled is up to that domain.
+	Recovery Awaited = "Recovery"
 )
 
 // These are a rollout's.
@@ -83,7 +87,7 @@ func Waits(slots []Slot, at Moment) []Wait {
 		}
 		switch {
 		case s.Phase == Steady || s.Phase == Leaving:
-		case s.keeping(s.Bounds.Max).available < s.Target:
+		case s.keeping(s.Bounds.Max).available < s.Target-s.Spill.Spilled:
 			wait(s.obstacle(), s.Target)
 		case s.Phase == Surplus && s.Live.Available < s.Live.Machines:
 			wait(Availability, s.Live.Machines) // scaling down might take an available one and leave this
@@ -91,6 +95,18 @@ func Waits(slots []Slot, at Moment) []Wait {
 	}
 	if len(waits) == 0 && len(slots) > 0 && slots[0].Move != nil {
 		return []Wait{{For: ClusterAPI, Since: slots[0].Move.Since}}
+	}
+	return waits
+}
+
+func spillWaits(slots []Slot, after time.Duration) (waits []Wait) {
+	for _, s := range slots {
+		if s.Spill.Spilled > 0 {
+			waits = append(waits, Wait{For: Recovery, Entry: s.Entry, Domain: s.Domain, Machines: s.Spill.Spilled, Since: s.Spill.Since})
+		}
+		if !s.Spill.Short.IsZero() {
+			waits = append(waits, Wait{For: Shortfall, Entry: s.Entry, Domain: s.Domain, Since: s.Spill.Short, Until: s.Spill.Short.Add(after)})
+		}
 	}
 	return waits
 }

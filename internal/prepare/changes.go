@@ -17,6 +17,7 @@ func (c *change) checkChanges() {
 	c.checkRemovedDomains()
 	c.checkDropped()
 	c.checkReplaced()
+	c.checkAdoptions()
 	c.checkStorageChanges()
 	c.checkNutanixChanges()
 	c.refuse(c.next.Layout.CheckEvacuable(slices.DeleteFunc(slices.Clone(c.next.Layout.Evacuated), c.old.Layout.IsEvacuated))...)

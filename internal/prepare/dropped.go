@@ -9,8 +9,10 @@ import (
 
 	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/refusal"
+	"github.com/capi-faultline/faultline/internal/spread"
 	"github.com/capi-faultline/faultline/internal/suggest"
 	"github.com/capi-faultline/faultline/internal/words"
+	"github.com/capi-faultline/faultline/pkg/api"
 	"github.com/capi-faultline/faultline/pkg/placement"
 )
 
@@ -52,7 +54,7 @@ func (c *change) checkDropped() {
 	}
 }
 
-// successors lists the pools that this write adds, or that it has replace something more. A pool that
+// successors lists the pools that this write adds, or that it has replace or adopt something more. A pool that
 // takes back its own leaving entries is not one: that write reverts a rename.
 func (c *change) successors() []string {
 	known := c.formerPools()
@@ -63,11 +65,18 @@ func (c *change) successors() []string {
 	}
 	var names []string
 	for _, p := range c.next.Layout.WorkerPools {
-		if !known.Has(p.Name) || len(c.newlyReplaced(p.Name)) > 0 {
+		if !known.Has(p.Name) || len(c.newlyReplaced(p.Name)) > 0 || c.namesNewEntry(&p) {
 			names = append(names, p.Name)
 		}
 	}
 	return names
+}
+
+func (c *change) namesNewEntry(p *api.WorkerPool) bool {
+	before := c.old.Layout.Pool(p.Name)
+	return slices.ContainsFunc(p.PerDomain, func(d api.PoolDomain) bool {
+		return d.Entry != "" && (before == nil || spread.In(before, d.Name).Entry != d.Entry)
+	})
 }
 
 func (c *change) formerPools() sets.Set[string] {
@@ -105,7 +114,7 @@ func (c *change) checkShrunk(before, e entry) {
 	}
 	heir := c.heir(before)
 	taken := entries.Pool(before) != "" && heir != nil
-	c.verdict.Destructive = c.verdict.Destructive || taken
+	c.verdict.Destructive = c.verdict.Destructive || taken || c.next.Size(e) != c.old.Size(before)
 	switch was := c.old.Domain(before); {
 	case taken && had.Live.Machines > 0 && (n > 0 || was != c.next.Domain(e)):
 		c.refuse(refusal.NameClash.Invalid(placement.WorkerPath(e.Name), e.Name,

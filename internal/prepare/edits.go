@@ -41,11 +41,12 @@ func (c *change) refuseEdits() {
 
 // sameButForMove lets a copy of the stored Cluster pass although its move has gone on since.
 func sameButForMove(a, b entry) bool {
-	if entries.IsMoving(a) || entries.IsMoving(b) {
-		a, b = *a.DeepCopy(), *b.DeepCopy()
-		entries.Unannotate(&a, entries.MoveAnnotation)
-		entries.Unannotate(&b, entries.MoveAnnotation)
+	if entries.Same(a, b) {
+		return true
 	}
+	a, b = *a.DeepCopy(), *b.DeepCopy()
+	entries.Unannotate(&a, entries.MoveAnnotation, entries.SpillAnnotation)
+	entries.Unannotate(&b, entries.MoveAnnotation, entries.SpillAnnotation)
 	return entries.Same(a, b)
 }
 

@@ -20,7 +20,7 @@ func (c *change) gatePools() {
 		metav1.SetMetaDataAnnotation(&c.next.Cluster.ObjectMeta, rollout.ApprovedAnnotation, approval) // no manifest holds it
 	}
 	if c.write.Advance || c.edited {
-		r := pool.Roll(rollout.PolicyOf(c.next, turn), turn, c.members(), c.moment(), c.write.Advance && !c.edited)
+		r := pool.Roll(rollout.PolicyOf(c.next, turn), turn, c.members(), c.moment())
 		for i := range c.next.Entries() {
 			if e := &c.next.Entries()[i]; r.Gates[e.Name] == pool.Shut {
 				entries.Shut(e, c.next.WorkerClass(e.Class))

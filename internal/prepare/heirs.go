@@ -8,6 +8,7 @@ import (
 	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/pool"
 	"github.com/capi-faultline/faultline/internal/refusal"
+	"github.com/capi-faultline/faultline/internal/spread"
 	"github.com/capi-faultline/faultline/internal/words"
 	"github.com/capi-faultline/faultline/pkg/api"
 	"github.com/capi-faultline/faultline/pkg/placement"
@@ -71,6 +72,13 @@ func (c *change) abandoned(slot pool.Slot) bool {
 
 func (c *change) refuseClash(name, domain string, slot pool.Slot, heir *api.WorkerPool) {
 	machines, wayOut := words.Count(slot.Live.Machines, "Machine")+" in "+cmp.Or(slot.Domain, "no domain"), "give the pool another name"
+	if named := spread.In(c.next.Layout.Pool(name), domain).Entry != ""; named && slot.Origin == slot.Entry && slot.Domain != domain {
+		c.refuse(refusal.NotAdoptable.Invalid(placement.PoolPath(name).Child("perDomain").Key(domain).Child("entry"), slot.Entry,
+			"the entry has %s, so adopting it for %s would replace them; name it under its own domain, or in replaces", machines, domain))
+		return
+	} else if named {
+		wayOut = "give it another in perDomain"
+	}
 	if heir != nil && (heir.Name != name || slot.Phase == pool.Leaving) {
 		wayOut += ", or make this edit once the pool " + heir.Name + " has replaced them"
 	}

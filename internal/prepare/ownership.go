@@ -82,8 +82,10 @@ func (c *change) releaseClaimed() {
 		case byHand && leaving:
 			keepOnly(e, holds) // faultline put the entry back, so nothing else in it is the user's
 		case byHand, orphan && (len(claims) > 0 || entries.Pool(applied()[e.Name]) != ""):
-			// The manifest cannot remove bounds that it never held. Cluster API refuses them beside replicas, and a move's are not meant to last.
-			if e.Replicas != nil || moving && !holds("metadata", "annotations", clusterv1.AutoscalerMaxSizeAnnotation) && byHand {
+			// The manifest cannot remove a size that it never held. Cluster API refuses bounds beside replicas, and a move's are not meant to last.
+			if byHand && !holds("replicas") && holds("metadata", "annotations", clusterv1.AutoscalerMaxSizeAnnotation) {
+				e.Replicas = nil
+			} else if e.Replicas != nil || moving && !holds("metadata", "annotations", clusterv1.AutoscalerMaxSizeAnnotation) && byHand {
 				entries.Unannotate(e, entries.BoundsAnnotations...)
 			}
 			if domain, _ := c.next.Layout.DomainByVariable(placement.VariablesOf(e.Variables.Overrides)); domain != "" && byHand && !holds("failureDomain") {

@@ -127,7 +127,7 @@ func (c *change) read(clusterClass *clusterv1.ClusterClass) bool {
 }
 
 func (c *change) moment() pool.Moment {
-	return pool.Moment{Now: c.write.Now, Written: topology.Written(c.old.Cluster, c.write.Now), Seen: topology.Seen(c.old.Cluster)}
+	return pool.Moment{Now: c.write.Now, Written: topology.Written(c.old.Cluster, c.write.Now), Seen: topology.Seen(c.old.Cluster), Advance: c.write.Advance && !c.edited}
 }
 
 func (c *change) isNew() bool { return c.write.Old == nil }

@@ -43,7 +43,7 @@ func rebuild(name string, md *clusterv1.MachineDeployment) entry {
 	if !metav1.HasAnnotation(md.ObjectMeta, clusterv1.AutoscalerMinSizeAnnotation) {
 		e.Replicas = new(ptr.Deref(md.Spec.Replicas, 0))
 	}
-	for _, key := range append([]string{api.DomainFromAnnotation, entries.MoveAnnotation, entries.GateAnnotation}, entries.BoundsAnnotations...) {
+	for _, key := range append([]string{api.DomainFromAnnotation, entries.MoveAnnotation, entries.GateAnnotation, entries.SpillAnnotation}, entries.BoundsAnnotations...) {
 		if value, has := md.Annotations[key]; has {
 			entries.Annotate(&e, key, value)
 		}

@@ -1,12 +1,16 @@
 package prepare
 
 import (
+	"maps"
 	"slices"
+	"time"
+
+	"k8s.io/utils/ptr"
 
 	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/pool"
+	"github.com/capi-faultline/faultline/internal/spread"
 	"github.com/capi-faultline/faultline/pkg/api"
-	"github.com/capi-faultline/faultline/pkg/placement"
 )
 
 // A place is a domain in which a pool wants an entry.
@@ -18,7 +22,7 @@ func (c *change) places() map[string][]place {
 	for i, p := range l.WorkerPools {
 		var places []place
 		for _, domain := range l.PoolDomains(&l.WorkerPools[i]) {
-			places = append(places, place{placement.EntryName(p.Name, domain), domain})
+			places = append(places, place{spread.Entry(&p, domain), domain})
 		}
 		if p.ReplicasPerDomain == nil && l.IsEvacuated(places[0].domain) {
 			places = c.whereItIs(p.Name, places)
@@ -43,37 +47,53 @@ func (c *change) whereItIs(name string, places []place) []place {
 // want splits a pool's size over its places. copied holds the generated entries that came with the
 // write, from which a copy of another Cluster takes its remainder.
 func (c *change) want(p *api.WorkerPool, places []place, have []pool.Slot, copied map[string]entry) pool.Want {
-	domains, current := make([]string, len(places)), map[string]int32{}
-	for i, at := range places {
-		domains[i] = at.domain
-		if j := slices.IndexFunc(have, func(s pool.Slot) bool { return s.Entry == at.entry }); j >= 0 {
-			current[at.domain] = have[j].Asked()
-			if p.Autoscaling != nil {
-				current[at.domain] = have[j].Bounds.Max // what the autoscaler does must not move the remainder
-			}
-		} else if c.isNew() {
+	weights, current := make(map[string]int32, len(places)), map[string]int32{}
+	for _, at := range places {
+		weights[at.domain], current[at.domain] = spread.Weight(p, at.domain, c.next.Layout.Domain(at.domain)), c.holding(p, at, have)
+		if c.isNew() {
 			current[at.domain] = entries.SizeOf(copied[at.entry], nil).Bounds.Max
+		}
+	}
+	if slices.Max(slices.Collect(maps.Values(weights))) == 0 {
+		for domain := range weights {
+			weights[domain] = spread.DefaultWeight // the standbys are all that is left
 		}
 	}
 
 	// The namespace is left out, so that a manifest without one can be planned.
 	seed := c.next.Cluster.Name + "/" + p.Name
-	var least, most map[string]int32
-	switch {
-	case p.Autoscaling != nil:
+	total := ptr.Deref(p.Replicas, 0) + ptr.Deref(p.ReplicasPerDomain, 0)*int32(len(places)) + ptr.Deref(p.Autoscaling, api.Autoscaling{}).Max
+	most := spread.ByWeight(total, weights, seed, current)
+	least := most
+	if p.Autoscaling != nil {
 		// The minimum's remainder follows the maximum's, so no domain's minimum exceeds its maximum.
-		most = placement.Split(p.Autoscaling.Max, domains, seed, current)
-		least = placement.Split(p.Autoscaling.Min, domains, seed, most)
-	case p.Replicas != nil:
-		most = placement.Split(*p.Replicas, domains, seed, current)
-		least = most
-	default:
-		most = placement.Split(*p.ReplicasPerDomain*int32(len(domains)), domains, seed, nil)
-		least = most
+		least = spread.ByWeight(p.Autoscaling.Min, weights, seed, most)
 	}
-	want := pool.Want{Autoscaled: p.Autoscaling != nil}
+	want := pool.Want{Autoscaled: p.Autoscaling != nil, SpillAfter: time.Duration(p.SpillOverAfterSeconds) * time.Second}
 	for _, at := range places {
-		want.Shares = append(want.Shares, pool.Share{Entry: at.entry, Domain: at.domain, Bounds: pool.Bounds{Min: least[at.domain], Max: most[at.domain]}})
+		want.Shares = append(want.Shares, pool.Share{
+			Entry: at.entry, Domain: at.domain, Weight: weights[at.domain], Bounds: pool.Bounds{Min: least[at.domain], Max: most[at.domain]},
+		})
 	}
 	return want
+}
+
+// holding returns what a pool holds in a domain as its own, which decides where the remainder stays. Neither the
+// autoscaler nor a spill may move that.
+func (c *change) holding(p *api.WorkerPool, at place, have []pool.Slot) int32 {
+	i := slices.IndexFunc(have, func(s pool.Slot) bool { return s.Entry == at.entry })
+	if i < 0 { // the entry may be getting another name
+		i = slices.IndexFunc(have, func(s pool.Slot) bool { return s.Domain == at.domain && s.Origin == p.Name && s.Phase != pool.Leaving })
+	}
+	if i < 0 {
+		return 0
+	}
+	switch slot := have[i]; {
+	case p.Autoscaling != nil && slot.Autoscaled && slot.Bounds.Max > 0:
+		return slot.Bounds.Max
+	case slot.Phase == pool.Surplus && !c.edited:
+		return slot.Target - slot.Spill.Extra
+	default:
+		return slot.Asked() - slot.Spill.Extra
+	}
 }

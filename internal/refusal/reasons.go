@@ -27,6 +27,7 @@ const (
 	MisplacedVariable      Reason = "MisplacedVariable"
 	NameClash              Reason = "NameClash"
 	NotAdmitted            Reason = "NotAdmitted"
+	NotAdoptable           Reason = "NotAdoptable"
 	NotReplaced            Reason = "NotReplaced"
 	NotRouted              Reason = "NotRouted"
 	NutanixDomain          Reason = "NutanixDomain"

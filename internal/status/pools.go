@@ -21,7 +21,7 @@ func MoveNote(p prepare.Pool) Note {
 		if surplus = surplus || slot.Phase == pool.Surplus; slot.Phase == pool.Leaving {
 			kept = append(kept, slot.Entry)
 		} else {
-			targets = append(targets, fmt.Sprint(slot.Target, " in ", slot.Domain))
+			targets = append(targets, fmt.Sprint(slot.Target-slot.Spill.Spilled, " in ", slot.Domain))
 		}
 	}
 	if surplus && len(kept) == 0 {
@@ -38,11 +38,15 @@ func (s Subject) poolNotes(p prepare.Pool, live entries.Live, now time.Time) []N
 	var notes []Note
 	late := false
 	for _, w := range p.Step.Waits {
+		if w.For == pool.Shortfall || w.For == pool.Recovery {
+			notes = append(notes, spillNote(p, w, now))
+			continue
+		}
 		overdue := now.Sub(w.Since) > entries.Patience
 		late = late || overdue
 		note := s.waitNote(p.Name, w, live, now)
 		if overdue {
-			note.Warning, note.Message = true, note.Message+" (since "+w.Since.UTC().Format(time.RFC3339)+")"
+			note.Warning, note.Message = true, note.Message+" (since "+stamp(w.Since)+")"
 		}
 		if note.Reason = "PoolStuck"; !note.Warning {
 			if w.For == pool.Availability || w.For == pool.ClusterAPI {
@@ -61,6 +65,27 @@ func (s Subject) poolNotes(p prepare.Pool, live entries.Live, now time.Time) []N
 	}
 	return append([]Note{move}, notes...)
 }
+
+// spillNote says what has spilled, from where and since when, or what is about to.
+func spillNote(p prepare.Pool, w pool.Wait, now time.Time) Note {
+	if w.For == pool.Shortfall {
+		short := fmt.Sprintf("the pool %s is short in %s since %s", p.Name, w.Domain, stamp(w.Since))
+		if now.Sub(w.Until) > entries.Patience {
+			return Note{Reason: "PoolStuck", Warning: true, Message: short + ", and no more can spill; evacuate " + w.Domain + " if that is at fault"}
+		}
+		return Note{Reason: "PoolShort", Moving: true, Message: short + ", and what is missing at " + stamp(w.Until) + " spills to its other domains"}
+	}
+	var to []string
+	for _, slot := range p.Step.Slots {
+		if slot.Spill.Extra > 0 {
+			to = append(to, slot.Domain)
+		}
+	}
+	return Note{Reason: "Spilled", Warning: true, Message: fmt.Sprintf("the pool %s has spilled %s from %s to %s since %s; %[3]s takes its share back once its own machines are available",
+		p.Name, words.Count(w.Machines, "machine"), w.Domain, words.List(to), stamp(w.Since))}
+}
+
+func stamp(t time.Time) string { return t.UTC().Format(time.RFC3339) }
 
 // waitNote says what is waited for and what frees it. It is a warning if that will not happen by itself.
 func (s Subject) waitNote(name string, w pool.Wait, live entries.Live, now time.Time) Note {

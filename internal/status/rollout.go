@@ -23,7 +23,7 @@ func (s Subject) rolloutNotes(live entries.Live, now time.Time) []Note {
 			continue
 		case timed && (now.Sub(w.Since) > entries.Patience || ill != nil && entries.Overdue(ill, now)):
 			note.Reason, note.Warning = "RolloutStuck", true
-			note.Message += " (since " + w.Since.UTC().Format(time.RFC3339) + ")"
+			note.Message += " (since " + stamp(w.Since) + ")"
 		case note.Reason == "":
 			note.Reason, note.Moving, note.Command = "RollingOut", true, ""
 		}
@@ -63,7 +63,7 @@ func (s Subject) rolloutNote(w pool.Wait, live entries.Live) (note Note, timed b
 		if r.Turn.Stage == pool.Recovering {
 			return Note{Reason: "RolloutWaiting", Message: "the soak of " + w.Domain + " starts again once its machines are available"}, false
 		}
-		return Note{Message: fmt.Sprintf("%s soaks until %s, and %s is next", w.Domain, w.Until.UTC().Format(time.RFC3339), r.Next)}, false
+		return Note{Message: fmt.Sprintf("%s soaks until %s, and %s is next", w.Domain, stamp(w.Until), r.Next)}, false
 	case pool.Approval:
 		return Note{Reason: "RolloutWaiting", Command: command("approve"), Message: fmt.Sprintf("the rollout needs approval to go on from %s to %s", r.Turn.Domain, r.Next)}, false
 	case pool.Resumption:

@@ -22,7 +22,7 @@ func (t *Topology) domainOf(e entries.Entry) (domain, from string) {
 	if from := e.Metadata.Annotations[api.DomainFromAnnotation]; entries.Pool(e) != "" && byPool(from) {
 		return e.FailureDomain, from
 	}
-	if e.FailureDomain != "" && !filledIn(e) {
+	if e.FailureDomain != "" && !FilledIn(e) {
 		return e.FailureDomain, ""
 	}
 	if domain, from := t.Layout.DomainByVariable(placement.VariablesOf(e.Variables.Overrides)); domain != "" {
@@ -36,8 +36,8 @@ func (t *Topology) domainOf(e entries.Entry) (domain, from string) {
 
 func byPool(from string) bool { return from == api.FromPool || from == api.FromLeaving }
 
-// filledIn reports whether an entry's failureDomain is still what faultline took from a variable or a class.
-func filledIn(e entries.Entry) bool {
+// FilledIn reports whether an entry's failureDomain is still what faultline took from a variable or a class.
+func FilledIn(e entries.Entry) bool {
 	from := e.Metadata.Annotations[api.DomainFromAnnotation]
 	return from != "" && !byPool(from) && e.FailureDomain == e.Metadata.Annotations[api.DomainAnnotation]
 }
@@ -49,7 +49,7 @@ func (t *Topology) MarkDomains() {
 	for i := range t.Entries() {
 		e := &t.Entries()[i]
 		domain, from := t.domainOf(*e)
-		if filledIn(*e) {
+		if FilledIn(*e) {
 			e.FailureDomain = ""
 		}
 		entries.Unannotate(e, api.DomainAnnotation, api.DomainFromAnnotation)

@@ -44,6 +44,13 @@ type FailureDomain struct {
 	// +optional
 	ControlPlane *bool `json:"controlPlane,omitempty"`
 
+	// weight is the domain's part in the pools, in proportion to the other domains'. The default is 100. A domain of weight 0
+	// is a standby: a pool uses it only when its other domains are evacuated or spill. The control plane ignores weights.
+	// +optional
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=1000
+	Weight *int32 `json:"weight,omitempty"`
+
 	// storageGroup is the domain's fault group for erasure-coded storage. Domains may share one.
 	// It cannot change while the domain has Machines.
 	// +optional

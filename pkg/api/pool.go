@@ -18,7 +18,7 @@ type WorkerPool struct {
 	// +kubebuilder:validation:MaxLength=256
 	Class string `json:"class"`
 
-	// replicas is the number of machines, split evenly over the domains.
+	// replicas is the number of machines, split over the domains by their weights.
 	// +optional
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=100000
@@ -30,7 +30,7 @@ type WorkerPool struct {
 	// +kubebuilder:validation:Maximum=100000
 	ReplicasPerDomain *int32 `json:"replicasPerDomain,omitempty"`
 
-	// autoscaling leaves the number of machines to the cluster autoscaler, within bounds that are split evenly over the domains.
+	// autoscaling leaves the number of machines to the cluster autoscaler, within bounds that are split over the domains by their weights.
 	// +optional
 	Autoscaling *Autoscaling `json:"autoscaling,omitempty"`
 
@@ -49,9 +49,43 @@ type WorkerPool struct {
 	// +kubebuilder:validation:MaxLength=8192
 	Replaces string `json:"replaces,omitempty"`
 
+	// perDomain says what differs for this pool in some of its domains. Its order does not matter.
+	// +optional
+	// +kubebuilder:validation:MaxItems=100
+	PerDomain []PoolDomain `json:"perDomain,omitempty"`
+
+	// spillOverAfterSeconds is how long a domain may fail to provide machines before they are made in the pool's other
+	// domains. It takes its share back once its own machines are available. Unset, nothing spills.
+	// +optional
+	// +kubebuilder:validation:Minimum=10
+	// +kubebuilder:validation:Maximum=31536000
+	SpillOverAfterSeconds int32 `json:"spillOverAfterSeconds,omitempty"`
+
 	// machineDeployment holds any other field of a machineDeployments entry, for each entry of the pool.
 	// +optional
 	MachineDeployment clusterv1.MachineDeploymentTopology `json:"machineDeployment,omitzero"`
+}
+
+// PoolDomain is a pool in one of its domains.
+type PoolDomain struct {
+	// name is the domain's name.
+	// +required
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=256
+	Name string `json:"name"`
+
+	// entry is the name of the pool's entry here, in place of <pool>-<domain>. If the same edit removes a hand-written
+	// entry of this name, the pool takes it over, and no machine is replaced.
+	// +optional
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=63
+	Entry string `json:"entry,omitempty"`
+
+	// weight stands in place of the domain's own, for this pool.
+	// +optional
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=1000
+	Weight *int32 `json:"weight,omitempty"`
 }
 
 // Autoscaling bounds a whole pool.

@@ -10,6 +10,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/capi-faultline/faultline/internal/refusal"
+	"github.com/capi-faultline/faultline/internal/spread"
 	"github.com/capi-faultline/faultline/internal/words"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
@@ -70,7 +71,7 @@ func (l *Layout) CheckPools() field.ErrorList {
 	for i := range l.WorkerPools {
 		p := &l.WorkerPools[i]
 		path := PoolPath(p.Name)
-		errs = slices.Concat(errs, checkPoolSize(p, path), l.checkPoolDomains(p, path), checkReplaces(p, heirs, path), l.checkPoolEntry(p.MachineDeployment, path.Child("machineDeployment")))
+		errs = slices.Concat(errs, checkPoolSize(p, path), l.checkPoolDomains(p, path), l.checkPerDomain(p, path), checkReplaces(p, heirs, path), l.checkPoolEntry(p.MachineDeployment, path.Child("machineDeployment")))
 		if len(validation.IsDNS1123Label(p.Name)) > 0 {
 			errs = append(errs, refusal.InvalidPool.Invalid(path.Child("name"), p.Name, "use lower-case letters, digits and '-', starting and ending with a letter or digit"))
 		}
@@ -80,7 +81,7 @@ func (l *Layout) CheckPools() field.ErrorList {
 		}
 		owner := "an entry of the pool " + p.Name
 		for _, domain := range l.listedDomains(p) {
-			name := EntryName(p.Name, domain)
+			name := spread.Entry(p, domain)
 			if other, taken := owners[name]; taken {
 				errs = append(errs, refusal.NameClash.Invalid(path, name, "the pool's entry for %s has the name of %s; rename or remove one of the two", domain, other))
 			}

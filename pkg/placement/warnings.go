@@ -27,7 +27,7 @@ func (l *Layout) Warnings(replicas *int32) []string {
 			"give it 3, 5 or 7 replicas, and at least 3 domains", words.Count(*replicas, "machine"), strings.Join(l.ControlPlane, ", ")))
 	}
 	for i, p := range l.WorkerPools {
-		most, domains := ptr.Deref(p.Replicas, 0), len(l.PoolDomains(&l.WorkerPools[i]))
+		most, domains := ptr.Deref(p.Replicas, 0), len(l.weighted(&p, l.PoolDomains(&l.WorkerPools[i])))
 		if p.Autoscaling != nil {
 			most = p.Autoscaling.Max
 		}

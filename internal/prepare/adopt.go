@@ -1,0 +1,84 @@
+package prepare
+
+import (
+	"reflect"
+
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/pool"
+	"github.com/capi-faultline/faultline/internal/refusal"
+	"github.com/capi-faultline/faultline/internal/spread"
+	"github.com/capi-faultline/faultline/internal/words"
+	"github.com/capi-faultline/faultline/pkg/api"
+	"github.com/capi-faultline/faultline/pkg/placement"
+)
+
+// checkAdoptions looks at each hand-written entry with machines that a pool takes over in this write. Where
+// the pool names it in perDomain, all that would roll or shrink it is refused. Where only the names happen to fit, a roll is warned of.
+func (c *change) checkAdoptions() {
+	for _, e := range c.next.Entries() {
+		before, existed := c.previous[e.Name]
+		p := c.next.Layout.Pool(entries.Pool(e))
+		if p == nil || entries.IsLeaving(e) || !existed || entries.Pool(before) != "" || before.Class == "" || c.live.Count(e.Name) == 0 {
+			continue
+		}
+		path, named := placement.PoolPath(p.Name), spread.In(p, e.FailureDomain).Entry != ""
+		for _, d := range c.rollingDifferences(before, e, path) {
+			if named {
+				c.refuse(refusal.NotAdoptable.Forbidden(d.path, "the entry %s has %s, so adopting it would replace its %s; give the pool the same, or name the entry in replaces instead",
+					e.Name, d.had, words.Count(c.live.Count(e.Name), "Machine")))
+			} else {
+				c.warn("the pool %s takes over the entry %s, which has %s, so its machines are replaced; to keep them, mend %s", p.Name, e.Name, d.had, d.path)
+			}
+		}
+		slot, had := c.live.Slot(e), c.live.Slot(before).Asked()
+		if slot.Phase == pool.Surplus {
+			slot.Bounds.Max = slot.Target
+		}
+		if size := poolField(e, e, "replicas"); named && slot.Bounds.Max < had {
+			c.refuse(refusal.NotAdoptable.Forbidden(size, "the entry %s has %s, and the pool allows %d in %s; raise this, or that domain's weight in perDomain",
+				e.Name, words.Count(had, "replica"), slot.Bounds.Max, e.FailureDomain))
+		}
+	}
+}
+
+// A difference is a field of a pool, with what the adopted entry had there.
+type difference struct {
+	path *field.Path
+	had  string
+}
+
+func (c *change) rollingDifferences(before, e entry, path *field.Path) (found []difference) {
+	if before.Class != e.Class {
+		found = append(found, difference{path.Child("class"), "the class " + before.Class})
+	}
+	path = path.Child("machineDeployment")
+	had, has := overridesOf(c.withDefaults(before)), overridesOf(c.withDefaults(e))
+	for _, name := range sets.List(sets.KeySet(had).Union(sets.KeySet(has))) {
+		if !reflect.DeepEqual(had[name], has[name]) {
+			found = append(found, difference{path.Child("variables", "overrides").Key(name), "another value for the variable " + name})
+		}
+	}
+	if e.Rollout.After.After(before.Rollout.After.Time) {
+		found = append(found, difference{path.Child("rollout", "after"), "an earlier rollout.after, or none"})
+	}
+	if c.old.OwnOnDelete(before) && !c.next.OwnOnDelete(e) && c.live.Outdated(e.Name) > 0 {
+		found = append(found, difference{path.Child("rollout", "strategy"), "outdated Machines under the OnDelete strategy"})
+	}
+	return found
+}
+
+// overridesOf decodes an entry's overrides, but for its domain, which a pool gives in another way.
+func overridesOf(e entry) map[string]any {
+	values := map[string]any{}
+	for _, v := range e.Variables.Overrides {
+		var value any
+		_ = utiljson.Unmarshal(v.Value.Raw, &value) // it has come from JSON
+		values[v.Name] = value
+	}
+	delete(values, api.FailureDomainVariable)
+	return values
+}

@@ -1,0 +1,61 @@
+package spread
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/utils/ptr"
+
+	"github.com/capi-faultline/faultline/pkg/api"
+)
+
+// DefaultWeight is that of a domain that has none.
+const DefaultWeight = 100
+
+// In returns what a pool says of one of its domains, which may be nothing.
+func In(p *api.WorkerPool, domain string) api.PoolDomain {
+	if i := slices.IndexFunc(p.PerDomain, func(d api.PoolDomain) bool { return d.Name == domain }); i >= 0 {
+		return p.PerDomain[i]
+	}
+	return api.PoolDomain{}
+}
+
+// Weight returns a pool's weight in a domain. declared is nil where the Cluster declares no domains.
+func Weight(p *api.WorkerPool, domain string, declared *api.FailureDomain) int32 {
+	if p.ReplicasPerDomain != nil {
+		return DefaultWeight
+	}
+	return ptr.Deref(cmp.Or(In(p, domain).Weight, ptr.Deref(declared, api.FailureDomain{}).Weight), DefaultWeight)
+}
+
+// Entry names a pool's entry in a domain.
+func Entry(p *api.WorkerPool, domain string) string {
+	if name := In(p, domain).Entry; name != "" {
+		return name
+	}
+	return DefaultEntry(p.Name, domain)
+}
+
+// An entry's name is also a label's value.
+const maxEntryName = validation.LabelValueMaxLength
+
+// IsEntryName reports whether Cluster API takes a name for an entry.
+func IsEntryName(name string) bool {
+	return len(name) <= maxEntryName && len(validation.IsDNS1123Subdomain(name)) == 0
+}
+
+var notInName = regexp.MustCompile(`[^a-z0-9]+`)
+
+// DefaultEntry is <pool>-<domain>. Where that is no valid name, a digest keeps apart the domains that simplifying would confuse.
+func DefaultEntry(pool, domain string) string {
+	name := pool + "-" + domain
+	if IsEntryName(name) {
+		return name
+	}
+	suffix := "-" + digest(pool, domain)[:8]
+	name = notInName.ReplaceAllString(strings.ToLower(name), "-")
+	return strings.Trim(name[:min(len(name), maxEntryName-len(suffix))], "-") + suffix
+}
