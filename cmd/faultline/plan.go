@@ -38,18 +38,23 @@ func newPlan() *cobra.Command {
 	f.StringArrayVar(&o.From, "from", nil, "The files as they were, to compare with. May be repeated.")
 	f.StringVarP(&o.Namespace, "namespace", "n", "default", "The namespace of the objects that have none.")
 	f.BoolVar(&eject, "eject", false, "Print the Clusters with their pools as plain entries and no marks.")
+	f.BoolVar(&o.Adopt, "adopt", false, "Print the Clusters with pools that take over their hand-written entries, replacing no machine.")
 	f.BoolVar(&detailed, "detailed-exitcode", false, "Exit with 2 if machines would be replaced or deleted.")
 	utilruntime.Must(cmd.MarkFlagRequired("filename"))
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		switch {
-		case eject && f.Changed("output") && output.value != "yaml":
-			return errors.New("--eject prints YAML; leave out -o")
+		case o.Adopt && (eject || len(o.From) > 0):
+			return errors.New("--adopt reads the Clusters as they are, and compares its result with them; leave out --eject and --from")
+		case (eject || o.Adopt) && f.Changed("output") && output.value != "yaml":
+			return errors.New("--eject and --adopt print YAML; leave out -o")
 		case detailed && len(o.From) == 0:
 			return errors.New("--detailed-exitcode needs the earlier files to compare with; pass --from")
 		case slices.Contains(o.Files, "-") && slices.Contains(o.From, "-"):
 			return errors.New("stdin can be read once; give -f or --from a file")
 		case eject:
 			output.value = "eject"
+		case o.Adopt:
+			output.value = "adopt"
 		}
 		log.SetLogger(logr.Discard())
 		if o.Stdin = cmd.InOrStdin(); term.IsTerminal(int(os.Stderr.Fd())) {

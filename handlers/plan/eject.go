@@ -7,19 +7,17 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/capi-faultline/faultline/internal/entries"
-	"github.com/capi-faultline/faultline/internal/pool"
-	"github.com/capi-faultline/faultline/internal/rollout"
-	"github.com/capi-faultline/faultline/internal/upgrade"
+	"github.com/capi-faultline/faultline/internal/spread"
 	"github.com/capi-faultline/faultline/internal/words"
 	"github.com/capi-faultline/faultline/pkg/api"
 	"github.com/capi-faultline/faultline/pkg/classes"
+	"github.com/capi-faultline/faultline/pkg/placement"
 )
 
-// checkEjectable refuses a Cluster in the middle of a move, since nothing would ever end that move.
+// checkEjectable refuses a Cluster in the middle of a move or a spill, since nothing would ever end that.
 func (p *Plan) checkEjectable() error {
 	if len(p.clusters) == 0 {
 		return errors.New("the files hold no Cluster to eject")
@@ -43,7 +41,7 @@ func (c *clusterPlan) movingPools() []string {
 		// A move that was stored in format 1 may show only in an entry that asks for more than its share.
 		share, generated := admitted[e.Name]
 		surplus := c.dumped && generated && entries.SizeOf(e, nil).Bounds.Min > entries.SizeOf(share, nil).Bounds.Min
-		if entries.IsMoving(e) || surplus {
+		if entries.IsMoving(e) || surplus || (entries.Live{}).Slot(e).Spill.Extra > 0 {
 			moving.Insert(entries.Pool(e))
 		}
 	}
@@ -55,20 +53,17 @@ func (c *clusterPlan) movingPools() []string {
 func (c *clusterPlan) eject() *clusterv1.Cluster {
 	l := c.outcome.topology().Layout
 	for i, p := range l.WorkerPools {
-		if domains := int32(len(l.PoolDomains(&l.WorkerPools[i]))); !c.dumped && ptr.Deref(p.Replicas, 0)%domains != 0 {
+		if !c.dumped && hasRemainder(c.outcome.admitted, l, &l.WorkerPools[i]) {
 			c.note("DependsOnLive", "the pool %s does not divide evenly, and a live Cluster may hold the remainder in other domains; "+
 				"to be sure, eject it as it is stored, from kubectl get -o yaml", p.Name)
 		}
 	}
-	cluster := c.outcome.admitted.DeepCopy()
+	cluster := withoutState(c.outcome.admitted.DeepCopy())
 	cluster.Spec.InfrastructureRef, cluster.Spec.ControlPlaneRef = c.source.Object.Spec.InfrastructureRef, c.source.Object.Spec.ControlPlaneRef
 	t := &cluster.Spec.Topology
 	if !classes.UsesFaultline(c.outcome.topology().ClusterClass) {
 		return cluster
 	}
-	upgrade.Store(cluster, cluster, upgrade.Turns{})
-	rollout.Store(cluster, pool.Turn{})
-	delete(cluster.Annotations, rollout.PausedAnnotation)
 	for i := range t.Workers.MachineDeployments {
 		e := &t.Workers.MachineDeployments[i]
 		p := l.Pool(entries.Pool(*e))
@@ -85,4 +80,20 @@ func (c *clusterPlan) eject() *clusterv1.Cluster {
 		}
 	}
 	return cluster
+}
+
+// hasRemainder reports whether two of a pool's domains have the same weight and not the same size. History decides which is the larger.
+func hasRemainder(cluster *clusterv1.Cluster, l *placement.Layout, p *api.WorkerPool) bool {
+	sizes := map[int32]int32{}
+	for _, e := range entries.Of(cluster) {
+		if entries.Pool(e) != p.Name {
+			continue
+		}
+		weight, size := spread.Weight(p, e.FailureDomain, l.Domain(e.FailureDomain)), entries.SizeOf(e, nil).Bounds.Max
+		if other, known := sizes[weight]; known && other != size {
+			return true
+		}
+		sizes[weight] = size
+	}
+	return false
 }

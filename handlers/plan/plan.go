@@ -27,6 +27,8 @@ type Options struct {
 	Stdin       io.Reader
 	// Namespace is that of the objects that have none.
 	Namespace string
+	// Adopt works out the pools that take over each Cluster's hand-written entries, for Print's format "adopt".
+	Adopt bool
 	// Progress, unless nil, is told of each Cluster that is done.
 	Progress func(done, total int)
 }
@@ -51,6 +53,8 @@ type clusterPlan struct {
 	source manifests.Sourced[*clusterv1.Cluster]
 	// outcome is nil for a Cluster that is deleted.
 	outcome *outcome
+	// adopted is the Cluster with pools in place of its hand-written entries, if that was asked for.
+	adopted *clusterv1.Cluster
 	// dumped says that the plan knows the entries that the Cluster really has.
 	dumped bool
 }
@@ -99,6 +103,9 @@ func Make(ctx context.Context, o Options) (*Plan, error) {
 	)
 	workqueue.ParallelizeUntil(ctx, goruntime.GOMAXPROCS(0), len(sources), func(i int) {
 		p.clusters[i] = planCluster(ctx, sources[i], before, after)
+		if o.Adopt {
+			p.clusters[i].adopt(ctx, after)
+		}
 		progress.Lock()
 		defer progress.Unlock()
 		if done++; o.Progress != nil {

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -20,14 +21,17 @@ import (
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
-// Print writes the plan as "table" or "json", as the objects that it makes for "yaml", or as the ejected
-// Clusters for "eject". The last two write their messages to problems, and no object beside a refusal.
+// Print writes the plan as "table" or "json", as the objects that it makes for "yaml", or as the rewritten
+// Clusters for "eject" and "adopt". The last three write their messages to problems, and no object beside a refusal.
 func (p *Plan) Print(out, problems io.Writer, format string) error {
 	refusals := p.Refusals()
 	if format == "eject" && len(refusals) == 0 {
 		if err := p.checkEjectable(); err != nil {
 			return err
 		}
+	}
+	if format == "adopt" && len(refusals)+len(p.clusters) == 0 {
+		return errors.New("the files hold no Cluster to adopt")
 	}
 	switch format {
 	case "table":
@@ -47,7 +51,10 @@ func (p *Plan) Print(out, problems io.Writer, format string) error {
 	)
 	for _, c := range p.clusters {
 		switch {
-		case len(refusals) > 0 || c.outcome == nil:
+		case len(refusals) > 0:
+		case format == "adopt" && c.adopted != nil:
+			objects = append(objects, c.adopted)
+		case c.outcome == nil:
 		case format == "eject":
 			objects = append(objects, c.eject())
 		default:

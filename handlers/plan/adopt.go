@@ -1,0 +1,154 @@
+package plan
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	runtimev1 "sigs.k8s.io/cluster-api/api/runtime/v1beta2"
+
+	"github.com/capi-faultline/faultline/internal/adopt"
+	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/pool"
+	"github.com/capi-faultline/faultline/internal/rollout"
+	"github.com/capi-faultline/faultline/internal/upgrade"
+	"github.com/capi-faultline/faultline/internal/words"
+	"github.com/capi-faultline/faultline/pkg/api"
+	"github.com/capi-faultline/faultline/pkg/classes"
+	"github.com/capi-faultline/faultline/pkg/placement"
+)
+
+// adoption is one Cluster's way to pools. Each step is rendered, and taken only if it changes no group of machines.
+type adoption struct {
+	plan       *clusterPlan
+	management *management
+	// manifest is the Cluster as its user would write it, and placement what it has been given so far.
+	manifest  *clusterv1.Cluster
+	placement api.Placement
+}
+
+// adopt sets the plan's adopted Cluster. It is the Cluster as it was if no pool can be made.
+func (c *clusterPlan) adopt(ctx context.Context, m *management) {
+	a := adoption{plan: c, management: m, manifest: withoutState(asApplied(c.source.Object))}
+	c.adopted = a.manifest
+	switch {
+	case c.outcome == nil || len(c.outcome.refusals) > 0:
+		return
+	case !classes.UsesFaultline(c.outcome.topology().ClusterClass):
+		c.note("NotAdopted", "nothing is adopted, since the ClusterClass lacks faultline's patch; add that first")
+		return
+	}
+	t := c.outcome.topology()
+	a.placement = t.Layout.Placement
+	a.placement.WorkerPools = slices.Clone(a.placement.WorkerPools)
+	if t.Layout.Variables.Placement != nil {
+		c.adopted = adopt.Manifest(a.manifest, a.placement)
+	}
+	groups, left := adopt.Groups(t)
+	declares, known := len(t.Layout.FailureDomains) == 0, len(a.placement.WorkerPools)
+	if len(groups) > 0 && (!declares || a.declare(ctx)) {
+		for _, g := range groups {
+			a.addPool(ctx, g, left)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(left)) {
+		c.note("NotAdopted", "the entry %s stays hand-written: %s", name, left[name])
+	}
+	if len(a.placement.WorkerPools) > known {
+		c.adopted = adopt.Manifest(a.manifest, a.placement)
+		if declares {
+			a.noteControlPlane()
+		}
+	}
+}
+
+// try renders the Cluster with a placement, and says by each group's name what that would do to it. "" is the control plane.
+func (a *adoption) try(ctx context.Context, p api.Placement) (harms map[string]string, refusal string) {
+	trial := a.management.apply(ctx, adopt.Manifest(a.manifest, p), a.plan.outcome)
+	if len(trial.refusals) > 0 {
+		return nil, trial.refusals[0]
+	}
+	harms = map[string]string{}
+	for _, c := range compare(a.plan.outcome, &trial) {
+		switch {
+		case len(c.Causes) > 0:
+			harms[c.Name] = "adopting it would replace its machines, because of " + words.List(c.Causes)
+		case c.Action != "unchanged":
+			harms[c.Name] = fmt.Sprintf("adopting it would change its size from %s to %s, since no weights give both of the autoscaler's bounds", c.From, c.To)
+		}
+	}
+	return harms, ""
+}
+
+// declare gives the placement its domains. The control plane gets those that it has, if the Cluster tells them and the provider allows it.
+func (a *adoption) declare(ctx context.Context) bool {
+	var problem string
+	for _, offered := range [][]clusterv1.FailureDomain{a.plan.source.Object.Status.FailureDomains, nil} {
+		p := a.placement
+		p.FailureDomains = adopt.Domains(a.plan.outcome.topology(), offered)
+		if p.RebalanceControlPlane == nil && len((&placement.Layout{Placement: p}).Eligible()) > 0 {
+			p.RebalanceControlPlane = new(false)
+		}
+		harms, refusal := a.try(ctx, p)
+		if problem = refusal; len(harms) > 0 {
+			problem = "it would replace the machines of " + cmp.Or(slices.Min(slices.Collect(maps.Keys(harms))), "the control plane")
+		}
+		if problem == "" {
+			a.placement = p
+			return true
+		}
+	}
+	a.plan.note("NotAdopted", "nothing is adopted, since the domains cannot be declared: %s", problem)
+	return false
+}
+
+// addPool adopts as much of a group as it can, and says in left why the rest stays.
+func (a *adoption) addPool(ctx context.Context, g adopt.Group, left map[string]string) {
+	for len(g) > 1 {
+		p := a.placement
+		p.WorkerPools = append(slices.Clip(p.WorkerPools), g.Pool(a.plan.outcome.topology(), p.WorkerPools))
+		harms, refusal := a.try(ctx, p)
+		if len(harms) == 0 && refusal == "" {
+			a.placement = p
+			return
+		}
+		own := slices.ContainsFunc(g, func(e entries.Entry) bool { return harms[e.Name] != "" })
+		g = slices.DeleteFunc(g, func(e entries.Entry) bool {
+			switch {
+			case refusal != "":
+				left[e.Name] = "its pool would be refused: " + refusal
+			case !own:
+				left[e.Name] = "its pool would replace other machines"
+			case harms[e.Name] != "":
+				left[e.Name] = harms[e.Name]
+			}
+			return left[e.Name] != ""
+		})
+	}
+	for _, e := range g {
+		left[e.Name] = "there is no entry in another domain that differs from it only in size"
+	}
+}
+
+func (a *adoption) noteControlPlane() {
+	if domains := (&placement.Layout{Placement: a.placement}).Eligible(); len(domains) > 0 {
+		a.plan.note("ControlPlane", "the control plane would be rebalanced if its Machines are uneven over %s, so rebalanceControlPlane is false; "+
+			"faultline status shows where they are, and once you remove that field the control plane follows its domains and their evacuations", words.List(domains))
+		return
+	}
+	a.plan.note("ControlPlane", "every domain has controlPlane: false, so the control plane stays where the ClusterClass puts it; "+
+		"without those fields it would be rebalanced over the domains, which can replace its Machines")
+}
+
+// withoutState takes off a dump's annotations what only an upgrade or a rollout puts there.
+func withoutState(cluster *clusterv1.Cluster) *clusterv1.Cluster {
+	upgrade.Store(cluster, cluster, upgrade.Turns{})
+	rollout.Store(cluster, pool.Turn{})
+	for _, key := range []string{rollout.PausedAnnotation, runtimev1.PendingHooksAnnotation, clusterv1.ClusterTopologyUpgradeStepAnnotation} {
+		delete(cluster.Annotations, key)
+	}
+	return cluster
+}

@@ -1,0 +1,35 @@
+package adopt_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/capi-faultline/faultline/internal/adopt"
+	"github.com/capi-faultline/faultline/internal/spread"
+	"github.com/capi-faultline/faultline/internal/testing/fixture"
+	"github.com/capi-faultline/faultline/internal/topology"
+	"github.com/capi-faultline/faultline/pkg/api"
+)
+
+func TestAPoolsWeightsGiveTheEntriesSizes(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 5))
+	for range 100 {
+		sizes, workers := map[string]int32{}, ""
+		for _, domain := range []string{"a", "b", "c"} {
+			sizes[domain] = random.Int32N(4) * (1 + random.Int32N(300))
+			workers += fmt.Sprintf("{name: db-%s-0, class: worker, replicas: %d, failureDomain: %[1]s}, ", domain, sizes[domain])
+		}
+		read, _ := topology.Read(fixture.Cluster{Workers: workers}.Object(), fixture.Class("Dev", ""))
+		groups, _ := adopt.Groups(read)
+		require.Len(t, groups, 1)
+		p, weights := groups[0].Pool(read, []api.WorkerPool{{Name: "db-0"}}), map[string]int32{}
+		for domain := range sizes {
+			weights[domain] = spread.Weight(&p, domain, nil)
+		}
+		require.Equal(t, "db-0-2", p.Name)
+		require.Equal(t, sizes, spread.ByWeight(*p.Replicas, weights, "", nil))
+	}
+}
