@@ -20,6 +20,7 @@ import (
 //	status: TEXT      faultline status says this
 //	rolled: TEXT      the pools have lost machines to rollouts in these domains, in this order
 //	deleted: N        so many Machines have been deleted since the start
+//	made: N           and so many made
 func play(t *testing.T, script string) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
@@ -52,6 +53,8 @@ func follow(t *testing.T, w *model.World, script string) {
 			require.Contains(t, answer.Warnings, want)
 		case "status":
 			require.Contains(t, w.Status(), want)
+		case "made":
+			require.Equal(t, want, strconv.Itoa(w.Made()))
 		case "deleted":
 			require.Equal(t, want, strconv.Itoa(len(w.Deleted())), w.Deleted())
 		default:

@@ -33,6 +33,7 @@ func (w *World) excuse(name string, n int32) {
 
 func (w *World) checkFloors() {
 	w.guard()
+	w.checkSpills()
 	for name, floor := range w.floors {
 		if n := w.availableTo(name); n < floor {
 			w.failf("the pool %s has %d available machines, and is owed %d", name, n, floor)
@@ -46,10 +47,13 @@ func (w *World) checkFloors() {
 		moving := false
 		for _, e := range entries.Of(w.stored) {
 			if entries.Pool(e) == p.Name {
-				sure, moving = sure+w.sureOf(e), moving || entries.IsMoving(e)
+				if d := w.deployment(e.Name); d != nil && w.manifest.pool(d.owner) == nil {
+					d.owner = p.Name // it was made from an earlier entry of that name
+				}
+				sure, moving = sure+w.sureOf(e), moving || entries.IsMoving(e) || e.Metadata.Annotations[entries.SpillAnnotation] != ""
 			}
 		}
-		// In a move an autoscaled pool has more than its size.
+		// In a move or a spill an autoscaled pool has more than its size.
 		if p.Autoscaling == nil || !moving {
 			w.floors[p.Name] = max(w.floors[p.Name], min(sure, w.manifest.size(&w.manifest.placement.WorkerPools[i])))
 		}

@@ -16,6 +16,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/spread"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
@@ -45,6 +46,8 @@ func (m Manifest) clone() Manifest {
 // edit makes one change. A SIZE is 6, 2..6 for the autoscaler's bounds, or for a pool 2each. The edits are:
 //
 //	pool NAME [SIZE] [in=D,D|in=all] [replaces=NAME,NAME]   add or change a pool
+//	pool NAME [spill=SECONDS] [weight=D:N] [entry=D:NAME]   the last two with nothing after the colon remove that
+//	weigh D N                                               give a domain a weight
 //	entry NAME SIZE|byclass [in=D|via=D]                    write an entry by hand, with its domain as a field or a variable
 //	drop NAME, rename POOL NAME
 //	declare D, undeclare D, evacuate D, undo D
@@ -74,6 +77,10 @@ func (m *Manifest) edit(words []string) {
 		p.FailureDomains = slices.DeleteFunc(p.FailureDomains, func(d api.FailureDomain) bool { return d.Name == name })
 		if verb == "declare" {
 			p.FailureDomains = append(p.FailureDomains, api.FailureDomain{Name: name})
+		}
+	case "weigh":
+		if i := slices.IndexFunc(p.FailureDomains, func(d api.FailureDomain) bool { return d.Name == name }); i >= 0 {
+			p.FailureDomains[i].Weight = new(number(words[2]))
 		}
 	case "evacuate":
 		m.evacuated = sets.List(sets.New(m.evacuated...).Insert(name))
@@ -110,6 +117,20 @@ func editPool(p *api.WorkerPool, word string) {
 		p.FailureDomains = nil
 	case key == "in":
 		p.FailureDomains = strings.Split(value, ",")
+	case key == "spill":
+		p.SpillOverAfterSeconds = number(value)
+	case key == "weight" || key == "entry":
+		name, value, _ := strings.Cut(value, ":")
+		d := spread.In(p, name)
+		if d.Name = name; key == "entry" {
+			d.Entry = value
+		} else if d.Weight = nil; value != "" {
+			d.Weight = new(number(value))
+		}
+		p.PerDomain = slices.DeleteFunc(slices.Clone(p.PerDomain), func(other api.PoolDomain) bool { return other.Name == name })
+		if d.Entry != "" || d.Weight != nil {
+			p.PerDomain = append(p.PerDomain, d)
+		}
 	case key == "replaces":
 		p.Replaces = value
 	default:

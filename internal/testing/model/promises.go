@@ -75,6 +75,26 @@ func allowedBy(e entries.Entry, d *deployment) int32 {
 	return ptr.Deref(e.Replicas, d.replicas())
 }
 
+// checkSpills holds a pool that spills to twice its size, and to the autoscaler's maximum. A move has its own surplus.
+func (w *World) checkSpills() {
+	if w.unadmitted || w.spillsChecked == w.stored.Generation {
+		return
+	}
+	w.spillsChecked = w.stored.Generation
+	for i, p := range w.manifest.placement.WorkerPools {
+		list, limit, asked := ofPool(w.stored, p.Name), w.manifest.size(&w.manifest.placement.WorkerPools[i]), int32(0)
+		for _, e := range list {
+			asked += entries.SizeOf(e, nil).Bounds.Min
+		}
+		if p.Autoscaling == nil {
+			limit *= 2
+		}
+		if asked > limit && !slices.ContainsFunc(list, entries.IsMoving) {
+			w.failf("the pool %s asks for %d machines", p.Name, asked)
+		}
+	}
+}
+
 // Finish lets the World come to rest, first as it is and then with every domain mended, and checks both ends.
 func (w *World) Finish() error {
 	if w.stored == nil || w.failure != nil {
@@ -118,13 +138,14 @@ func (w *World) outlast() {
 	}
 }
 
-// maxMade is far more than any script needs.
-const maxMade = 1000
+// maxMade is more than any script needs, and far less than a spill that flaps would make.
+const maxMade = 250
 
 // checkPools holds each pool that needs no dead domain to what a new Cluster would get.
 func (w *World) checkPools() {
 	fresh, _ := w.admit(w.manifest.object(), nil, "kubectl")
-	if rollout.TurnOf(w.stored).Stage != "" || upgrade.Stored(w.stored).Extra > 0 {
+	outdated := func(d *deployment) bool { return d.guarded && d.outdated() }
+	if slices.ContainsFunc(w.deployments, outdated) || rollout.TurnOf(w.stored).Stage != "" || upgrade.Stored(w.stored).Extra > 0 {
 		fresh = nil // a dead domain holds up a rollout, whose marks are in the entries
 	}
 	for i, p := range w.manifest.placement.WorkerPools {
@@ -194,7 +215,7 @@ func (w *World) checkAtRest() {
 		if d.deleting() || len(d.machines) != int(d.replicas()) || d.count(available) != d.replicas() {
 			w.failf("%s asks for %d Machines and has %d:\n%s", d.entry, d.replicas(), len(d.machines), w.Status())
 		}
-		if d.paused() || slices.ContainsFunc(d.machines, func(m *machine) bool { return m.build != d.build() }) {
+		if d.paused() || d.outdated() {
 			w.failf("%s is paused or outdated:\n%s", d.entry, w.Status())
 		}
 	}

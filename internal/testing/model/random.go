@@ -26,10 +26,21 @@ func Random(seed uint64) []string {
 	if rolling && a.IntN(6) > 0 {
 		first += "; " + a.gate()
 	}
+	// A third spill, and a third have weights or adopt.
+	spilling, uneven := a.IntN(3) == 0, a.IntN(3) == 0
+	if spilling {
+		first += "; pool p " + a.oneOf("3", "4", "6", "1", "3..9", "0..6") + " spill=20"
+	}
 	script := []string{usual + " " + first, "settle"}
 	for range 2 + a.IntN(4) {
 		if a.IntN(4) == 0 {
 			script = append(script, a.event())
+		}
+		if spilling && a.IntN(3) > 0 {
+			script = append(script, a.event(), a.oneOf("settle", a.run()))
+		}
+		if uneven && a.IntN(3) > 0 {
+			script = append(script, a.unevenEdit(usual)...)
 		}
 		if rolling && a.IntN(3) > 0 {
 			script = append(script, a.rolloutEvent(usual), a.run())
@@ -102,6 +113,16 @@ func (a author) gate() string {
 func (a author) rolloutEvent(how string) string {
 	return a.oneOf("image first", "image second", "image second", "image third", "image "+badImage, how+" upgrade", "break p-"+a.domain(),
 		a.oneOf("pause", "resume", "approve"), how+" "+a.oneOf(a.gate(), a.gate(), "ungate"))
+}
+
+func (a author) unevenEdit(how string) []string {
+	domain, weight := a.domain(), a.oneOf("0", "0", "1", "50", "200", "1000")
+	if a.IntN(3) == 0 {
+		return []string{how + " entry md " + a.oneOf("1", "2", a.bounds()) + " in=" + domain, a.oneOf("settle", a.run()),
+			how + " drop md; pool " + a.oneOf(poolNames...) + a.maybe(2, " "+a.size()) + " entry=" + a.oneOf(domain, domain, a.domain()) + ":md"}
+	}
+	return []string{how + " " + a.oneOf("weigh "+domain+" "+weight, "pool p weight="+domain+":"+weight, "pool p weight="+domain+":",
+		"pool p entry="+domain+":"+a.oneOf("", "", "md", "p-a"), "pool p spill="+a.oneOf("0", "20")), a.run()}
 }
 
 func (a author) event() string {

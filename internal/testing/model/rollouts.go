@@ -18,8 +18,11 @@ func (d *deployment) paused() bool { return ptr.Deref(d.object.Spec.Paused, fals
 
 // rolls reports whether Cluster API is replacing a MachineDeployment's Machines.
 func (d *deployment) rolls() bool {
-	return !d.deleting() && !d.paused() && !entries.IsOnDelete(d.object) &&
-		slices.ContainsFunc(d.machines, func(m *machine) bool { return m.state != deleting && m.build != d.build() })
+	return !d.deleting() && !d.paused() && !entries.IsOnDelete(d.object) && d.outdated()
+}
+
+func (d *deployment) outdated() bool {
+	return slices.ContainsFunc(d.machines, func(m *machine) bool { return m.state != deleting && m.build != d.build() })
 }
 
 // guard notes which MachineDeployments have got behind a gate. One that was rolling when the strategy was turned on cannot be stopped at once.

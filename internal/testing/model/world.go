@@ -58,6 +58,8 @@ type World struct {
 	unadmitted bool
 	// floors holds the available machines that each pool is owed.
 	floors map[string]int32
+	// spillsChecked is the last generation whose sizes have been checked.
+	spillsChecked int64
 	// changes counts the writes to any object, and made the Machines.
 	changes, made int
 	deleted       []string
@@ -96,7 +98,7 @@ func (w *World) Do(line string) (answer Answer) {
 	switch how := way(verb); {
 	case how == clientSide || how == serverSide || how == replace || how == patch:
 		answer = w.write(how, rest, missed)
-	case w.stored == nil:
+	case w.stored == nil && verb != "image":
 		return answer
 	case verb == "run":
 		w.run(rand.New(rand.NewPCG(uint64(number(args[0])), 0)), int(number(args[1])), slices.Contains(args, "calm"))
@@ -207,6 +209,9 @@ func (w *World) untilStill(act func()) {
 
 // Stored returns the Cluster as the API server has it.
 func (w *World) Stored() *clusterv1.Cluster { return w.stored }
+
+// Made counts the Machines that have been made so far.
+func (w *World) Made() int { return w.made }
 
 // Deleted names the Machines that have been deleted so far.
 func (w *World) Deleted() []string { return w.deleted }
