@@ -7,8 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"time"
 
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -39,11 +42,7 @@ type Rollout struct {
 
 // Run makes the edit, and prints what follows from it.
 func (r Rollout) Run(ctx context.Context, c client.Client, out io.Writer) error {
-	cluster := &clusterv1.Cluster{}
-	if err := c.Get(ctx, r.Cluster, cluster); err != nil {
-		return explain(err)
-	}
-	s, err := survey.Take(ctx, kube.Direct(c), cluster, cluster)
+	cluster, s, err := r.read(ctx, c)
 	switch {
 	case err != nil:
 		return err
@@ -65,6 +64,23 @@ func (r Rollout) Run(ctx context.Context, c client.Client, out io.Writer) error 
 	}
 	_, err = fmt.Fprintln(out, refusal.Printable(result))
 	return err
+}
+
+// read surveys the Cluster. status asks for an approval a moment before the controller has stored the end of the turn, so this waits for that.
+func (r Rollout) read(ctx context.Context, c client.Client) (cluster *clusterv1.Cluster, s survey.Survey, err error) {
+	err = wait.PollUntilContextTimeout(ctx, 200*time.Millisecond, time.Minute, true, func(ctx context.Context) (done bool, err error) {
+		cluster = &clusterv1.Cluster{}
+		if err := c.Get(ctx, r.Cluster, cluster); err != nil {
+			return false, explain(err)
+		}
+		s, err = survey.Take(ctx, kube.Direct(c), cluster, cluster)
+		next := ptr.Deref(s.Review.Verdict.Rollout, pool.Rollout{}).Turn
+		return r.Verb != Approve || rollout.TurnOf(cluster).Stage != pool.Rolling || next.Ended.IsZero(), err
+	})
+	if wait.Interrupted(err) && ctx.Err() == nil {
+		err = errors.New("the domain has rolled, but faultline has not recorded that; check that it is running")
+	}
+	return cluster, s, err
 }
 
 // decide returns the annotation to write, with no value for one to remove, and what to tell the user.

@@ -28,22 +28,23 @@ func TestTheRolloutCommands(t *testing.T) {
 	}
 	assert.Equal(t, "Error: the Cluster c rolls all its domains at once, so there is nothing to pause; set placement.rollout.strategy to OneDomainAtATime", say(world(t), commands.Pause))
 
-	// a has had its turn, and b is outdated.
-	gated := func(approval, stage string) *admissiontest.World {
+	const rolled = `{"domain":"a","stage":"Soaking","ended":"2026-01-01T00:00:00Z"}`
+	// b is outdated.
+	gated := func(approval, turn string) *admissiontest.World {
 		w := admissiontest.New(t, fixture.Class("Dev", ""))
 		w.Apply(fixture.Cluster{Placement: "rollout: {strategy: OneDomainAtATime, approval: " + approval + "}, workerPools: [{name: p, class: worker, replicas: 2, failureDomains: [a, b]}]"})
 		w.Settle(nil)
-		w.Stored.Annotations = map[string]string{rollout.TurnAnnotation: `{"domain":"a","stage":"` + stage + `","ended":"2026-01-01T00:00:00Z"}`}
+		w.Stored.Annotations = map[string]string{rollout.TurnAnnotation: turn}
 		m := &clusterv1.Machine{}
 		require.NoError(t, w.Client.Get(t.Context(), client.ObjectKey{Namespace: "default", Name: "c-p-b-0"}, m))
 		conditions.Set(m, metav1.Condition{Type: clusterv1.MachineUpToDateCondition, Status: metav1.ConditionFalse})
 		require.NoError(t, errors.Join(w.Client.Update(t.Context(), m), w.Client.Create(t.Context(), w.Stored.DeepCopy())))
 		return w
 	}
-	assert.Contains(t, say(gated("Automatic", "Soaking"), commands.Approve), "Error: the rollout needs no approval")
-	assert.Contains(t, say(gated("Manual", "Rolling"), commands.Approve), "Error: a is still rolling")
+	assert.Contains(t, say(gated("Automatic", rolled), commands.Approve), "Error: the rollout needs no approval")
+	assert.Contains(t, say(gated("Manual", `{"domain":"b","stage":"Rolling"}`), commands.Approve), "Error: b is still rolling")
 
-	w := gated("Manual", "Soaking")
+	w := gated("Manual", rolled)
 	const asks, paused = "Waiting: the rollout needs approval to go on from a to b\n  faultline rollout approve -n default c\n", "Waiting: the rollout is paused\n"
 	assert.Contains(t, status(t, w, "table"), "rollout         -             done   waiting\n")
 	assert.Contains(t, status(t, w, "table"), asks)

@@ -90,12 +90,13 @@ func (l Live) of(name string) pool.Live {
 			live.Starting++
 		}
 	}
-	live.OldFirst = (IsOnDelete(md) || ptr.Deref(md.Spec.Paused, false)) && l.Outdated(name) > 0
+	live.Gated = metav1.HasAnnotation(md.ObjectMeta, GateAnnotation) || IsFrozen(md)
+	// One that awaits an upgrade may get its new version and its new size together.
+	live.OldFirst = (IsOnDelete(md) || ptr.Deref(md.Spec.Paused, false)) && l.Outdated(name) > 0 || live.Gated && l.AwaitsUpgrade(name)
 	if limit := md.Spec.Rollout.Strategy.RollingUpdate.MaxUnavailable; limit != nil && !live.OldFirst && l.Outdated(name) > 0 {
 		n, _ := intstr.GetScaledValueFromIntOrPercent(limit, int(live.Replicas), false) // Cluster API refuses one that cannot be read
 		live.Replacing = int32(min(n, pool.Largest))
 	}
-	live.Gated = metav1.HasAnnotation(md.ObjectMeta, GateAnnotation) || IsFrozen(md)
 	switch {
 	case l.AwaitsUpgrade(name) && l.deferred.Has(name):
 		live.Held = pool.DeferredUpgrade

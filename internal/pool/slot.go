@@ -98,8 +98,8 @@ func (s Slot) Asked() int32 {
 	switch {
 	case !s.Autoscaled:
 		return s.Bounds.Min
-	case s.Phase == Steady:
-		// A MachineDeployment above its maximum is counted in full, so that it shrinks by a move.
+	case s.Phase == Steady || s.Live.OldFirst && s.Phase != Shrinking:
+		// A MachineDeployment above its maximum is counted in full, so that it shrinks only as the pool can spare machines.
 		return max(s.Bounds.Min, s.Live.Replicas)
 	}
 	return s.Bounds.Clamp(s.Live.Replicas)

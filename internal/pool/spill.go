@@ -39,6 +39,11 @@ func spill(want Want, have []Slot, at Moment) []Share {
 	for i, share := range want.Shares {
 		basins[i] = newBasin(share, have, want.Autoscaled)
 	}
+	for i := range basins {
+		if b := &basins[i]; want.Autoscaled { // an edit may have lowered the maximum
+			b.next.Extra = Bounds{Max: b.ceiling(basins) - b.next.Base}.Clamp(b.next.Extra)
+		}
+	}
 	room := rooms(basins, want.Autoscaled)
 	var demand int32
 	for i := range basins {
@@ -69,9 +74,10 @@ func newBasin(share Share, have []Slot, autoscaled bool) basin {
 	}
 	if autoscaled {
 		b.own = share.Bounds.Clamp(b.slot.Asked() - b.next.Extra)
-		if !b.slot.Autoscaled {
+		if !b.slot.Autoscaled || share.Weight == 0 {
 			b.next.Base = b.own
 		}
+		b.next.Base = max(b.next.Base, share.Bounds.Min)
 	}
 	b.missing = max(0, b.own-b.slot.Live.Available-b.slot.Live.Replacing)
 	b.next.Spilled = min(b.next.Spilled, b.missing)
@@ -115,9 +121,11 @@ func (b basin) ceiling(basins []basin) int32 {
 	if b.share.Weight > 0 {
 		return b.share.Bounds.Max
 	}
-	ceiling := b.next.Extra
+	var ceiling int32
 	for _, other := range basins {
-		ceiling += other.share.Bounds.Max - other.slot.Asked()
+		if other.share.Entry != b.share.Entry {
+			ceiling += other.share.Bounds.Max - max(other.slot.Asked(), other.share.Bounds.Min)
+		}
 	}
 	return ceiling
 }

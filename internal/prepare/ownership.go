@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
 	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/spread"
 	"github.com/capi-faultline/faultline/pkg/api"
 	"github.com/capi-faultline/faultline/pkg/placement"
 )
@@ -70,7 +71,7 @@ func (c *change) releaseClaimed() {
 		orphan := pool != "" && c.next.Layout.Pool(pool) == nil
 		byHand := slices.ContainsFunc(claims, func(c claim) bool { return !c.has(e.Name, "metadata", "labels", api.PoolLabel) })
 		// An apply that changes no value passes no webhook. Refusing the clash now would block every later write, evacuations too.
-		if byHand && pool != "" && !orphan && !leaving && !c.isNew() && slices.ContainsFunc(earlier(), func(c claim) bool { return c.has(e.Name) }) {
+		if byHand && c.generates(*e) && !leaving && !c.isNew() && slices.ContainsFunc(earlier(), func(c claim) bool { return c.has(e.Name) }) {
 			c.warn("an applied manifest has an entry %s, which the pool %s generates; remove it from the manifest", e.Name, pool)
 			continue
 		}
@@ -103,6 +104,12 @@ func (c *change) releaseClaimed() {
 		entries.Release(e)
 	}
 	c.next.ReadWorkers()
+}
+
+// generates reports whether an entry's pool still calls for it, evacuated or not.
+func (c *change) generates(e entry) bool {
+	p := c.next.Layout.Pool(entries.Pool(e))
+	return p != nil && spread.Entry(p, e.FailureDomain) == e.Name && (p.FailureDomains == nil || slices.Contains(p.FailureDomains, e.FailureDomain))
 }
 
 // keepOnly clears the fields, labels and annotations of an entry that no manifest holds.

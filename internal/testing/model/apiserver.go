@@ -161,6 +161,7 @@ func (c writer) Patch(_ context.Context, o client.Object, _ client.Patch, _ ...c
 	}
 	w.store(admitted)
 	w.admittedWrite(before)
+	w.behind = false
 	admitted.DeepCopyInto(o.(*clusterv1.Cluster))
 	return nil
 }

@@ -130,7 +130,7 @@ func (w *World) admittedWrite(before *clusterv1.Cluster) {
 
 // missedWrite lets go of the entries that a write has dropped, if the hooks let it pass: nobody can save those.
 func (w *World) missedWrite() {
-	w.unadmitted = true
+	w.unadmitted, w.behind = true, true
 	held := w.hooksRefuse(w.stored)
 	for _, d := range w.deployments {
 		owner, dropped := d.owner, !slices.ContainsFunc(entries.Of(w.stored), named(d.entry))

@@ -63,7 +63,7 @@ func (how way) merge(stored *clusterv1.Cluster, last, next Manifest) *clusterv1.
 			(*list)[i] = merged
 		}
 	}
-	if how == serverSide {
+	if how == serverSide || len(stored.ManagedFields) > 0 {
 		sent.ManagedFields = claims(next.handWritten)
 	}
 	return sent

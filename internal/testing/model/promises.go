@@ -77,19 +77,21 @@ func allowedBy(e entries.Entry, d *deployment) int32 {
 
 // checkSpills holds a pool that spills to twice its size, and to the autoscaler's maximum. A move has its own surplus.
 func (w *World) checkSpills() {
-	if w.unadmitted || w.spillsChecked == w.stored.Generation {
+	if w.unadmitted || w.behind || w.spillsChecked == w.stored.Generation {
 		return
 	}
 	w.spillsChecked = w.stored.Generation
 	for i, p := range w.manifest.placement.WorkerPools {
 		list, limit, asked := ofPool(w.stored, p.Name), w.manifest.size(&w.manifest.placement.WorkerPools[i]), int32(0)
+		spilled := false
 		for _, e := range list {
+			spilled = spilled || (entries.Live{}).Slot(e).Spill.Extra > 0
 			asked += entries.SizeOf(e, nil).Bounds.Min
 		}
 		if p.Autoscaling == nil {
 			limit *= 2
 		}
-		if asked > limit && !slices.ContainsFunc(list, entries.IsMoving) {
+		if spilled && asked > limit && !slices.ContainsFunc(list, entries.IsMoving) {
 			w.failf("the pool %s asks for %d machines", p.Name, asked)
 		}
 	}

@@ -56,6 +56,8 @@ type World struct {
 
 	// unadmitted says that the stored Cluster has not passed the webhook.
 	unadmitted bool
+	// behind says that the controller is yet to bring the entries up to date with such a write.
+	behind bool
 	// floors holds the available machines that each pool is owed.
 	floors map[string]int32
 	// spillsChecked is the last generation whose sizes have been checked.
