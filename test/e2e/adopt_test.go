@@ -5,7 +5,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/capi-faultline/faultline/test/internal/live"
 	"github.com/capi-faultline/faultline/test/internal/scene"
 )
 
@@ -17,12 +16,12 @@ func TestARunningClusterIsAdoptedEvacuatedAndEjected(t *testing.T) {
 		s.Apply(scene.Cluster{Workers: "{name: db-east, class: worker, replicas: 2, failureDomain: a}, {name: db-west, class: worker, replicas: 1, failureDomain: b}"}.String())
 		before := s.Expect(scene.Layout{cp: "-", "db-east": "a a", "db-west": "b"})
 		s.Keep(3, "db", "db-east", "db-west")
-		rewrite := func(flag string) *live.State {
+		rewrite := func(flag string) {
 			t.Helper()
 			manifest, code := s.Plan(class+"---\n"+s.Run("get", "cluster", "c", "-o", "yaml"), flag)
 			require.Zero(t, code, manifest)
 			s.Apply(manifest)
-			return s.Rerendered("dev")
+			s.Rerendered("dev")
 		}
 
 		rewrite("--adopt")

@@ -36,8 +36,8 @@ func TestAPoolSpillsOutOfABrokenDomainAndOnlyIntoOneThatWorks(t *testing.T) {
 	s.ApplyClass(s.BreakableDevClass())
 	s.Apply(strings.Replace(spilling("a", "b", "c"), "name: c\n", "name: hopeless\n", 1))
 	s.Apply(spilling("c"))
-	settle := func(s *scene.Scene, available int32, machines int) *live.State {
-		return s.Await(fmt.Sprint(available, " of ", machines, " to be available"), func(state *live.State) error {
+	settle := func(s *scene.Scene, available int32, machines int) {
+		s.Await(fmt.Sprint(available, " of ", machines, " to be available"), func(state *live.State) error {
 			if n := len(strings.Fields(state.Layout()["p"])); availableWorkers(state) != available || n != machines {
 				return fmt.Errorf("%d of %d are", availableWorkers(state), n)
 			}

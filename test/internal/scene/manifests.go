@@ -121,7 +121,7 @@ func (s *Scene) DevClass(settings Settings) string {
 	return s.WithFaultline(s.PlainDevClass(), settings)
 }
 
-// NeverStarts, in a domain of a Cluster of BreakableDevClass, makes the new machines there take a day to come.
+// NeverStarts makes the new machines of a domain take a day to come, in a Cluster of BreakableDevClass.
 const NeverStarts = "machineSpec: {backend: {inMemory: {vm: {provisioning: {startupDuration: 24h}}}}}"
 
 // BreakableDevClass is DevClass with a domain's machineSpec allowed.
