@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/capi-faultline/faultline/internal/controlplane"
 	"github.com/capi-faultline/faultline/internal/refusal"
 	"github.com/capi-faultline/faultline/pkg/placement"
 	"github.com/capi-faultline/faultline/pkg/rebalance"
@@ -16,7 +17,8 @@ import (
 // Check returns all that is wrong with a layout before any template is read: on any provider, and on its own.
 func Check(l *placement.Layout) (warnings []string, errs field.ErrorList) {
 	p := providers[l.Infrastructure]
-	if p.cluster == nil {
+	hosted := l.ControlPlaneMachine.Empty()
+	if p.cluster == nil && !hosted {
 		warnings, errs = checkCannotRestrict(l, cmp.Or(p.instead, "restrict them in the ClusterClass's cluster template"))
 	}
 	if p.check != nil {
@@ -28,7 +30,7 @@ func Check(l *placement.Layout) (warnings []string, errs field.ErrorList) {
 			"so it stays where the ClusterClass puts it; declare its domains in placement.failureDomains",
 			l.Class.Name, strings.Join(slices.Sorted(slices.Values(l.Class.FailureDomains)), ", ")))
 	}
-	if immobile := Limits(l).Immobile; immobile != "" && slices.ContainsFunc(l.Offered(), l.IsEvacuated) {
+	if immobile := Limits(l).Immobile; immobile != "" && !hosted && slices.ContainsFunc(l.Offered(), l.IsEvacuated) {
 		warnings = append(warnings, "the control plane does not follow the evacuation: "+immobile)
 	}
 	return append(warnings, p.warnBlind(l)...), slices.Concat(errs, l.Check(), checkBootstrap(l), checkNutanixBlocks(l))
@@ -47,6 +49,9 @@ func Limits(l *placement.Layout) rebalance.Limits {
 		return rebalance.Limits{Lagging: p.lagging}
 	}
 }
+
+// Quirks says what the provider does when a live Cluster is edited.
+func Quirks(l *placement.Layout) controlplane.Quirks { return providers[l.Infrastructure].quirks }
 
 // IgnoresDomains reports whether the control plane's machines land wherever they like.
 func IgnoresDomains(l *placement.Layout) bool {

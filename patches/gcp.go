@@ -3,6 +3,7 @@ package patches
 import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/capi-faultline/faultline/internal/controlplane"
 	"github.com/capi-faultline/faultline/internal/refusal"
 	"github.com/capi-faultline/faultline/pkg/placement"
 )
@@ -12,6 +13,11 @@ var gcp = provider{
 	cluster: listAt("failureDomains"),
 	check:   checkGCP,
 	lagging: "GCP's provider ignores a name that is not a zone of the cluster's region, so check each against gcloud compute zones list",
+	quirks: controlplane.Quirks{
+		BalancesByCount: true,
+		Stalls: "GCP's provider refuses Cluster API's dry run of a change to a GCPMachineTemplate that is in use, which stalls the whole topology; " +
+			"if the Cluster's TopologyReconciled condition then says so, revert the change; for workers, make it in a new pool that replaces the old one",
+	},
 }
 
 // checkGCP refuses workers with no domain. The provider looks for their instances in the first zone

@@ -64,7 +64,11 @@ func checkHetzner(l *placement.Layout) (warnings []string, errs field.ErrorList)
 				zone, zones[0], strings.Join(byZone[zones[0]], ", ")))
 		}
 	}
-	return nil, errs
+	if len(l.Evacuated) > 0 {
+		warnings = append(warnings, "an evacuation cannot move Hetzner's load balancer; if the HetznerCluster's controlPlaneLoadBalancer.region is "+
+			strings.Join(l.Evacuated, " or ")+", the API server's address goes down with that region")
+	}
+	return warnings, errs
 }
 
 // validateHetznerCluster refuses regions that the cluster's load balancer or network cannot reach.

@@ -4,6 +4,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/capi-faultline/faultline/internal/controlplane"
 	"github.com/capi-faultline/faultline/pkg/api"
 	"github.com/capi-faultline/faultline/pkg/placement"
 )
@@ -43,8 +44,9 @@ type provider struct {
 	// instead is what the user can do where there is no cluster function.
 	instead string
 	// lagging says why status.failureDomains may not follow the template, and what the user can do.
-	// Admission says it whenever the control plane's domains change, and status while the two differ.
+	// Admission says it when a domain is declared for the control plane, and status while the two differ.
 	lagging string
+	quirks  controlplane.Quirks
 	// domainBlind is a kind of machine template whose machines ignore their domain.
 	domainBlind string
 	// machineFields are the fields of a machine's spec that worker and validateMachine touch.

@@ -29,6 +29,7 @@ type serveOptions struct {
 	kubeconfig, healthAddr                    string
 	hooksOnly, leaderElect                    bool
 	leaseDuration, renewDeadline, retryPeriod time.Duration
+	maxConcurrentRebalances                   int
 	server                                    server.Options
 	manager                                   flags.ManagerOptions
 	logging                                   *logs.Options
@@ -56,12 +57,16 @@ func newServe() *cobra.Command {
 	f.DurationVar(&o.leaseDuration, "leader-elect-lease-duration", 15*time.Second, "How long the other replicas wait for a silent leader.")
 	f.DurationVar(&o.renewDeadline, "leader-elect-renew-deadline", 10*time.Second, "How long the leader tries to renew its lease before it exits.")
 	f.DurationVar(&o.retryPeriod, "leader-elect-retry-period", 2*time.Second, "Time between attempts to take or renew the lease.")
+	f.IntVar(&o.maxConcurrentRebalances, "max-concurrent-rebalances", controllers.DefaultMaxConcurrentRebalances, "How many control planes are rebalanced at once. Evacuations go first.")
 	flags.AddManagerOptions(f, &o.manager)
 	logsv1.AddFlags(o.logging, f)
 	return cmd
 }
 
 func (o *serveOptions) run(ctx context.Context) error {
+	if o.maxConcurrentRebalances < 1 {
+		return errors.New("--max-concurrent-rebalances must be 1 or more; to keep a control plane still, set its placement.rebalanceControlPlane to false")
+	}
 	if err := logsv1.ValidateAndApply(o.logging, nil); err != nil {
 		return err
 	}
@@ -77,7 +82,7 @@ func (o *serveOptions) run(ctx context.Context) error {
 		return err
 	}
 	if !o.hooksOnly {
-		if err := addAPIServerParts(ctx, mgr); err != nil {
+		if err := o.addAPIServerParts(ctx, mgr); err != nil {
 			return err
 		}
 	}
@@ -86,13 +91,13 @@ func (o *serveOptions) run(ctx context.Context) error {
 }
 
 // addAPIServerParts adds the webhooks and the controllers.
-func addAPIServerParts(ctx context.Context, mgr manager.Manager) error {
+func (o *serveOptions) addAPIServerParts(ctx context.Context, mgr manager.Manager) error {
 	cached, err := kube.Cached(ctx, mgr.GetCache(), mgr.GetAPIReader())
 	if err != nil {
 		return fmt.Errorf("watching Cluster API's objects; check that it is installed: %w", err)
 	}
 	admission.Webhooks{Cached: cached, Live: kube.Direct(mgr.GetAPIReader())}.Register(mgr.GetWebhookServer())
-	return controllers.Setup(mgr, cached)
+	return controllers.SetupWithLimit(mgr, cached, o.maxConcurrentRebalances)
 }
 
 // Leader election, and checking who reads the metrics.

@@ -9,6 +9,7 @@ spec:
     spec:
       project: example
       region: us-central1
+      network: {name: default}
 ---
 apiVersion: infrastructure.cluster.x-k8s.io/v1beta1
 kind: GCPMachineTemplate

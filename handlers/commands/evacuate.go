@@ -20,6 +20,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/capi-faultline/faultline/internal/controlplane"
 	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/refusal"
 	"github.com/capi-faultline/faultline/internal/status"
@@ -95,8 +96,10 @@ func (e Evacuate) try(ctx context.Context, c client.Client) (string, error) {
 	if err := swapEvacuation(ctx, c, stored, edited, options); err != nil {
 		return "", fmt.Errorf("the annotation was not written; if someone else was writing it too, run the command again: %w", err)
 	}
-	// What is moving now is known only once the controllers have seen the edit.
-	warnings := slices.DeleteFunc(s.Notes, func(n status.Note) bool { return n.Moving })
+	// What is moving now, and what the provider offers, is known only once the controllers have seen the edit.
+	warnings := slices.DeleteFunc(s.Notes, func(n status.Note) bool {
+		return n.Moving || n.Reason == controlplane.StillOffered || s.Rebalance.Wait == controlplane.ForProvider && slices.Contains(s.Rebalance.Notes, n)
+	})
 	table := s.Review.Subject().Status()
 	table.QuorumSurvives = s.Review.Subject().QuorumAsWanted()
 	return table.Text("MACHINES", beforeAndAfter) + status.Lines(append(warnings, status.Warned(s.Review.Forecast)...)) + "\n" + closing + "\n", nil

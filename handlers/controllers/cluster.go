@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"github.com/capi-faultline/faultline/internal/controlplane"
 	"github.com/capi-faultline/faultline/internal/survey"
 )
 
@@ -32,11 +33,12 @@ func (r clusterReconciler) Reconcile(ctx context.Context, cluster *clusterv1.Clu
 	}
 	switch {
 	case annotations.IsPaused(cluster, cluster):
+		r.fleet.Report(client.ObjectKeyFromObject(cluster), controlplane.ForUser, s.Now)
 		return reconcile.Result{}, nil
 	case s.Review.Topology == nil:
-		return reconcile.Result{}, r.thawAll(ctx, cluster)
+		return reconcile.Result{}, errors.Join(r.thawAll(ctx, cluster), r.abandon(ctx, cluster))
 	case s.Pending:
-		return reconcile.Result{}, errors.Join(r.tendGates(ctx, cluster, s), r.admitAgain(ctx, cluster))
+		return reconcile.Result{}, errors.Join(r.tendGates(ctx, cluster, s), r.rebalance(ctx, s), r.admitAgain(ctx, cluster))
 	}
 	err = errors.Join(r.labelMachines(ctx, s.Review.Topology, s.Review.Live), r.tendGates(ctx, cluster, s), r.scale(ctx, s), r.rebalance(ctx, s))
 	if err == nil && s.Restless() {

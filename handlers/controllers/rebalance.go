@@ -2,37 +2,147 @@ package controllers
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/capi-faultline/faultline/internal/controlplane"
 	"github.com/capi-faultline/faultline/internal/survey"
-	"github.com/capi-faultline/faultline/pkg/api"
 )
 
 // +kubebuilder:rbac:groups=controlplane.cluster.x-k8s.io,resources=kubeadmcontrolplanes,verbs=patch
 
-func changesControlPlane(s survey.Survey) bool {
-	return s.KCP != nil && (!s.Rebalance.After.IsZero() || s.Rebalance.Mark != s.KCP.Annotations[api.RebalancingAnnotation])
-}
-
-// rebalance writes the decision on the KubeadmControlPlane. A rollout cannot be taken back, so the
+// rebalance writes the decision about the control plane. A new member cannot be taken back, so the
 // decision is made again without the cache.
 func (r clusterReconciler) rebalance(ctx context.Context, cached survey.Survey) error {
-	if !changesControlPlane(cached) {
-		return nil
-	}
-	s, err := r.surveyLive(ctx, cached.Review.Cluster)
-	if err != nil || !changesControlPlane(s) {
+	d, err := r.decide(ctx, cached)
+	if err != nil || isWritten(cached.ControlPlane, d.Marks) {
 		return err
 	}
-	kcp := s.KCP.DeepCopy()
-	delete(kcp.Annotations, api.RebalancingAnnotation)
-	if !s.Rebalance.After.IsZero() {
-		kcp.Spec.Rollout.After = metav1.NewTime(s.Rebalance.After)
-		metav1.SetMetaDataAnnotation(&kcp.ObjectMeta, api.RebalancingAnnotation, s.Rebalance.Mark)
-		log.FromContext(ctx).Info("Rebalancing the control plane", "rolloutAfter", s.Rebalance.After)
+	s, err := r.surveyLive(ctx, cached.Review.Cluster)
+	if err != nil || s.Review.Topology == nil {
+		return err
 	}
-	return r.writer.Patch(ctx, kcp, client.MergeFromWithOptions(s.KCP, client.MergeFromWithOptimisticLock{}))
+	if d, err = r.decide(ctx, s); err != nil {
+		return err
+	}
+	return r.markControlPlane(ctx, s.ControlPlane, d.Marks)
+}
+
+// decide asks the fleet for a place where one is needed.
+func (r clusterReconciler) decide(ctx context.Context, s survey.Survey) (controlplane.Decision, error) {
+	d, cluster := s.Rebalance, client.ObjectKeyFromObject(s.Review.Cluster)
+	r.fleet.Report(cluster, d.Wait, s.Now)
+	if d.Wait != controlplane.ForPlace {
+		return d, nil
+	}
+	if err := r.recallFleet(ctx, s.Now); err != nil {
+		return d, err
+	}
+	s.ControlPlane.Granted = r.fleet.Ask(cluster, s.ControlPlane.Urgent(), s.Now)
+	return s.ControlPlane.Decide(), nil
+}
+
+// recallFleet gives their places to the replacements that were under way when this process began to lead.
+func (r clusterReconciler) recallFleet(ctx context.Context, now time.Time) error {
+	r.recall.Lock()
+	defer r.recall.Unlock()
+	if r.recalled {
+		return nil
+	}
+	machines := &clusterv1.MachineList{}
+	if err := r.cached.List(ctx, machines, client.HasLabels{clusterv1.MachineControlPlaneLabel}, client.UnsafeDisableDeepCopy); err != nil {
+		return err
+	}
+	for i := range machines.Items {
+		if m := &machines.Items[i]; controlplane.IsMarked(m) {
+			r.fleet.Report(client.ObjectKey{Namespace: m.Namespace, Name: m.Labels[clusterv1.ClusterNameLabel]}, controlplane.ForMachines, now)
+		}
+	}
+	r.recalled = true
+	return nil
+}
+
+// abandon takes faultline's marks off the control plane of a Cluster that it no longer places, or cannot read.
+func (r clusterReconciler) abandon(ctx context.Context, cluster *clusterv1.Cluster) error {
+	r.fleet.Report(client.ObjectKeyFromObject(cluster), "", time.Now())
+	if !cluster.DeletionTimestamp.IsZero() {
+		return nil
+	}
+	object, err := r.cached.ControlPlane(ctx, cluster)
+	if object == nil {
+		return err
+	}
+	existing, err := r.cached.Inventory(ctx, cluster)
+	if err != nil {
+		return err
+	}
+	return r.markControlPlane(ctx, controlplane.Situation{Object: object, Members: existing.ControlPlane()}, object.Marks().Withdrawn())
+}
+
+// isWritten reports whether the control plane and its Machines are marked as decided.
+func isWritten(s controlplane.Situation, marks controlplane.Marks) bool {
+	return s.Object == nil || s.Object.Has(marks) && !slices.ContainsFunc(s.Members, func(m *clusterv1.Machine) bool {
+		return lacksMark(m, marks) || hasStrayMark(m, marks)
+	})
+}
+
+func lacksMark(m *clusterv1.Machine, marks controlplane.Marks) bool {
+	return m.Name == marks.Replacement.Machine && !metav1.HasAnnotation(m.ObjectMeta, clusterv1.DeleteMachineAnnotation)
+}
+
+func hasStrayMark(m *clusterv1.Machine, marks controlplane.Marks) bool {
+	return m.Name != marks.Replacement.Machine && controlplane.IsMarked(m)
+}
+
+// markControlPlane marks a Machine before the control plane can act, and unmarks one only afterwards. Every write
+// fails if the object has changed, so none overwrites what the user has just set.
+func (r clusterReconciler) markControlPlane(ctx context.Context, s controlplane.Situation, marks controlplane.Marks) error {
+	for _, m := range s.Members {
+		if lacksMark(m, marks) {
+			if err := r.annotate(ctx, m.DeepCopy(), map[string]string{clusterv1.DeleteMachineAnnotation: controlplane.Ours}, map[string]any{}); err != nil {
+				return err
+			}
+		}
+	}
+	if o := s.Object; o != nil && !o.Has(marks) {
+		target, patch := &metav1.PartialObjectMetadata{ObjectMeta: *o.DeepCopy()}, map[string]any{}
+		if target.SetGroupVersionKind(o.Kind.GroupVersionKind); !marks.After.Equal(o.After) {
+			patch = o.Kind.AfterPatch(marks.After)
+		}
+		if err := r.annotate(ctx, target, marks.Annotations(), patch); err != nil {
+			return err
+		}
+		log.FromContext(ctx).Info("Marked the control plane", "phase", marks.Replacement.Phase, "Machine", marks.Replacement.Machine)
+	}
+	var err error
+	for _, m := range s.Members {
+		if hasStrayMark(m, marks) {
+			err = errors.Join(err, client.IgnoreNotFound(r.annotate(ctx, m.DeepCopy(), map[string]string{clusterv1.DeleteMachineAnnotation: ""}, map[string]any{})))
+		}
+	}
+	return err
+}
+
+// annotate adds annotations to a merge patch, and sends it. "" removes one.
+func (r clusterReconciler) annotate(ctx context.Context, o client.Object, annotations map[string]string, patch map[string]any) error {
+	values := map[string]*string{}
+	for key, value := range annotations {
+		if values[key] = nil; value != "" {
+			values[key] = &value
+		}
+	}
+	patch["metadata"] = map[string]any{"resourceVersion": o.GetResourceVersion(), "annotations": values}
+	data, err := json.Marshal(patch)
+	if err != nil {
+		return err
+	}
+	return r.writer.Patch(ctx, o, client.RawPatch(types.MergePatchType, data))
 }

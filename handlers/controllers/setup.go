@@ -4,10 +4,13 @@ import (
 	"context"
 	"errors"
 	"reflect"
+	"sync"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/client-go/util/workqueue"
 	"k8s.io/klog/v2"
+	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -19,6 +22,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"github.com/capi-faultline/faultline/internal/controlplane"
 	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/pkg/api"
 	"github.com/capi-faultline/faultline/pkg/classes"
@@ -29,15 +33,35 @@ type clients struct {
 	cached, live kube.Reader
 	writer       client.Client
 	events       announcer
+	fleet        *controlplane.Fleet
+	// recalled says that fleet knows of the replacements that an earlier leader began. recall guards it.
+	recall   sync.Mutex
+	recalled bool
 }
+
+// DefaultMaxConcurrentRebalances is how many control planes Setup lets be rebalanced at once.
+const DefaultMaxConcurrentRebalances = 10
 
 // Setup adds the controllers to a manager. cached must read from its cache.
 func Setup(mgr manager.Manager, cached kube.Reader) error {
+	return SetupWithLimit(mgr, cached, DefaultMaxConcurrentRebalances)
+}
+
+// SetupWithLimit is Setup with another limit on the control planes that are rebalanced at once.
+func SetupWithLimit(mgr manager.Manager, cached kube.Reader, maxConcurrentRebalances int) error {
 	c := &clients{
 		cached: cached,
 		live:   kube.Direct(mgr.GetAPIReader()),
 		writer: client.WithFieldOwner(mgr.GetClient(), kube.FieldOwner),
 		events: newAnnouncer(mgr.GetEventRecorderFor(kube.FieldOwner)),
+		fleet:  controlplane.NewFleet(maxConcurrentRebalances),
+	}
+	clusters := builder.ControllerManagedBy(mgr)
+	// Where kubeadm's provider is installed later, its control planes are still polled while they move.
+	if _, err := mgr.GetRESTMapper().RESTMapping(controlplane.Kubeadm.GroupKind(), controlplane.Kubeadm.Version); err == nil {
+		clusters.Watches(&controlplanev1.KubeadmControlPlane{}, handler.EnqueueRequestsFromMapFunc(clusterOf))
+	} else if !meta.IsNoMatchError(err) {
+		return err
 	}
 	return errors.Join(
 		builder.ControllerManagedBy(mgr).
@@ -45,8 +69,7 @@ func Setup(mgr manager.Manager, cached kube.Reader) error {
 			Watches(&clusterv1.ClusterClass{}, handler.EnqueueRequestsFromMapFunc(basesOf)).
 			WithOptions(options()).
 			Complete(reconcile.AsReconciler(c.writer, classReconciler{c})),
-		builder.ControllerManagedBy(mgr).
-			For(&clusterv1.Cluster{}).
+		clusters.For(&clusterv1.Cluster{}).
 			WithEventFilter(predicate.Funcs{UpdateFunc: changed}).
 			Watches(&clusterv1.ClusterClass{}, handler.EnqueueRequestsFromMapFunc(c.usersOf)).
 			Watches(&clusterv1.MachineDeployment{}, handler.EnqueueRequestsFromMapFunc(clusterOf)).

@@ -63,14 +63,15 @@ func planCluster(ctx context.Context, source manifests.Sourced[*clusterv1.Cluste
 	if len(now.refusals) > 0 {
 		return c
 	}
+	if before != nil {
+		c.Changes = compare(old, now)
+	}
+	c.noteControlPlane(old)
 	notes := c.Notes
 	c.Status = now.subject.Status()
 	c.Notes, c.QuorumSurvives = notes, now.subject.QuorumAsWanted()
 	for _, patch := range foreign(now.topology().ClusterClass) {
 		c.incomplete("the patch %s calls another extension, which cannot be run here", patch.Name)
-	}
-	if before != nil {
-		c.Changes = compare(old, now)
 	}
 	c.noteRollout(old)
 	if old != nil {

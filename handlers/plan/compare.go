@@ -2,19 +2,13 @@ package plan
 
 import (
 	"cmp"
-	"fmt"
 	"reflect"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/utils/ptr"
-	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
-	"github.com/capi-faultline/faultline/internal/controlplane"
 	"github.com/capi-faultline/faultline/internal/status"
-	"github.com/capi-faultline/faultline/internal/words"
-	"github.com/capi-faultline/faultline/patches"
 )
 
 // change is what happens to the control plane or to one MachineDeployment.
@@ -41,15 +35,13 @@ func compare(old, now *outcome) []change {
 		c := between(before[name], after[name])
 		if c.Kind, c.Name = status.MachineDeployment, name; name == "" {
 			c.Kind = status.ControlPlane
-			if old != nil && now != nil && len(c.Causes) == 0 && rebalances(old, now) {
-				c.Action, c.Disruptive, c.DependsOnLive = "replaced", true, "how many are replaced depends on where the Machines are, and on their age"
-				c.Causes = []string{fmt.Sprintf("its domains (%s -> %s)", words.List(old.topology().Layout.ControlPlane), words.List(now.topology().Layout.ControlPlane))}
-				if slices.Equal(old.topology().Layout.ControlPlane, now.topology().Layout.ControlPlane) {
-					c.Causes = []string{"it is rebalanced again"}
-				}
+			if old != nil && now != nil && len(c.Causes) == 0 {
+				c.rebalanced(old, now)
 			}
 		}
-		changes = append(changes, c)
+		if name != "" || !cmp.Or(now, old).topology().Layout.ControlPlaneMachine.Empty() {
+			changes = append(changes, c)
+		}
 	}
 	return changes
 }
@@ -100,32 +92,6 @@ func causes(before, after *group) (fields []string, depends string) {
 		return []string{"its upgrade is no longer deferred or held"}, "those that are out of date"
 	}
 	return nil, ""
-}
-
-// rolled reports whether faultline keeps the control plane in balance.
-func (o *outcome) rolled() bool {
-	return controlplane.LeverOf(o.topology(), controlplane.Limits(patches.Limits(o.topology().Layout))) == controlplane.Rollout
-}
-
-// rebalances reports whether any control plane that the old files allow is now rolled into balance.
-func rebalances(old, now *outcome) bool {
-	if !now.rolled() {
-		return false
-	}
-	domains := old.topology().Layout.ControlPlane
-	if !old.rolled() {
-		return true
-	}
-	for first := range domains {
-		members := make([]*clusterv1.Machine, min(ptr.Deref(old.topology().Cluster.Spec.Topology.ControlPlane.Replicas, 1), maxImagined))
-		for i := range members {
-			members[i] = &clusterv1.Machine{Spec: clusterv1.MachineSpec{FailureDomain: domains[(first+i)%len(domains)]}}
-		}
-		if !controlplane.Balanced(members, now.topology().Layout.ControlPlane) {
-			return true
-		}
-	}
-	return false
 }
 
 // differences appends the paths at which two objects differ.

@@ -87,6 +87,9 @@ func imagine(t *topology.Topology) inventory.Inventory {
 		}
 	}
 	for _, domain := range t.Layout.ControlPlane {
+		if t.Layout.ControlPlaneMachine.Empty() {
+			break // a hosted control plane's replicas are Pods
+		}
 		add(ptr.Deref(t.Cluster.Spec.Topology.ControlPlane.Replicas, 0)/int32(len(t.Layout.ControlPlane)),
 			metav1.ObjectMeta{Labels: map[string]string{clusterv1.MachineControlPlaneLabel: ""}}, domain)
 	}

@@ -2,7 +2,6 @@ package controlplane
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -12,23 +11,7 @@ import (
 	"sigs.k8s.io/cluster-api/util/failuredomains"
 )
 
-// Balanced reports whether every Machine is in one of the domains, and their counts differ by at most one.
-func Balanced(machines []*clusterv1.Machine, domains []string) bool {
-	if len(domains) == 0 {
-		return true
-	}
-	counts := make([]int, len(domains))
-	for _, m := range machines {
-		i := slices.Index(domains, m.Spec.FailureDomain)
-		if i < 0 {
-			return false
-		}
-		counts[i]++
-	}
-	return slices.Max(counts)-slices.Min(counts) <= 1
-}
-
-// Cutoff returns the earliest rollout.after that ends in balance, and how many Machines it replaces.
+// Cutoff returns the earliest rollout.after that ends in balance by itself, and how many Machines it replaces.
 // A cutoff selects by age alone, so it may take well-placed ones too. machines are oldest first.
 func Cutoff(machines []*clusterv1.Machine, domains []string) (after time.Time, replaced int) {
 	for !Balanced(rollOut(machines, replaced, domains), domains) {

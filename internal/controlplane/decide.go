@@ -1,87 +1,172 @@
 package controlplane
 
 import (
-	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 	"time"
 
-	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/capi-faultline/faultline/internal/status"
 	"github.com/capi-faultline/faultline/internal/topology"
-	"github.com/capi-faultline/faultline/internal/words"
-	"github.com/capi-faultline/faultline/pkg/api"
+	"github.com/capi-faultline/faultline/pkg/inventory"
 )
 
 // Situation is a control plane as it is now.
 type Situation struct {
 	Topology *topology.Topology
 	Limits   Limits
+	Quirks   Quirks
 	// Members are its Machines, oldest first.
 	Members []*clusterv1.Machine
-	// KCP is nil for one of another kind, or one that is yet to be made.
-	KCP *controlplanev1.KubeadmControlPlane
-	Now time.Time
+	// Stale names the members that were made from an earlier definition of their domain.
+	Stale sets.Set[string]
+	// Undefined are the domains whose new definition the provider has yet to be given.
+	Undefined []string
+	// Object is nil for a control plane of another kind, or one that is yet to be made.
+	Object *Object
+	// Granted says that the fleet has a place for it to start a replacement.
+	Granted bool
+	Now     time.Time
 }
 
-// Decision is what to write on the KubeadmControlPlane, and what to tell the user.
+// Decision is what is to be written, and what to tell the user.
 type Decision struct {
-	// After, unless it is zero, is the rollout.after to set now.
-	After time.Time
-	// Mark is what api.RebalancingAnnotation is to hold; "" removes it.
-	Mark  string
+	// Marks are to be on the control plane. Their replacement's Machine, and no other, is to be marked to go.
+	Marks Marks
+	Wait  Wait
 	Notes []status.Note
 }
 
-// Decide starts a rollout only for a control plane that is out of balance, at rest and healthy.
+// Decide takes one step. It starts a replacement only for a control plane that is out of balance, at rest and healthy.
 func (s Situation) Decide() Decision {
-	var d Decision
-	if s.KCP != nil {
-		d.Mark = s.KCP.Annotations[api.RebalancingAnnotation]
+	var marks Marks
+	if s.Object != nil {
+		marks = s.Object.Marks()
 	}
-	if s.Limits.Immobile != "" {
-		d.Notes = s.stranded()
-		return d
+	switch marks.Replacement.Phase {
+	case Surging:
+		return s.surging(marks)
+	case Removing:
+		return s.removing(marks)
 	}
-	after, replaced := Cutoff(s.Members, s.domains())
-	if replaced == 0 {
-		if s.KCP != nil && !s.rolling() {
-			d.Mark = ""
-		} else if d.Mark != "" {
-			d.Notes = []status.Note{s.underway()}
-		}
-		return d
-	}
-	for _, hold := range []func(after time.Time) *status.Note{s.forbidden, s.unready, s.tried} {
-		if note := hold(after); note != nil {
-			d.Notes = []status.Note{*note}
-			return d
-		}
-	}
-	return Decision{After: after, Mark: s.mark(), Notes: []status.Note{{Reason: "Rebalancing", Moving: true,
-		Message: fmt.Sprintf("replacing %s to spread the control plane over %s", words.Count(replaced, "Machine"), words.List(s.domains()))}}}
+	return s.atRest(marks)
 }
 
-// Forecast words what a write does to the control plane's Machines.
-func (s Situation) Forecast(old *topology.Topology) []string {
-	if old == nil || len(s.Members) == 0 {
-		return nil
+func (s Situation) atRest(marks Marks) Decision {
+	queued := marks.Replacement.Phase == Queued
+	marks.Replacement = Replacement{}
+	switch lever := s.Lever(); {
+	case lever == Hosted || lever == Immobile:
+		return Decision{Marks: marks.Withdrawn(), Notes: s.stranded()}
+	case s.Moves() > 0:
+	case marks.Domains != "" && s.rolling():
+		return s.rollingOut().decision(marks)
+	default:
+		return Decision{Marks: marks.Withdrawn(), Notes: s.stillOffered()}
 	}
-	was, is := old.Layout.Class, s.Topology.Layout.Class
-	was.Name, was.FailureDomains = is.Name, is.FailureDomains
-	if old.Layout.Class.Name != is.Name && !reflect.DeepEqual(was, is) {
-		return []string{fmt.Sprintf("changing the class to %s can replace the control plane's %s", is.Name, words.Count(len(s.Members), "Machine"))}
+	if h := first(s.quorumLost, s.forbidden, s.paused, s.unhealthy, s.unoffered, s.busy, s.reserved, s.tried); h != nil {
+		return h.decision(marks)
 	}
-	if LeverOf(s.Topology, s.Limits) != Rollout || LeverOf(old, Limits{}) == Rollout && slices.Equal(old.Layout.ControlPlane, s.domains()) {
-		return nil
+	leaving := s.next()
+	after, _ := s.layout().trigger(leaving)
+	switch {
+	case after.After(s.Now):
+		return s.waiting(ForTime, "its newest Machine is a second old").decision(marks)
+	case s.Granted:
+		r := Replacement{Phase: Surging, Machine: leaving.Name, Since: metav1.NewTime(s.Now), Distance: s.layout().distance(),
+			After: metav1.NewTime(after), Previous: metav1.NewTime(marks.After)}
+		return s.replacing(r).decision(Marks{After: after, Domains: s.mark(), Replacement: r})
 	}
-	if _, replaced := Cutoff(s.Members, s.domains()); replaced > 0 {
-		return []string{fmt.Sprintf("spreading the control plane over %s replaces %d of its %s", words.List(s.domains()), replaced, words.Count(len(s.Members), "Machine"))}
+	marks.Replacement.Phase = Queued
+	if queued {
+		return s.waiting(ForPlace, "fewer control planes are being rebalanced than serve --max-concurrent-rebalances allows").decision(marks)
+	}
+	return hold{ForPlace, status.Note{Reason: "Rebalancing", Moving: true, Message: s.cost()}}.decision(marks)
+}
+
+// surging takes rollout.after back as soon as it has acted, or should no longer act.
+func (s Situation) surging(marks Marks) Decision {
+	r, leaving := marks.Replacement, s.member(marks.Replacement.Machine)
+	if leaving == nil || isDeleting(leaving) || len(s.Members) > int(s.Object.Replicas) {
+		r = Replacement{Phase: Removing, Machine: r.Machine, Since: metav1.NewTime(s.Now), Distance: r.Distance}
+		return s.removing(Marks{After: marks.Withdrawn().After, Domains: marks.Domains, Replacement: r})
+	}
+	calm := int(inventory.Available(s.Members)) == int(s.Object.Replicas) && first(s.unoffered, s.reserved) == nil
+	if !calm || s.Lever() != Rollout || marks.Domains != s.mark() || !marks.After.Equal(r.After.Time) || !slices.Contains(s.layout().misplaced(), leaving) {
+		return Decision{Marks: marks.Withdrawn(), Wait: ForClusterAPI}
+	}
+	return s.replacing(r).decision(marks)
+}
+
+func (s Situation) removing(marks Marks) Decision {
+	r, leaving := &marks.Replacement, s.member(marks.Replacement.Machine)
+	if marks.Domains != s.mark() {
+		r.Distance = 0
+	}
+	switch extra := len(s.Members) - int(s.Object.Replicas); {
+	case slices.ContainsFunc(s.Members, isDeleting) || leaving == nil && extra < 0:
+	case leaving != nil && extra > 0:
+		if r.Machine = s.surplus(leaving).Name; r.Machine != leaving.Name {
+			r.Since = metav1.NewTime(s.Now)
+		}
+	case leaving == nil && extra == 0 && r.Distance > 0 && s.layout().distance() >= r.Distance:
+		return Decision{Marks: Marks{After: marks.After, Domains: marks.Domains}, Wait: ForUser}
+	default:
+		return Decision{Marks: marks.Withdrawn(), Wait: ForClusterAPI}
+	}
+	return s.replacing(*r).decision(marks)
+}
+
+// next chooses the Machine to replace. One that the user has marked goes first whatever faultline does.
+func (s Situation) next() *clusterv1.Machine {
+	l := s.layout()
+	candidates := l.misplaced()
+	// The youngest of a crowded domain is the one that has just landed there, if any has.
+	slices.Reverse(candidates)
+	for _, urgent := range []func(*clusterv1.Machine) bool{isMarkedByUser, s.isEvacuated, l.isOutside, func(m *clusterv1.Machine) bool { return s.Stale.Has(m.Name) }} {
+		if i := slices.IndexFunc(candidates, urgent); i >= 0 {
+			return candidates[i]
+		}
+	}
+	return candidates[0]
+}
+
+// surplus chooses again, now that the successor exists. Where that is not needed after all, as after an
+// undo, it goes itself, and the running member stays.
+func (s Situation) surplus(leaving *clusterv1.Machine) *clusterv1.Machine {
+	l, successor := s.layout(), s.Members[len(s.Members)-1]
+	// A successor that is a newer version belongs to an upgrade, which would only make it again.
+	needless := s.Object.UpToDate == int32(len(s.Members)) && l.without(successor).distance() <= l.without(leaving).distance()
+	// With fewer than three members, removing one that is half way into etcd could cost the quorum.
+	if needless && !s.isEvacuated(leaving) && s.Object.Replicas >= 3 {
+		return successor
+	}
+	return leaving
+}
+
+// Moves is the fewest replacements that end in balance.
+func (s Situation) Moves() int { return s.layout().moves() }
+
+// Urgent reports whether a member is in an evacuated domain.
+func (s Situation) Urgent() bool { return slices.ContainsFunc(s.Members, s.isEvacuated) }
+
+// Lever says whether faultline moves this control plane.
+func (s Situation) Lever() Lever { return LeverOf(s.Topology, s.Limits) }
+
+func (s Situation) layout() layout { return layout{s.Members, s.domains(), s.Stale} }
+
+func (s Situation) member(name string) *clusterv1.Machine {
+	if i := slices.IndexFunc(s.Members, func(m *clusterv1.Machine) bool { return m.Name == name }); i >= 0 {
+		return s.Members[i]
 	}
 	return nil
+}
+
+func (s Situation) isEvacuated(m *clusterv1.Machine) bool {
+	return s.Topology.Layout.IsEvacuated(m.Spec.FailureDomain)
 }
 
 func (s Situation) domains() []string { return s.Topology.Layout.ControlPlane }

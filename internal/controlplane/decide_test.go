@@ -1,13 +1,13 @@
 package controlplane_test
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/capi-faultline/faultline/internal/controlplane"
@@ -27,25 +27,62 @@ func atRest(t *testing.T, layout string) *controlplane.Situation {
 	}
 	read, errs := topology.Read(cluster, fixture.Class("Dev", ""))
 	require.Empty(t, errs)
-	kcp := &controlplanev1.KubeadmControlPlane{ObjectMeta: metav1.ObjectMeta{Name: "kcp", Annotations: map[string]string{}}}
-	kcp.Spec.Replicas, kcp.Status.UpToDateReplicas = new(int32(3)), new(int32(3))
-	return &controlplane.Situation{Topology: read, Members: fixture.ControlPlane(layout), KCP: kcp, Now: now}
+	object := &controlplane.Object{Kind: controlplane.Kubeadm, ObjectMeta: metav1.ObjectMeta{Name: "kcp", Annotations: map[string]string{}}}
+	members := fixture.ControlPlane(layout)
+	object.Replicas, object.UpToDate = int32(len(members)), int32(len(members))
+	return &controlplane.Situation{Topology: read, Members: members, Object: object, Granted: true, Now: now}
 }
 
-func TestARolloutStartsAndItsMarkGoes(t *testing.T) {
-	d := atRest(t, "a b a").Decide()
-	assert.Equal(t, []string{"2020-01-01 00:00:01", "a,b,c", "replacing 1 Machine to spread the control plane over a, b, c"},
-		[]string{d.After.UTC().Format(time.DateTime), d.Mark, d.Notes[0].String()})
+func TestAReplacementStartsOnceItHasAPlace(t *testing.T) {
+	s := atRest(t, "a b d")
+	s.Granted = false
+	d := s.Decide()
+	assert.Equal(t, controlplane.Marks{Replacement: controlplane.Replacement{Phase: controlplane.Queued}}, d.Marks)
+	s.Object.Annotations = d.Marks.Annotations()
+	assert.Contains(t, s.Decide().Notes[0].Message, "--max-concurrent-rebalances")
 
-	s := atRest(t, "b a c")
-	s.KCP.Annotations[api.RebalancingAnnotation] = d.Mark
+	s.Granted = true
+	d = s.Decide()
+	assert.Equal(t, "replacing the Machine cp-2 to spread the control plane over a, b, c", d.Notes[0].String())
+	assert.Equal(t, map[string]string{
+		"capi-faultline.github.io/rebalancing": "a,b,c",
+		"capi-faultline.github.io/replacing":   `{"phase":"Surging","machine":"cp-2","since":"2021-01-01T00:00:00Z","after":"2020-01-01T00:00:01Z","distance":1}`,
+	}, d.Marks.Annotations())
+
+	s.Object.After, s.Object.Annotations, s.Now = d.Marks.After, d.Marks.Annotations(), now.Add(time.Hour)
+	d = s.Decide()
+	assert.Equal(t, controlplane.ForUser, d.Wait)
+	assert.Contains(t, d.Notes[0].String(), "has been replacing the Machine cp-2 since 2021-01-01T00:00:00Z")
+}
+
+func TestAWorkersUpgradeHoldsNothingUp(t *testing.T) {
+	s := atRest(t, "a b d")
+	s.Topology.Cluster.Status.Conditions[0].Status = metav1.ConditionFalse
+	assert.Equal(t, controlplane.Surging, s.Decide().Marks.Replacement.Phase)
+}
+
+func TestTwoDeadOfFiveAreNamedTogether(t *testing.T) {
+	s := atRest(t, "a d b d c")
+	s.Members[1].Status.Conditions, s.Members[3].Status.Conditions = nil, nil
+	d := s.Decide()
+	assert.Zero(t, d.Marks)
+	assert.Equal(t, "kubectl -n default delete machine cp-1 cp-3", d.Notes[0].Command)
+}
+
+func TestAWithdrawnDomainThatIsStillOfferedIsNamed(t *testing.T) {
+	s := atRest(t, "a b c")
 	assert.Zero(t, s.Decide())
+	s.Topology.Cluster.Status.FailureDomains[3].ControlPlane = new(true)
+	assert.Equal(t, "the provider still offers the control plane d, so its next Machine may land there", s.Decide().Notes[0].String())
 }
 
 func TestWhatHoldsARolloutBack(t *testing.T) {
 	type situation = *controlplane.Situation
 	const waits, stuck = "the control plane will be spread over a, b, c once ", "the control plane is not spread over a, b, c, and "
 	const cutoff = `{"rollout":{"after":"2020-01-01T00:02:01Z"}}`
+	const blocked = "the control plane cannot move while it has unavailable Machines: %s; the others have a quorum, " +
+		"so unless a health check removes these, delete them; run: kubectl -n default delete machine %s"
+	const lost = "the control plane has no quorum of available Machines, so nothing can be moved; bring cp-1, cp-2 back, or restore etcd, before deleting any"
 	kill := func(members ...int) func(situation) {
 		return func(s situation) {
 			for _, i := range members {
@@ -58,44 +95,52 @@ func TestWhatHoldsARolloutBack(t *testing.T) {
 		want string
 	}{
 		{func(s situation) { s.Topology.Cluster.Spec.Paused = new(true) }, waits + "it is no longer paused"},
-		{func(s situation) { s.KCP.Annotations[clusterv1.PausedAnnotation] = "" }, waits + "it is no longer paused"},
+		{func(s situation) { s.Object.Annotations[clusterv1.PausedAnnotation] = "" }, waits + "it is no longer paused"},
 		{func(s situation) {
-			s.Topology.Cluster.Status.FailureDomains = s.Topology.Cluster.Status.FailureDomains[1:]
-		}, waits + "the provider's status.failureDomains agrees; it has a, b"},
+			s.Topology.Cluster.Status.FailureDomains[3].ControlPlane, s.Limits.Lagging = new(true), "a zone needs a label"
+		}, waits + "the provider's status.failureDomains agrees; it has a, b, c, d"},
 		{func(s situation) {
-			s.Topology.Cluster.Status.FailureDomains, s.Limits.Lagging = nil, "it never looks again"
-		}, stuck + "the provider offers it none: it never looks again"},
-		{func(s situation) { s.KCP.Spec.Replicas = new(int32(5)) }, waits + "it has finished scaling or rolling out"},
-		{func(s situation) { s.KCP.Status.UpToDateReplicas = new(int32(2)) }, waits + "it has finished scaling or rolling out"},
-		{func(s situation) { s.KCP.Generation++ }, waits + "it has finished scaling or rolling out"},
-		{func(s situation) { s.Topology.Cluster.Generation++ }, waits + "Cluster API has reconciled the topology, with any upgrade"},
-		{func(s situation) { s.KCP = nil }, waits + "its KubeadmControlPlane exists"},
-		{func(s situation) { s.Now = s.Members[2].CreationTimestamp.Time }, waits + "its newest Machine is a second old"},
-		{func(s situation) { s.KCP.Spec.Rollout.After.Time = now.Add(time.Hour) }, waits + "its rollout.after has come"},
-		{kill(0), waits + "the Machine cp-0 is available"},
-		{kill(2), stuck + "no Machine is added while cp-2 in the evacuated d is unavailable; unless a health check removes it, delete it; run: kubectl -n default delete machine cp-2"},
-		{kill(1, 2), stuck + "most of its Machines are unavailable, so etcd may have lost its quorum; bring them back, or restore etcd, before deleting any"},
+			s.Topology.Cluster.Status.FailureDomains, s.Limits.Lagging = nil, "a zone needs a label"
+		}, stuck + "the provider offers it none: a zone needs a label"},
+		{func(s situation) { s.Undefined = []string{"a"} }, waits + "the provider has the new definition of a"},
+		{func(s situation) { s.Object.Replicas = 5 }, waits + "it has finished scaling or rolling out"},
+		{func(s situation) { s.Object.UpToDate = 2 }, waits + "it has finished scaling or rolling out"},
+		{func(s situation) { s.Object.Generation++ }, waits + "it has finished scaling or rolling out"},
+		{func(s situation) { s.Object.EtcdUnhealthy = true }, waits + "etcd is healthy"},
+		{func(s situation) { s.Topology.Cluster.Generation++ }, waits + "Cluster API has reconciled the topology"},
+		{func(s situation) { s.Object = nil }, waits + "Cluster API has made it"},
+		{func(s situation) { s.Now = s.Members[0].CreationTimestamp.Time }, waits + "its newest Machine is a second old"},
+		{func(s situation) { s.Object.After = now.Add(time.Hour) }, waits + "its rollout.after has come"},
+		{func(s situation) { kill(0)(s); s.Now = s.Members[2].CreationTimestamp.Time }, waits + "the Machine cp-0 is available"},
+		{kill(0), fmt.Sprintf(blocked, "cp-0 in a", "cp-0")},
+		{kill(2), fmt.Sprintf(blocked, "cp-2 in d (evacuated)", "cp-2")},
+		{kill(1, 2), lost},
+		{func(s situation) { kill(1, 2)(s); s.Topology.Cluster.Status.FailureDomains = nil }, lost},
+		{func(s situation) {
+			s.Members[0].Annotations = map[string]string{clusterv1.DeleteMachineAnnotation: "yes"}
+		}, stuck + "the well-placed Machine cp-0 would be removed first, since it has the annotation cluster.x-k8s.io/delete-machine; delete that Machine, " +
+			"or remove the annotation; run: kubectl -n default annotate machine cp-0 cluster.x-k8s.io/delete-machine-"},
 		{func(s situation) {
 			s.Topology.Cluster.Spec.Topology.ControlPlane.Rollout.After.Time = now.AddDate(-5, 0, 0)
-		}, stuck + "the topology has its own rollout.after; remove that, or move it on; " +
+		}, stuck + "the topology has its own rollout.after; remove that, or move it on, which replaces 3 Machines; " +
 			`run: kubectl -n default patch cluster c --type=merge -p '{"spec":{"topology":{"controlPlane":` + cutoff + `}}}'`},
-		{func(s situation) { s.Topology.Layout.RebalanceControlPlane = new(false) }, stuck + `rebalanceControlPlane is false; run: kubectl -n default patch kubeadmcontrolplane kcp --type=merge -p '{"spec":` + cutoff + `}'`},
-		{func(s situation) { s.Topology.ClusterClass.Spec.ControlPlane.TemplateRef.Kind = "OtherTemplate" }, stuck + "faultline can roll only a KubeadmControlPlane; roll this one out by its own means"},
+		{func(s situation) { s.Topology.Layout.RebalanceControlPlane = new(false) }, stuck + "rebalanceControlPlane is false; this command rolls it out, which replaces 3 Machines; " +
+			`run: kubectl -n default patch kubeadmcontrolplane kcp --type=merge -p '{"spec":` + cutoff + `}'`},
+		{func(s situation) {
+			s.Topology.ClusterClass.Spec.ControlPlane.TemplateRef.Kind, s.Object = "RKE2ControlPlaneTemplate", nil
+		}, stuck + "faultline cannot move the kind RKE2ControlPlane; to move it by hand, delete one Machine in d, each time once all members are available " +
+			"and the provider offers the new domains; run: kubectl -n default delete machine cp-2"},
 		{func(s situation) { s.Limits.Immobile = "it is bolted down" }, "the control-plane Machine cp-2 stays in the evacuated d: it is bolted down"},
-		{func(s situation) { s.KCP.Annotations[api.RebalancingAnnotation] = "a,b,c" }, stuck + "a rollout for that did not help, so there will be no other; find out why new Machines " +
+		{func(s situation) { s.Object.Annotations[api.RebalancingAnnotation] = "a,b,c" }, stuck + "a rollout for that did not help, so there will be no other; find out why new Machines " +
 			"land elsewhere, then allow one more; run: kubectl -n default annotate kubeadmcontrolplane kcp capi-faultline.github.io/rebalancing-"},
 		{func(s situation) {
-			s.KCP.Annotations[api.RebalancingAnnotation], s.KCP.Spec.Rollout.After.Time = "a,b,c", now
+			s.Object.Annotations[api.RebalancingAnnotation], s.Object.After = "a,b,c", now
 		}, "the control plane is rolling out over a, b, c"},
-		{func(s situation) {
-			kill(1)(s)
-			s.KCP.Annotations[api.RebalancingAnnotation], s.KCP.Spec.Rollout.After.Time = "a,b,c", now
-		}, "the control plane's rollout waits for the Machine cp-1, which is not available; if the others are healthy, have it made again; run: kubectl -n default delete machine cp-1"},
 	} {
 		s := atRest(t, "a b d")
 		test.edit(s)
 		d := s.Decide()
-		assert.Zero(t, d.After, test.want)
+		assert.Zero(t, d.Marks.Replacement, test.want)
 		assert.Equal(t, test.want, d.Notes[0].String())
 	}
 }

@@ -4,12 +4,17 @@ import (
 	"context"
 	"slices"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/utils/lru"
 	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/controllers/external"
 	"sigs.k8s.io/cluster-api/util/index"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/capi-faultline/faultline/internal/controlplane"
 	"github.com/capi-faultline/faultline/pkg/inventory"
 )
 
@@ -89,15 +94,36 @@ func (r Reader) findUsers(ctx context.Context, namespace string, names []string)
 
 // +kubebuilder:rbac:groups=controlplane.cluster.x-k8s.io,resources=kubeadmcontrolplanes,verbs=get;list;watch
 
-// ControlPlane reads a Cluster's KubeadmControlPlane. It returns nil if there is none, so faultline
-// also runs where that kind is not installed.
-func (r Reader) ControlPlane(ctx context.Context, cluster *clusterv1.Cluster) (*controlplanev1.KubeadmControlPlane, error) {
-	ref, kcp := cluster.Spec.ControlPlaneRef, &controlplanev1.KubeadmControlPlane{}
-	if ref.GroupKind() != controlplanev1.GroupVersion.WithKind("KubeadmControlPlane").GroupKind() {
+// ControlPlane reads a Cluster's control plane. It returns nil if there is none that faultline can move, so
+// faultline also runs where those kinds are not installed.
+func (r Reader) ControlPlane(ctx context.Context, cluster *clusterv1.Cluster) (*controlplane.Object, error) {
+	ref := cluster.Spec.ControlPlaneRef
+	key := client.ObjectKey{Namespace: cluster.Namespace, Name: ref.Name}
+	switch ref.GroupKind() {
+	case controlplane.Kubeadm.GroupKind():
+		kcp := &controlplanev1.KubeadmControlPlane{}
+		if err := r.Get(ctx, key, kcp, client.UnsafeDisableDeepCopy); err != nil {
+			return nil, client.IgnoreNotFound(err)
+		}
+		return controlplane.FromKubeadm(kcp), nil
+	case controlplane.K3s.GroupKind():
+		k3s := &unstructured.Unstructured{}
+		k3s.SetGroupVersionKind(controlplane.K3s.GroupVersionKind)
+		if err := r.uncached.Get(ctx, key, k3s); apierrors.IsNotFound(err) || meta.IsNoMatchError(err) {
+			return nil, nil
+		} else if err != nil {
+			return nil, err
+		}
+		return controlplane.FromK3s(k3s)
+	}
+	return nil, nil
+}
+
+// Referenced reads a provider's object, without the cache. It returns nil if there is none.
+func (r Reader) Referenced(ctx context.Context, namespace string, ref clusterv1.ContractVersionedObjectReference) (*unstructured.Unstructured, error) {
+	if !ref.IsDefined() {
 		return nil, nil
 	}
-	if err := r.Get(ctx, client.ObjectKey{Namespace: cluster.Namespace, Name: ref.Name}, kcp, client.UnsafeDisableDeepCopy); err != nil {
-		return nil, client.IgnoreNotFound(err)
-	}
-	return kcp, nil
+	o, err := external.GetObjectFromContractVersionedRef(ctx, r.uncached, ref, namespace)
+	return o, client.IgnoreNotFound(err)
 }

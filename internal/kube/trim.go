@@ -7,10 +7,13 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/conditions"
 
+	"github.com/capi-faultline/faultline/internal/controlplane"
 	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/rollout"
+	"github.com/capi-faultline/faultline/internal/topology"
 	"github.com/capi-faultline/faultline/internal/upgrade"
 	"github.com/capi-faultline/faultline/pkg/api"
+	"github.com/capi-faultline/faultline/pkg/inventory"
 )
 
 // trim leaves in an object only what faultline reads. Code that starts to read another field must add it here.
@@ -22,6 +25,7 @@ func trim(o any) {
 		if outdated {
 			kinds = append(kinds, clusterv1.MachineHealthCheckSucceededCondition, clusterv1.MachineOwnerRemediatedCondition)
 		}
+		infrastructure, marks := o.Spec.InfrastructureRef, pick(o.Annotations, []string{clusterv1.DeleteMachineAnnotation})
 		*o = clusterv1.Machine{
 			ObjectMeta: trimMeta(o.ObjectMeta),
 			Spec:       clusterv1.MachineSpec{FailureDomain: o.Spec.FailureDomain, Version: o.Spec.Version},
@@ -29,6 +33,9 @@ func trim(o any) {
 		}
 		if o.Annotations = nil; outdated {
 			metav1.SetMetaDataLabel(&o.ObjectMeta, clusterv1.MachineSetNameLabel, set)
+		}
+		if inventory.IsControlPlane(o) {
+			o.Spec.InfrastructureRef, o.Annotations = infrastructure, marks
 		}
 	case *clusterv1.MachineDeployment:
 		template := o.Spec.Template.Spec
@@ -71,6 +78,7 @@ var (
 		clusterv1.ClusterTopologyUpgradeConcurrencyAnnotation,
 		api.EvacuateAnnotation, api.DomainFromAnnotation, api.RebalancingAnnotation, entries.MoveAnnotation, upgrade.OwnAnnotation,
 		entries.SpillAnnotation, entries.GateAnnotation, entries.FrozenAnnotation, rollout.TurnAnnotation, rollout.PausedAnnotation, rollout.ApprovedAnnotation,
+		controlplane.ReplacingAnnotation, topology.RedefinedAnnotation, topology.FollowsAnnotation,
 	}
 )
 

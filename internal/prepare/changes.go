@@ -1,11 +1,7 @@
 package prepare
 
 import (
-	"reflect"
 	"slices"
-
-	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-	"sigs.k8s.io/cluster-api/util"
 
 	"github.com/capi-faultline/faultline/internal/refusal"
 	"github.com/capi-faultline/faultline/internal/words"
@@ -19,26 +15,7 @@ func (c *change) checkChanges() {
 	c.checkReplaced()
 	c.checkAdoptions()
 	c.checkStorageChanges()
-	c.checkNutanixChanges()
 	c.refuse(c.next.Layout.CheckEvacuable(slices.DeleteFunc(slices.Clone(c.next.Layout.Evacuated), c.old.Layout.IsEvacuated))...)
-}
-
-// checkNutanixChanges spares the control plane: the provider moves no machine, and reports an error
-// on each whose domain has changed under it. Workers are replaced, since their templates change.
-func (c *change) checkNutanixChanges() {
-	for _, d := range c.next.Layout.FailureDomains {
-		before := c.old.Layout.Domain(d.Name)
-		if before == nil || before.Nutanix == nil || d.Nutanix == nil || reflect.DeepEqual(before.Nutanix, d.Nutanix) {
-			continue
-		}
-		c.verdict.Destructive = true
-		if n := c.write.Live.Count(func(m *clusterv1.Machine) bool {
-			return m.Spec.FailureDomain == d.Name && util.IsControlPlaneMachine(m)
-		}); n > 0 {
-			c.refuse(refusal.DomainInUse.Forbidden(placement.DomainPath(d.Name).Child("nutanix"),
-				"the domain has %s, which would not follow; add a domain with the new values, evacuate this one, then remove it", words.Count(n, "control-plane Machine")))
-		}
-	}
 }
 
 func (c *change) checkStorageChanges() {

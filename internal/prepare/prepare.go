@@ -20,8 +20,11 @@ import (
 
 type entry = entries.Entry
 
-// ClusterMarks are the annotations of the Cluster itself that Prepare writes.
-var ClusterMarks = []string{clusterv1.ClusterTopologyUpgradeConcurrencyAnnotation, upgrade.OwnAnnotation, rollout.TurnAnnotation, rollout.ApprovedAnnotation}
+// ClusterMarks are the annotations of the Cluster itself that admission writes.
+var ClusterMarks = []string{
+	clusterv1.ClusterTopologyUpgradeConcurrencyAnnotation, upgrade.OwnAnnotation, rollout.TurnAnnotation, rollout.ApprovedAnnotation,
+	topology.RedefinedAnnotation, topology.FollowsAnnotation,
+}
 
 // Write is a Cluster on its way into the API server.
 type Write struct {

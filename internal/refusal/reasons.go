@@ -23,6 +23,7 @@ const (
 	InvalidVariable        Reason = "InvalidVariable"
 	KindChange             Reason = "KindChange"
 	LastDomain             Reason = "LastDomain"
+	LoadBalancer           Reason = "LoadBalancer"
 	MalformedRequest       Reason = "MalformedRequest"
 	MisplacedVariable      Reason = "MisplacedVariable"
 	NameClash              Reason = "NameClash"

@@ -4,7 +4,6 @@ package review
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -48,8 +47,9 @@ type Outcome struct {
 	Topology *topology.Topology
 	Verdict  prepare.Verdict
 	// Live and Sets are what the verdict rests on.
-	Live inventory.Inventory
-	Sets map[string]*entries.Sets
+	Live         inventory.Inventory
+	Sets         map[string]*entries.Sets
+	Redefinition Redefinition
 	// Forecast says which of the control plane's Machines the write replaces.
 	Forecast []string
 }
@@ -67,7 +67,9 @@ func Run(ctx context.Context, r kube.Reader, req Request) (Outcome, error) {
 	if err := o.check(ctx, r, in.write); err != nil {
 		return Outcome{}, err
 	}
-	o.forecast(in.write.Old)
+	if err := o.reviewControlPlane(ctx, r, in.write.Old, req.Mode); err != nil {
+		return Outcome{}, err
+	}
 	return o, nil
 }
 
@@ -88,24 +90,9 @@ func expand(in input, mode Mode) Outcome {
 	return o
 }
 
-func (o *Outcome) forecast(old *topology.Topology) {
-	if caveat := o.limits().Lagging; caveat != "" && (old == nil || !slices.Equal(old.Layout.ControlPlane, o.Topology.Layout.ControlPlane)) {
-		o.Verdict.Warnings = append(o.Verdict.Warnings, caveat)
-	}
-	o.Forecast = o.ControlPlane().Forecast(old)
-}
-
-func (o Outcome) limits() controlplane.Limits {
-	return controlplane.Limits(patches.Limits(o.Topology.Layout))
-}
-
-// ControlPlane describes the control plane as far as a review has read it.
-func (o Outcome) ControlPlane() controlplane.Situation {
-	return controlplane.Situation{Topology: o.Topology, Limits: o.limits(), Members: o.Live.ControlPlane()}
-}
-
 // Subject describes the Cluster for its status.
 func (o Outcome) Subject() status.Subject {
+	s := o.ControlPlane()
 	return status.Subject{Topology: o.Topology, Pools: o.Verdict.Pools, Rollout: o.Verdict.Rollout, Live: o.Live,
-		Immobile: o.limits().Immobile != "", Blind: patches.IgnoresDomains(o.Topology.Layout)}
+		Immobile: s.Limits.Immobile != "", Stays: s.Lever() != controlplane.Rollout, Blind: patches.IgnoresDomains(o.Topology.Layout)}
 }

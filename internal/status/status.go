@@ -15,7 +15,6 @@ import (
 	"github.com/capi-faultline/faultline/internal/topology"
 	"github.com/capi-faultline/faultline/pkg/api"
 	"github.com/capi-faultline/faultline/pkg/inventory"
-	"github.com/capi-faultline/faultline/pkg/placement"
 )
 
 // Status is where one Cluster's machines are and belong.
@@ -73,6 +72,10 @@ type Subject struct {
 	// Immobile says that the control plane does not follow its domains, and Blind that its Machines'
 	// domains say nothing of where they are.
 	Immobile, Blind bool
+	// Stays says that faultline does not move the control plane's Machines, so that only new ones follow its domains.
+	Stays bool
+	// Standing counts those Machines by domain, where Live does not have them.
+	Standing map[string]int32
 	// Pending says that the Cluster is not yet stored as it has been prepared.
 	Pending bool
 }
@@ -82,7 +85,10 @@ func (s Subject) Status() Status {
 	controlPlane := s.controlPlane()
 	status := Status{
 		Namespace: s.Topology.Cluster.Namespace, Name: s.Topology.Cluster.Name, ControlPlaneClass: s.Topology.Layout.Class.Name,
-		Groups: append([]Group{controlPlane}, s.workers()...), QuorumSurvives: s.quorum(controlPlane, func(c Count) (int32, int32) { return c.Machines, c.Ready }),
+		Groups: s.workers(), QuorumSurvives: s.quorum(controlPlane, func(c Count) (int32, int32) { return c.Machines, c.Ready }),
+	}
+	if !s.Topology.Layout.ControlPlaneMachine.Empty() {
+		status.Groups = append([]Group{controlPlane}, status.Groups...)
 	}
 	names := sets.New(s.Topology.Layout.KnownDomains()...)
 	for _, g := range status.Groups {
@@ -107,45 +113,6 @@ func (g Group) count(m *clusterv1.Machine) {
 		c.Ready++
 	}
 	g.Domains[m.Spec.FailureDomain] = c
-}
-
-func (s Subject) controlPlane() Group {
-	g, current, members := Group{Kind: ControlPlane, Domains: map[string]Count{}}, map[string]int32{}, s.Live.ControlPlane()
-	for _, m := range members {
-		g.count(m)
-		current[m.Spec.FailureDomain]++
-	}
-	replicas := ptr.Deref(s.Topology.Cluster.Spec.Topology.ControlPlane.Replicas, int32(len(members)))
-	wanted := placement.Split(replicas, s.Topology.Layout.ControlPlane, s.Topology.Cluster.Name, current)
-	if s.Immobile {
-		// It is wanted where it is.
-		if wanted = current; int(replicas) > len(members) {
-			wanted[""] += replicas - int32(len(members))
-		}
-	}
-	for domain, n := range wanted {
-		g.want(domain, n, 0)
-	}
-	return g
-}
-
-// QuorumAsWanted is QuorumSurvives for when the control plane's machines are where they belong.
-func (s Subject) QuorumAsWanted() *bool {
-	return s.quorum(s.controlPlane(), func(c Count) (int32, int32) { return c.Wanted, c.Wanted })
-}
-
-func (s Subject) quorum(g Group, count func(Count) (members, healthy int32)) *bool {
-	var size int32
-	healthy := map[string]int32{}
-	for domain, c := range g.Domains {
-		members, well := count(c)
-		size, healthy[domain] = size+members, well
-	}
-	// Machines that may be anywhere may be in one domain, or in three.
-	if size == 0 || s.Topology.Layout.ControlPlaneMachine.Empty() || size >= 3 && (s.Blind || healthy[""] > 0) {
-		return nil
-	}
-	return new(placement.Quorum(size, healthy))
 }
 
 func (s Subject) workers() []Group {

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
-	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/capi-faultline/faultline/internal/controlplane"
@@ -24,10 +23,10 @@ import (
 type Survey struct {
 	// Review has no Topology for a Cluster that faultline leaves alone or cannot read.
 	Review review.Outcome
-	// KCP is nil for a control plane of another kind.
-	KCP       *controlplanev1.KubeadmControlPlane
-	Rebalance controlplane.Decision
-	Notes     []status.Note
+	// Rebalance is the decision about ControlPlane, for one that has not been granted a place.
+	ControlPlane controlplane.Situation
+	Rebalance    controlplane.Decision
+	Notes        []status.Note
 	// Pending says that admission would now store the Cluster otherwise than it is.
 	Pending bool
 	Now     time.Time
@@ -44,12 +43,12 @@ func Take(ctx context.Context, r kube.Reader, cluster, stored *clusterv1.Cluster
 	if err != nil || o.Topology == nil {
 		return s, err
 	}
-	situation := o.ControlPlane()
-	if s.KCP, err = r.ControlPlane(ctx, cluster); err != nil {
+	s.ControlPlane = o.ControlPlane()
+	if s.ControlPlane.Object, err = r.ControlPlane(ctx, cluster); err != nil {
 		return s, err
 	}
-	situation.KCP, situation.Now = s.KCP, now
-	s.Rebalance = situation.Decide()
+	s.ControlPlane.Now = now
+	s.Rebalance = s.ControlPlane.Decide()
 	s.Pending = len(o.Verdict.Refusals) == 0 && Differ(o.Cluster, stored)
 	subject := o.Subject()
 	subject.Pending = s.Pending
@@ -79,6 +78,6 @@ func (s Survey) Restless() bool {
 	gated := s.Review.Verdict.Rollout != nil && slices.ContainsFunc(s.Review.Live.Machines, func(m clusterv1.Machine) bool {
 		return !m.Status.NodeRef.IsDefined() && !entries.Overdue(&m, s.Now)
 	})
-	return gated || len(s.Rebalance.Notes) > 0 || s.Rebalance.Mark != "" || s.Review.Subject().Failure() != nil ||
+	return gated || s.Rebalance.Wait != "" || len(s.ControlPlane.Undefined) > 0 || s.Review.Subject().Failure() != nil ||
 		slices.ContainsFunc(s.Notes, func(n status.Note) bool { return n.Moving })
 }

@@ -57,16 +57,17 @@ func (l *Layout) checkControlPlane() field.ErrorList {
 			"routes a Cluster by classRef.name, to <base>-<class> for a derived class, so check that it is installed; "+
 			"if the two control planes differ in kind, Cluster API allows no move, so delete the Cluster and apply it again"))
 	}
-	if len(l.Eligible()) > 0 && len(l.Offered()) == 0 {
+	hosted := l.ControlPlaneMachine.Empty()
+	if !hosted && len(l.Eligible()) > 0 && len(l.Offered()) == 0 {
 		errs = append(errs, refusal.ClassNotOffered.Invalid(l.ClassPath(), l.Class.Name,
 			"the class is offered only in %s, and the control plane may use only %s; declare one of the class's domains or choose another class",
 			strings.Join(slices.Sorted(slices.Values(l.Class.FailureDomains)), ", "), strings.Join(l.Eligible(), ", ")))
 	}
-	if len(l.Offered()) > 0 && len(l.ControlPlane) == 0 {
+	if !hosted && len(l.Offered()) > 0 && len(l.ControlPlane) == 0 {
 		errs = append(errs, refusal.LastDomain.Invalid(evacuatePath, strings.Join(l.Evacuated, ","),
 			"the control plane would have no domain left; declare another domain for it first, or evacuate fewer"))
 	}
-	if len(l.Class.MachineSpec) > 0 && l.ControlPlaneMachine.Empty() {
+	if len(l.Class.MachineSpec) > 0 && hosted {
 		errs = append(errs, refusal.Unsupported.Invalid(l.ClassPath(), l.Class.Name,
 			"the class has a machineSpec, but this control plane has no machine template; use controlPlaneSpec in the class"))
 	}

@@ -1,6 +1,7 @@
 package rebalance
 
 import (
+	"strings"
 	"time"
 
 	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
@@ -40,10 +41,13 @@ type Decision struct {
 	Notes []report.Note
 }
 
-// Decide starts a rollout only for a control plane that is out of balance, at rest and healthy.
+// Decide starts a rollout by age, and only for a control plane that is out of balance, at rest and healthy.
 func (s Situation) Decide() Decision {
 	decided := s.inner().Decide()
-	d := Decision{After: decided.After, Mark: decided.Mark}
+	d := Decision{Mark: decided.Marks.Domains}
+	if after, _ := Cutoff(s.Members, s.Layout.ControlPlane); decided.Wait == controlplane.ForPlace && !after.After(s.Now) {
+		d.After, d.Mark = after, strings.Join(s.Layout.ControlPlane, ",")
+	}
 	for _, note := range decided.Notes {
 		d.Notes = append(d.Notes, report.Note(note))
 	}
@@ -55,12 +59,12 @@ func (s Situation) Forecast(old *topology.Topology) []string {
 	if old == nil {
 		return nil
 	}
-	return s.inner().Forecast(Situation{Topology: old}.inner().Topology)
+	return s.inner().Forecast(Situation{Topology: old}.inner().Topology, false)
 }
 
 func (s Situation) inner() controlplane.Situation {
 	t := &inner.Topology{Layout: s.Layout, Cluster: s.Cluster, ClusterClass: s.ClusterClass}
-	return controlplane.Situation{Topology: t, Limits: controlplane.Limits(s.Limits), Members: s.Members, KCP: s.KCP, Now: s.Now}
+	return controlplane.Situation{Topology: t, Limits: controlplane.Limits(s.Limits), Members: s.Members, Object: controlplane.FromKubeadm(s.KCP), Now: s.Now}
 }
 
 // Balanced reports whether every Machine is in one of the domains, and their counts differ by at most one.

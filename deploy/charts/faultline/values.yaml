@@ -11,6 +11,9 @@ replicas: 2
 # Serve the hooks alone: no webhooks, no controllers and no access to the API server.
 hooksOnly: false
 
+# How many control planes are rebalanced at once. Evacuations go first.
+maxConcurrentRebalances: 10
+
 # A label selector: faultline serves only the namespaces that match. The default is all.
 namespaceSelector: {}
 

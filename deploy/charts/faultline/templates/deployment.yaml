@@ -38,6 +38,7 @@ spec:
         - --insecure-diagnostics
         {{- else }}
         - --leader-elect
+        - --max-concurrent-rebalances={{ .Values.maxConcurrentRebalances | default 10 | int }}
         {{- end }}
         {{- if .Values.tls.clientCAConfigMap }}
         - --client-ca-file=/etc/faultline/clients/ca.crt

@@ -1,0 +1,127 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/ptr"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	"github.com/capi-faultline/faultline/internal/controlplane"
+	"github.com/capi-faultline/faultline/internal/nutanix"
+	"github.com/capi-faultline/faultline/internal/review"
+	"github.com/capi-faultline/faultline/internal/status"
+	"github.com/capi-faultline/faultline/internal/words"
+)
+
+// situation is the control plane of these files, with Machines in the given domains.
+func (o *outcome) situation(domains []string) controlplane.Situation {
+	s := review.Outcome{Topology: o.topology()}.ControlPlane()
+	for i, domain := range domains {
+		s.Members = append(s.Members, &clusterv1.Machine{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint(i)}, Spec: clusterv1.MachineSpec{FailureDomain: domain}})
+	}
+	return s
+}
+
+// members deals the control plane's Machines out over its domains. Files do not say which domains have one more, so the first do.
+func (o *outcome) members(domains []string) []string {
+	members := make([]string, min(max(ptr.Deref(o.topology().Cluster.Spec.Topology.ControlPlane.Replicas, 1), 0), maxMembers))
+	for i := range members {
+		if len(domains) > 0 {
+			members[i] = domains[i%len(domains)]
+		}
+	}
+	return members
+}
+
+// maxMembers is far above any real control plane.
+const maxMembers = 99
+
+// redefined returns the Nutanix domains whose definition differs between the two NutanixClusters.
+func redefined(old, now *outcome) []string {
+	if now.rendered.infrastructure == nil || old.rendered.infrastructure == nil || now.rendered.infrastructure.GetKind() != "NutanixCluster" {
+		return nil
+	}
+	// A list that does not decode is one that the provider's CRD refuses.
+	before, _ := nutanix.Embedded(old.rendered.infrastructure)
+	after, _ := nutanix.Embedded(now.rendered.infrastructure)
+	return slices.DeleteFunc(slices.Clone(now.topology().Layout.ControlPlane), func(name string) bool {
+		_, had := before[name]
+		edited := nutanix.Declared(old.topology().Layout.Domain(name)) != nutanix.Declared(now.topology().Layout.Domain(name))
+		return !had || !edited || before[name] == after[name]
+	})
+}
+
+// rebalanced fills in a change for the Machines that faultline replaces, in any control plane that the old files allow.
+func (c *change) rebalanced(old, now *outcome) {
+	was, is, stale := old.topology().Layout.ControlPlane, now.topology().Layout.ControlPlane, redefined(old, now)
+	if now.situation(nil).Lever() != controlplane.Rollout {
+		return
+	}
+	moves := func(domains []string) int {
+		s := now.situation(old.members(domains))
+		s.Stale = sets.New[string]()
+		for _, m := range s.Members {
+			if slices.Contains(stale, m.Spec.FailureDomain) {
+				s.Stale.Insert(m.Name)
+			}
+		}
+		return s.Moves()
+	}
+	goes := func(domain string) bool { return !slices.Contains(is, domain) || slices.Contains(stale, domain) }
+	kept := slices.DeleteFunc(slices.Clone(was), goes)
+	gone := slices.DeleteFunc(slices.Clone(was), func(domain string) bool { return !goes(domain) })
+	least, most, size := moves(slices.Concat(kept, gone)), moves(slices.Concat(gone, kept)), len(old.members(nil))
+	if old.situation(nil).Lever() != controlplane.Rollout && len(was) > 0 {
+		least, most = 0, size // they may be anywhere
+	}
+	if most == 0 {
+		return
+	}
+	c.Action, c.Disruptive = "replaced", true
+	if !slices.Equal(was, is) {
+		c.Causes = []string{fmt.Sprintf("its domains (%s -> %s)", words.List(was), words.List(is))}
+	}
+	if len(stale) > 0 {
+		c.Causes = append(c.Causes, "the definition of "+words.List(stale))
+	}
+	if len(c.Causes) == 0 {
+		c.Causes = []string{"it is rebalanced again"}
+	}
+	count := fmt.Sprint(most)
+	if least != most {
+		count = fmt.Sprint(least, " to ", most)
+	}
+	c.DependsOnLive = fmt.Sprintf("%s of %d, if they are where the earlier files put them; each needs room for one more machine", count, size)
+}
+
+// noteControlPlane leaves the Machines of a control plane that faultline does not move where the old files put them.
+func (c *clusterPlan) noteControlPlane(old *outcome) {
+	now := c.outcome
+	if quirks := now.situation(nil).Quirks; quirks.Stalls != "" && !slices.Contains(now.warnings, quirks.Stalls) && slices.ContainsFunc(c.Changes, change.editsMachineTemplate) {
+		c.note("Placement", "%s", quirks.Stalls)
+	}
+	replaced := slices.ContainsFunc(c.Changes, func(c change) bool { return c.Kind == status.ControlPlane && c.Action == "replaced" })
+	if old == nil || replaced || !now.subject.Stays || now.subject.Immobile {
+		return
+	}
+	members := old.members(old.topology().Layout.ControlPlane)
+	now.subject.Standing = map[string]int32{}
+	for _, domain := range members {
+		now.subject.Standing[domain]++
+	}
+	// Scaling spreads it by itself, as far as it goes.
+	members = nil
+	for domain, n := range now.subject.WantedControlPlane() {
+		members = append(members, slices.Repeat([]string{domain}, int(min(max(n, 0), maxMembers)))...)
+	}
+	slices.Sort(members)
+	c.Notes = append(c.Notes, status.Warned(now.situation(members).Staying())...)
+}
+
+func (c change) editsMachineTemplate() bool {
+	return slices.ContainsFunc(c.Causes, func(cause string) bool { return strings.Contains(cause, "MachineTemplate") })
+}

@@ -1,0 +1,74 @@
+package controlplane
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/conditions"
+
+	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/status"
+	"github.com/capi-faultline/faultline/internal/words"
+	"github.com/capi-faultline/faultline/pkg/inventory"
+)
+
+// isStarting reports whether a Machine is the one that the control plane is adding, and still in good time.
+func (s Situation) isStarting(m *clusterv1.Machine) bool {
+	return m == s.Members[len(s.Members)-1] && !inventory.IsAvailable(m) && !isDeleting(m) && !s.layout().isOutside(m) && !entries.Overdue(m, s.Now)
+}
+
+// ill returns the members that should be available and are not.
+func (s Situation) ill() []*clusterv1.Machine {
+	return slices.DeleteFunc(slices.Clone(s.Members), func(m *clusterv1.Machine) bool {
+		return inventory.IsAvailable(m) || isDeleting(m) || s.isStarting(m)
+	})
+}
+
+func (s Situation) quorumLost() *hold {
+	ill := s.ill()
+	if len(ill) == 0 || len(ill) < int(inventory.Available(s.Members)) {
+		return nil
+	}
+	return &hold{ForUser, status.Note{Reason: "QuorumStuck", Warning: true,
+		Message: fmt.Sprintf("the control plane has no quorum of available Machines, so nothing can be moved; bring %s back, or restore etcd, before deleting any", words.List(names(ill)))}}
+}
+
+// blocked is for members that will not come back. The control plane adds no Machine beside even one of
+// them, so the command names them all.
+func (s Situation) blocked() *hold {
+	ill := s.ill()
+	if !slices.ContainsFunc(ill, func(m *clusterv1.Machine) bool {
+		since := cmp.Or(conditions.GetLastTransitionTime(m, clusterv1.MachineAvailableCondition), &m.CreationTimestamp)
+		return s.isEvacuated(m) || s.Now.Sub(since.Time) > entries.Patience
+	}) {
+		return nil
+	}
+	var where []string
+	for _, m := range ill {
+		where = append(where, m.Name+" in "+status.Domain{Name: m.Spec.FailureDomain, Evacuated: s.isEvacuated(m)}.Title())
+	}
+	return &hold{ForUser, status.Note{Reason: "RebalanceStuck", Warning: true, Command: s.Topology.Kubectl(append([]string{"delete", "machine"}, names(ill)...)...),
+		Message: fmt.Sprintf("the control plane cannot move while it has unavailable Machines: %s; the others have a quorum, so unless a health check removes these, delete them", words.List(where))}}
+}
+
+func (s Situation) unhealthy() *hold {
+	if h := s.blocked(); h != nil {
+		return h
+	}
+	// While the control plane rolls, its new Machines are expected to be unavailable.
+	i := slices.IndexFunc(s.Members, func(m *clusterv1.Machine) bool { return !inventory.IsAvailable(m) })
+	if i < 0 || s.rolling() {
+		return nil
+	}
+	return s.waiting(ForClusterAPI, "the Machine %s is available", s.Members[i].Name)
+}
+
+func names(machines []*clusterv1.Machine) []string {
+	found := make([]string, len(machines))
+	for i, m := range machines {
+		found[i] = m.Name
+	}
+	return found
+}

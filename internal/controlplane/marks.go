@@ -1,0 +1,101 @@
+package controlplane
+
+import (
+	"encoding/json"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/collections"
+
+	"github.com/capi-faultline/faultline/pkg/api"
+)
+
+// ReplacingAnnotation holds a Replacement on the control plane.
+const ReplacingAnnotation = "capi-faultline.github.io/replacing"
+
+// Ours is the value of a delete-machine annotation that faultline has set. Any other is the user's.
+const Ours = "faultline"
+
+// Phase is how far the replacement of one Machine has come.
+type Phase string
+
+// The phases, in order.
+const (
+	// Queued is ready to start, once the fleet has a place for it.
+	Queued Phase = "Queued"
+	// Surging has marked a Machine and set rollout.after, and waits for the control plane to add a Machine.
+	Surging Phase = "Surging"
+	// Removing has taken rollout.after back, and waits for the marked Machine to go.
+	Removing Phase = "Removing"
+)
+
+// Replacement is what must be remembered of one. The zero value is none.
+type Replacement struct {
+	Phase   Phase  `json:"phase"`
+	Machine string `json:"machine,omitempty"`
+	// Since is when the phase began.
+	Since metav1.Time `json:"since,omitzero"`
+	// After is the rollout.after that faultline has set, and Previous the one to put back.
+	After    metav1.Time `json:"after,omitzero"`
+	Previous metav1.Time `json:"previous,omitzero"`
+	// Distance is how far from balance the control plane was. It is 0 once the domains have changed.
+	Distance int `json:"distance,omitempty"`
+}
+
+// Marks are all that faultline writes on a control plane.
+type Marks struct {
+	// After is its rollout.after, whoever has set it.
+	After time.Time
+	// Domains are those that it is being spread over. They stay after a replacement that did not help.
+	Domains     string
+	Replacement Replacement
+}
+
+// Marks reads them. A replacement that cannot be read counts as none, and so is removed.
+func (o *Object) Marks() Marks {
+	m := Marks{After: o.After, Domains: o.Annotations[api.RebalancingAnnotation]}
+	if err := json.Unmarshal([]byte(o.Annotations[ReplacingAnnotation]), &m.Replacement); err != nil {
+		m.Replacement = Replacement{}
+	}
+	return m
+}
+
+// Annotations returns the marks' annotations, with "" for one that is to be absent.
+func (m Marks) Annotations() map[string]string {
+	annotations := map[string]string{api.RebalancingAnnotation: m.Domains, ReplacingAnnotation: ""}
+	if m.Replacement.Phase != "" {
+		text, _ := json.Marshal(m.Replacement) // it has only strings, numbers and times
+		annotations[ReplacingAnnotation] = string(text)
+	}
+	return annotations
+}
+
+// Has reports whether the marks are written already.
+func (o *Object) Has(m Marks) bool {
+	for key, value := range m.Annotations() {
+		if o.Annotations[key] != value {
+			return false
+		}
+	}
+	return o.After.Equal(m.After)
+}
+
+// Withdrawn returns the marks with nothing of faultline's left. A rollout.after that someone else has set stays.
+func (m Marks) Withdrawn() Marks {
+	if r := m.Replacement; r.Phase == Surging && m.After.Equal(r.After.Time) {
+		return Marks{After: r.Previous.Time}
+	}
+	return Marks{After: m.After}
+}
+
+// IsMarked reports whether faultline has marked a Machine to go.
+func IsMarked(m *clusterv1.Machine) bool {
+	return m.Annotations[clusterv1.DeleteMachineAnnotation] == Ours
+}
+
+func isMarkedByUser(m *clusterv1.Machine) bool {
+	return collections.HasAnnotationKey(clusterv1.DeleteMachineAnnotation)(m) && !IsMarked(m)
+}
+
+func isDeleting(m *clusterv1.Machine) bool { return !m.DeletionTimestamp.IsZero() }

@@ -1,0 +1,70 @@
+package review
+
+import (
+	"context"
+	"reflect"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/capi-faultline/faultline/internal/controlplane"
+	"github.com/capi-faultline/faultline/internal/kube"
+	"github.com/capi-faultline/faultline/internal/topology"
+	"github.com/capi-faultline/faultline/patches"
+	"github.com/capi-faultline/faultline/pkg/api"
+	"github.com/capi-faultline/faultline/pkg/placement"
+)
+
+// reviewControlPlane applies the rules about a write's effect on the control plane, and forecasts it.
+func (o *Outcome) reviewControlPlane(ctx context.Context, r kube.Reader, old *topology.Topology, mode Mode) error {
+	t := o.Topology
+	o.warnOfQuirks(old)
+	if old == nil {
+		return nil
+	}
+	redefined, err := o.followRedefinitions(ctx, r, old)
+	if err != nil {
+		return err
+	}
+	moved := !slices.Equal(old.Layout.ControlPlane, t.Layout.ControlPlane)
+	if mode != Judge {
+		follows := old.Cluster.Annotations[topology.FollowsAnnotation]
+		if moved && controlplane.K3s.IsOf(t) {
+			follows = "true"
+		}
+		t.Mark(topology.FollowsAnnotation, follows)
+		t.Mark(topology.RedefinedAnnotation, strings.Join(redefined, ","))
+	}
+	s := o.ControlPlane()
+	o.Verdict.Destructive = o.Verdict.Destructive || moved && s.Quirks.BalancesByCount
+	o.Verdict.Refusals = append(o.Verdict.Refusals, s.CheckBalancer(old)...)
+	o.Forecast = s.Forecast(old, o.Redefinition.edited)
+	return nil
+}
+
+func (o *Outcome) warnOfQuirks(old *topology.Topology) {
+	s, l, before := o.ControlPlane(), o.Topology.Layout, &placement.Layout{}
+	if old != nil {
+		before = old.Layout
+	}
+	declares := !sets.New(before.Eligible()...).HasAll(l.Eligible()...)
+	if s.Limits.Lagging != "" && s.Lever() != controlplane.Hosted && (declares || s.Quirks.KeepsDomains && !slices.Equal(before.ControlPlane, l.ControlPlane)) {
+		o.Verdict.Warnings = append(o.Verdict.Warnings, s.Limits.Lagging)
+	}
+	overlaid := slices.ContainsFunc(l.FailureDomains, func(d api.FailureDomain) bool {
+		was := before.Domain(d.Name)
+		return was != nil && !reflect.DeepEqual(was.MachineSpec, d.MachineSpec)
+	})
+	if s.Quirks.Stalls != "" && old != nil && (overlaid || !reflect.DeepEqual(before.Class.MachineSpec, l.Class.MachineSpec)) {
+		o.Verdict.Warnings = append(o.Verdict.Warnings, s.Quirks.Stalls)
+	}
+}
+
+// ControlPlane describes the control plane as far as a review has read it.
+func (o Outcome) ControlPlane() controlplane.Situation {
+	return controlplane.Situation{
+		Topology: o.Topology, Limits: controlplane.Limits(patches.Limits(o.Topology.Layout)), Quirks: patches.Quirks(o.Topology.Layout),
+		Members: o.Live.ControlPlane(), Stale: o.Redefinition.Stale, Undefined: o.Redefinition.Undefined,
+	}
+}
