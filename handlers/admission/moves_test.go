@@ -131,26 +131,22 @@ func TestOnlyClusterAPICannotEndAnEvacuation(t *testing.T) {
 	}
 }
 
+func TestAdmissionForecastsNothingForAControlPlaneWithItsOwnRolloutAfter(t *testing.T) {
+	w := dev(t)
+	w.Apply(manifest{Placement: "failureDomains: [{name: a}, {name: b}]"})
+	w.AddControlPlane("a b a")
+	cluster := manifest{Placement: abc}.Object()
+	cluster.Spec.Topology.ControlPlane.Rollout.After = metav1.Unix(1, 0)
+	assert.Equal(t, []string{"the control plane's Machines stay where they are, since the topology has its own rollout.after; remove that, or move it on"}, w.Write(cluster))
+}
+
 func TestAdmissionCountsTheMembersThatAnEditReplaces(t *testing.T) {
 	w := admissiontest.New(t, fixture.Class("Dev", "{default: small, classes: [{name: small}, {name: large, machineSpec: {cpus: 8}}]}"))
 	w.Apply(manifest{Placement: "failureDomains: [{name: a}, {name: b}]"})
 	w.AddControlPlane("a b a")
-	assert.Empty(t, w.Apply(manifest{Placement: abc + "rebalanceControlPlane: false"}))
-	assert.Equal(t, []string{"spreading the control plane over a, b, c replaces 1 of its 3 Machines"}, w.Apply(manifest{Placement: abc}))
+	assert.Contains(t, w.Apply(manifest{Placement: abc + "rebalanceControlPlane: false"})[0], "stay where they are, since rebalanceControlPlane is false")
+	assert.Equal(t, []string{"spreading the control plane over a, b, c replaces 1 of its 3 Machines, one at a time, and needs room for one more machine"}, w.Apply(manifest{Placement: abc}))
 	assert.Equal(t, []string{"changing the class to large can replace the control plane's 3 Machines"}, w.Apply(manifest{Placement: abc, Variables: "{name: controlPlaneClass, value: large}"}))
-}
-
-func TestANutanixDomainCannotChangeUnderTheControlPlane(t *testing.T) {
-	domains := func(a, b string) manifest {
-		const domain = "{name: %s, nutanix: {cluster: {type: name, name: pe}, subnets: [{type: name, name: %s}]}}"
-		return manifest{Placement: fmt.Sprintf("failureDomains: ["+domain+", "+domain+"]", "a", a, "b", b)}
-	}
-	w := admissiontest.New(t, fixture.Class("Nutanix", ""))
-	w.Apply(domains("one", "one"))
-	w.AddControlPlane("a")
-	w.Apply(domains("one", "two"))
-	w.AssertRefused(domains("two", "two").Object(), value+`.failureDomains[a].nutanix: Forbidden: the domain has 1 control-plane Machine, which would not follow; `+
-		`add a domain with the new values, evacuate this one, then remove it [DomainInUse]`)
 }
 
 func TestARenameWhileTheWebhookWasAwayIsHeld(t *testing.T) {

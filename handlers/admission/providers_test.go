@@ -14,15 +14,35 @@ func TestAdmissionSaysWhatAProviderCannotDo(t *testing.T) {
 	for provider, want := range map[string]string{
 		"AWS":       "the control plane does not follow the evacuation: faultline cannot choose its domains on AWSClusterTemplate; choose them with controlPlaneLoadBalancer.subnets",
 		"Azure":     "on Azure the control plane may also use the zones that are not declared (3); if the location has them, declare them with controlPlane: false",
-		"GCP":       "GCP's provider ignores a name that is not a zone of the cluster's region",
 		"OpenStack": "reads the control plane's zones only while the OpenStackCluster's status.failureDomains is empty",
-		"VSphere":   "needs spec.controlPlane: true and the label topology.kubernetes.io/zone=<its name>",
 	} {
 		w := admissiontest.New(t, fixture.Class(provider, ""))
 		c := manifest{Placement: "failureDomains: [{name: '1'}, {name: '2'}]"}
 		w.Apply(c)
 		assert.Contains(t, strings.Join(w.Apply(evacuated(c, "1")), "\n"), want)
 	}
+}
+
+func TestANewZoneIsWarnedOfAndAnEvacuationIsNot(t *testing.T) {
+	for provider, want := range map[string]string{
+		"GCP":     "GCP's provider ignores a name that is not a zone of the cluster's region",
+		"VSphere": "needs spec.controlPlane: true and the label topology.kubernetes.io/zone=<its name>",
+	} {
+		w, c := admissiontest.New(t, fixture.Class(provider, "")), manifest{Placement: abc}
+		assert.Contains(t, strings.Join(w.Apply(c), "\n"), want)
+		assert.NotContains(t, strings.Join(append(w.Apply(evacuated(c, "a")), w.Apply(c)...), "\n"), want)
+	}
+}
+
+func TestAnEvacuationNamesHetznersLoadBalancer(t *testing.T) {
+	w := admissiontest.New(t, fixture.Class("Hetzner", ""))
+	assert.Contains(t, w.Apply(evacuated(manifest{Placement: "failureDomains: [{name: fsn1}, {name: hel1}]"}, "fsn1"))[0], "cannot move Hetzner's load balancer")
+}
+
+func TestGCPWarnsOfAChangeToALiveTemplate(t *testing.T) {
+	w := admissiontest.New(t, fixture.Class("GCP", "{default: small, classes: [{name: small}, {name: large, machineSpec: {instanceType: large}}]}"))
+	w.Apply(manifest{Placement: abc})
+	assert.Contains(t, w.Apply(manifest{Placement: abc, Variables: "{name: controlPlaneClass, value: large}"})[0], "stalls the whole topology")
 }
 
 func TestAdmissionRefusesWhatAProviderCannotDo(t *testing.T) {

@@ -28,7 +28,7 @@ func TestTheReleasedInterfaceTellsOfAMove(t *testing.T) {
 	_, verdict := topology.Write{Cluster: evacuated(pool("replicas: 6"), "a").Object(), Family: classes.Family{Named: o.ClusterClass, Base: o.ClusterClass}, Old: old, Live: o.Live}.Prepare()
 	assert.Equal(t, o.Moves, verdict.Moves)
 	assert.Equal(t, o.Forecast, o.ControlPlaneSituation().Forecast(old))
-	assert.Equal(t, "Moving: the control plane will be spread over b, c once its KubeadmControlPlane exists\n", report.Lines(o.ControlPlaneSituation().Decide().Notes))
+	assert.Equal(t, "Moving: the control plane will be spread over b, c once Cluster API has made it\n", report.Lines(o.ControlPlaneSituation().Decide().Notes))
 
 	assert.Equal(t, "the pool p keeps p-a until it has 3 in b, 3 in c available", o.Subject().Progress(time.Now())[0].String())
 	assert.Contains(t, o.Subject().Status().Text("", report.Count.Live), "pool p          2/0             2/3   2/3\n")

@@ -170,34 +170,37 @@ func minimum(have map[string]int32, size int, domains []string) int {
 
 func TestEveryLayoutReplacesTheMinimumAsForecast(t *testing.T) {
 	for d := 1; d <= 5; d++ {
-		domains, old := []string{"a", "b", "c", "d", "e"}[:d], atRest(t, "").Topology
-		old.Layout.ControlPlane = nil
-		s, count := simulate(t, "", domains...), 0
-		for n := 1; n <= 7; n++ {
-			layouts(n, domains, "", 0, func(layout string) {
-				count++
-				s.reset(layout)
-				if s.surge = min(count%4, 1); count%3 == 0 && n > 1 {
-					s.Members[count%(n-1)+1].CreationTimestamp = s.Members[count%(n-1)].CreationTimestamp
-				}
-				have, forecast := counts(s.Members), strings.Join(s.Forecast(old, false), "")
-				want := minimum(have, n, domains)
-				if (want > 0) != strings.Contains(forecast, fmt.Sprintf(" replaces %d of ", want)) {
-					t.Fatalf("%s over %v needs %d, but the forecast is %q", layout, domains, want, forecast)
-				}
-				shown := n
-				for domain, wanted := range placement.Split(int32(n), domains, "c", have) {
-					shown -= int(min(wanted, have[domain]))
-				}
-				if problem := s.finish(); problem != "" || len(s.gone) != want || shown != want || !s.Object.After.IsZero() {
-					t.Fatalf("%s over %v needs %d; status shows %d, and %v went: %s", layout, domains, want, shown, s.goneNames(), problem)
-				}
-				if evacuated := int(have["gone"]); int(counts(s.gone[:evacuated])["gone"]) != evacuated {
-					t.Fatalf("%s over %v: %v does not begin with the evacuated domain", layout, domains, s.goneNames())
-				}
-			})
-		}
-		t.Log(count, "layouts over", d)
+		t.Run(fmt.Sprint(d, " domains"), func(t *testing.T) {
+			t.Parallel()
+			domains, old := []string{"a", "b", "c", "d", "e"}[:d], atRest(t, "").Topology
+			old.Layout.ControlPlane = nil
+			s, count := simulate(t, "", domains...), 0
+			for n := 1; n <= 7; n++ {
+				layouts(n, domains, "", 0, func(layout string) {
+					count++
+					s.reset(layout)
+					if s.surge = min(count%4, 1); count%3 == 0 && n > 1 {
+						s.Members[count%(n-1)+1].CreationTimestamp = s.Members[count%(n-1)].CreationTimestamp
+					}
+					have, forecast := counts(s.Members), strings.Join(s.Forecast(old, false), "")
+					want := minimum(have, n, domains)
+					if (want > 0) != strings.Contains(forecast, fmt.Sprintf(" replaces %d of ", want)) {
+						t.Fatalf("%s over %v needs %d, but the forecast is %q", layout, domains, want, forecast)
+					}
+					shown := n
+					for domain, wanted := range placement.Split(int32(n), domains, "c", have) {
+						shown -= int(min(wanted, have[domain]))
+					}
+					if problem := s.finish(); problem != "" || len(s.gone) != want || shown != want || !s.Object.After.IsZero() {
+						t.Fatalf("%s over %v needs %d; status shows %d, and %v went: %s", layout, domains, want, shown, s.goneNames(), problem)
+					}
+					if evacuated := int(have["gone"]); int(counts(s.gone[:evacuated])["gone"]) != evacuated {
+						t.Fatalf("%s over %v: %v does not begin with the evacuated domain", layout, domains, s.goneNames())
+					}
+				})
+			}
+			t.Log(count, "layouts")
+		})
 	}
 }
 

@@ -1,14 +1,12 @@
 package e2e
 
 import (
-	"errors"
 	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/capi-faultline/faultline/test/internal/live"
 	"github.com/capi-faultline/faultline/test/internal/scene"
 )
 
@@ -24,12 +22,7 @@ func TestAControlPlaneWithNoDomainsIsSpread(t *testing.T) {
 	assert.Contains(t, s.Apply(scene.Cluster{ControlPlane: 3, Placement: three}.String()), "replaces 3 of its 3 Machines")
 	s.AssertForeseen(before, s.Expect(scene.Layout{cp: "a b c"}))
 	s.Event("c", "spread the control plane over a, b, c")
-	s.Await("the mark to go", func(state *live.State) error {
-		if mark := state.ControlPlane.Annotations["capi-faultline.github.io/rebalancing"]; mark != "" {
-			return errors.New(mark)
-		}
-		return nil
-	})
+	s.Unmarked()
 }
 
 func TestOnlyTheMisplacedMemberIsReplaced(t *testing.T) {
@@ -59,7 +52,7 @@ func TestOnlyTheMisplacedMemberIsReplaced(t *testing.T) {
 	s.AssertReplaced(before, s.State())
 	hide("b", false, "c")
 	after := s.Expect(scene.Layout{cp: "a b c"})
-	assert.Equal(t, map[string][]string{cp: {before.Machines[cp][0].Name}}, before.Gone(after))
+	s.AssertGone(before, after, map[string]int{cp: 1})
 
 	t.Log("the list is reordered, and the status flickers")
 	s.Apply(scene.Cluster{ControlPlane: 3, Placement: "failureDomains: [{name: c}, {name: a}, {name: b}]"}.String())

@@ -15,4 +15,6 @@ const cp = live.ControlPlane
 
 var management *local.Cluster
 
-func TestMain(m *testing.M) { os.Exit(scene.Main(m, &management, local.Options{Replicas: 2})) }
+func TestMain(m *testing.M) {
+	os.Exit(scene.Main(m, &management, local.Options{Replicas: 2, Flags: []string{"--max-concurrent-rebalances=1"}}))
+}

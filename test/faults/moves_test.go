@@ -7,7 +7,6 @@ import (
 	"maps"
 	"slices"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -48,7 +47,7 @@ func halfWay(t *testing.T, s *scene.Scene, watch func()) (finish func() *live.St
 		})
 		after := s.Expect(scene.Layout{cp: "a", "p": "a a", "auto": "a a", "heir": "a"})
 		assert.Equal(t, []string{"auto-b", cp, "old", "p-b"}, slices.Sorted(maps.Keys(before.Gone(after))))
-		assert.Equal(t, before.Machines[cp][0].CreationTimestamp.Add(time.Second), after.ControlPlane.Spec.Rollout.After.Time, "one rollout did it")
+		s.Unmarked()
 		return after
 	}
 }
@@ -65,8 +64,7 @@ func TestMovesOutliveTheLeader(t *testing.T) {
 	before := finish()
 
 	t.Log("a restart of every replica then replaces nothing")
-	require.NoError(t, s.Faultline.Stop(t.Context()))
-	require.NoError(t, s.Faultline.Start(t.Context()))
+	restart(t, s)
 	s.Apply(scene.Cluster{Name: "witness", Placement: "failureDomains: [{name: a}]"}.String())
 	s.Event("witness", "can cost etcd its quorum") // so the new leader is at work
 	s.Rerendered("dev")

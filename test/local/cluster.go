@@ -40,6 +40,8 @@ type Options struct {
 	NoFaultline bool
 	// Replicas is the number of faultline processes, 1 by default.
 	Replicas int
+	// Flags are added to those of faultline serve.
+	Flags []string
 	// Record is called, concurrently, with each call that faultline answers.
 	Record func(path string, request, response []byte)
 }

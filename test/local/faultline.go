@@ -86,7 +86,7 @@ func (f *Faultline) launch(r *replica) error {
 	p, err := c.launch(server{
 		name: r.name,
 		path: c.programs.faultline,
-		args: []string{
+		args: append([]string{
 			"serve",
 			"--kubeconfig=" + f.kubeconfig,
 			"--webhook-host=" + loopback,
@@ -95,7 +95,7 @@ func (f *Faultline) launch(r *replica) error {
 			"--health-addr=" + r.health.address(),
 			"--diagnostics-address=0",
 			"--leader-elect",
-		},
+		}, c.options.Flags...),
 		// A data race must end the process, or nobody would read about it.
 		env:  []string{"POD_NAMESPACE=" + faultlineNamespace, "GORACE=halt_on_error=1"},
 		died: func(p *process) { f.died(r, p) },

@@ -1,0 +1,57 @@
+package plan_test
+
+import (
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
+
+// withControlPlane returns the Dev example's ClusterClass with a control plane of another kind.
+func withControlPlane(t *testing.T, kind string) string {
+	return strings.ReplaceAll(example(t, "dev/clusterclass.yaml"), "KubeadmControlPlaneTemplate", kind+"Template")
+}
+
+const (
+	oneDomain    = "failureDomains: [{name: a}]"
+	twoDomains   = "failureDomains: [{name: a}, {name: b}]"
+	threeDomains = "failureDomains: [{name: a}, {name: b}, {name: c}]"
+)
+
+func TestPlanCountsTheMembersThatAreReplaced(t *testing.T) {
+	class := example(t, "dev/clusterclass.yaml")
+	for _, test := range [][3]string{
+		{oneDomain, threeDomains, "(2 of 3, "},
+		{"failureDomains: [{name: a}, {name: b}, {name: c}, {name: d}]", "failureDomains: [{name: a}, {name: b}, {name: c}, {name: d, controlPlane: false}]", "(0 to 1 of 3, "},
+	} {
+		_, text := run(t, "table", []string{class, withPlacement("c", test[1])}, class, withPlacement("c", test[0]))
+		assert.Contains(t, text, test[2])
+	}
+}
+
+func TestAControlPlaneThatIsNotMovedIsShownWhereItStays(t *testing.T) {
+	for class, placement := range map[string]string{
+		withControlPlane(t, "RKE2ControlPlane"): threeDomains,
+		example(t, "dev/clusterclass.yaml"):     threeDomains + ", rebalanceControlPlane: false",
+	} {
+		p, text := run(t, "table", []string{class, withPlacement("c", placement)}, class, withPlacement("c", oneDomain))
+		assert.Regexp(t, `control plane +3 +- +-\n\nQuorum survives the loss of any one domain: no\n`, text)
+		assert.Contains(t, text, "to move it by hand, delete one Machine in a, then one in a, each time")
+		assert.False(t, p.Disruptive())
+	}
+}
+
+func TestAHostedControlPlaneHasNoMachines(t *testing.T) {
+	class := regexp.MustCompile(`(?m)^    machineInfrastructure:\n.*\n`).ReplaceAllString(withControlPlane(t, "KamajiControlPlane"), "")
+	class = regexp.MustCompile(`(?s)      settings:.*`).ReplaceAllString(class, "")
+	for _, cluster := range []string{
+		withPlacement("c", twoDomains),
+		edit(t, withPlacement("c", threeDomains), "{name: c}, spec", "{name: c, annotations: {capi-faultline.github.io/evacuate: 'a,b,c'}}, spec"),
+	} {
+		p, text := run(t, "table", []string{class, cluster}, class, withPlacement("c", threeDomains))
+		assert.Empty(t, p.Refusals())
+		assert.NotContains(t, text, "control plane")
+		assert.Contains(t, text, "any one domain: not known")
+	}
+}

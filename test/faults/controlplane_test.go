@@ -1,0 +1,113 @@
+package faults
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/capi-faultline/faultline/test/internal/scene"
+)
+
+func restart(t *testing.T, s *scene.Scene) {
+	t.Helper()
+	require.NoError(t, s.Faultline.Stop(t.Context()))
+	require.NoError(t, s.Faultline.Start(t.Context()))
+}
+
+func awaitPhase(s *scene.Scene, phase string) {
+	s.Until("the phase "+phase, func(context.Context) error {
+		if mark := s.Mark(); !strings.Contains(mark, phase) {
+			return fmt.Errorf("the mark is %q", mark)
+		}
+		return nil
+	})
+}
+
+// holdSurge has the API server refuse the first object of each new Machine.
+func holdSurge(s *scene.Scene) (release func()) {
+	policy := fmt.Sprintf(`{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicy, metadata: {name: %[1]s}, spec: {validations: [{expression: "false"}],
+  matchConstraints: {namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: %[1]s}},
+  resourceRules: [{apiGroups: [infrastructure.cluster.x-k8s.io], apiVersions: ["*"], operations: [CREATE], resources: [devmachines]}]}}}`, s.Namespace)
+	binding := fmt.Sprintf(`{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicyBinding, metadata: {name: %[1]s},
+  spec: {policyName: %[1]s, validationActions: [Deny]}}`, s.Namespace)
+	s.Apply("---\n" + policy + "\n---\n" + binding)
+	s.Until("the policy to act", func(context.Context) error {
+		const machine = "---\n{apiVersion: infrastructure.cluster.x-k8s.io/v1beta2, kind: DevMachine, metadata: {name: probe}, spec: {backend: {inMemory: {}}}}"
+		if _, stderr, _ := s.Try(machine, "create", "--dry-run=server", "-f", "-"); !strings.Contains(stderr, "ValidatingAdmissionPolicy") {
+			return fmt.Errorf("the answer is %q", stderr)
+		}
+		return nil
+	})
+	return func() { s.Run("delete", "validatingadmissionpolicybinding", s.Namespace) }
+}
+
+func TestTheYoungestMemberAloneIsReplacedThroughRestarts(t *testing.T) {
+	s := scene.New(t, management)
+	s.ApplyClass(s.DevClass(nil))
+	s.Apply(scene.Cluster{ControlPlane: 3, Placement: "failureDomains: [{name: a}, {name: b}, {name: c}, {name: d}]"}.String())
+	before := s.Settled()
+	youngest := before.Machines[cp][2]
+	want := scene.Layout{cp: strings.Join(sets.List(sets.New("a", "b", "c", "d").Delete(youngest.Spec.FailureDomain)), " ")}
+	s.Keep(3, cp)
+	journal, surge, deletion := s.Journal(), holdSurge(s), s.HoldDeletion(youngest.Name)
+
+	t.Log("an evacuation that is undone before the surge replaces nothing")
+	assert.Contains(t, s.CLI("evacuate", "c", youngest.Spec.FailureDomain), "replaces 1 of its 3 Machines")
+	awaitPhase(s, "Surging")
+	s.CLI("evacuate", "c", youngest.Spec.FailureDomain, "--undo")
+	s.Unmarked()
+
+	s.CLI("evacuate", "c", youngest.Spec.FailureDomain)
+	awaitPhase(s, "Surging")
+	restart(t, s)
+	surge()
+	awaitPhase(s, "Removing")
+	restart(t, s)
+	deletion()
+	assert.Equal(t, map[string][]string{cp: {youngest.Name}}, before.Gone(s.Expect(want)))
+	s.Unmarked()
+	assert.Equal(t, 1, journal.Made())
+}
+
+// The management cluster of these tests has one place.
+func TestAFleetIsRebalancedOneAtATime(t *testing.T) {
+	s := scene.New(t, management)
+	s.ApplyClass(s.DevClass(nil))
+	names, releases := []string{"one", "two", "three"}, map[string]func(){}
+	for _, name := range names {
+		s.Apply(scene.Cluster{Name: name, Placement: "failureDomains: [{name: a}]"}.String())
+	}
+	for _, name := range names {
+		releases[name] = s.HoldDeletion(s.Of(name).Expect(scene.Layout{cp: "a"}).Machines[cp][0].Name)
+		s.Of(name).Keep(1, cp)
+	}
+	moving := "failureDomains: [{name: a, controlPlane: false}, {name: b}]"
+	s.Apply(scene.Cluster{Name: "one", Placement: moving}.String())
+	awaitPhase(s.Of("one"), "Removing")
+	s.Apply(scene.Cluster{Name: "two", Placement: moving}.String())
+	awaitPhase(s.Of("two"), "Queued")
+	s.Apply(scene.Cluster{Name: "three", Placement: "failureDomains: [{name: a}, {name: b}]", Annotations: "capi-faultline.github.io/evacuate: a"}.String())
+	awaitPhase(s.Of("three"), "Queued")
+	s.Of("two").Status("--max-concurrent-rebalances")
+
+	t.Log("the places outlast a restart, and the evacuation goes before the Cluster that has waited longer")
+	restart(t, s)
+	s.Apply(scene.Cluster{Name: "witness", Placement: "failureDomains: [{name: a}]"}.String())
+	s.Event("witness", "can cost etcd its quorum") // so the new leader is at work
+	order := []string{"one", "three", "two"}
+	for i, name := range order {
+		awaitPhase(s.Of(name), "Removing")
+		for _, waiting := range order[i+1:] {
+			assert.Contains(t, s.Of(waiting).Mark(), "Queued", waiting)
+			assert.Equal(t, "a", s.Of(waiting).State().Layout()[cp], waiting)
+		}
+		releases[name]()
+		s.Of(name).Expect(scene.Layout{cp: "b"})
+		s.Of(name).Unmarked()
+	}
+}

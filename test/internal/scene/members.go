@@ -1,0 +1,61 @@
+package scene
+
+import (
+	"fmt"
+	"strings"
+
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	"github.com/capi-faultline/faultline/test/internal/live"
+)
+
+// Mark is what the control plane remembers of a replacement.
+func (s *Scene) Mark() string {
+	s.t.Helper()
+	return s.State().ControlPlane.Annotations["capi-faultline.github.io/replacing"]
+}
+
+// Unmarked waits until neither the control plane nor any of its Machines has a mark of a replacement.
+func (s *Scene) Unmarked() {
+	s.t.Helper()
+	s.Await("the marks to go", func(state *live.State) error {
+		marks := fmt.Sprint(state.ControlPlane.Annotations)
+		for _, m := range state.Machines[live.ControlPlane] {
+			marks += fmt.Sprint(m.Annotations)
+		}
+		if strings.Contains(marks, "faultline") || !state.ControlPlane.Spec.Rollout.After.IsZero() {
+			return fmt.Errorf("%s, and rollout.after is %s", marks, state.ControlPlane.Spec.Rollout.After)
+		}
+		return nil
+	})
+}
+
+// HoldDeletion keeps a Machine from going once it is deleted.
+func (s *Scene) HoldDeletion(machine string) (release func()) {
+	s.t.Helper()
+	const hook = clusterv1.PreDrainDeleteHookAnnotationPrefix + "/test"
+	s.Run("annotate", "machine", machine, hook+"=")
+	return func() { s.Run("annotate", "machine", machine, hook+"-") }
+}
+
+// StandInMember makes a control-plane Machine for a provider whose controllers do not run. It is paused, so that it
+// keeps the status that it is given. One that has not joined has no Node, and is not available.
+func (s *Scene) StandInMember(name, domain, kind string, joined bool) {
+	s.t.Helper()
+	s.Apply(fmt.Sprintf(`---
+{apiVersion: cluster.x-k8s.io/v1beta2, kind: Machine, metadata: {name: %[1]s, annotations: {cluster.x-k8s.io/paused: ""},
+  labels: {cluster.x-k8s.io/cluster-name: %[2]s, cluster.x-k8s.io/control-plane: ""}}, spec: {clusterName: %[2]s, failureDomain: %[3]q,
+  bootstrap: {dataSecretName: none}, infrastructureRef: {apiGroup: infrastructure.cluster.x-k8s.io, kind: %[4]s, name: %[1]s}}}`, name, s.Name, domain, kind))
+	s.Run("wait", "--for=condition=Paused", fmt.Sprint("--timeout=", timeout), "machine/"+name)
+	if joined {
+		s.Run("patch", "machine", name, "--subresource=status", "--type=json", "-p", `[{"op": "add", "path": "/status/nodeRef", "value": {"name": "`+name+`"}},
+			{"op": "add", "path": "/status/conditions/-", "value": {"type": "Available", "status": "True", "reason": "Available", "message": "", "lastTransitionTime": "2020-01-01T00:00:00Z"}}]`)
+	}
+}
+
+// RemoveStandIn deletes such a Machine, whose finalizer nobody else would remove.
+func (s *Scene) RemoveStandIn(name string) {
+	s.t.Helper()
+	s.Run("delete", "machine", name, "--wait=false")
+	s.Run("patch", "machine", name, "--type=merge", "-p", `{"metadata": {"finalizers": null}}`)
+}
