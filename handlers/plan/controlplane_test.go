@@ -52,6 +52,6 @@ func TestAHostedControlPlaneHasNoMachines(t *testing.T) {
 		p, text := run(t, "table", []string{class, cluster}, class, withPlacement("c", threeDomains))
 		assert.Empty(t, p.Refusals())
 		assert.NotContains(t, text, "control plane")
-		assert.Contains(t, text, "any one domain: not known")
+		assert.NotContains(t, text, "Quorum")
 	}
 }

@@ -58,11 +58,14 @@ func TestAnEditedNutanixDomainIsFollowed(t *testing.T) {
 	awaitField(s, "cluster/c", mark, "")
 
 	t.Log("a block that is added counts only if the Machines were made otherwise")
-	cluster.Placement, cluster.Workers = "", ""
-	s.Apply(cluster.String())
 	s.RemoveStandIn("third")
-	cluster.Placement = fmt.Sprintf("failureDomains: [{name: fd1, nutanix: {%s}}, {name: fd2, nutanix: {%s}}]", nutanixBlock(1), nutanixBlock(2))
-	assert.Contains(t, s.Apply(cluster.String()), "replaces 1 of its 2 Machines")
+	cluster.Placement = "failureDomains: [{name: fd1}, {name: fd2}, {name: fd3}]"
+	s.Apply(cluster.String())
+	s.Rendered()
+	awaitField(s, "cluster/c", mark, "")
+	assert.Contains(t, s.Apply(define(1, 2, 3)), "replaces 1 of its 2 Machines")
+	s.Rendered()
+	awaitField(s, "cluster/c", mark, "fd2")
 }
 
 func TestGCPsLoadBalancerIsNotCutOff(t *testing.T) {

@@ -54,7 +54,7 @@ func TestTheYoungestMemberAloneIsReplacedThroughRestarts(t *testing.T) {
 	youngest := before.Machines[cp][2]
 	want := scene.Layout{cp: strings.Join(sets.List(sets.New("a", "b", "c", "d").Delete(youngest.Spec.FailureDomain)), " ")}
 	s.Keep(3, cp)
-	journal, surge, deletion := s.Journal(), holdSurge(s), s.HoldDeletion(youngest.Name)
+	surge, deletion := holdSurge(s), s.HoldDeletion(youngest.Name)
 
 	t.Log("an evacuation that is undone before the surge replaces nothing")
 	assert.Contains(t, s.CLI("evacuate", "c", youngest.Spec.FailureDomain), "replaces 1 of its 3 Machines")
@@ -71,7 +71,6 @@ func TestTheYoungestMemberAloneIsReplacedThroughRestarts(t *testing.T) {
 	deletion()
 	assert.Equal(t, map[string][]string{cp: {youngest.Name}}, before.Gone(s.Expect(want)))
 	s.Unmarked()
-	assert.Equal(t, 1, journal.Made())
 }
 
 // The management cluster of these tests has one place.

@@ -111,7 +111,7 @@ func (c *Cluster) startManager(ctx context.Context, m manager, webhooks port) er
 	if err := c.reservePorts(&health); err != nil {
 		return err
 	}
-	gates := append([]string{"ClusterTopology=true", "ReconcilerRateLimiting=false"}, m.gates...)
+	gates := append([]string{"ClusterTopology=true"}, m.gates...)
 	// The default concurrency, 50 or more for each controller of Clusters and Machines, is ample.
 	p, err := c.launch(server{
 		name: m.name,
@@ -124,6 +124,8 @@ func (c *Cluster) startManager(ctx context.Context, m manager, webhooks port) er
 			"--diagnostics-address=0",
 			"--feature-gates=" + strings.Join(gates, ","),
 			"--skip-crd-migration-phases=StorageVersionMigration,CleanupManagedFields",
+			// With a cache that lags, a controller can leave a stale observedGeneration, which only a resync mends.
+			"--sync-period=2m",
 			"--kube-api-qps=1000",
 			"--kube-api-burst=2000",
 			"--clustercache-client-qps=500",

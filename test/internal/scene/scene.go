@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/util/retry"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -155,7 +156,12 @@ func (s *Scene) CLIFails(args ...string) string {
 }
 
 func (s *Scene) write(manifest string) (stderr string, err error) {
-	_, stderr, err = s.Try(manifest, append(strings.Fields(string(s.Mode)), "-f", "-")...)
+	// On a busy machine a patch can lose to the Cluster's status updates until the API server gives up.
+	timedOut := func(err error) bool { return strings.Contains(err.Error(), "Error from server (Timeout)") }
+	err = retry.OnError(retry.DefaultRetry, timedOut, func() (err error) {
+		_, stderr, err = s.Try(manifest, append(strings.Fields(string(s.Mode)), "-f", "-")...)
+		return err
+	})
 	return stderr, err
 }
 
