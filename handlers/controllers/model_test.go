@@ -44,16 +44,17 @@ func edges(cached, live kube.Reader, writer client.Client) (mutate, validate ctr
 }
 
 func TestRandomScriptsKeepThePromises(t *testing.T) {
-	const shards = 4
+	const shards, enough = 4, 3
 	for shard := range uint64(shards) {
 		t.Run(fmt.Sprint(shard), func(t *testing.T) {
 			t.Parallel()
 			synctest.Test(t, func(t *testing.T) {
 				play := func(script []string) error { return model.Play(t.Context(), edges, script) }
-				for seed := *firstSeed + shard; seed < *firstSeed+*seeds; seed += shards {
+				for seed, found := *firstSeed+shard, 0; seed < *firstSeed+*seeds && found < enough; seed += shards {
 					if script := model.Random(seed); play(script) != nil {
+						found++
 						script = model.Shrink(script, func(script []string) bool { return play(script) != nil })
-						t.Fatalf("seed %d comes down to\n\n%s\n\n%v", seed, strings.Join(script, "\n"), play(script))
+						t.Errorf("seed %d comes down to\n\n%s\n\n%v", seed, strings.Join(script, "\n"), play(script))
 					}
 				}
 			})

@@ -19,6 +19,21 @@ func TestRollouts(t *testing.T) {
 			WRITE ungate
 			settle
 			deleted: 0`,
+		"turning it on while a bad image surges everywhere does not hang": `
+			WRITE pool q in=all
+			settle
+			image bad
+			settle
+			WRITE upgrade
+			WRITE gate`,
+		"an entry that is adopted while it rolls keeps its machine, though the cache lags": `
+			WRITE gate order=c,a soak=20
+			WRITE entry md 1..3 in=a
+			settle
+			WRITE entry md 2..2 in=c
+			run 579 10
+			WRITE drop md; pool q 4..6 entry=c:md
+			run 990 20`,
 		"turning it off in the middle is warned of": `
 			WRITE pool p 3; gate manual
 			settle

@@ -77,6 +77,12 @@ func TestAdoption(t *testing.T) {
 
 func TestSpillOver(t *testing.T) {
 	playEach(t, map[string]string{
+		"what has spilled covers nothing beyond the autoscaler's maximum": `
+			WRITE pool p 6 spill=20
+			kill a
+			WRITE entry md 1 in=b
+			settle
+			WRITE drop md; pool p 2..7 entry=b:md`,
 		"a dead domain's machines spill, stay still, and return": `
 			WRITE pool p 6 spill=600 weight=a:100
 			settle

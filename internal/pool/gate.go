@@ -58,6 +58,11 @@ func (m Member) due() bool { return m.eligible() && m.Build.Outdated > 0 }
 
 func (m Member) whole() bool { return m.Live.Available >= max(m.Live.Machines, m.Live.Replicas) }
 
+// weak disregards the surge of a member that is frozen, which only its own turn can end.
+func (m Member) weak() bool {
+	return !m.whole() && (!m.Build.Frozen || m.Live.Available < m.Live.Replicas)
+}
+
 func (m Member) rolled() bool {
 	return !m.Live.Exists || m.Build.Outdated+m.Build.Draining == 0 && m.whole() && m.Build.Observed
 }

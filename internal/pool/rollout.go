@@ -183,7 +183,7 @@ func (r *roller) next() (domain string, waits []Wait) {
 		waits = append(waits, Wait{For: Soak, Domain: r.turn.Domain, Since: r.turn.Since, Until: r.turn.Since.Add(r.policy.Soak)})
 	}
 	wait(r.turn.Stage != "" && r.policy.Manual && !r.policy.Approved, Approval)
-	waitFor(OtherDomain, func(m Member) bool { return m.Domain != first.Domain && !m.Evacuated && !m.whole() })
+	waitFor(OtherDomain, func(m Member) bool { return m.Domain != first.Domain && !m.Evacuated && m.weak() })
 	waitFor(Version, func(m Member) bool { return m.Domain == first.Domain && m.eligible() && m.awaitsVersion() })
 	unsettled := r.find(func(m Member) bool {
 		return r.at.Now.Sub(m.Build.OutdatedAt) < quiet || m.Build.Reverted || m.Domain != first.Domain && !m.closed()

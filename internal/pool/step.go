@@ -54,12 +54,14 @@ type seat struct {
 	// target is what the seat must have available. held is the most that it may ask for, which is
 	// above its share while it keeps a surplus.
 	target, held int32
+	// covered is the part of the target that other domains make up for.
+	covered int32
 }
 
 func (s seat) surplus() int32 { return s.held - s.share.Bounds.Max }
 
 // needed is the part of the target that no other domain makes up for.
-func (s seat) needed() int32 { return max(0, s.target-s.share.spill.Spilled) }
+func (s seat) needed() int32 { return max(0, s.target-s.covered) }
 
 // counted is what the move may rely on. Machines that the autoscaler has added beyond the target are
 // there for new work, and replace nothing.

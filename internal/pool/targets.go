@@ -57,11 +57,16 @@ func (p *plan) aim() {
 		s.target = s.share.Bounds.Clamp(s.basis(p.displaces))
 	}
 	if p.autoscaled {
-		p.spread(total.Clamp(p.move.Size + spilled))
+		asked := total.Clamp(p.move.Size + spilled)
+		p.spread(asked)
+		spilled = max(0, asked-p.move.Size) // the maximum may leave no room to make up for it all
 	} else {
 		p.move.Size = total.Min - spilled
 	}
-	for _, s := range p.seats {
+	for i := range p.seats {
+		s := &p.seats[i]
+		s.covered = min(spilled, s.share.spill.Spilled)
+		spilled -= s.covered
 		p.retargeted = p.retargeted || s.slot.Move == nil || s.slot.Target != s.target
 	}
 }

@@ -1,6 +1,8 @@
 package prepare
 
 import (
+	"slices"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/capi-faultline/faultline/internal/entries"
@@ -20,7 +22,8 @@ func (c *change) gatePools() {
 		metav1.SetMetaDataAnnotation(&c.next.Cluster.ObjectMeta, rollout.ApprovedAnnotation, approval) // no manifest holds it
 	}
 	if c.write.Advance || c.edited {
-		r := pool.Roll(rollout.PolicyOf(c.next, turn), turn, c.members(), c.moment())
+		members := c.members()
+		r := pool.Roll(rollout.PolicyOf(c.next, turn), turn, members, c.moment())
 		for i := range c.next.Entries() {
 			if e := &c.next.Entries()[i]; r.Gates[e.Name] == pool.Shut {
 				entries.Shut(e, c.next.WorkerClass(e.Class))
@@ -28,7 +31,8 @@ func (c *change) gatePools() {
 		}
 		turn, c.verdict.Rollout = r.Turn, &r
 		// A gate that is shut in the middle of a surge costs a machine.
-		c.verdict.Destructive = c.verdict.Destructive || !rollout.Gated(c.old.Layout) || turn.Stage != ""
+		first := slices.ContainsFunc(members, func(m pool.Member) bool { return m.Gate == pool.Ungated })
+		c.verdict.Destructive = c.verdict.Destructive || first || turn.Stage != ""
 	}
 	rollout.Store(c.next.Cluster, turn)
 	if len(c.next.Cluster.Spec.Topology.Workers.MachinePools) > 0 {

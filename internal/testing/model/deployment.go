@@ -22,6 +22,8 @@ type deployment struct {
 	owner string
 	// guarded says that it has been behind a gate since the pools began to roll one domain at a time.
 	guarded bool
+	// outran says that a new template reached it after its first gate was stored, and before that gate did.
+	outran bool
 }
 
 func (d *deployment) replicas() int32 { return ptr.Deref(d.object.Spec.Replicas, 0) }
@@ -61,6 +63,7 @@ func (w *World) update(d *deployment, edit func(*clusterv1.MachineDeployment)) {
 	edit(&md)
 	md.ResourceVersion = strconv.Itoa(w.changes)
 	if d.object = &md; d.build() != before {
+		d.outran = !d.guarded && !entries.IsOnDelete(&md) && entries.IsShut(entries.ByName(entries.Of(w.stored))[d.entry])
 		for _, m := range d.machines {
 			w.set(d, m, m.state)
 		}
@@ -122,6 +125,10 @@ func (w *World) reconcileDeployment(d *deployment) {
 			w.replace(d, m)
 		}
 	case total > replicas:
+		if d.outran {
+			d.outran = false
+			w.excuse(d.owner, 1) // a documented limit: admission cannot see a change that Cluster API is about to make
+		}
 		w.set(d, firstToGo(slices.DeleteFunc(slices.Clone(old), func(m *machine) bool { return m.build != old[0].build })), deleting)
 	}
 }
