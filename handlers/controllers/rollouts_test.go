@@ -34,6 +34,13 @@ func TestRollouts(t *testing.T) {
 			run 579 10
 			WRITE drop md; pool q 4..6 entry=c:md
 			run 990 20`,
+		"domains that were frozen short of machines do not wait for each other": `
+			WRITE pool p 6 spill=20 in=b,c; entry md 2 in=c
+			settle
+			WRITE drop md; pool p entry=c:md
+			image bad
+			settle
+			WRITE gate`,
 		"turning it off in the middle is warned of": `
 			WRITE pool p 3; gate manual
 			settle

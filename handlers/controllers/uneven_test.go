@@ -77,6 +77,15 @@ func TestAdoption(t *testing.T) {
 
 func TestSpillOver(t *testing.T) {
 	playEach(t, map[string]string{
+		"a surplus that surges is not taken for dead": `
+			WRITE pool p 3 spill=20
+			settle
+			kill b
+			WRITE pool p weight=a:0
+			run 902 160
+			WRITE upgrade
+			WRITE pool p spill=0
+			run 279 320`,
 		"what has spilled covers nothing beyond the autoscaler's maximum": `
 			WRITE pool p 6 spill=20
 			kill a

@@ -63,6 +63,9 @@ func (m Member) weak() bool {
 	return !m.whole() && (!m.Build.Frozen || m.Live.Available < m.Live.Replicas)
 }
 
+// halted reports whether a member was frozen half way, and stays weak until it has a turn.
+func (m Member) halted() bool { return m.Build.Frozen && m.due() && m.weak() }
+
 func (m Member) rolled() bool {
 	return !m.Live.Exists || m.Build.Outdated+m.Build.Draining == 0 && m.whole() && m.Build.Observed
 }

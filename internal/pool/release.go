@@ -48,6 +48,8 @@ func (p *plan) giveUp(dead bool) bool {
 		n := min(s.surplus(), spare.joined)
 		if !dead {
 			n = min(n, spare.available, s.counted().available)
+		} else if s.slot.Live.Available > 0 && spare.available < 0 {
+			continue // in a surge it only counts as having none
 		}
 		if n > 0 && dead == (s.counted().available == 0) {
 			s.held -= n

@@ -162,6 +162,8 @@ func (r *roller) next() (domain string, waits []Wait) {
 	if r.turn.Stage == Rolling {
 		return first.Domain, []Wait{{For: Rolled, Domain: r.turn.Domain, Since: r.lastProgress()}}
 	}
+	// Such a domain would hold up all others for good, and its turn makes no further one weak.
+	first = cmp.Or(r.find(Member.halted), first)
 	since := r.turn.Since
 	for _, m := range r.members {
 		if m.Build.OutdatedAt.After(since) {
@@ -183,7 +185,7 @@ func (r *roller) next() (domain string, waits []Wait) {
 		waits = append(waits, Wait{For: Soak, Domain: r.turn.Domain, Since: r.turn.Since, Until: r.turn.Since.Add(r.policy.Soak)})
 	}
 	wait(r.turn.Stage != "" && r.policy.Manual && !r.policy.Approved, Approval)
-	waitFor(OtherDomain, func(m Member) bool { return m.Domain != first.Domain && !m.Evacuated && m.weak() })
+	waitFor(OtherDomain, func(m Member) bool { return m.Domain != first.Domain && !m.Evacuated && m.weak() && !m.halted() })
 	waitFor(Version, func(m Member) bool { return m.Domain == first.Domain && m.eligible() && m.awaitsVersion() })
 	unsettled := r.find(func(m Member) bool {
 		return r.at.Now.Sub(m.Build.OutdatedAt) < quiet || m.Build.Reverted || m.Domain != first.Domain && !m.closed()
