@@ -31,6 +31,8 @@ func (w *World) guard() {
 		switch {
 		case w.manifest.placement.Rollout.Strategy != api.OneDomainAtATime || d.owner == "":
 			d.guarded = false
+		case !w.unadmitted && !slices.ContainsFunc(entries.Of(w.stored), named(d.entry)):
+			d.guarded = false // all its machines are about to go
 		case !w.unadmitted && w.caughtUp(w.stored) && (d.paused() || entries.IsOnDelete(d.object)):
 			d.guarded = true
 		}
