@@ -41,6 +41,11 @@ func TestRollouts(t *testing.T) {
 			image bad
 			settle
 			WRITE gate`,
+		"a hand-written entry that works in an evacuated domain keeps its upgrade's turn": `
+			WRITE entry old 2 in=c; entry md 2 in=a
+			WRITE evacuate c
+			settle
+			WRITE upgrade`,
 		"turning it off in the middle is warned of": `
 			WRITE pool p 3; gate manual
 			settle

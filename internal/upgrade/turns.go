@@ -73,9 +73,10 @@ func Share(s Situation) Turns {
 
 // stalled reports whether a MachineDeployment that holds a turn is not worth waiting for. e is zero if its entry has gone.
 func (s Situation) stalled(md *clusterv1.MachineDeployment, e entries.Entry) bool {
-	if e.Name == "" || entries.IsLeaving(e) || !md.DeletionTimestamp.IsZero() || s.Topology.Layout.IsEvacuated(s.Topology.Domain(e)) {
+	evacuated := s.Topology.Layout.IsEvacuated(s.Topology.Domain(e))
+	if e.Name == "" || entries.IsLeaving(e) || !md.DeletionTimestamp.IsZero() || evacuated && entries.Pool(e) != "" {
 		return true
 	}
 	machines := s.Live.Machines[e.Name]
-	return s.MoveWaits && (inventory.Available(machines) == 0 || slices.ContainsFunc(machines, func(m *clusterv1.Machine) bool { return entries.Overdue(m, s.Now) }))
+	return (s.MoveWaits || evacuated) && (inventory.Available(machines) == 0 || slices.ContainsFunc(machines, func(m *clusterv1.Machine) bool { return entries.Overdue(m, s.Now) }))
 }

@@ -22,7 +22,7 @@ type deployment struct {
 	owner string
 	// guarded says that it has been behind a gate since the pools began to roll one domain at a time.
 	guarded bool
-	// outran says that a new template reached it after its first gate was stored, and before that gate did.
+	// outran says that a new template reached it after OnDelete was first stored for it, and before that did.
 	outran bool
 }
 
@@ -63,7 +63,7 @@ func (w *World) update(d *deployment, edit func(*clusterv1.MachineDeployment)) {
 	edit(&md)
 	md.ResourceVersion = strconv.Itoa(w.changes)
 	if d.object = &md; d.build() != before {
-		d.outran = !d.guarded && !entries.IsOnDelete(&md) && entries.IsShut(entries.ByName(entries.Of(w.stored))[d.entry])
+		d.outran = !d.guarded && !entries.IsOnDelete(&md) && entries.ByName(entries.Of(w.stored))[d.entry].Rollout.Strategy.Type == clusterv1.OnDeleteMachineDeploymentStrategyType
 		for _, m := range d.machines {
 			w.set(d, m, m.state)
 		}
