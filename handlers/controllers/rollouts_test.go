@@ -46,6 +46,14 @@ func TestRollouts(t *testing.T) {
 			WRITE evacuate c
 			settle
 			WRITE upgrade`,
+		"a pool that shrinks as its gate closes keeps its running machines": `
+			WRITE pool p 2 in=c; gate
+			settle
+			image bad
+			WRITE pool p 4..4
+			settle
+			WRITE evacuate c
+			WRITE pool p 0..2`,
 		"turning it off in the middle is warned of": `
 			WRITE pool p 3; gate manual
 			settle

@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/cluster-api/util/conditions"
 
 	"github.com/capi-faultline/faultline/internal/pool"
+	"github.com/capi-faultline/faultline/pkg/api"
 	"github.com/capi-faultline/faultline/pkg/inventory"
 )
 
@@ -21,6 +22,8 @@ type Live struct {
 	Deployments map[string]*clusterv1.MachineDeployment
 	// Machines are oldest first.
 	Machines map[string][]*clusterv1.Machine
+	// Gating says that the pools roll one domain at a time, so that an open gate may close at any moment.
+	Gating bool
 
 	version  string
 	deferred sets.Set[string]
@@ -97,6 +100,7 @@ func (l Live) of(name string) pool.Live {
 		n, _ := intstr.GetScaledValueFromIntOrPercent(limit, int(live.Replicas), false) // Cluster API refuses one that cannot be read
 		live.Replacing = int32(min(n, pool.Largest))
 	}
+	live.OldFirst = live.OldFirst || l.Gating && md.Labels[api.PoolLabel] != "" && l.Outdated(name) > 0
 	switch {
 	case l.AwaitsUpgrade(name) && l.deferred.Has(name):
 		live.Held = pool.DeferredUpgrade

@@ -83,6 +83,7 @@ func (w Write) Prepare() (*topology.Topology, Verdict) {
 	if !c.read(c.route(w.Cluster, w.Family)) {
 		return nil, c.verdict
 	}
+	c.live.Gating = rollout.Gated(c.next.Layout)
 	c.releaseClaimed()
 	c.edited = c.editsPools()
 	c.expandPools()

@@ -22,7 +22,8 @@ type deployment struct {
 	owner string
 	// guarded says that it has been behind a gate since the pools began to roll one domain at a time.
 	guarded bool
-	// outran says that a new template reached it after OnDelete was first stored for it, and before that did.
+	// outran says that a new template reached it after OnDelete was first stored for it, and before that did,
+	// or that the autoscaler has grown it behind a gate while an edit was on its way.
 	outran bool
 }
 
@@ -81,6 +82,7 @@ func (w *World) scale(d *deployment, replicas int32) {
 func (w *World) autoscale(d *deployment, replicas int32) {
 	if bounds, bounded := boundsOf(d.object.Annotations); bounded && !d.deleting() && bounds.Clamp(replicas) == replicas && replicas != d.replicas() {
 		w.excuse(d.owner, max(0, d.replicas()-replicas))
+		d.outran = d.outran || replicas > d.replicas() && !w.caughtUp(w.stored) && entries.IsOnDelete(d.object)
 		w.scale(d, replicas)
 	}
 }
@@ -127,7 +129,7 @@ func (w *World) reconcileDeployment(d *deployment) {
 	case total > replicas:
 		if d.outran {
 			d.outran = false
-			w.excuse(d.owner, 1) // a documented limit: admission cannot see a change that Cluster API is about to make
+			w.excuse(d.owner, 1) // a documented limit: admission cannot see a change that others are about to make
 		}
 		w.set(d, firstToGo(slices.DeleteFunc(slices.Clone(old), func(m *machine) bool { return m.build != old[0].build })), deleting)
 	}

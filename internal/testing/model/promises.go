@@ -146,7 +146,7 @@ const maxMade = 250
 // checkPools holds each pool that needs no dead domain to what a new Cluster would get.
 func (w *World) checkPools() {
 	fresh, _ := w.admit(w.manifest.object(), nil, "kubectl")
-	outdated := func(d *deployment) bool { return d.guarded && d.outdated() }
+	outdated := func(d *deployment) bool { return d != nil && d.guarded && d.outdated() }
 	if slices.ContainsFunc(w.deployments, outdated) || rollout.TurnOf(w.stored).Stage != "" || upgrade.Stored(w.stored).Extra > 0 {
 		fresh = nil // a dead domain holds up a rollout, whose marks are in the entries
 	}
@@ -164,6 +164,9 @@ func (w *World) checkPools() {
 		}
 		if slices.ContainsFunc(domains, func(d string) bool { return w.health[d] == dead }) {
 			continue
+		}
+		if stranded && slices.ContainsFunc(stored, func(e entries.Entry) bool { return outdated(w.deployment(e.Name)) }) {
+			continue // it cannot shrink before it has rolled, and nothing rolls in an evacuated domain
 		}
 		if slices.ContainsFunc(stored, entries.IsMoving) {
 			w.failf("the move of the pool %s has not ended:\n%s", p.Name, w.Status())
