@@ -54,6 +54,16 @@ func TestRollouts(t *testing.T) {
 			settle
 			WRITE evacuate c
 			WRITE pool p 0..2`,
+		"a dead domain that the pools are leaving holds no rollout up": `
+			WRITE pool p 2each
+			settle
+			image bad
+			settle
+			kill a
+			WRITE gate order=c,a
+			image third
+			WRITE pool p 3 in=b,c
+			run 245 40`,
 		"turning it off in the middle is warned of": `
 			WRITE pool p 3; gate manual
 			settle

@@ -185,7 +185,7 @@ func (r *roller) next() (domain string, waits []Wait) {
 		waits = append(waits, Wait{For: Soak, Domain: r.turn.Domain, Since: r.turn.Since, Until: r.turn.Since.Add(r.policy.Soak)})
 	}
 	wait(r.turn.Stage != "" && r.policy.Manual && !r.policy.Approved, Approval)
-	waitFor(OtherDomain, func(m Member) bool { return m.Domain != first.Domain && !m.Evacuated && m.weak() && !m.halted() })
+	waitFor(OtherDomain, func(m Member) bool { return m.Domain != first.Domain && m.weak() && !m.halted() && r.uses(m.Domain) })
 	waitFor(Version, func(m Member) bool { return m.Domain == first.Domain && m.eligible() && m.awaitsVersion() })
 	unsettled := r.find(func(m Member) bool {
 		return r.at.Now.Sub(m.Build.OutdatedAt) < quiet || m.Build.Reverted || m.Domain != first.Domain && !m.closed()
@@ -242,4 +242,9 @@ func (r *roller) progress() map[string]Progress {
 		}
 	}
 	return domains
+}
+
+// uses reports whether a pool is to stay in a domain. One that all are leaving holds no rollout up, since they may need that rollout to leave.
+func (r *roller) uses(domain string) bool {
+	return r.find(func(m Member) bool { return m.Domain == domain && !m.Evacuated && !m.Leaving }) != nil
 }
