@@ -214,8 +214,9 @@ func (w *World) compare(stored, fresh []entries.Entry) {
 // checkAtRest is for a World in which every domain works.
 func (w *World) checkAtRest() {
 	for _, d := range w.deployments {
-		if d.guarded && slices.Contains(w.manifest.evacuated, d.domain()) {
-			continue // nothing rolls in an evacuated domain
+		p := w.manifest.pool(d.owner)
+		if d.guarded && (slices.Contains(w.manifest.evacuated, d.domain()) || p != nil && len(w.manifest.usable(p)) == 0) {
+			continue // nothing rolls in an evacuated domain, so a pool that has no other may not finish its move
 		}
 		if d.deleting() || len(d.machines) != int(d.replicas()) || d.count(available) != d.replicas() {
 			w.failf("%s asks for %d Machines and has %d:\n%s", d.entry, d.replicas(), len(d.machines), w.Status())
