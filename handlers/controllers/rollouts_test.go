@@ -64,6 +64,14 @@ func TestRollouts(t *testing.T) {
 			image third
 			WRITE pool p 3 in=b,c
 			run 245 40`,
+		"machines that never came hold no rollout up once they are leaving": `
+			WRITE gate; pool p in=b,c
+			settle
+			image bad
+			settle
+			WRITE pool q entry=b:md
+			settle
+			WRITE drop q; pool p replaces=q`,
 		"turning it off in the middle is warned of": `
 			WRITE pool p 3; gate manual
 			settle

@@ -58,8 +58,12 @@ func (m Member) due() bool { return m.eligible() && m.Build.Outdated > 0 }
 
 func (m Member) whole() bool { return m.Live.Available >= max(m.Live.Machines, m.Live.Replicas) }
 
-// weak disregards the surge of a member that is frozen, which only its own turn can end.
+// weak disregards the surge of a member that is frozen, which only its own turn can end, and a
+// leaving member's Machines that never had a Node, which nothing will mend.
 func (m Member) weak() bool {
+	if m.Leaving {
+		return m.Build.Unready > 0
+	}
 	return !m.whole() && (!m.Build.Frozen || m.Live.Available < m.Live.Replicas)
 }
 
