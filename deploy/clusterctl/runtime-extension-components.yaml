@@ -223,6 +223,7 @@ spec:
         - serve
         - --webhook-cert-dir=/etc/faultline/tls
         - --leader-elect
+        - --max-concurrent-rebalances=10
         env:
         - name: POD_NAMESPACE
           valueFrom:

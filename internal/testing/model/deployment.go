@@ -22,7 +22,7 @@ type deployment struct {
 	owner string
 	// guarded says that it has been behind a gate since the pools began to roll one domain at a time.
 	guarded bool
-	// outran says that a new template reached it after OnDelete was first stored for it, and before that did,
+	// outran says that it began to roll after OnDelete was first stored for it, and before that arrived,
 	// or that the autoscaler has grown it behind a gate while an edit was on its way.
 	outran bool
 }
@@ -59,12 +59,14 @@ func (w *World) deployment(entry string) *deployment {
 }
 
 func (w *World) update(d *deployment, edit func(*clusterv1.MachineDeployment)) {
-	md, before := *d.object, d.build()
+	md, before, rolled := *d.object, d.build(), d.rolls()
 	w.changes++
 	edit(&md)
 	md.ResourceVersion = strconv.Itoa(w.changes)
-	if d.object = &md; d.build() != before {
-		d.outran = !d.guarded && !entries.IsOnDelete(&md) && entries.ByName(entries.Of(w.stored))[d.entry].Rollout.Strategy.Type == clusterv1.OnDeleteMachineDeploymentStrategyType
+	if d.object = &md; !rolled && d.rolls() {
+		d.outran = !d.guarded && entries.ByName(entries.Of(w.stored))[d.entry].Rollout.Strategy.Type == clusterv1.OnDeleteMachineDeploymentStrategyType
+	}
+	if d.build() != before {
 		for _, m := range d.machines {
 			w.set(d, m, m.state)
 		}
