@@ -25,7 +25,7 @@ func TestPlanCountsTheMembersThatAreReplaced(t *testing.T) {
 		{oneDomain, threeDomains, "(2 of 3, "},
 		{"failureDomains: [{name: a}, {name: b}, {name: c}, {name: d}]", "failureDomains: [{name: a}, {name: b}, {name: c}, {name: d, controlPlane: false}]", "(0 to 1 of 3, "},
 	} {
-		_, text := run(t, "table", []string{class, withPlacement("c", test[1])}, class, withPlacement("c", test[0]))
+		_, text := run(t, "table", []string{class, withPlacement(test[1])}, class, withPlacement(test[0]))
 		assert.Contains(t, text, test[2])
 	}
 }
@@ -35,7 +35,7 @@ func TestAControlPlaneThatIsNotMovedIsShownWhereItStays(t *testing.T) {
 		withControlPlane(t, "RKE2ControlPlane"): threeDomains,
 		example(t, "dev/clusterclass.yaml"):     threeDomains + ", rebalanceControlPlane: false",
 	} {
-		p, text := run(t, "table", []string{class, withPlacement("c", placement)}, class, withPlacement("c", oneDomain))
+		p, text := run(t, "table", []string{class, withPlacement(placement)}, class, withPlacement(oneDomain))
 		assert.Regexp(t, `control plane +3 +- +-\n\nQuorum survives the loss of any one domain: no\n`, text)
 		assert.Contains(t, text, "to move it by hand, delete one Machine in a, then one in a, each time")
 		assert.False(t, p.Disruptive())
@@ -46,10 +46,10 @@ func TestAHostedControlPlaneHasNoMachines(t *testing.T) {
 	class := regexp.MustCompile(`(?m)^    machineInfrastructure:\n.*\n`).ReplaceAllString(withControlPlane(t, "KamajiControlPlane"), "")
 	class = regexp.MustCompile(`(?s)      settings:.*`).ReplaceAllString(class, "")
 	for _, cluster := range []string{
-		withPlacement("c", twoDomains),
-		edit(t, withPlacement("c", threeDomains), "{name: c}, spec", "{name: c, annotations: {capi-faultline.github.io/evacuate: 'a,b,c'}}, spec"),
+		withPlacement(twoDomains),
+		edit(t, withPlacement(threeDomains), "{name: c}, spec", "{name: c, annotations: {capi-faultline.github.io/evacuate: 'a,b,c'}}, spec"),
 	} {
-		p, text := run(t, "table", []string{class, cluster}, class, withPlacement("c", threeDomains))
+		p, text := run(t, "table", []string{class, cluster}, class, withPlacement(threeDomains))
 		assert.Empty(t, p.Refusals())
 		assert.NotContains(t, text, "control plane")
 		assert.NotContains(t, text, "Quorum")

@@ -17,16 +17,16 @@ func repeat(n int, format string) string {
 	return strings.Join(items, ", ")
 }
 
-func withPlacement(name, placement string) string {
-	return fmt.Sprintf("{apiVersion: cluster.x-k8s.io/v1beta2, kind: Cluster, metadata: {name: %s}, spec: {topology: {classRef: {name: dev}, version: v1.34.0, "+
-		"controlPlane: {replicas: 3}, variables: [{name: placement, value: {%s}}]}}}", name, placement)
+func withPlacement(placement string) string {
+	return fmt.Sprintf("{apiVersion: cluster.x-k8s.io/v1beta2, kind: Cluster, metadata: {name: c}, spec: {topology: {classRef: {name: dev}, version: v1.34.0, "+
+		"controlPlane: {replicas: 3}, variables: [{name: placement, value: {%s}}]}}}", placement)
 }
 
 // Cluster API's own code validates the schema, with its budget for CEL, and then the value.
 func TestClusterAPITakesAClusterAtTheLimits(t *testing.T) {
 	class := edit(t, example(t, "dev/clusterclass.yaml"), "          - name: standard\n", "          - name: standard\n          - "+
 		strings.ReplaceAll(repeat(98, "name: c%d"), ", ", "\n          - ")+"\n")
-	p, text := run(t, "table", []string{class, withPlacement("c", fmt.Sprintf("enableStorageGroups: true, failureDomains: [%s], workerPools: [%s]",
+	p, text := run(t, "table", []string{class, withPlacement(fmt.Sprintf("enableStorageGroups: true, failureDomains: [%s], workerPools: [%s]",
 		repeat(100, "{name: z%d, storageGroup: 1, nodeLabels: {"+repeat(64, "l%d: v")+"}}"), repeat(200, "{name: p%d, class: worker, replicas: 1, failureDomains: [z1]}")))})
 	assert.Empty(t, p.Refusals())
 	assert.Contains(t, text, "pool p199")
@@ -43,7 +43,7 @@ func TestWhatIsPastTheLimitsIsRefusedInBoundedMemory(t *testing.T) {
 		"and 99 more":                 "failureDomains: [" + repeat(100, "{name: z%d"+long+"}") + "], workerPools: [" + repeat(200, "{name: p%d, class: worker, replicas: 1, failureDomains: ["+repeat(100, "u%d")+"]}") + "]",
 	} {
 		var before, after goruntime.MemStats
-		texts := []string{example(t, "dev/clusterclass.yaml"), withPlacement("c", placement)}
+		texts := []string{example(t, "dev/clusterclass.yaml"), withPlacement(placement)}
 		goruntime.ReadMemStats(&before)
 		_, text := run(t, "table", texts)
 		goruntime.ReadMemStats(&after)

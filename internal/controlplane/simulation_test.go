@@ -235,16 +235,15 @@ func TestARedefinedDomainLosesItsMembersAlone(t *testing.T) {
 
 func TestNoInterruptionLeavesAMarkOrTakesTheUsers(t *testing.T) {
 	theirs := now.Add(-time.Hour)
-	for name, interrupt := range map[string]func(*simulation) (after time.Time){
-		"an undo":                  func(s *simulation) time.Time { s.offer("a", "b", "c", "gone"); return time.Time{} },
-		"an upgrade":               func(s *simulation) time.Time { s.version = "next"; return time.Time{} },
-		"scaling":                  func(s *simulation) time.Time { s.Object.Replicas, s.fewest = 5, 5; return time.Time{} },
-		"the user's rollout.after": func(s *simulation) time.Time { s.Object.After = theirs; return theirs },
-		"downtime": func(s *simulation) time.Time {
+	for name, interrupt := range map[string]func(*simulation){
+		"an undo":                  func(s *simulation) { s.offer("a", "b", "c", "gone") },
+		"an upgrade":               func(s *simulation) { s.version = "next" },
+		"scaling":                  func(s *simulation) { s.Object.Replicas, s.fewest = 5, 5 },
+		"the user's rollout.after": func(s *simulation) { s.Object.After = theirs },
+		"downtime": func(s *simulation) {
 			for s.kubeadm() {
 				s.Now = s.Now.Add(time.Minute)
 			}
-			return time.Time{}
 		},
 	} {
 		for _, layout := range []string{"gone a b", "a b gone", "a gone a"} {
@@ -253,7 +252,8 @@ func TestNoInterruptionLeavesAMarkOrTakesTheUsers(t *testing.T) {
 				for step := range steps {
 					[]func() bool{s.faultline, s.kubeadm}[step%2]()
 				}
-				after := interrupt(s)
+				interrupt(s)
+				after := map[string]time.Time{"the user's rollout.after": theirs}[name]
 				if problem := s.finish(); name != "scaling" || !strings.HasPrefix(problem, "only") {
 					require.Empty(t, problem, "%s after %d steps of %s", name, steps, layout)
 				}

@@ -45,8 +45,8 @@ type Decision struct {
 func (s Situation) Decide() Decision {
 	decided := s.inner().Decide()
 	d := Decision{Mark: decided.Marks.Domains}
-	if after, _ := Cutoff(s.Members, s.Layout.ControlPlane); decided.Wait == controlplane.ForPlace && !after.After(s.Now) {
-		d.After, d.Mark = after, strings.Join(s.Layout.ControlPlane, ",")
+	if after, _ := Cutoff(s.Members, s.ControlPlane); decided.Wait == controlplane.ForPlace && !after.After(s.Now) {
+		d.After, d.Mark = after, strings.Join(s.ControlPlane, ",")
 	}
 	for _, note := range decided.Notes {
 		d.Notes = append(d.Notes, report.Note(note))
