@@ -66,7 +66,7 @@ func (r Rollout) Run(ctx context.Context, c client.Client, out io.Writer) error 
 	return err
 }
 
-// read surveys the Cluster. status asks for an approval a moment before the controller has stored the end of the turn, so this waits for that.
+// read surveys the Cluster. status shows a domain as done a moment before the controller has stored the end of the turn, so this waits for that.
 func (r Rollout) read(ctx context.Context, c client.Client) (cluster *clusterv1.Cluster, s survey.Survey, err error) {
 	err = wait.PollUntilContextTimeout(ctx, 200*time.Millisecond, time.Minute, true, func(ctx context.Context) (done bool, err error) {
 		cluster = &clusterv1.Cluster{}

@@ -44,6 +44,8 @@ func TestTheRolloutCommands(t *testing.T) {
 	assert.Contains(t, say(gated("Automatic", rolled), commands.Approve), "Error: the rollout needs no approval")
 	assert.Contains(t, say(gated("Manual", `{"domain":"b","stage":"Rolling"}`), commands.Approve), "Error: b is still rolling")
 
+	assert.NotContains(t, status(t, gated("Manual", `{"domain":"a","stage":"Rolling"}`), "table"), "needs approval", "the end of the turn is not stored yet")
+
 	w := gated("Manual", rolled)
 	const asks, paused = "Waiting: the rollout needs approval to go on from a to b\n  faultline rollout approve -n default c\n", "Waiting: the rollout is paused\n"
 	assert.Contains(t, status(t, w, "table"), "rollout         -             done   waiting\n")

@@ -14,8 +14,10 @@ import (
 	"github.com/capi-faultline/faultline/internal/controlplane"
 	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/kube"
+	"github.com/capi-faultline/faultline/internal/pool"
 	"github.com/capi-faultline/faultline/internal/prepare"
 	"github.com/capi-faultline/faultline/internal/review"
+	"github.com/capi-faultline/faultline/internal/rollout"
 	"github.com/capi-faultline/faultline/internal/status"
 )
 
@@ -50,6 +52,10 @@ func Take(ctx context.Context, r kube.Reader, cluster, stored *clusterv1.Cluster
 	s.ControlPlane.Now = now
 	s.Rebalance = s.ControlPlane.Decide()
 	s.Pending = len(o.Verdict.Refusals) == 0 && Differ(o.Cluster, stored)
+	if next := o.Verdict.Rollout; next != nil && rollout.TurnOf(stored).Stage == pool.Rolling {
+		// Until the end of a turn is stored it can still be taken back, and cannot be approved.
+		next.Waits = slices.DeleteFunc(next.Waits, func(w pool.Wait) bool { return w.For == pool.Approval })
+	}
 	subject := o.Subject()
 	subject.Pending = s.Pending
 	s.Notes = slices.Concat(s.Rebalance.Notes, subject.Progress(now), s.Notes)
