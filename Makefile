@@ -25,7 +25,7 @@ test-unit: ## Run the tests that need no cluster
 
 # The tests mostly wait for Machines, so more of them run at once than there are cores.
 test-e2e: ## Run the tests on local management clusters
-	go -C test test -count=1 -timeout 60m -p 2 -parallel 4 $(TESTFLAGS) ./...
+	go -C test test -count=1 -timeout 60m -p 1 -parallel 4 $(TESTFLAGS) ./...
 
 record: ## Record the examples and the moves that the upgrade tests lack
 	FAULTLINE_TEST_RECORD=1 go -C test test -count=1 -timeout 60m -parallel 4 -run 'Example|RecordMoves' ./e2e

@@ -94,7 +94,7 @@ func TestADeadDomainIsLeft(t *testing.T) {
 			before := s.Expect(scene.Layout{cp: "a b c", "p": "a c"})
 			s.Kill("c")
 			s.CLI("evacuate", "c", "c")
-			status := s.Status("unless a health check removes it, delete it")
+			status := s.Status("unless a health check removes these, delete them")
 			assert.Contains(t, status, "Quorum survives the loss of any one domain: no")
 			if healthCheck != "" {
 				s.Apply(strings.Replace(cluster, "    controlPlane:\n", "    controlPlane:\n"+healthCheck, 1))
