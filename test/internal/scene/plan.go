@@ -86,7 +86,12 @@ func (s *Scene) AssertForeseen(before, after *live.State) {
 			disrupted = append(disrupted, name)
 		}
 	}
-	assert.ElementsMatch(s.t, before.Rolled(after), replaced, "what plan says is replaced")
+	// A rebalancing leaves the control plane's spec as it was, so only its Machines tell.
+	rolled, members := before.Rolled(after), live.ControlPlane
+	if len(before.Gone(after)[members]) > 0 && len(after.Machines[members]) >= len(before.Machines[members]) && !slices.Contains(rolled, members) {
+		rolled = append(rolled, members)
+	}
+	assert.ElementsMatch(s.t, rolled, replaced, "what plan says is replaced")
 	assert.Subset(s.t, disrupted, slices.Collect(maps.Keys(before.Gone(after))), "where plan says that Machines go")
 	assert.Equal(s.t, len(disrupted) > 0, code == 2, "plan's exit code")
 }
