@@ -30,7 +30,8 @@ type Result struct {
 func (r Result) Moving() bool { return len(r.Slots) > 0 && r.Slots[0].Phase != Steady }
 
 // Step returns what a pool's entries are to be now. have holds the entries that are stored, its own
-// and those that it replaces. Stepping the result again changes nothing until something live does.
+// and those that it replaces. Stepping the result again changes nothing until something live does,
+// or until Cluster API has seen that the leaving entries are gone.
 func Step(want Want, have []Slot, at Moment) Result {
 	want.Shares = spill(want, have, at)
 	p := newPlan(want, have)
@@ -82,7 +83,9 @@ type plan struct {
 	displaces, underway bool
 	// retargeted says that the targets are not the stored ones, as after an edit.
 	retargeted bool
-	move       Move
+	// dismissed says that this step removes the leaving entries.
+	dismissed bool
+	move      Move
 }
 
 func newPlan(want Want, have []Slot) *plan {
@@ -125,8 +128,9 @@ func (p *plan) unfinished(at Moment) bool {
 	if len(p.leaving) > 0 || slices.ContainsFunc(p.seats, func(s seat) bool { return s.surplus() > 0 }) {
 		return true
 	}
-	// Nothing but the move remembers an autoscaled pool's size, until its MachineDeployments ask for it.
-	return p.autoscaled && (p.underway && !at.Seen || slices.ContainsFunc(p.seats, func(s seat) bool {
+	// Nothing but the move remembers an autoscaled pool's size, until its MachineDeployments ask for it. Cluster API
+	// would also lower the minimums before it deletes the leaving entries, and the autoscaler take the new Nodes in between.
+	return p.autoscaled && (p.dismissed || p.underway && !at.Seen || slices.ContainsFunc(p.seats, func(s seat) bool {
 		short := s.target > max(s.share.Bounds.Min, s.slot.Live.Replicas)
 		return s.slot.Live.Replicas > s.share.Bounds.Max || short && (p.displaces || p.underway)
 	}))

@@ -75,6 +75,22 @@ func TestStep(t *testing.T) {
 	}
 }
 
+func TestRaisedMinimumsOutlastTheLeavingEntry(t *testing.T) {
+	want := pool.Want{Autoscaled: true, Shares: []pool.Share{{Entry: "a", Domain: "a", Bounds: pool.Bounds{Min: 1, Max: 4}}}}
+	stays, leaves, move := running("a", 4, 4), running("b", 2, 2), &pool.Move{Size: 4, Since: start}
+	stays.Autoscaled, stays.Phase, stays.Target, stays.Move = true, pool.Growing, 4, move
+	leaves.Autoscaled, leaves.Phase, leaves.Move = true, pool.Leaving, move
+	slots := []pool.Slot{stays, leaves}
+	for _, step := range []struct {
+		seen  bool
+		least int32
+	}{{true, 4}, {false, 4}, {true, 1}} {
+		slots = pool.Step(want, slots, pool.Moment{Now: start, Seen: step.seen}).Slots
+		require.Len(t, slots, 1)
+		assert.Equal(t, pool.Bounds{Min: step.least, Max: 4}, slots[0].Bounds)
+	}
+}
+
 // If the controller's step changed something each time, it would write for ever.
 func TestAStepOfAStepChangesNothing(t *testing.T) {
 	random := rand.New(rand.NewPCG(13, 13))
@@ -98,6 +114,9 @@ func TestAStepOfAStepChangesNothing(t *testing.T) {
 			return slots
 		}
 		next := step(have, start)
+		if want.Autoscaled && len(next) < len(have) {
+			next = step(next, start) // the move outlasts the leaving entries by one step
+		}
 		require.Equal(t, next, step(next, start.Add(time.Hour)), "%+v from %+v", want, have)
 	}
 }
