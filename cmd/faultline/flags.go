@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
@@ -14,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/suggest"
 )
@@ -74,4 +76,15 @@ func (f *format) Set(value string) error {
 	}
 	f.value = value
 	return nil
+}
+
+// bindStuckAfter adds --stuck-after, and refuses a value that would call every new Machine stuck.
+func bindStuckAfter(cmd *cobra.Command, into *time.Duration) {
+	cmd.Flags().DurationVar(into, "stuck-after", time.Duration(entries.DefaultPatience), "How long a machine may take to come. A wait that lasts longer is called stuck.")
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		if *into < time.Second {
+			return errors.New("--stuck-after must be 1s or more; give it the time that your slowest machine takes, such as 45m")
+		}
+		return nil
+	}
 }

@@ -21,6 +21,7 @@ import (
 	"github.com/capi-faultline/faultline/handlers/admission"
 	"github.com/capi-faultline/faultline/handlers/controllers"
 	"github.com/capi-faultline/faultline/handlers/hooks"
+	"github.com/capi-faultline/faultline/internal/controlplane"
 	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/server"
 )
@@ -29,7 +30,7 @@ type serveOptions struct {
 	kubeconfig, healthAddr                    string
 	hooksOnly, leaderElect                    bool
 	leaseDuration, renewDeadline, retryPeriod time.Duration
-	maxConcurrentRebalances                   int
+	controllers                               controllers.Options
 	server                                    server.Options
 	manager                                   flags.ManagerOptions
 	logging                                   *logs.Options
@@ -57,14 +58,15 @@ func newServe() *cobra.Command {
 	f.DurationVar(&o.leaseDuration, "leader-elect-lease-duration", 15*time.Second, "How long the other replicas wait for a silent leader.")
 	f.DurationVar(&o.renewDeadline, "leader-elect-renew-deadline", 10*time.Second, "How long the leader tries to renew its lease before it exits.")
 	f.DurationVar(&o.retryPeriod, "leader-elect-retry-period", 2*time.Second, "Time between attempts to take or renew the lease.")
-	f.IntVar(&o.maxConcurrentRebalances, "max-concurrent-rebalances", controllers.DefaultMaxConcurrentRebalances, "How many control planes are rebalanced at once. Evacuations go first.")
+	f.IntVar(&o.controllers.MaxConcurrentRebalances, "max-concurrent-rebalances", controlplane.DefaultPlaces, "How many control planes are rebalanced at once. Evacuations go first.")
+	bindStuckAfter(cmd, &o.controllers.StuckAfter)
 	flags.AddManagerOptions(f, &o.manager)
 	logsv1.AddFlags(o.logging, f)
 	return cmd
 }
 
 func (o *serveOptions) run(ctx context.Context) error {
-	if o.maxConcurrentRebalances < 1 {
+	if o.controllers.MaxConcurrentRebalances < 1 {
 		return errors.New("--max-concurrent-rebalances must be 1 or more; to keep a control plane still, set its placement.rebalanceControlPlane to false")
 	}
 	if err := logsv1.ValidateAndApply(o.logging, nil); err != nil {
@@ -96,8 +98,8 @@ func (o *serveOptions) addAPIServerParts(ctx context.Context, mgr manager.Manage
 	if err != nil {
 		return fmt.Errorf("watching Cluster API's objects; check that it is installed: %w", err)
 	}
-	admission.Webhooks{Cached: cached, Live: kube.Direct(mgr.GetAPIReader())}.Register(mgr.GetWebhookServer())
-	return controllers.SetupWithLimit(mgr, cached, o.maxConcurrentRebalances)
+	admission.Webhooks{Cached: cached, Live: kube.Direct(mgr.GetAPIReader()), StuckAfter: o.controllers.StuckAfter}.Register(mgr.GetWebhookServer())
+	return o.controllers.Setup(mgr, cached)
 }
 
 // Leader election, and checking who reads the metrics.

@@ -24,6 +24,7 @@ func newStatus() *cobra.Command {
 	output := bindFormat(cmd, "table", "json", "yaml")
 	cmd.Flags().BoolVarP(&all, "all-namespaces", "A", false, "Show the Clusters of every namespace.")
 	cmd.Flags().BoolVarP(&status.Watch, "watch", "w", false, "Print the status again whenever it changes, until Ctrl-C.")
+	bindStuckAfter(cmd, &status.StuckAfter)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if status.Name = strings.Join(args, ""); all && status.Name != "" {
 			return errors.New("a Cluster is found by its namespace; use -n in place of -A")

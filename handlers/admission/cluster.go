@@ -12,6 +12,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
+	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/review"
 )
@@ -59,7 +60,7 @@ func (w Webhooks) reviewCluster(ctx context.Context, cluster, old *clusterv1.Clu
 	if !cluster.Spec.Topology.IsDefined() || !cluster.DeletionTimestamp.IsZero() {
 		return review.Outcome{}, nil
 	}
-	req := review.Request{Cluster: cluster, Stored: old, Mode: mode, Now: time.Now()}
+	req := review.Request{Cluster: cluster, Stored: old, Mode: mode, Now: time.Now(), Patience: entries.Patience(w.StuckAfter)}
 	if mode == review.Advance {
 		return review.Run(ctx, w.Live, req) // such a step cannot be taken back
 	}

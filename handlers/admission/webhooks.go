@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/go-logr/logr"
 	"golang.org/x/sync/errgroup"
@@ -24,6 +25,8 @@ import (
 type Webhooks struct {
 	// Cached answers the usual reads. Live is asked only where a stale answer would do harm.
 	Cached, Live kube.Reader
+	// StuckAfter must be the controllers'.
+	StuckAfter time.Duration
 }
 
 // The webhooks, by their paths.

@@ -74,7 +74,7 @@ func (e Evacuate) try(ctx context.Context, c client.Client) (string, error) {
 		metav1.SetMetaDataAnnotation(&edited.ObjectMeta, api.EvacuateAnnotation, strings.Join(sets.List(after), ","))
 	}
 
-	s, err := survey.Take(ctx, kube.Direct(c), edited, stored)
+	s, err := survey.Take(ctx, kube.Direct(c), edited, stored, 0)
 	switch {
 	case err != nil:
 		return "", err

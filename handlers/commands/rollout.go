@@ -15,6 +15,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/pool"
 	"github.com/capi-faultline/faultline/internal/refusal"
@@ -73,7 +74,7 @@ func (r Rollout) read(ctx context.Context, c client.Client) (cluster *clusterv1.
 		if err := c.Get(ctx, r.Cluster, cluster); err != nil {
 			return false, explain(err)
 		}
-		s, err = survey.Take(ctx, kube.Direct(c), cluster, cluster)
+		s, err = survey.Take(ctx, kube.Direct(c), cluster, cluster, entries.DefaultPatience)
 		next := ptr.Deref(s.Review.Verdict.Rollout, pool.Rollout{}).Turn
 		return r.Verb != Approve || rollout.TurnOf(cluster).Stage != pool.Rolling || next.Ended.IsZero(), err
 	})

@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capi-faultline/faultline/internal/encode"
+	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/status"
 	"github.com/capi-faultline/faultline/internal/survey"
@@ -29,6 +30,8 @@ type Status struct {
 	Namespace, Name string
 	Format          string
 	Watch           bool
+	// StuckAfter is how long a wait may last before it is called stuck. The default is 15 minutes.
+	StuckAfter time.Duration
 }
 
 // Run prints the status. With Watch it prints it again whenever it changes, until ctx ends.
@@ -93,7 +96,7 @@ func (s Status) read(ctx context.Context, r kube.Reader) ([]status.Status, error
 	statuses := []status.Status{}
 	for i := range list.Items {
 		cluster := &list.Items[i]
-		found, err := survey.Take(ctx, r, cluster, cluster)
+		found, err := survey.Take(ctx, r, cluster, cluster, entries.Patience(s.StuckAfter))
 		switch {
 		case err != nil:
 			return nil, err

@@ -24,7 +24,7 @@ type clusterReconciler struct{ *clients }
 const recheck = 10 * time.Second
 
 func (r clusterReconciler) Reconcile(ctx context.Context, cluster *clusterv1.Cluster) (reconcile.Result, error) {
-	s, err := survey.Take(ctx, r.cached, cluster, cluster)
+	s, err := survey.Take(ctx, r.cached, cluster, cluster, r.patience)
 	if err != nil {
 		return reconcile.Result{}, err
 	}
@@ -54,7 +54,7 @@ func (r clusterReconciler) surveyLive(ctx context.Context, cached *clusterv1.Clu
 	if err := r.live.Get(ctx, key, cluster); err != nil {
 		return survey.Survey{}, client.IgnoreNotFound(err)
 	}
-	s, err := survey.Take(ctx, r.live, cluster, cluster)
+	s, err := survey.Take(ctx, r.live, cluster, cluster, r.patience)
 	if err == nil {
 		err = r.live.Get(ctx, key, after)
 	}

@@ -1,6 +1,7 @@
 package controllers
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"reflect"
@@ -23,6 +24,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/capi-faultline/faultline/internal/controlplane"
+	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/pkg/api"
 	"github.com/capi-faultline/faultline/pkg/classes"
@@ -34,27 +36,32 @@ type clients struct {
 	writer       client.Client
 	events       announcer
 	fleet        *controlplane.Fleet
+	patience     entries.Patience
 	// recalled says that fleet knows of the replacements that an earlier leader began. recall guards it.
 	recall   sync.Mutex
 	recalled bool
 }
 
-// DefaultMaxConcurrentRebalances is how many control planes Setup lets be rebalanced at once.
-const DefaultMaxConcurrentRebalances = 10
-
-// Setup adds the controllers to a manager. cached must read from its cache.
-func Setup(mgr manager.Manager, cached kube.Reader) error {
-	return SetupWithLimit(mgr, cached, DefaultMaxConcurrentRebalances)
+// Options adapt the controllers. A field that is zero has its default.
+type Options struct {
+	// MaxConcurrentRebalances is how many control planes are rebalanced at once. The default is 10.
+	MaxConcurrentRebalances int
+	// StuckAfter is how long a wait may last before it is called stuck. The default is 15 minutes.
+	StuckAfter time.Duration
 }
 
-// SetupWithLimit is Setup with another limit on the control planes that are rebalanced at once.
-func SetupWithLimit(mgr manager.Manager, cached kube.Reader, maxConcurrentRebalances int) error {
+// Setup adds the controllers to a manager. cached must read from its cache.
+func Setup(mgr manager.Manager, cached kube.Reader) error { return Options{}.Setup(mgr, cached) }
+
+// Setup adds the controllers to a manager, with these options.
+func (o Options) Setup(mgr manager.Manager, cached kube.Reader) error {
 	c := &clients{
-		cached: cached,
-		live:   kube.Direct(mgr.GetAPIReader()),
-		writer: client.WithFieldOwner(mgr.GetClient(), kube.FieldOwner),
-		events: newAnnouncer(mgr.GetEventRecorderFor(kube.FieldOwner)),
-		fleet:  controlplane.NewFleet(maxConcurrentRebalances),
+		cached:   cached,
+		live:     kube.Direct(mgr.GetAPIReader()),
+		writer:   client.WithFieldOwner(mgr.GetClient(), kube.FieldOwner),
+		events:   newAnnouncer(mgr.GetEventRecorderFor(kube.FieldOwner)),
+		fleet:    controlplane.NewFleet(cmp.Or(o.MaxConcurrentRebalances, controlplane.DefaultPlaces)),
+		patience: entries.Patience(o.StuckAfter),
 	}
 	clusters := builder.ControllerManagedBy(mgr)
 	// Where kubeadm's provider is installed later, its control planes are still polled while they move.

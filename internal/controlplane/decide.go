@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
+	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/status"
 	"github.com/capi-faultline/faultline/internal/topology"
 	"github.com/capi-faultline/faultline/pkg/inventory"
@@ -28,8 +29,9 @@ type Situation struct {
 	// Object is nil for a control plane of another kind, or one that is yet to be made.
 	Object *Object
 	// Granted says that the fleet has a place for it to start a replacement.
-	Granted bool
-	Now     time.Time
+	Granted  bool
+	Now      time.Time
+	Patience entries.Patience
 }
 
 // Decision is what is to be written, and what to tell the user.

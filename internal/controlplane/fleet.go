@@ -12,6 +12,9 @@ import (
 // a place from one replacement to the next, and frees that of a Cluster that has gone.
 const lease = time.Minute
 
+// DefaultPlaces is how many control planes of a fleet are rebalanced at once, unless the user says otherwise.
+const DefaultPlaces = 10
+
 // Fleet bounds how many control planes are rebalanced at once. It is safe for concurrent use.
 type Fleet struct {
 	limit   int

@@ -8,7 +8,6 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/conditions"
 
-	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/status"
 	"github.com/capi-faultline/faultline/internal/words"
 	"github.com/capi-faultline/faultline/pkg/inventory"
@@ -16,7 +15,7 @@ import (
 
 // isStarting reports whether a Machine is the one that the control plane is adding, and still in good time.
 func (s Situation) isStarting(m *clusterv1.Machine) bool {
-	return m == s.Members[len(s.Members)-1] && !inventory.IsAvailable(m) && !isDeleting(m) && !s.layout().isOutside(m) && !entries.Overdue(m, s.Now)
+	return m == s.Members[len(s.Members)-1] && !inventory.IsAvailable(m) && !isDeleting(m) && !s.layout().isOutside(m) && !s.Patience.Overdue(m, s.Now)
 }
 
 // ill returns the members that should be available and are not.
@@ -41,7 +40,7 @@ func (s Situation) blocked() *hold {
 	ill := s.ill()
 	if !slices.ContainsFunc(ill, func(m *clusterv1.Machine) bool {
 		since := cmp.Or(conditions.GetLastTransitionTime(m, clusterv1.MachineAvailableCondition), &m.CreationTimestamp)
-		return s.isEvacuated(m) || s.Now.Sub(since.Time) > entries.Patience
+		return s.isEvacuated(m) || s.Patience.Exhausted(since.Time, s.Now)
 	}) {
 		return nil
 	}

@@ -1,8 +1,6 @@
 package entries
 
 import (
-	"time"
-
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -23,7 +21,8 @@ type Live struct {
 	// Machines are oldest first.
 	Machines map[string][]*clusterv1.Machine
 	// Gating says that the pools roll one domain at a time, so that an open gate may close at any moment.
-	Gating bool
+	Gating   bool
+	Patience Patience
 
 	version  string
 	deferred sets.Set[string]
@@ -110,12 +109,4 @@ func (l Live) of(name string) pool.Live {
 		live.Held = pool.Unpause
 	}
 	return live
-}
-
-// Patience is how long a machine may take to come. A wait that lasts longer is called stuck.
-const Patience = 15 * time.Minute
-
-// Overdue reports whether a Machine should have become available long ago.
-func Overdue(m *clusterv1.Machine, now time.Time) bool {
-	return !inventory.IsAvailable(m) && m.DeletionTimestamp.IsZero() && now.Sub(m.CreationTimestamp.Time) > Patience
 }

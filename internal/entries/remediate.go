@@ -25,7 +25,7 @@ func (l Live) ToRemediate(name string, sets *Sets, now time.Time) (*clusterv1.Ma
 		}
 	}
 	for _, m := range l.Machines[name] {
-		failed := collections.IsUnhealthyAndOwnerRemediated(m) || IsOnDelete(md) && !m.Status.NodeRef.IsDefined() && Overdue(m, now)
+		failed := collections.IsUnhealthyAndOwnerRemediated(m) || IsOnDelete(md) && !m.Status.NodeRef.IsDefined() && l.Patience.Overdue(m, now)
 		if !failed || !m.DeletionTimestamp.IsZero() || !conditions.IsFalse(m, clusterv1.MachineUpToDateCondition) {
 			continue
 		}

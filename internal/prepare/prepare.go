@@ -36,8 +36,9 @@ type Write struct {
 	// Live is what exists of the Cluster now.
 	Live inventory.Inventory
 	// Sets holds the MachineSets of the entries that a rollout needs them of.
-	Sets map[string]*entries.Sets
-	Now  time.Time
+	Sets     map[string]*entries.Sets
+	Now      time.Time
+	Patience entries.Patience
 	// Advance lets moves go on even if the write edits nothing. Only faultline's controller writes so,
 	// and so applying a manifest again never changes what is stored.
 	Advance bool
@@ -116,7 +117,7 @@ func (w Write) Leave() Verdict {
 
 func (w Write) begin() *change {
 	c := &change{write: w, old: w.Old, live: entries.Index(w.Cluster, w.Live)}
-	if c.old == nil {
+	if c.live.Patience = w.Patience; c.old == nil {
 		c.old = topology.Unreadable(&clusterv1.Cluster{}, w.Family.Named)
 	}
 	c.previous = c.recoverEntries()

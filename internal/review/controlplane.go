@@ -65,6 +65,6 @@ func (o *Outcome) warnOfQuirks(old *topology.Topology) {
 func (o Outcome) ControlPlane() controlplane.Situation {
 	return controlplane.Situation{
 		Topology: o.Topology, Limits: controlplane.Limits(patches.Limits(o.Topology.Layout)), Quirks: patches.Quirks(o.Topology.Layout),
-		Members: o.Live.ControlPlane(), Stale: o.Redefinition.Stale, Undefined: o.Redefinition.Undefined,
+		Members: o.Live.ControlPlane(), Stale: o.Redefinition.Stale, Undefined: o.Redefinition.Undefined, Patience: o.Patience,
 	}
 }

@@ -51,7 +51,7 @@ func read(ctx context.Context, r kube.Reader, req Request) (input, error) {
 			}}, nil
 		}
 	}
-	in.write = prepare.Write{Cluster: cluster.DeepCopy(), Family: family, Now: req.Now, Advance: req.Mode == Advance}
+	in.write = prepare.Write{Cluster: cluster.DeepCopy(), Family: family, Now: req.Now, Patience: req.Patience, Advance: req.Mode == Advance}
 	if stored != nil {
 		if in.write.Old, in.unreadable = topology.Read(stored, class); in.write.Old == nil {
 			in.write.Old = topology.Unreadable(stored, class)

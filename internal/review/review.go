@@ -25,6 +25,7 @@ type Request struct {
 	Cluster, Stored *clusterv1.Cluster
 	Mode            Mode
 	Now             time.Time
+	Patience        entries.Patience
 }
 
 // Mode says how much a review may change.
@@ -52,6 +53,7 @@ type Outcome struct {
 	Redefinition Redefinition
 	// Forecast says which of the control plane's Machines the write replaces.
 	Forecast []string
+	Patience entries.Patience
 }
 
 // Run reviews a write. It changes neither of the request's Clusters.
@@ -74,7 +76,7 @@ func Run(ctx context.Context, r kube.Reader, req Request) (Outcome, error) {
 }
 
 func expand(in input, mode Mode) Outcome {
-	o := Outcome{Cluster: in.write.Cluster, Live: in.write.Live, Sets: in.write.Sets}
+	o := Outcome{Cluster: in.write.Cluster, Live: in.write.Live, Sets: in.write.Sets, Patience: in.write.Patience}
 	switch {
 	case in.leaves:
 		o.Verdict = in.write.Leave()
@@ -93,6 +95,6 @@ func expand(in input, mode Mode) Outcome {
 // Subject describes the Cluster for its status.
 func (o Outcome) Subject() status.Subject {
 	s := o.ControlPlane()
-	return status.Subject{Topology: o.Topology, Pools: o.Verdict.Pools, Rollout: o.Verdict.Rollout, Live: o.Live,
+	return status.Subject{Topology: o.Topology, Pools: o.Verdict.Pools, Rollout: o.Verdict.Rollout, Live: o.Live, Patience: o.Patience,
 		Immobile: s.Limits.Immobile != "", Stays: s.Lever() != controlplane.Rollout, Blind: patches.IgnoresDomains(o.Topology.Layout)}
 }

@@ -39,10 +39,10 @@ func (s Subject) poolNotes(p prepare.Pool, live entries.Live, now time.Time) []N
 	late := false
 	for _, w := range p.Step.Waits {
 		if w.For == pool.Shortfall || w.For == pool.Recovery {
-			notes = append(notes, spillNote(p, w, now))
+			notes = append(notes, s.spillNote(p, w, now))
 			continue
 		}
-		overdue := now.Sub(w.Since) > entries.Patience
+		overdue := s.Patience.Exhausted(w.Since, now)
 		late = late || overdue
 		note := s.waitNote(p.Name, w, live, now)
 		if overdue {
@@ -67,10 +67,10 @@ func (s Subject) poolNotes(p prepare.Pool, live entries.Live, now time.Time) []N
 }
 
 // spillNote says what has spilled, from where and since when, or what is about to.
-func spillNote(p prepare.Pool, w pool.Wait, now time.Time) Note {
+func (s Subject) spillNote(p prepare.Pool, w pool.Wait, now time.Time) Note {
 	if w.For == pool.Shortfall {
 		short := fmt.Sprintf("the pool %s is short in %s since %s", p.Name, w.Domain, stamp(w.Since))
-		if now.Sub(w.Until) > entries.Patience {
+		if s.Patience.Exhausted(w.Until, now) {
 			return Note{Reason: "PoolStuck", Warning: true, Message: short + ", and no more can spill; evacuate " + w.Domain + " if that is at fault"}
 		}
 		return Note{Reason: "PoolShort", Moving: true, Message: short + ", and what is missing at " + stamp(w.Until) + " spills to its other domains"}
@@ -95,7 +95,7 @@ func (s Subject) waitNote(name string, w pool.Wait, live entries.Live, now time.
 	}
 	describeCluster := t.Kubectl("describe", "cluster", t.Cluster.Name)
 	awaited, ill := w.For, firstUnavailable(live.Machines[w.Entry])
-	if awaited == pool.Machines && ill != nil && entries.Overdue(ill, now) {
+	if awaited == pool.Machines && ill != nil && s.Patience.Overdue(ill, now) {
 		awaited = pool.Availability
 	}
 	switch awaited {
@@ -118,7 +118,7 @@ func (s Subject) waitNote(name string, w pool.Wait, live entries.Live, now time.
 			Message: "the MachineDeployment " + md + " is yet to make its Machines; if that lasts, its ScalingUp condition says why"}
 	case pool.Availability:
 		if ill != nil {
-			return Note{Warning: entries.Overdue(ill, now), Command: t.Kubectl("delete", "machine", ill.Name), Message: fmt.Sprintf(
+			return Note{Warning: s.Patience.Overdue(ill, now), Command: t.Kubectl("delete", "machine", ill.Name), Message: fmt.Sprintf(
 				"the pool %s waits for the Machine %s, which is not available; evacuate %s if that is at fault, or have the Machine made again", name, ill.Name, w.Domain)}
 		}
 	}

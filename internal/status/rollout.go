@@ -21,7 +21,7 @@ func (s Subject) rolloutNotes(live entries.Live, now time.Time) []Note {
 		switch ill := firstUnavailable(live.Machines[w.Entry]); {
 		case note.Message == "":
 			continue
-		case timed && (now.Sub(w.Since) > entries.Patience || ill != nil && entries.Overdue(ill, now)):
+		case timed && (s.Patience.Exhausted(w.Since, now) || ill != nil && s.Patience.Overdue(ill, now)):
 			note.Reason, note.Warning = "RolloutStuck", true
 			note.Message += " (since " + stamp(w.Since) + ")"
 		case note.Reason == "":

@@ -77,7 +77,8 @@ type Subject struct {
 	// Standing counts those Machines by domain, where Live does not have them.
 	Standing map[string]int32
 	// Pending says that the Cluster is not yet stored as it has been prepared.
-	Pending bool
+	Pending  bool
+	Patience entries.Patience
 }
 
 // Status fills in all but the notes.

@@ -60,7 +60,7 @@ func FuzzPipeline(f *testing.F) {
 			return // the API server decodes them first
 		}
 		cluster.Namespace, cluster.Name, old.Namespace, old.Name = "default", "c", "default", "c"
-		s, err := survey.Take(t.Context(), reader, cluster, old)
+		s, err := survey.Take(t.Context(), reader, cluster, old, 0)
 		require.NoError(t, err)
 		if s.Review.Topology == nil {
 			return

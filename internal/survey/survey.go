@@ -35,12 +35,12 @@ type Survey struct {
 }
 
 // Take surveys cluster as if it were written over stored. The two may be the same.
-func Take(ctx context.Context, r kube.Reader, cluster, stored *clusterv1.Cluster) (Survey, error) {
+func Take(ctx context.Context, r kube.Reader, cluster, stored *clusterv1.Cluster, patience entries.Patience) (Survey, error) {
 	if !cluster.Spec.Topology.IsDefined() || !cluster.DeletionTimestamp.IsZero() {
 		return Survey{}, nil
 	}
 	now := time.Now()
-	o, err := review.Run(ctx, r, review.Request{Cluster: cluster, Stored: stored, Mode: review.Advance, Now: now})
+	o, err := review.Run(ctx, r, review.Request{Cluster: cluster, Stored: stored, Mode: review.Advance, Now: now, Patience: patience})
 	s := Survey{Review: o, Now: now, Notes: append(status.Refused(o.Verdict.Refusals), status.Warned(o.Verdict.Warnings)...)}
 	if err != nil || o.Topology == nil {
 		return s, err
@@ -82,7 +82,7 @@ func (s Survey) Status() status.Status {
 func (s Survey) Restless() bool {
 	// Behind a gate, a Machine that never starts becomes due for remediation with nothing but time.
 	gated := s.Review.Verdict.Rollout != nil && slices.ContainsFunc(s.Review.Live.Machines, func(m clusterv1.Machine) bool {
-		return !m.Status.NodeRef.IsDefined() && !entries.Overdue(&m, s.Now)
+		return !m.Status.NodeRef.IsDefined() && !s.Review.Patience.Overdue(&m, s.Now)
 	})
 	return gated || s.Rebalance.Wait != "" || len(s.ControlPlane.Undefined) > 0 || s.Review.Subject().Failure() != nil ||
 		slices.ContainsFunc(s.Notes, func(n status.Note) bool { return n.Moving })

@@ -46,4 +46,6 @@ func (s Subject) Failure() *metav1.Condition { return s.inner(time.Time{}).Failu
 func (s Subject) QuorumAsWanted() *bool { return s.inner(time.Time{}).QuorumAsWanted() }
 
 // Overdue reports whether a Machine should have become available long ago.
-func Overdue(m *clusterv1.Machine, now time.Time) bool { return entries.Overdue(m, now) }
+func Overdue(m *clusterv1.Machine, now time.Time) bool {
+	return entries.DefaultPatience.Overdue(m, now)
+}

@@ -14,6 +14,9 @@ hooksOnly: false
 # How many control planes are rebalanced at once. Evacuations go first.
 maxConcurrentRebalances: 10
 
+# How long a machine may take to come. A wait that lasts longer is called stuck.
+stuckAfter: 15m
+
 # A label selector: faultline serves only the namespaces that match. The default is all.
 namespaceSelector: {}
 

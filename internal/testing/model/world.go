@@ -252,7 +252,7 @@ func (w *World) Available() string {
 func (w *World) Status() string { return status.Lines(w.survey().Status().Notes) }
 
 func (w *World) survey() survey.Survey {
-	s, err := survey.Take(w.ctx, w.Reader(), w.stored, w.stored)
+	s, err := survey.Take(w.ctx, w.Reader(), w.stored, w.stored, entries.DefaultPatience)
 	utilruntime.Must(err)
 	return s
 }

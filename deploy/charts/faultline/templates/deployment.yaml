@@ -38,7 +38,12 @@ spec:
         - --insecure-diagnostics
         {{- else }}
         - --leader-elect
-        - --max-concurrent-rebalances={{ .Values.maxConcurrentRebalances | default 10 | int }}
+        {{- with .Values.maxConcurrentRebalances }}
+        - --max-concurrent-rebalances={{ int . }}
+        {{- end }}
+        {{- with .Values.stuckAfter }}
+        - --stuck-after={{ . }}
+        {{- end }}
         {{- end }}
         {{- if .Values.tls.clientCAConfigMap }}
         - --client-ca-file=/etc/faultline/clients/ca.crt
