@@ -171,6 +171,13 @@ func TestRollouts(t *testing.T) {
 			settle
 			available: p-a=3 p-c=3
 			rolled: a`,
+		"a step is not taken back while Cluster API has yet to see it": `
+			WRITE pool p 8 in=a,c; gate soak=20
+			settle
+			image bad
+			WRITE evacuate a
+			WRITE pool p 2..2
+			break p-c`,
 		"the autoscaler gives up no running Machine for one that never came": `
 			WRITE pool p 3..9; gate
 			settle

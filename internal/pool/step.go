@@ -35,6 +35,9 @@ func (r Result) Moving() bool { return len(r.Slots) > 0 && r.Slots[0].Phase != S
 func Step(want Want, have []Slot, at Moment) Result {
 	want.Shares = spill(want, have, at)
 	p := newPlan(want, have)
+	if at.Advance && !at.Seen {
+		p.standBy()
+	}
 	p.aim()
 	p.cancelUnmade()
 	// What is held back only until Cluster API has caught up goes without a new machine too.
@@ -110,6 +113,15 @@ func newPlan(want Want, have []Slot) *plan {
 	}
 	p.move = recall(have, p.displaces)
 	return p
+}
+
+// standBy takes back nothing that the last step gave up of a surplus. Its MachineDeployment is scaled only once Cluster API has seen that step.
+func (p *plan) standBy() {
+	for i := range p.seats {
+		if s := &p.seats[i]; s.slot.Phase == Surplus {
+			s.held = max(s.share.Bounds.Max, s.slot.Bounds.Max)
+		}
+	}
 }
 
 func (p *plan) clone() *plan {
