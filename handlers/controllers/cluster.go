@@ -38,7 +38,8 @@ func (r clusterReconciler) Reconcile(ctx context.Context, cluster *clusterv1.Clu
 	case s.Review.Topology == nil:
 		return reconcile.Result{}, errors.Join(r.thawAll(ctx, cluster), r.abandon(ctx, cluster))
 	case s.Pending:
-		return reconcile.Result{}, errors.Join(r.tendGates(ctx, cluster, s), r.rebalance(ctx, s), r.admitAgain(ctx, cluster))
+		// Admission comes first. A MachineDeployment that has just been paused is not yet observed, so its turn could never end.
+		return reconcile.Result{}, errors.Join(r.admitAgain(ctx, cluster), r.tendGates(ctx, cluster, s), r.rebalance(ctx, s))
 	}
 	err = errors.Join(r.labelMachines(ctx, s.Review.Topology, s.Review.Live), r.tendGates(ctx, cluster, s), r.scale(ctx, s), r.rebalance(ctx, s))
 	if err == nil && s.Restless() {

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"reflect"
 	"slices"
 	"strconv"
 
@@ -62,7 +63,9 @@ func (w *World) update(d *deployment, edit func(*clusterv1.MachineDeployment)) {
 	md, before, rolled := *d.object, d.build(), d.rolls()
 	w.changes++
 	edit(&md)
-	md.ResourceVersion = strconv.Itoa(w.changes)
+	if md.ResourceVersion = strconv.Itoa(w.changes); !reflect.DeepEqual(&md.Spec, &d.object.Spec) {
+		md.Generation++
+	}
 	if d.object = &md; !rolled && d.rolls() {
 		d.outran = !d.guarded && entries.ByName(entries.Of(w.stored))[d.entry].Rollout.Strategy.Type == clusterv1.OnDeleteMachineDeploymentStrategyType
 	}
@@ -92,6 +95,9 @@ func (w *World) autoscale(d *deployment, replicas int32) {
 // reconcileDeployment makes or deletes one Machine, as the MachineDeployment and MachineSet controllers would.
 // A rolling update has the default strategy: a surge of one, and none unavailable.
 func (w *World) reconcileDeployment(d *deployment) {
+	if d.object.Status.ObservedGeneration != d.object.Generation {
+		w.update(d, func(md *clusterv1.MachineDeployment) { md.Status.ObservedGeneration = md.Generation })
+	}
 	var current, old []*machine
 	for _, m := range d.machines {
 		if m.state == deleting {

@@ -194,6 +194,10 @@ func (w *World) settle() {
 			<-time.After(30 * time.Second)
 		}
 		w.reconcile(quiet > 0)
+		// The controller hears of its own writes before Cluster API acts on them.
+		w.syncCluster()
+		w.syncDeployments()
+		w.reconcile(false)
 		if w.checkFloors(); w.changes == before {
 			quiet++
 		} else {
