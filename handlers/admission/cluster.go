@@ -7,13 +7,10 @@ import (
 	"time"
 
 	"gomodules.xyz/jsonpatch/v2"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	utiljson "k8s.io/apimachinery/pkg/util/json"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/capi-faultline/faultline/internal/entries"
-	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/review"
 )
 
@@ -26,24 +23,16 @@ func (w Webhooks) mutateCluster(ctx context.Context, req admission.Request) (ans
 	}
 	sent := maps.Clone(cluster.Annotations)
 	restoreWiped(req.UserInfo.Username, cluster, old)
-	o, err := w.reviewCluster(ctx, cluster, old, modeOf(req))
+	o, err := w.reviewCluster(ctx, cluster, old, writerOf(req).mode())
 	a, prepared := answer{warnings: append(o.Verdict.Warnings, o.Forecast...), refusals: o.Verdict.Refusals}, cmp.Or(o.Cluster, cluster)
 	if err != nil || len(a.refusals) > 0 {
 		return a, err
 	}
+	a.warnings = append(a.warnings, writerOf(req).noteEvacuations(prepared, old, o)...)
 	if a.patch, err = topologyPatch(req.Object.Raw, cluster.Spec.Topology, prepared.Spec.Topology); !maps.Equal(sent, prepared.Annotations) {
 		a.patch = append(a.patch, jsonpatch.NewOperation("add", "/metadata/annotations", prepared.Annotations))
 	}
 	return a, err
-}
-
-// modeOf tells the controller's writes, which take a move a step further, from everyone else's.
-func modeOf(req admission.Request) review.Mode {
-	var options metav1.UpdateOptions
-	if utiljson.Unmarshal(req.Options.Raw, &options) == nil && options.FieldManager == kube.FieldOwner {
-		return review.Advance
-	}
-	return review.Expand
 }
 
 // validateCluster holds to the rules whatever later webhooks have changed.

@@ -110,12 +110,12 @@ func TestWhatAnEvacuationRefusesAndLeaves(t *testing.T) {
 }
 
 func TestOnlyClusterAPICannotEndAnEvacuation(t *testing.T) {
-	kept := map[string]string{"capi-faultline.github.io/evacuate": "c"}
-	for user, want := range map[string]map[string]string{
+	const kept = "c"
+	for user, want := range map[string]string{
 		"system:serviceaccount:capi-system:capi-manager":         kept,
 		"system:serviceaccount:cattle-capi-system:capi-manager":  kept,
-		"system:serviceaccount:flux-system:kustomize-controller": nil,
-		"oidc:capi-manager": nil,
+		"system:serviceaccount:flux-system:kustomize-controller": "",
+		"oidc:capi-manager": "",
 	} {
 		for _, edit := range []string{"", "v1.99.0"} {
 			w := dev(t)
@@ -124,9 +124,9 @@ func TestOnlyClusterAPICannotEndAnEvacuation(t *testing.T) {
 			cluster := w.Stored.DeepCopy()
 			cluster.Annotations, cluster.Spec.Topology.Version = nil, cmp.Or(edit, cluster.Spec.Topology.Version)
 			w.Write(cluster)
-			assert.Equal(t, want, w.Stored.Annotations, "%s %s", user, edit)
+			assert.Equal(t, want, w.Stored.Annotations[api.EvacuateAnnotation], "%s %s", user, edit)
 			returned := len(w.Stored.Spec.Topology.Workers.MachineDeployments) == 3
-			assert.Equal(t, want == nil, returned, "whether the pool returns to c: %s %s", user, edit)
+			assert.Equal(t, want == "", returned, "whether the pool returns to c: %s %s", user, edit)
 		}
 	}
 }

@@ -81,9 +81,12 @@ func (w Webhooks) Handle(ctx context.Context, name string, req admission.Request
 	return response
 }
 
-// refused answers as the API server's own validation does, which kubectl prints as a list.
+// refused answers as the API server's own validation does, which kubectl prints as a list, unless that could get the object deleted.
 func refused(req admission.Request, errs field.ErrorList) admission.Response {
 	message := refusal.Message(errs)
+	if writerOf(req).mayForce() {
+		return admission.Denied(message)
+	}
 	details := &metav1.StatusDetails{Group: req.Kind.Group, Kind: req.Kind.Kind, Name: req.Name}
 	for line := range strings.SplitSeq(message, "\n") {
 		path, rest, _ := strings.Cut(line, ": ")

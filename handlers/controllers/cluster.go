@@ -3,11 +3,13 @@ package controllers
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util"
 	"sigs.k8s.io/cluster-api/util/annotations"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -23,13 +25,31 @@ type clusterReconciler struct{ *clients }
 // recheck is how often a Cluster is looked at while something moves or is stuck.
 const recheck = 10 * time.Second
 
-func (r clusterReconciler) Reconcile(ctx context.Context, cluster *clusterv1.Cluster) (reconcile.Result, error) {
+// Reconcile surveys a Cluster, acts on that, and reports it.
+func (r clusterReconciler) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
+	cluster := &clusterv1.Cluster{}
+	if err := r.cached.Get(ctx, req.NamespacedName, cluster); apierrors.IsNotFound(err) {
+		r.gauges.Forget(req.NamespacedName)
+		r.calm.Delete(req.NamespacedName)
+		return reconcile.Result{}, nil
+	} else if err != nil {
+		return reconcile.Result{}, err
+	}
 	s, err := survey.Take(ctx, r.cached, cluster, cluster, r.patience)
 	if err != nil {
 		return reconcile.Result{}, err
 	}
+	acted, actErr := r.act(ctx, cluster, s)
+	reported, reportErr := r.report(ctx, cluster, s)
+	if err := errors.Join(actErr, reportErr); err != nil {
+		return reconcile.Result{}, err
+	}
+	return util.LowestNonZeroResult(acted, reported), nil
+}
+
+func (r clusterReconciler) act(ctx context.Context, cluster *clusterv1.Cluster, s survey.Survey) (reconcile.Result, error) {
 	if s.Review.Topology != nil || len(s.Notes) > 0 {
-		r.events.announce(cluster, s.Notes)
+		r.events.announce(cluster, slices.Concat(endings(cluster), s.Notes))
 	}
 	switch {
 	case annotations.IsPaused(cluster, cluster):
@@ -41,11 +61,16 @@ func (r clusterReconciler) Reconcile(ctx context.Context, cluster *clusterv1.Clu
 		// Admission comes first. A MachineDeployment that has just been paused is not yet observed, so its turn could never end.
 		return reconcile.Result{}, errors.Join(r.admitAgain(ctx, cluster), r.tendGates(ctx, cluster, s), r.rebalance(ctx, s))
 	}
-	err = errors.Join(r.labelMachines(ctx, s.Review.Topology, s.Review.Live), r.tendGates(ctx, cluster, s), r.scale(ctx, s), r.rebalance(ctx, s))
-	if err == nil && s.Restless() {
+	err := errors.Join(r.labelMachines(ctx, s.Review.Topology, s.Review.Live), r.tendGates(ctx, cluster, s), r.scale(ctx, s), r.rebalance(ctx, s), r.forgetEndings(ctx, cluster))
+	switch due := s.NextDue(); {
+	case err != nil:
+		return reconcile.Result{}, err
+	case s.Restless():
 		return reconcile.Result{RequeueAfter: recheck}, nil
+	case !due.IsZero():
+		return reconcile.Result{RequeueAfter: due.Sub(s.Now)}, nil
 	}
-	return reconcile.Result{}, err
+	return reconcile.Result{}, nil
 }
 
 // surveyLive takes a survey again without the cache. It returns an empty one if the Cluster was edited

@@ -1,6 +1,9 @@
 package controllers
 
 import (
+	"context"
+
+	"github.com/prometheus/client_golang/prometheus"
 	"k8s.io/client-go/tools/record"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -8,9 +11,30 @@ import (
 
 	"github.com/capi-faultline/faultline/internal/controlplane"
 	"github.com/capi-faultline/faultline/internal/kube"
+	"github.com/capi-faultline/faultline/internal/survey"
 )
 
-// NewClusterReconciler returns the Cluster controller without a manager.
-func NewClusterReconciler(cached, live kube.Reader, writer client.Client) reconcile.ObjectReconciler[*clusterv1.Cluster] {
+// NewClusterReconciler returns the Cluster controller without a manager, and its gauges.
+func NewClusterReconciler(cached, live kube.Reader, writer client.Client) (reconcile.Reconciler, prometheus.Collector) {
+	r := newClusterReconciler(cached, live, writer)
+	return r, &r.gauges
+}
+
+func newClusterReconciler(cached, live kube.Reader, writer client.Client) clusterReconciler {
 	return clusterReconciler{&clients{cached: cached, live: live, writer: writer, events: newAnnouncer(&record.FakeRecorder{}), fleet: controlplane.NewFleet(1)}}
+}
+
+// NewActor returns the Cluster controller without its reports, whose writes and timers would hide a wake-up that a move lacks.
+func NewActor(cached, live kube.Reader, writer client.Client) reconcile.ObjectReconciler[*clusterv1.Cluster] {
+	return actor{newClusterReconciler(cached, live, writer)}
+}
+
+type actor struct{ r clusterReconciler }
+
+func (a actor) Reconcile(ctx context.Context, cluster *clusterv1.Cluster) (reconcile.Result, error) {
+	s, err := survey.Take(ctx, a.r.cached, cluster, cluster, a.r.patience)
+	if err != nil {
+		return reconcile.Result{}, err
+	}
+	return a.r.act(ctx, cluster, s)
 }

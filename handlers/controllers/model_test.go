@@ -40,7 +40,7 @@ func edges(cached, live kube.Reader, writer client.Client) (mutate, validate ctr
 			return admission.Webhooks{Cached: cached, Live: live}.Handle(ctx, name, req)
 		})
 	}
-	return webhook(admission.MutateCluster), webhook(admission.ValidateCluster), controllers.NewClusterReconciler(cached, live, writer)
+	return webhook(admission.MutateCluster), webhook(admission.ValidateCluster), controllers.NewActor(cached, live, writer)
 }
 
 func TestRandomScriptsKeepThePromises(t *testing.T) {

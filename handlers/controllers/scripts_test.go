@@ -18,6 +18,7 @@ import (
 //	refused: TEXT     the last write was refused with this; any other write must be accepted
 //	warned: TEXT      the last write got this warning
 //	status: TEXT      faultline status says this
+//	settled: TEXT     and so does the PlacementSettled condition
 //	rolled: TEXT      the pools have lost machines to rollouts in these domains, in this order
 //	deleted: N        so many Machines have been deleted since the start
 //	made: N           and so many made
@@ -53,6 +54,8 @@ func follow(t *testing.T, w *model.World, script string) {
 			require.Contains(t, answer.Warnings, want)
 		case "status":
 			require.Contains(t, w.Status(), want)
+		case "settled":
+			require.Contains(t, w.Settled(), want)
 		case "made":
 			require.Equal(t, want, strconv.Itoa(w.Made()))
 		case "deleted":

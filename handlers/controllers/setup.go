@@ -20,11 +20,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/capi-faultline/faultline/internal/controlplane"
 	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/gauges"
 	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/pkg/api"
 	"github.com/capi-faultline/faultline/pkg/classes"
@@ -37,6 +39,9 @@ type clients struct {
 	events       announcer
 	fleet        *controlplane.Fleet
 	patience     entries.Patience
+	gauges       gauges.Fleet
+	// calm holds a calm for each Cluster that looks settled, by its key.
+	calm sync.Map
 	// recalled says that fleet knows of the replacements that an earlier leader began. recall guards it.
 	recall   sync.Mutex
 	recalled bool
@@ -82,7 +87,8 @@ func (o Options) Setup(mgr manager.Manager, cached kube.Reader) error {
 			Watches(&clusterv1.MachineDeployment{}, handler.EnqueueRequestsFromMapFunc(clusterOf)).
 			Watches(&clusterv1.Machine{}, handler.EnqueueRequestsFromMapFunc(clusterOf)).
 			WithOptions(options()).
-			Complete(reconcile.AsReconciler(c.writer, clusterReconciler{c})),
+			Complete(clusterReconciler{c}),
+		metrics.Registry.Register(&c.gauges),
 	)
 }
 

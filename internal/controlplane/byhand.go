@@ -26,6 +26,14 @@ func (s Situation) stranded() []status.Note {
 	return notes
 }
 
+// kept offers no command that deletes a member, dead or not.
+func (s Situation) kept() []status.Note {
+	if h := s.quorumLost(); h != nil {
+		return []status.Note{h.note}
+	}
+	return status.Warned(s.Staying())
+}
+
 // reason says why a control plane that could follow its domains is not faultline's to move.
 func (s Situation) reason() string {
 	switch s.Lever() {
@@ -35,6 +43,8 @@ func (s Situation) reason() string {
 		return "the topology has its own rollout.after"
 	case Disabled:
 		return "rebalanceControlPlane is false"
+	case Kept:
+		return "one is in the kept " + words.List(s.keptBy(s.Topology))
 	case Unasked:
 		return "faultline moves a KThreesControlPlane only once its domains are edited, or with rebalanceControlPlane: true"
 	}
@@ -45,6 +55,9 @@ func (s Situation) reason() string {
 func (s Situation) steps() string {
 	if s.Lever() == Pinned {
 		return "remove that, or move it on"
+	}
+	if s.Lever() == Kept {
+		return "to move it, evacuate again with --keep=false, which also lets the kept workers go"
 	}
 	l, from := s.layout(), []string{}
 	for s.Members = l.members; l.moves() > 0; s.Members = l.members {

@@ -10,6 +10,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/evacuation"
 	"github.com/capi-faultline/faultline/internal/status"
 	"github.com/capi-faultline/faultline/internal/topology"
 	"github.com/capi-faultline/faultline/pkg/inventory"
@@ -63,6 +64,8 @@ func (s Situation) atRest(marks Marks) Decision {
 	switch lever := s.Lever(); {
 	case lever == Hosted || lever == Immobile:
 		return Decision{Marks: marks.Withdrawn(), Notes: s.stranded()}
+	case lever == Kept:
+		return Decision{Marks: marks.Withdrawn(), Notes: s.kept()}
 	case s.Moves() > 0:
 	case marks.Domains != "" && s.rolling():
 		return s.rollingOut().decision(marks)
@@ -156,7 +159,20 @@ func (s Situation) Moves() int { return s.layout().moves() }
 func (s Situation) Urgent() bool { return slices.ContainsFunc(s.Members, s.isEvacuated) }
 
 // Lever says whether faultline moves this control plane.
-func (s Situation) Lever() Lever { return LeverOf(s.Topology, s.Limits) }
+func (s Situation) Lever() Lever {
+	lever := LeverOf(s.Topology, s.Limits)
+	if lever != Hosted && lever != Immobile && len(s.keptBy(s.Topology)) > 0 {
+		return Kept
+	}
+	return lever
+}
+
+// keptBy lists the domains that a Cluster keeps, and that have a member.
+func (s Situation) keptBy(t *topology.Topology) []string {
+	return slices.DeleteFunc(evacuation.TermsOf(t.Cluster).Kept(), func(domain string) bool {
+		return !slices.ContainsFunc(s.Members, func(m *clusterv1.Machine) bool { return m.Spec.FailureDomain == domain })
+	})
+}
 
 func (s Situation) layout() layout { return layout{s.Members, s.domains(), s.Stale} }
 

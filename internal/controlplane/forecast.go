@@ -22,7 +22,7 @@ func (s Situation) Forecast(old *topology.Topology, redefines bool) []string {
 	edited := redefines || !slices.Equal(old.Layout.ControlPlane, s.domains())
 	switch {
 	case s.Moves() == 0:
-	case s.Lever() == Rollout && (edited || LeverOf(old, Limits{}) != Rollout):
+	case s.Lever() == Rollout && (edited || LeverOf(old, Limits{}) != Rollout || len(s.keptBy(old)) > 0):
 		return []string{s.cost()}
 	case edited:
 		return s.Staying()

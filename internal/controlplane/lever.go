@@ -46,6 +46,8 @@ const (
 	Disabled
 	// Unasked is for k3s's until its domains are edited, so that an upgrade of faultline replaces nothing.
 	Unasked
+	// Kept is for one that has a member in a domain that is evacuated with --keep. Only a Situation knows that.
+	Kept
 )
 
 // LeverOf is the one answer to whether faultline moves a Cluster's control plane.

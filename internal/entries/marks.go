@@ -21,6 +21,19 @@ func Annotate(e *Entry, key, value string) { set(&e.Metadata.Annotations, key, v
 // Unannotate removes annotations from an entry.
 func Unannotate(e *Entry, keys ...string) { remove(&e.Metadata.Annotations, keys...) }
 
+// sparedByUs is the value of Cluster API's skip-remediation annotation where faultline has set it.
+const sparedByUs = "faultline"
+
+// Spare keeps health checks from replacing an entry's Machines, or stops doing so. It leaves the user's own annotation alone.
+func Spare(e *Entry, spare bool) {
+	switch by, has := e.Metadata.Annotations[clusterv1.MachineSkipRemediationAnnotation]; {
+	case spare && !has:
+		Annotate(e, clusterv1.MachineSkipRemediationAnnotation, sparedByUs)
+	case !spare && by == sparedByUs:
+		Unannotate(e, clusterv1.MachineSkipRemediationAnnotation)
+	}
+}
+
 // Join makes an entry a pool's.
 func Join(e *Entry, pool string) { set(&e.Metadata.Labels, api.PoolLabel, pool) }
 
@@ -28,6 +41,7 @@ func Join(e *Entry, pool string) { set(&e.Metadata.Labels, api.PoolLabel, pool) 
 func Release(e *Entry) {
 	remove(&e.Metadata.Labels, api.PoolLabel)
 	Unannotate(e, MoveAnnotation, SpillAnnotation, GateAnnotation)
+	Spare(e, false)
 }
 
 // Disown takes all of faultline's marks off an entry, and its gate.

@@ -20,6 +20,9 @@ type mark struct {
 	Since  time.Time  `json:"since,omitzero"`
 }
 
+// keptMark is all that there is to remember of a Kept entry.
+const keptMark = `{"phase":"` + string(pool.Kept) + `"}`
+
 // plausible bounds the numbers of a Cluster that nothing has validated.
 var plausible = pool.Bounds{Max: pool.Largest}
 
@@ -49,6 +52,9 @@ func (l Live) Slot(e Entry) pool.Slot {
 	}
 	if IsLeaving(e) {
 		slot.Phase = pool.Leaving // the hooks read this mark, so it is the one that counts
+		if m.Phase == pool.Kept {
+			slot.Phase, slot.Move = pool.Kept, nil
+		}
 	}
 	return slot
 }
@@ -61,7 +67,7 @@ func Store(e *Entry, slot pool.Slot) {
 	} else {
 		e.Replicas = new(slot.Bounds.Max)
 	}
-	if slot.Phase == pool.Leaving {
+	if slot.Shareless() {
 		Annotate(e, api.DomainFromAnnotation, api.FromLeaving)
 	}
 	if Unannotate(e, SpillAnnotation); slot.Spill != (pool.Spill{}) {
@@ -69,7 +75,9 @@ func Store(e *Entry, slot pool.Slot) {
 		text, _ := json.Marshal(slot.Spill) // as below
 		Annotate(e, SpillAnnotation, string(text))
 	}
-	if slot.Move != nil {
+	if slot.Phase == pool.Kept {
+		Annotate(e, MoveAnnotation, keptMark)
+	} else if slot.Move != nil {
 		// This fails only for a year that has no four digits, which cannot have been read from a mark.
 		text, _ := json.Marshal(mark{Phase: slot.Phase, Target: slot.Target, Size: plausible.Clamp(slot.Move.Size), Since: slot.Move.Since.Truncate(time.Second)})
 		Annotate(e, MoveAnnotation, string(text))

@@ -1,6 +1,8 @@
 package kube
 
 import (
+	"slices"
+
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
@@ -9,7 +11,9 @@ import (
 
 	"github.com/capi-faultline/faultline/internal/controlplane"
 	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/evacuation"
 	"github.com/capi-faultline/faultline/internal/rollout"
+	"github.com/capi-faultline/faultline/internal/status"
 	"github.com/capi-faultline/faultline/internal/topology"
 	"github.com/capi-faultline/faultline/internal/upgrade"
 	"github.com/capi-faultline/faultline/pkg/api"
@@ -58,18 +62,21 @@ func trim(o any) {
 		}
 	case *clusterv1.Cluster:
 		// Who owns which field matters only in the write itself, which admission is sent whole.
-		status := clusterv1.ClusterStatus{FailureDomains: o.Status.FailureDomains}
-		if c := conditions.Get(o, clusterv1.ClusterTopologyReconciledCondition); c != nil {
-			status.Conditions = []metav1.Condition{*c}
+		kept := clusterv1.ClusterStatus{FailureDomains: o.Status.FailureDomains}
+		for _, c := range o.Status.Conditions {
+			if slices.Contains(readConditions, c.Type) {
+				kept.Conditions = append(kept.Conditions, c)
+			}
 		}
-		o.ObjectMeta, o.Status = trimMeta(o.ObjectMeta), status
+		o.ObjectMeta, o.Status = trimMeta(o.ObjectMeta), kept
 	case *clusterv1.ClusterClass:
 		o.ManagedFields = nil
 	}
 }
 
 var (
-	readLabels = []string{
+	readConditions = []string{clusterv1.ClusterTopologyReconciledCondition, status.Settled, status.Resilient}
+	readLabels     = []string{
 		clusterv1.ClusterNameLabel, clusterv1.MachineControlPlaneLabel, clusterv1.ClusterTopologyMachineDeploymentNameLabel, clusterv1.MachinePoolNameLabel,
 		api.PoolLabel, api.StorageGroupLabel,
 	}
@@ -78,7 +85,7 @@ var (
 		clusterv1.ClusterTopologyUpgradeConcurrencyAnnotation,
 		api.EvacuateAnnotation, api.DomainFromAnnotation, api.RebalancingAnnotation, entries.MoveAnnotation, upgrade.OwnAnnotation,
 		entries.SpillAnnotation, entries.GateAnnotation, entries.FrozenAnnotation, rollout.TurnAnnotation, rollout.PausedAnnotation, rollout.ApprovedAnnotation,
-		controlplane.ReplacingAnnotation, topology.RedefinedAnnotation, topology.FollowsAnnotation,
+		controlplane.ReplacingAnnotation, topology.RedefinedAnnotation, topology.FollowsAnnotation, evacuation.TermsAnnotation, evacuation.EndedAnnotation,
 	}
 )
 

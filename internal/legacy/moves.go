@@ -27,7 +27,7 @@ func Moves[M ~move](pools []prepare.Pool) []M {
 		}
 		m := move{Pool: p.Name, Targets: map[string]int32{}}
 		for _, slot := range p.Step.Slots {
-			if slot.Phase == pool.Leaving {
+			if slot.Shareless() {
 				m.Leaving = append(m.Leaving, slot.Entry)
 			} else {
 				m.Targets[slot.Domain] = slot.Target

@@ -31,7 +31,7 @@ func (p *plan) cancelUnmade() {
 // when every target is available, because a volume may tie a workload to one domain's new machines.
 func (p *plan) release() {
 	if !slices.ContainsFunc(p.seats, func(s seat) bool { return s.counted().available < s.needed() }) {
-		p.leaving, p.dismissed = nil, len(p.leaving) > 0
+		p.leaving, p.dismissed = nil, p.leaving
 	}
 	// A surplus with nothing available goes first, since it costs no available machine.
 	for more := true; more; more = p.giveUp(true) || p.giveUp(false) {

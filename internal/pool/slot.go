@@ -5,7 +5,7 @@ import "time"
 // Phase is an entry's part in a move.
 type Phase string
 
-// A pool at rest has only Steady slots. A pool that moves has none.
+// A pool at rest has only Steady and Kept slots. A pool that moves has no Steady one.
 const (
 	// Steady asks for its share.
 	Steady Phase = "Steady"
@@ -17,6 +17,8 @@ const (
 	Shrinking Phase = "Shrinking"
 	// Leaving has no share. It stays as it is until every other slot has its target available.
 	Leaving Phase = "Leaving"
+	// Kept has been made up for, and stays as it is while its domain is kept. It has no part in any move.
+	Kept Phase = "Kept"
 )
 
 // Largest is more machines than any entry has, and keeps sums within an int32.
@@ -47,6 +49,8 @@ type Want struct {
 	Autoscaled bool
 	// SpillAfter is how long a domain may fail to provide machines before they spill. With 0 nothing does.
 	SpillAfter time.Duration
+	// Keep lists the domains in which an entry that has no share stays.
+	Keep []string
 }
 
 // Slot is one entry of a pool, or one that the pool takes over from.
@@ -92,6 +96,9 @@ type Live struct {
 	// Held says why the MachineDeployment makes no Machine, if it does not.
 	Held Awaited
 }
+
+// Shareless reports whether a slot is in a place that its pool does not want.
+func (s Slot) Shareless() bool { return s.Phase == Leaving || s.Phase == Kept }
 
 // Asked is the number of machines that a slot asks for. Under the autoscaler only its MachineDeployment knows.
 func (s Slot) Asked() int32 {

@@ -19,7 +19,7 @@ type Moment struct {
 
 // Result is a pool's next entries.
 type Result struct {
-	// Slots has one slot for each share, in the same order, and then those that are leaving.
+	// Slots has one slot for each share, in the same order, and then those that are leaving or kept.
 	Slots []Slot
 	Waits []Wait
 	// Deletes counts the Machines that go without waiting for a new one.
@@ -33,6 +33,7 @@ func (r Result) Moving() bool { return len(r.Slots) > 0 && r.Slots[0].Phase != S
 // and those that it replaces. Stepping the result again changes nothing until something live does,
 // or until Cluster API has seen that the leaving entries are gone.
 func Step(want Want, have []Slot, at Moment) Result {
+	have, kept := want.setAside(have)
 	want.Shares = spill(want, have, at)
 	p := newPlan(want, have)
 	if at.Advance && !at.Seen {
@@ -46,8 +47,11 @@ func Step(want Want, have []Slot, at Moment) Result {
 	if at.Seen || p.onlyShrinks() {
 		p = eventual
 	}
-	slots := p.slots(at)
-	return Result{Slots: slots, Waits: append(Waits(slots, at), spillWaits(slots, want.SpillAfter)...), Deletes: eventual.deletes(have)}
+	slots := slices.Concat(p.slots(at), want.retain(p.dismissed), kept)
+	return Result{
+		Slots: slots, Waits: append(Waits(slots, at), spillWaits(slots, want.SpillAfter)...),
+		Deletes: eventual.deletes(slices.DeleteFunc(have, want.keeps)),
+	}
 }
 
 // A seat is a share while a step works on it.
@@ -86,8 +90,8 @@ type plan struct {
 	displaces, underway bool
 	// retargeted says that the targets are not the stored ones, as after an edit.
 	retargeted bool
-	// dismissed says that this step removes the leaving entries.
-	dismissed bool
+	// dismissed holds the leaving entries that this step removes.
+	dismissed []Slot
 	move      Move
 }
 
@@ -142,7 +146,7 @@ func (p *plan) unfinished(at Moment) bool {
 	}
 	// Nothing but the move remembers an autoscaled pool's size, until its MachineDeployments ask for it. Cluster API
 	// would also lower the minimums before it deletes the leaving entries, and the autoscaler take the new Nodes in between.
-	return p.autoscaled && (p.dismissed || p.underway && !at.Seen || slices.ContainsFunc(p.seats, func(s seat) bool {
+	return p.autoscaled && (len(p.dismissed) > 0 || p.underway && !at.Seen || slices.ContainsFunc(p.seats, func(s seat) bool {
 		short := s.target > max(s.share.Bounds.Min, s.slot.Live.Replicas)
 		return s.slot.Live.Replicas > s.share.Bounds.Max || short && (p.displaces || p.underway)
 	}))

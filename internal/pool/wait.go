@@ -86,7 +86,7 @@ func Waits(slots []Slot, at Moment) []Wait {
 			wait(Scaling, replicas)
 		}
 		switch {
-		case s.Phase == Steady || s.Phase == Leaving:
+		case s.Phase == Steady || s.Shareless():
 		case s.keeping(s.Bounds.Max).available < s.Target-s.Spill.Spilled:
 			wait(s.obstacle(), s.Target)
 		case s.Phase == Surplus && s.Live.Available < s.Live.Machines:

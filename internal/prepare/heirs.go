@@ -67,7 +67,7 @@ func (c *change) assign(places map[string][]place, handWritten map[string]entry)
 
 // abandoned reports whether a leaving entry is empty and its domain is being removed.
 func (c *change) abandoned(slot pool.Slot) bool {
-	return slot.Phase == pool.Leaving && slot.Live.Machines == 0 && c.old.Layout.Domain(slot.Domain) != nil && c.next.Layout.Domain(slot.Domain) == nil
+	return slot.Shareless() && slot.Live.Machines == 0 && c.old.Layout.Domain(slot.Domain) != nil && c.next.Layout.Domain(slot.Domain) == nil
 }
 
 func (c *change) refuseClash(name, domain string, slot pool.Slot, heir *api.WorkerPool) {
@@ -79,7 +79,7 @@ func (c *change) refuseClash(name, domain string, slot pool.Slot, heir *api.Work
 	} else if named {
 		wayOut = "give it another in perDomain"
 	}
-	if heir != nil && (heir.Name != name || slot.Phase == pool.Leaving) {
+	if heir != nil && (heir.Name != name || slot.Shareless()) {
 		wayOut += ", or make this edit once the pool " + heir.Name + " has replaced them"
 	}
 	c.refuse(refusal.NameClash.Invalid(placement.PoolPath(name), slot.Entry,

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/evacuation"
 	"github.com/capi-faultline/faultline/internal/pool"
 	"github.com/capi-faultline/faultline/internal/topology"
 	"github.com/capi-faultline/faultline/internal/words"
@@ -52,7 +53,8 @@ func unclaimed(list, handWritten []entry) []entry {
 // editsPools reports whether the write changes anything that the pools' entries depend on.
 func (c *change) editsPools() bool {
 	return c.isNew() || c.missedWrite() || !reflect.DeepEqual(c.old.Layout.Placement, c.next.Layout.Placement) ||
-		!slices.Equal(c.old.Layout.Evacuated, c.next.Layout.Evacuated) || !slices.Equal(handWrittenNames(c.old), handWrittenNames(c.next))
+		!slices.Equal(c.old.Layout.Evacuated, c.next.Layout.Evacuated) || !slices.Equal(evacuation.TermsOf(c.old.Cluster).Kept(), c.terms.Kept()) ||
+		!slices.Equal(handWrittenNames(c.old), handWrittenNames(c.next))
 }
 
 func handWrittenNames(t *topology.Topology) []string {
@@ -71,6 +73,9 @@ func (c *change) stepPools(sent, handWritten []entry) (generated []entry) {
 	places := c.places()
 	slots := c.assign(places, entries.ByName(handWritten))
 	at, copied := c.moment(), entries.ByName(sent)
+	if at.Advance {
+		c.addProbes(slots)
+	}
 	for i := range c.next.Layout.WorkerPools {
 		p := &c.next.Layout.WorkerPools[i]
 		have := slots[p.Name]
@@ -84,7 +89,8 @@ func (c *change) stepPools(sent, handWritten []entry) (generated []entry) {
 		if step.Deletes > 0 && c.edited {
 			c.warn("this edit deletes %s of the pool %s at once", words.Count(step.Deletes, "Machine"), p.Name)
 		}
-		c.verdict.Destructive = c.verdict.Destructive || step.Moving() || narrows(have, step.Slots)
+		// An autoscaled pool's move takes its size from what is live.
+		c.verdict.Destructive = c.verdict.Destructive || step.Moving() && p.Autoscaling != nil || narrows(have, step.Slots)
 	}
 	return generated
 }
@@ -99,11 +105,12 @@ func narrows(before, after []pool.Slot) bool {
 
 func (c *change) entryOf(p *api.WorkerPool, slot pool.Slot) entry {
 	var e entry
-	if slot.Phase == pool.Leaving {
-		e = c.leavingEntry(c.previous[slot.Entry], p)
+	if previous, existed := c.previous[slot.Entry]; existed && slot.Shareless() {
+		e = c.leavingEntry(previous, p)
 	} else {
 		e = c.newEntry(p, slot)
 	}
 	entries.Store(&e, slot)
+	entries.Spare(&e, c.terms[slot.Domain].Keep)
 	return e
 }

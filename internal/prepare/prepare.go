@@ -10,6 +10,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/evacuation"
 	"github.com/capi-faultline/faultline/internal/pool"
 	"github.com/capi-faultline/faultline/internal/rollout"
 	"github.com/capi-faultline/faultline/internal/topology"
@@ -23,7 +24,7 @@ type entry = entries.Entry
 // ClusterMarks are the annotations of the Cluster itself that admission writes.
 var ClusterMarks = []string{
 	clusterv1.ClusterTopologyUpgradeConcurrencyAnnotation, upgrade.OwnAnnotation, rollout.TurnAnnotation, rollout.ApprovedAnnotation,
-	topology.RedefinedAnnotation, topology.FollowsAnnotation,
+	topology.RedefinedAnnotation, topology.FollowsAnnotation, evacuation.TermsAnnotation,
 }
 
 // Write is a Cluster on its way into the API server.
@@ -42,6 +43,8 @@ type Write struct {
 	// Advance lets moves go on even if the write edits nothing. Only faultline's controller writes so,
 	// and so applying a manifest again never changes what is stored.
 	Advance bool
+	// Expire lets the write end the evacuations whose time is over.
+	Expire bool
 }
 
 // Verdict is what the rules about changes say of a Write.
@@ -54,6 +57,8 @@ type Verdict struct {
 	Rollout *pool.Rollout
 	// Destructive says that the Write takes something away, and so should not rest on a stale Live.
 	Destructive bool
+	// Expired lists the domains whose evacuation the Write ends because its time is over.
+	Expired []string
 }
 
 // Pool is the engine's last step for one pool.
@@ -68,6 +73,7 @@ type change struct {
 	// old is never nil: a new Cluster has an empty one.
 	old, next *topology.Topology
 	live      entries.Live
+	terms     evacuation.Terms
 	// previous holds the stored entries, and those that a write has dropped without passing the webhook.
 	previous map[string]entry
 	// sent holds the generated entries that came with the write, and edited says whether that changes anything that they depend on.
@@ -81,6 +87,7 @@ type change struct {
 // caller's to apply.
 func (w Write) Prepare() (*topology.Topology, Verdict) {
 	c := w.begin()
+	c.settleEvacuations()
 	if !c.read(c.route(w.Cluster, w.Family)) {
 		return nil, c.verdict
 	}
@@ -99,6 +106,7 @@ func (w Write) Prepare() (*topology.Topology, Verdict) {
 // Judge is Prepare for a Cluster that must stay as it is.
 func (w Write) Judge() (*topology.Topology, Verdict) {
 	c := w.begin()
+	c.readTerms()
 	if c.read(w.Family.Named) {
 		c.checkChanges()
 	}

@@ -8,6 +8,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/evacuation"
 	"github.com/capi-faultline/faultline/internal/pool"
 	"github.com/capi-faultline/faultline/internal/spread"
 	"github.com/capi-faultline/faultline/pkg/api"
@@ -62,14 +63,19 @@ func (c *change) want(p *api.WorkerPool, places []place, have []pool.Slot, copie
 
 	// The namespace is left out, so that a manifest without one can be planned.
 	seed := c.next.Cluster.Name + "/" + p.Name
-	total := ptr.Deref(p.Replicas, 0) + ptr.Deref(p.ReplicasPerDomain, 0)*int32(len(places)) + ptr.Deref(p.Autoscaling, api.Autoscaling{}).Max
+	total := largest(p, len(places))
 	most := spread.ByWeight(total, weights, seed, current)
+	// A kept domain that returns holds on to its remainder, although the others have more now: its Machines are the old ones.
+	if kept := evacuation.TermsOf(c.old.Cluster); slices.ContainsFunc(places, func(at place) bool { return kept[at.domain].Keep && most[at.domain] < current[at.domain] }) {
+		maps.DeleteFunc(current, func(domain string, _ int32) bool { return !kept[domain].Keep })
+		most = spread.ByWeight(total, weights, seed, current)
+	}
 	least := most
 	if p.Autoscaling != nil {
 		// The minimum's remainder follows the maximum's, so no domain's minimum exceeds its maximum.
 		least = spread.ByWeight(p.Autoscaling.Min, weights, seed, most)
 	}
-	want := pool.Want{Autoscaled: p.Autoscaling != nil, SpillAfter: time.Duration(p.SpillOverAfterSeconds) * time.Second}
+	want := pool.Want{Autoscaled: p.Autoscaling != nil, SpillAfter: time.Duration(p.SpillOverAfterSeconds) * time.Second, Keep: c.held()}
 	for _, at := range places {
 		want.Shares = append(want.Shares, pool.Share{
 			Entry: at.entry, Domain: at.domain, Weight: weights[at.domain], Bounds: pool.Bounds{Min: least[at.domain], Max: most[at.domain]},
@@ -78,12 +84,17 @@ func (c *change) want(p *api.WorkerPool, places []place, have []pool.Slot, copie
 	return want
 }
 
+// largest is the most machines that a pool has at rest, over this many domains.
+func largest(p *api.WorkerPool, domains int) int32 {
+	return ptr.Deref(p.Replicas, 0) + ptr.Deref(p.ReplicasPerDomain, 0)*int32(domains) + ptr.Deref(p.Autoscaling, api.Autoscaling{}).Max
+}
+
 // holding returns what a pool holds in a domain as its own, which decides where the remainder stays. Neither the
 // autoscaler nor a spill may move that.
 func (c *change) holding(p *api.WorkerPool, at place, have []pool.Slot) int32 {
 	i := slices.IndexFunc(have, func(s pool.Slot) bool { return s.Entry == at.entry })
 	if i < 0 { // the entry may be getting another name
-		i = slices.IndexFunc(have, func(s pool.Slot) bool { return s.Domain == at.domain && s.Origin == p.Name && s.Phase != pool.Leaving })
+		i = slices.IndexFunc(have, func(s pool.Slot) bool { return s.Domain == at.domain && s.Origin == p.Name && !s.Shareless() })
 	}
 	if i < 0 {
 		return 0

@@ -10,6 +10,7 @@ const (
 	ConflictingDomain      Reason = "ConflictingDomain"
 	DomainInUse            Reason = "DomainInUse"
 	Duplicate              Reason = "Duplicate"
+	EvacuationTerms        Reason = "EvacuationTerms"
 	FieldNotOffered        Reason = "FieldNotOffered"
 	GeneratedEntry         Reason = "GeneratedEntry"
 	HetznerRegion          Reason = "HetznerRegion"

@@ -15,6 +15,7 @@ import (
 	"github.com/capi-faultline/faultline/internal/refusal"
 	"github.com/capi-faultline/faultline/internal/status"
 	"github.com/capi-faultline/faultline/internal/topology"
+	"github.com/capi-faultline/faultline/internal/words"
 	"github.com/capi-faultline/faultline/patches"
 	"github.com/capi-faultline/faultline/pkg/inventory"
 )
@@ -58,10 +59,25 @@ type Outcome struct {
 
 // Run reviews a write. It changes neither of the request's Clusters.
 func Run(ctx context.Context, r kube.Reader, req Request) (Outcome, error) {
+	o, err := run(ctx, r, req, req.Mode == Advance)
+	if err != nil || len(o.Verdict.Expired) == 0 || len(o.Verdict.Refusals) == 0 {
+		return o, err
+	}
+	// A return that is refused must not hold up everything else.
+	refused := o.Verdict
+	o, err = run(ctx, r, req, false)
+	for _, line := range refusal.Lines(refusal.Added(refused.Refusals, o.Verdict.Refusals)) {
+		o.Verdict.Warnings = append(o.Verdict.Warnings, "the evacuation of "+words.List(refused.Expired)+" does not end until this is mended: "+line)
+	}
+	return o, err
+}
+
+func run(ctx context.Context, r kube.Reader, req Request, expire bool) (Outcome, error) {
 	in, err := read(ctx, r, req)
 	if err != nil || in.write.Cluster == nil {
 		return Outcome{Verdict: prepare.Verdict{Warnings: in.warnings}}, err
 	}
+	in.write.Expire = expire
 	o := expand(in, req.Mode)
 	if o.Topology == nil {
 		return o, nil

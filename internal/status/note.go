@@ -28,6 +28,8 @@ func (n Note) Kind() string {
 		return "Moving"
 	case n.Reason == "RolloutWaiting":
 		return "Waiting"
+	case n.Reason == evacuated:
+		return "Note"
 	case n.Command != "" || strings.HasSuffix(n.Reason, "Stuck"):
 		return "Stuck"
 	}

@@ -20,7 +20,7 @@ func MoveNote(p prepare.Pool) Note {
 	for _, slot := range p.Step.Slots {
 		if surplus = surplus || slot.Phase == pool.Surplus; slot.Phase == pool.Leaving {
 			kept = append(kept, slot.Entry)
-		} else {
+		} else if slot.Phase != pool.Kept {
 			targets = append(targets, fmt.Sprint(slot.Target-slot.Spill.Spilled, " in ", slot.Domain))
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/capi-faultline/faultline/internal/controlplane"
@@ -70,12 +71,26 @@ func Differ(a, b *clusterv1.Cluster) bool {
 
 // Status returns the table with the notes.
 func (s Survey) Status() status.Status {
+	if s.Review.Topology == nil {
+		return status.Status{Notes: s.Notes}
+	}
 	subject := s.Review.Subject()
 	table := subject.Status()
 	if table.Notes = s.Notes; s.Pending {
 		table.Notes = append(slices.Clip(s.Notes), subject.PendingNote(s.Now))
 	}
 	return table
+}
+
+// Conditions returns the Cluster's, but for their times and generations. One that faultline leaves alone has none.
+func (s Survey) Conditions(table status.Status) []metav1.Condition {
+	switch {
+	case s.Review.Topology != nil:
+		return s.Review.Subject().Conditions(table)
+	case len(s.Notes) > 0:
+		return status.Unreadable(s.Notes)
+	}
+	return nil
 }
 
 // Restless reports whether the survey may change with nothing but time, or with an object that is not watched.

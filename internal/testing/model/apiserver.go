@@ -15,12 +15,14 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	ctrladmission "sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/evacuation"
 	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/survey"
 	"github.com/capi-faultline/faultline/pkg/api"
@@ -46,12 +48,9 @@ func (w *World) admit(sent, stored *clusterv1.Cluster, manager string) (*cluster
 		return nil, w.refusal(response)
 	}
 	if len(response.Patches) > 0 {
-		operations, err := jsonpatch.DecodePatch(encode(response.Patches))
+		var err error
+		req.Object.Raw, sent, err = patched(req.Object.Raw, encode(response.Patches))
 		utilruntime.Must(err)
-		req.Object.Raw, err = operations.Apply(req.Object.Raw)
-		utilruntime.Must(err)
-		sent = &clusterv1.Cluster{}
-		utilruntime.Must(json.Unmarshal(req.Object.Raw, sent))
 	}
 	if refusal := w.refusedByClusterAPI(sent); refusal != "" {
 		return nil, Answer{Refusal: refusal}
@@ -60,6 +59,17 @@ func (w *World) admit(sent, stored *clusterv1.Cluster, manager string) (*cluster
 		w.failf("the validating webhook refuses what the mutating one has made: %s", verdict.Result.Message)
 	}
 	return sent, Answer{Warnings: response.Warnings}
+}
+
+// patched applies a JSON patch to a Cluster.
+func patched(before, patch []byte) (after []byte, cluster *clusterv1.Cluster, err error) {
+	operations, err := jsonpatch.DecodePatch(patch)
+	utilruntime.Must(err)
+	if after, err = operations.Apply(before); err != nil {
+		return nil, nil, err
+	}
+	cluster = &clusterv1.Cluster{}
+	return after, cluster, json.Unmarshal(after, cluster)
 }
 
 func (w *World) refusal(response ctrladmission.Response) Answer {
@@ -104,6 +114,9 @@ func (w *World) write(how way, edits string, missed bool) Answer {
 		if words := strings.Fields(edit); slices.Equal(words, []string{"revert"}) {
 			next = w.earlier.clone()
 			next.patch = w.manifest.patch // Cluster API allows no downgrade
+			if next.terms == nil && w.manifest.terms != nil {
+				next.terms = evacuation.Terms{} // leaving the annotation out would not remove it
+			}
 		} else if len(words) > 0 {
 			next.edit(words)
 		}
@@ -139,7 +152,7 @@ type writer struct {
 	w *World
 }
 
-func (c writer) Patch(_ context.Context, o client.Object, _ client.Patch, _ ...client.PatchOption) error {
+func (c writer) Patch(_ context.Context, o client.Object, patch client.Patch, _ ...client.PatchOption) error {
 	w, before := c.w, c.w.stored
 	switch o := o.(type) {
 	case *clusterv1.MachineDeployment:
@@ -155,11 +168,20 @@ func (c writer) Patch(_ context.Context, o client.Object, _ client.Patch, _ ...c
 		}
 		return nil
 	}
-	admitted, answer := w.admit(before.DeepCopy(), before, kube.FieldOwner)
+	sent := before.DeepCopy()
+	if patch.Type() == types.JSONPatchType {
+		operations, err := patch.Data(o)
+		utilruntime.Must(err)
+		if _, sent, err = patched(encode(before), operations); err != nil {
+			return apierrors.NewInvalid(schema.GroupKind{}, o.GetName(), nil)
+		}
+	}
+	admitted, answer := w.admit(sent, before, kube.FieldOwner)
 	if admitted == nil {
 		return apierrors.NewBadRequest(answer.Refusal)
 	}
 	w.store(admitted)
+	w.followExpiry(before)
 	w.admittedWrite(before)
 	w.behind = false
 	admitted.DeepCopyInto(o.(*clusterv1.Cluster))

@@ -101,6 +101,7 @@ func (w *World) heirOf(d *deployment, before *clusterv1.Cluster) string {
 
 // admittedWrite hands each floor to the pool that now answers for its machines.
 func (w *World) admittedWrite(before *clusterv1.Cluster) {
+	w.checkKept(before)
 	handedOver := map[string]string{}
 	for _, d := range w.deployments {
 		switch heir := w.heirOf(d, before); {

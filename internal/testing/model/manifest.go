@@ -11,11 +11,11 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
-	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/evacuation"
 	"github.com/capi-faultline/faultline/internal/spread"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
@@ -25,6 +25,8 @@ type Manifest struct {
 	placement   api.Placement
 	handWritten []entries.Entry
 	evacuated   []string
+	// terms is nil until an evacuation has had any.
+	terms evacuation.Terms
 	// patch counts the upgrades.
 	patch int
 	// concurrency is the user's upgrade-concurrency, if any.
@@ -39,7 +41,7 @@ func newManifest() Manifest {
 
 func (m Manifest) clone() Manifest {
 	m.placement.FailureDomains, m.placement.WorkerPools = slices.Clone(m.placement.FailureDomains), slices.Clone(m.placement.WorkerPools)
-	m.handWritten, m.evacuated = slices.Clone(m.handWritten), slices.Clone(m.evacuated)
+	m.handWritten, m.evacuated, m.terms = slices.Clone(m.handWritten), slices.Clone(m.evacuated), maps.Clone(m.terms)
 	return m
 }
 
@@ -50,7 +52,7 @@ func (m Manifest) clone() Manifest {
 //	weigh D N                                               give a domain a weight
 //	entry NAME SIZE|byclass [in=D|via=D]                    write an entry by hand, with its domain as a field or a variable
 //	drop NAME, rename POOL NAME
-//	declare D, undeclare D, evacuate D, undo D
+//	declare D, undeclare D, evacuate D [keep] [for=SECONDS] [plain], undo D
 //	gate [order=D,D] [soak=SECONDS] [manual], ungate       roll one domain at a time, or all at once
 //	upgrade, concurrency N, leave (for a ClusterClass without faultline), revert (the last write)
 func (m *Manifest) edit(words []string) {
@@ -83,9 +85,9 @@ func (m *Manifest) edit(words []string) {
 			p.FailureDomains[i].Weight = new(number(words[2]))
 		}
 	case "evacuate":
-		m.evacuated = sets.List(sets.New(m.evacuated...).Insert(name))
+		m.evacuate(name, words[2:])
 	case "undo":
-		m.evacuated = sets.List(sets.New(m.evacuated...).Delete(name))
+		m.undo(name)
 	case "gate":
 		p.Rollout = newRollout(words[1:])
 	case "ungate":
@@ -222,7 +224,11 @@ func (m Manifest) version() string { return fmt.Sprint("v1.34.", m.patch) }
 
 // annotations has every key that a manifest can hold, with "" for those that it does not.
 func (m Manifest) annotations() map[string]string {
-	return map[string]string{api.EvacuateAnnotation: strings.Join(m.evacuated, ","), clusterv1.ClusterTopologyUpgradeConcurrencyAnnotation: m.concurrency}
+	annotations := map[string]string{api.EvacuateAnnotation: strings.Join(m.evacuated, ","), clusterv1.ClusterTopologyUpgradeConcurrencyAnnotation: m.concurrency}
+	if m.terms != nil {
+		annotations[evacuation.TermsAnnotation] = m.terms.String()
+	}
+	return annotations
 }
 
 func (m Manifest) object() *clusterv1.Cluster {

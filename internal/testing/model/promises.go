@@ -15,6 +15,8 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/evacuation"
+	"github.com/capi-faultline/faultline/internal/pool"
 	"github.com/capi-faultline/faultline/internal/rollout"
 	"github.com/capi-faultline/faultline/internal/survey"
 	"github.com/capi-faultline/faultline/internal/upgrade"
@@ -121,6 +123,7 @@ func (w *World) Finish() error {
 	}
 	w.outlast()
 	w.checkPools()
+	w.checkExpired()
 	w.checkAtRest()
 	return w.failure
 }
@@ -168,6 +171,9 @@ func (w *World) checkPools() {
 		if stranded && slices.ContainsFunc(stored, func(e entries.Entry) bool { return outdated(w.deployment(e.Name)) }) {
 			continue // it cannot shrink before it has rolled, and nothing rolls in an evacuated domain
 		}
+		stored = slices.DeleteFunc(stored, func(e entries.Entry) bool {
+			return (entries.Live{}).Slot(e).Phase == pool.Kept && w.manifest.holds(e.FailureDomain)
+		})
 		if slices.ContainsFunc(stored, entries.IsMoving) {
 			w.failf("the move of the pool %s has not ended:\n%s", p.Name, w.Status())
 		}
@@ -231,7 +237,14 @@ func (w *World) checkAtRest() {
 	if w.upgrading() {
 		w.failf("the upgrade has not ended")
 	}
-	if want := w.manifest.object().Annotations; !maps.Equal(want, w.stored.Annotations) {
+	want := w.manifest.object().Annotations
+	if len(w.manifest.terms) == 0 {
+		delete(want, evacuation.TermsAnnotation)
+	}
+	if !maps.Equal(want, w.stored.Annotations) {
 		w.failf("the Cluster's annotations are %v, and the user wrote %v", w.stored.Annotations, want)
+	}
+	if settled := w.Settled(); settled != "Settled" && w.manifest.controlPlane.Replicas == nil { // the model makes no Machine for a control plane
+		w.failf("the Cluster is at rest, and its condition says %s", settled)
 	}
 }

@@ -3,6 +3,7 @@ package model
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 )
 
@@ -56,7 +57,18 @@ func Random(seed uint64) []string {
 			script = append(script, "settle")
 		}
 	}
-	return script
+	return author{rand.New(rand.NewPCG(seed, 2))}.withTerms(script, usual)
+}
+
+// withTerms adds evacuations that keep their Machines, or end by themselves, to a quarter of the scripts.
+func (a author) withTerms(script []string, how string) []string {
+	if a.IntN(4) > 0 {
+		return script
+	}
+	domain := a.domain()
+	evacuate := how + " evacuate " + domain
+	script = slices.Insert(script, 2+a.IntN(len(script)-1), evacuate+a.oneOf(" keep", " keep", " for=30", " for=600", " keep for=30"), a.oneOf("settle", a.run()))
+	return append(script, a.oneOf(a.run(), how+" undo "+domain, evacuate+" plain", evacuate+" for=30"), a.run())
 }
 
 func (a author) oneOf(choices ...string) string { return choices[a.IntN(len(choices))] }

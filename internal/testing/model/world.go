@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -254,6 +255,13 @@ func (w *World) Available() string {
 
 // Status returns the lines that faultline status prints below its table.
 func (w *World) Status() string { return status.Lines(w.survey().Status().Notes) }
+
+// Settled returns the reason of the PlacementSettled condition, with its message.
+func (w *World) Settled() string {
+	s := w.survey()
+	c := meta.FindStatusCondition(s.Conditions(s.Status()), status.Settled)
+	return strings.TrimSuffix(c.Reason+": "+c.Message, ": ")
+}
 
 func (w *World) survey() survey.Survey {
 	s, err := survey.Take(w.ctx, w.Reader(), w.stored, w.stored, entries.DefaultPatience)

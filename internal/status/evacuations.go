@@ -1,0 +1,59 @@
+package status
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	"github.com/capi-faultline/faultline/internal/evacuation"
+	"github.com/capi-faultline/faultline/pkg/inventory"
+)
+
+const evacuated = "Evacuated"
+
+// evacuationNotes words the terms of the evacuations that have any.
+func (s Subject) evacuationNotes(now time.Time) (notes []Note) {
+	terms := evacuation.TermsOf(s.Topology.Cluster)
+	for _, domain := range slices.Sorted(maps.Keys(terms)) {
+		notes = append(notes, Note{Reason: evacuated, Message: domain + " is " + Terms(terms[domain])})
+		if terms[domain].Due(now) {
+			notes = append(notes, s.returnNote(domain, terms[domain].Until, now))
+		}
+	}
+	return notes
+}
+
+// Terms words an evacuation's terms, beginning with "evacuated".
+func Terms(term evacuation.Term) string {
+	var text strings.Builder
+	if text.WriteString("evacuated"); !term.Until.IsZero() {
+		text.WriteString(" until " + stamp(term.Until))
+	}
+	if term.Keep {
+		text.WriteString(", with its Machines kept")
+	}
+	if term.Reason != "" {
+		text.WriteString(": " + term.Reason)
+	}
+	return text.String()
+}
+
+// returnNote is for an evacuation that goes on although its time is over.
+func (s Subject) returnNote(domain string, since, now time.Time) Note {
+	message := "the time of the evacuation of " + domain + " is over, and it ends once a Machine there is available"
+	if !s.Patience.Exhausted(since, now) {
+		return Note{Reason: "Returning", Moving: true, Message: message}
+	}
+	note := Note{Reason: "ReturnStuck", Warning: true, Command: s.Topology.EvacuateCommand(domain, "--undo"), Message: message + "; if the domain works, end it by hand"}
+	failed := slices.IndexFunc(s.Live.Machines, func(m clusterv1.Machine) bool {
+		return m.Spec.FailureDomain == domain && !m.Status.NodeRef.IsDefined() && !inventory.IsControlPlane(&m) && s.Patience.Overdue(&m, now)
+	})
+	if failed >= 0 {
+		note.Message = fmt.Sprintf("%s, or have the Machine %s made again", note.Message, s.Live.Machines[failed].Name)
+	}
+	return note
+}

@@ -1,0 +1,93 @@
+package survey
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"k8s.io/utils/ptr"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/conditions"
+
+	"github.com/capi-faultline/faultline/internal/controlplane"
+	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/evacuation"
+	"github.com/capi-faultline/faultline/internal/pool"
+	"github.com/capi-faultline/faultline/internal/status"
+	"github.com/capi-faultline/faultline/internal/topology"
+	"github.com/capi-faultline/faultline/internal/words"
+	"github.com/capi-faultline/faultline/pkg/api"
+	"github.com/capi-faultline/faultline/pkg/inventory"
+)
+
+// WaitingSince returns the start of a placed Cluster's oldest wait. It is zero if there is none.
+func (s Survey) WaitingSince() time.Time {
+	var starts []time.Time
+	waits := slices.Clone(ptr.Deref(s.Review.Verdict.Rollout, pool.Rollout{}).Waits)
+	for _, p := range s.Review.Verdict.Pools {
+		waits = append(waits, p.Step.Waits...)
+	}
+	for _, w := range waits {
+		starts = append(starts, w.Since)
+	}
+	terms := evacuation.TermsOf(s.Review.Cluster)
+	for _, domain := range terms.Due(s.Now) {
+		starts = append(starts, terms[domain].Until)
+	}
+	// Only a replacement records when it began. Whatever else the control plane waits for has unsettled the Cluster.
+	if starts = append(starts, s.Rebalance.Marks.Replacement.Since.Time); s.Rebalance.Wait != "" && conditions.IsFalse(s.Review.Cluster, status.Settled) {
+		starts = append(starts, conditions.GetLastTransitionTime(s.Review.Cluster, status.Settled).Time)
+	}
+	if starts = slices.DeleteFunc(starts, time.Time.IsZero); len(starts) == 0 {
+		return time.Time{}
+	}
+	return slices.MinFunc(starts, time.Time.Compare)
+}
+
+// NextDue returns when the time of one of a placed Cluster's evacuations is next over. It is zero if none has a time to come.
+func (s Survey) NextDue() (next time.Time) {
+	for _, term := range evacuation.TermsOf(s.Review.Cluster) {
+		if term.Until.After(s.Now) && (next.IsZero() || term.Until.Before(next)) {
+			next = term.Until
+		}
+	}
+	return next
+}
+
+// Unfinished says what is left to do until all that faultline moves has left these domains, and the pools are whole.
+// Machines that are kept, or that faultline cannot move, are not waited for.
+func (s Survey) Unfinished(domains []string) (lines []string) {
+	t := s.Review.Topology
+	live, declared := entries.Index(t.Cluster, s.Review.Live), entries.ByName(t.Entries())
+	moves := s.ControlPlane.Lever() == controlplane.Rollout
+	for _, domain := range domains {
+		n := s.Review.Live.Count(func(m *clusterv1.Machine) bool {
+			e, stays := declared[inventory.EntryOf(m)]
+			leaves := !stays || live.Slot(e).Phase == pool.Leaving
+			return m.Spec.FailureDomain == domain && (moves && inventory.IsControlPlane(m) || m.Labels[api.PoolLabel] != "" && leaves)
+		})
+		if n > 0 {
+			lines = append(lines, fmt.Sprintf("%s still has %s", domain, words.Count(n, "Machine")))
+		}
+	}
+	for _, e := range t.Entries() {
+		slot := live.Slot(e)
+		if needed := slot.Asked() - slot.Spill.Spilled; entries.Pool(e) != "" && !slot.Shareless() && !t.Layout.IsEvacuated(slot.Domain) && slot.Live.Available < needed {
+			lines = append(lines, fmt.Sprintf("the pool %s has %d of %d available in %s", entries.Pool(e), slot.Live.Available, needed, slot.Domain))
+		}
+	}
+	if len(lines) == 0 && !s.Pending && topology.Seen(t.Cluster) && !slices.ContainsFunc(t.Entries(), func(e entries.Entry) bool {
+		return entries.IsMoving(e) && live.Slot(e).Phase != pool.Kept
+	}) && (!moves || s.Rebalance.Wait == "") {
+		return nil
+	}
+	for _, n := range s.Status().Notes {
+		if n.Moving || n.Kind() == "Stuck" || n.Reason == "Refused" || n.Reason == "NotReconciled" {
+			lines = append(lines, n.String())
+		}
+	}
+	if len(lines) == 0 {
+		return []string{"Cluster API is yet to see the edit"}
+	}
+	return lines
+}
