@@ -1,34 +1,62 @@
 package main
 
 import (
-	"io"
-
 	"github.com/spf13/cobra"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capi-faultline/faultline/handlers/commands"
+	"github.com/capi-faultline/faultline/internal/kube"
 )
 
 func newEvacuate() *cobra.Command {
 	var (
 		to       connection
 		evacuate commands.Evacuate
+		all      bool
 	)
 	cmd := &cobra.Command{
-		Use:   "evacuate CLUSTER DOMAIN",
-		Short: "Move a Cluster's control plane and pools out of a failure domain, or back",
-		Args:  cobra.ExactArgs(2),
+		Use:   "evacuate (CLUSTER | -l SELECTOR | --all) DOMAIN",
+		Short: "Move the control planes and pools of Clusters out of a failure domain, or back",
+		Example: `  faultline evacuate demo zone-b
+  faultline evacuate -A -l env=prod zone-b --keep --for 2h --reason "power cut" --wait
+  faultline evacuate -A --all zone-b --undo`,
+		Args: cobra.RangeArgs(1, 2),
 	}
 	to.bind(cmd)
-	cmd.Flags().BoolVar(&evacuate.Undo, "undo", false, "Let them return.")
-	cmd.Flags().BoolVar(&evacuate.DryRun, "dry-run", false, "Print what would move, and change nothing.")
+	f := cmd.Flags()
+	f.StringVarP(&evacuate.Selector, "selector", "l", "", "Evacuate the Clusters that match this label selector. Those that lack the domain are skipped.")
+	f.BoolVar(&evacuate.All, "all", false, "Evacuate every Cluster that has the domain.")
+	f.BoolVarP(&all, "all-namespaces", "A", false, "With -l or --all, look in every namespace.")
+	f.BoolVar(&evacuate.Undo, "undo", false, "Let them return.")
+	f.BoolVar(&evacuate.DryRun, "dry-run", false, "Print what would move, and change nothing.")
+	duration := f.Duration("for", 0, "End the evacuation after this time, once the domain provides machines again. 0 takes an earlier time away.")
+	reason := f.String("reason", "", "Text for status and the Cluster's Events.")
+	keep := f.Bool("keep", false, "Make the replacements, but delete no Machine in the domain. --keep=false lets them go later.")
+	bindWait(cmd, &evacuate.Wait, &evacuate.Timeout, "Show progress until the machines have moved and the pools are whole.")
+	bindStuckAfter(cmd, &evacuate.StuckAfter)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		c, err := to.connect(io.Discard) // the command prints admission's warnings itself
+		evacuate.For, evacuate.Reason, evacuate.Keep = given(cmd, "for", duration), given(cmd, "reason", reason), given(cmd, "keep", keep)
+		if evacuate.Domain = args[len(args)-1]; len(args) == 2 {
+			evacuate.Cluster.Name = args[0]
+		}
+		if all && evacuate.Cluster.Name != "" {
+			return errNameInAllNamespaces
+		}
+		c, err := to.connect(kube.Warnings{}) // the command prints admission's warnings itself
 		if err != nil {
 			return err
 		}
-		evacuate.Cluster, evacuate.Domain = client.ObjectKey{Namespace: to.namespace, Name: args[0]}, args[1]
+		if !all {
+			evacuate.Cluster.Namespace = to.namespace
+		}
 		return evacuate.Run(cmd.Context(), c, cmd.OutOrStdout())
 	}
 	return cmd
+}
+
+// given returns nil for a flag that was left out.
+func given[T any](cmd *cobra.Command, name string, value *T) *T {
+	if cmd.Flags().Changed(name) {
+		return value
+	}
+	return nil
 }

@@ -27,7 +27,7 @@ func newExport() *cobra.Command {
 	f.BoolVar(&export.AllowRemoval, "allow-removal", false, "Drop the nodes that are no longer selected, which makes simplyblock remove them.")
 	utilruntime.Must(cmd.MarkFlagRequired("selector"))
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		c, err := to.connect(cmd.ErrOrStderr())
+		c, err := to.connect(printWarnings(cmd))
 		if err != nil {
 			return err
 		}

@@ -1,9 +1,9 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 	"time"
@@ -39,7 +39,7 @@ func (c *connection) loader() clientcmd.ClientConfig {
 }
 
 // connect also fills in the namespace. The API server's warnings go to warnings.
-func (c *connection) connect(warnings io.Writer) (client.Client, error) {
+func (c *connection) connect(warnings rest.WarningHandlerWithContext) (client.Client, error) {
 	loader := c.loader()
 	config, err := loader.ClientConfig()
 	if err != nil {
@@ -49,9 +49,45 @@ func (c *connection) connect(warnings io.Writer) (client.Client, error) {
 		return nil, err
 	}
 	config.QPS = -1
-	config.WarningHandler = rest.NewWarningWriter(warnings, rest.WarningWriterOptions{Deduplicate: true})
+	config.WarningHandlerWithContext = warnings
 	log.SetLogger(logr.Discard())
 	return client.New(config, client.Options{Scheme: kube.Scheme()})
+}
+
+// printed prints each of the API server's warnings once.
+type printed struct{ rest.WarningHandler }
+
+func printWarnings(cmd *cobra.Command) printed {
+	return printed{rest.NewWarningWriter(cmd.ErrOrStderr(), rest.WarningWriterOptions{Deduplicate: true})}
+}
+
+func (p printed) HandleWarningHeaderWithContext(_ context.Context, code int, agent, text string) {
+	p.HandleWarningHeader(code, agent, text)
+}
+
+var errNameInAllNamespaces = errors.New("a Cluster is found by its namespace; use -n in place of -A")
+
+// bindWait adds --wait and --timeout.
+func bindWait(cmd *cobra.Command, wait *bool, timeout *time.Duration, usage string) {
+	cmd.Flags().BoolVar(wait, "wait", false, usage)
+	cmd.Flags().DurationVar(timeout, "timeout", 0, "With --wait, fail after this time, and say what is still waited for. The default is no limit.")
+	checkFirst(cmd, func() error {
+		if *timeout < 0 || *timeout > 0 && !*wait {
+			return errors.New("--timeout limits --wait; give both, with a duration such as 30m")
+		}
+		return nil
+	})
+}
+
+// checkFirst adds a check of the flags to those that run before a command.
+func checkFirst(cmd *cobra.Command, check func() error) {
+	earlier := cmd.PreRunE
+	cmd.PreRunE = func(cmd *cobra.Command, args []string) error {
+		if earlier == nil {
+			return check()
+		}
+		return errors.Join(earlier(cmd, args), check())
+	}
 }
 
 // format is the value of -o.
@@ -81,10 +117,10 @@ func (f *format) Set(value string) error {
 // bindStuckAfter adds --stuck-after, and refuses a value that would call every new Machine stuck.
 func bindStuckAfter(cmd *cobra.Command, into *time.Duration) {
 	cmd.Flags().DurationVar(into, "stuck-after", time.Duration(entries.DefaultPatience), "How long a machine may take to come. A wait that lasts longer is called stuck.")
-	cmd.PreRunE = func(*cobra.Command, []string) error {
+	checkFirst(cmd, func() error {
 		if *into < time.Second {
 			return errors.New("--stuck-after must be 1s or more; give it the time that your slowest machine takes, such as 45m")
 		}
 		return nil
-	}
+	})
 }

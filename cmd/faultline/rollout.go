@@ -1,12 +1,11 @@
 package main
 
 import (
-	"io"
-
 	"github.com/spf13/cobra"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capi-faultline/faultline/handlers/commands"
+	"github.com/capi-faultline/faultline/internal/kube"
 )
 
 func newRollout() *cobra.Command {
@@ -21,7 +20,7 @@ func newRollout() *cobra.Command {
 		cmd := &cobra.Command{Use: string(verb) + " CLUSTER", Short: short, Args: cobra.ExactArgs(1)}
 		to.bind(cmd)
 		cmd.RunE = func(cmd *cobra.Command, args []string) error {
-			c, err := to.connect(io.Discard)
+			c, err := to.connect(kube.Warnings{})
 			if err != nil {
 				return err
 			}

@@ -134,7 +134,8 @@ func (o *serveOptions) newManager() (manager.Manager, error) {
 	if err != nil {
 		return nil, errors.Join(err, errors.New("pass --kubeconfig, or --hooks-only to run without an API server"))
 	}
-	config.QPS = -1 // the API server's priority and fairness does this better
+	config.QPS = -1                                    // the API server's priority and fairness does this better
+	config.WarningHandlerWithContext = kube.Warnings{} // admission's own warnings quote variables, and are Events already
 	options.Cache = kube.CacheOptions()
 	options.LeaderElection = o.leaderElect
 	options.LeaderElectionID = "faultline"

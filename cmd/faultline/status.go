@@ -24,12 +24,18 @@ func newStatus() *cobra.Command {
 	output := bindFormat(cmd, "table", "json", "yaml")
 	cmd.Flags().BoolVarP(&all, "all-namespaces", "A", false, "Show the Clusters of every namespace.")
 	cmd.Flags().BoolVarP(&status.Watch, "watch", "w", false, "Print the status again whenever it changes, until Ctrl-C.")
+	cmd.Flags().StringVarP(&status.Selector, "selector", "l", "", "Show the Clusters that match this label selector.")
+	cmd.Flags().StringVar(&status.Domain, "domain", "", "Show what each Cluster loses if this failure domain goes, one line a Cluster.")
+	bindWait(cmd, &status.Wait, &status.Timeout, "Wait until each Cluster's PlacementSettled condition is true.")
 	bindStuckAfter(cmd, &status.StuckAfter)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if status.Name = strings.Join(args, ""); all && status.Name != "" {
-			return errors.New("a Cluster is found by its namespace; use -n in place of -A")
+			return errNameInAllNamespaces
 		}
-		c, err := to.connect(cmd.ErrOrStderr())
+		if status.Name != "" && status.Selector != "" {
+			return errors.New("choose the Clusters in one way: by a name, or with -l")
+		}
+		c, err := to.connect(printWarnings(cmd))
 		if err != nil {
 			return err
 		}

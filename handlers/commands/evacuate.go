@@ -2,79 +2,98 @@ package commands
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 	"time"
 
-	"gomodules.xyz/jsonpatch/v2"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/util/retry"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capi-faultline/faultline/internal/controlplane"
+	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/evacuation"
 	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/refusal"
 	"github.com/capi-faultline/faultline/internal/status"
 	"github.com/capi-faultline/faultline/internal/survey"
 	"github.com/capi-faultline/faultline/internal/words"
-	"github.com/capi-faultline/faultline/pkg/api"
 	"github.com/capi-faultline/faultline/pkg/placement"
 )
 
-// Evacuate edits a Cluster's evacuation annotation.
+// Evacuate edits the evacuation annotations of a Cluster, or of a fleet.
 type Evacuate struct {
-	Cluster      client.ObjectKey
+	// Cluster has no Name for a fleet, and then no Namespace for all of them.
+	Cluster client.ObjectKey
+	// A fleet is All Clusters, or those that match the label Selector.
+	All          bool
+	Selector     string
 	Domain       string
 	Undo, DryRun bool
+	// For, Reason and Keep are the evacuation's terms. Each stays as it is while it is nil, and goes with its zero value.
+	For    *time.Duration
+	Reason *string
+	Keep   *bool
+	// Wait follows the machines until they have moved. A Timeout of 0 is none.
+	Wait    bool
+	Timeout time.Duration
+	// StuckAfter is how long a wait may last before it is called stuck. The default is 15 minutes.
+	StuckAfter time.Duration
 }
-
-// tries outlasts other evacuations, and Cluster API, which can add and remove an annotation over and over.
-var tries = wait.Backoff{Steps: 25, Duration: 10 * time.Millisecond, Jitter: 5}
 
 // Run makes the edit, and prints what will move.
 func (e Evacuate) Run(ctx context.Context, c client.Client, out io.Writer) error {
-	var (
-		result string
-		err    error
-	)
-	// The API server calls a patch whose test fails invalid. OnError's own result is nil for a cancelled try.
-	_ = retry.OnError(tries, apierrors.IsInvalid, func() error {
+	if err := e.check(); err != nil {
+		return err
+	}
+	if e.Cluster.Name == "" {
+		return e.runFleet(ctx, c, out)
+	}
+	var result string
+	err := again(func() (err error) {
 		result, err = e.try(ctx, c)
 		return err
 	})
 	if err == nil {
 		_, err = io.WriteString(out, result)
 	}
+	if err != nil || !e.Wait {
+		return err
+	}
+	one := &outcome{cluster: e.Cluster, domains: e.domains()}
+	if err = errors.Join(e.follow(ctx, c, out, []*outcome{one}), one.err); err == nil {
+		_, err = fmt.Fprintln(out, "Done.")
+	}
 	return err
 }
+
+func (e Evacuate) check() error {
+	switch fleet := e.All || e.Selector != ""; {
+	case len(e.domains()) == 0:
+		return errors.New("name the domain")
+	case fleet == (e.Cluster.Name != "") || e.All && e.Selector != "":
+		return errors.New("choose the Clusters in one way: by a name before the domain, with -l, or with --all")
+	case e.Undo && (e.For != nil || e.Reason != nil || e.Keep != nil):
+		return errors.New("--undo ends the evacuation with all its terms; leave out --for, --reason and --keep")
+	case e.DryRun && e.Wait:
+		return errors.New("--dry-run moves nothing, so there is nothing to wait for; leave out --wait")
+	case e.For != nil && *e.For < 0:
+		return errors.New("--for must not be negative; give a duration such as 2h, or 0 for an evacuation that lasts")
+	}
+	return nil
+}
+
+func (e Evacuate) domains() []string { return placement.ParseEvacuation(e.Domain) }
 
 func (e Evacuate) try(ctx context.Context, c client.Client) (string, error) {
 	stored := &clusterv1.Cluster{}
 	if err := c.Get(ctx, e.Cluster, stored); err != nil {
 		return "", explain(err)
 	}
-	named, before := placement.ParseEvacuation(e.Domain), sets.New(placement.ParseEvacuation(stored.Annotations[api.EvacuateAnnotation])...)
-	if len(named) == 0 {
-		return "", errors.New("name the domain")
-	}
-	after, edited := before.Clone().Insert(named...), stored.DeepCopy()
-	if e.Undo {
-		after.Delete(named...)
-	}
-	if delete(edited.Annotations, api.EvacuateAnnotation); len(after) > 0 {
-		metav1.SetMetaDataAnnotation(&edited.ObjectMeta, api.EvacuateAnnotation, strings.Join(sets.List(after), ","))
-	}
-
-	s, err := survey.Take(ctx, kube.Direct(c), edited, stored, 0)
+	edited, changed := e.edit(stored, e.domains(), time.Now())
+	s, err := survey.Take(ctx, kube.Direct(c), edited, stored, entries.Patience(e.StuckAfter))
 	switch {
 	case err != nil:
 		return "", err
@@ -82,49 +101,43 @@ func (e Evacuate) try(ctx context.Context, c client.Client) (string, error) {
 		return "", refusal.Error(s.Review.Verdict.Refusals)
 	case s.Review.Topology == nil:
 		return "", notOurs(stored)
-	case after.Equal(before):
-		if errs := s.Review.Topology.Layout.CheckEvacuable(slices.DeleteFunc(named, before.Has)); len(errs) > 0 {
+	}
+	if !changed {
+		before := evacuation.Domains(stored)
+		if errs := s.Review.Topology.Layout.CheckEvacuable(slices.DeleteFunc(e.domains(), sets.New(before...).Has)); len(errs) > 0 {
 			return "", refusal.Error(errs)
 		}
-		return refusal.Printable("Nothing changes. Evacuated domains: "+words.List(sets.List(before))) + "\n", nil
+		return refusal.Printable("Nothing changes. Evacuated domains: "+words.List(before)) + "\n", e.secure(ctx, c, stored)
 	}
-	options := []client.PatchOption{client.FieldOwner("faultline-evacuate")}
-	closing := "Follow it with: " + words.Command("faultline", "status", "-n", stored.Namespace, stored.Name, "--watch")
+	if err := e.write(ctx, c, stored, edited); err != nil {
+		return "", err
+	}
+	return e.forecast(s), nil
+}
+
+// forecast words what a write that has been made will move.
+func (e Evacuate) forecast(s survey.Survey) string {
+	closing := "\nFollow it with: " + words.Command("faultline", "status", "-n", e.Cluster.Namespace, e.Cluster.Name, "--watch") + "\n"
 	if e.DryRun {
-		options, closing = append(options, client.DryRunAll), "This was a dry run: nothing has changed."
-	}
-	if err := swapEvacuation(ctx, c, stored, edited, options); err != nil {
-		return "", fmt.Errorf("the annotation was not written; if someone else was writing it too, run the command again: %w", err)
+		closing = "\n" + dryRun
+	} else if e.Wait {
+		closing = "\n"
 	}
 	// What is moving now, and what the provider offers, is known only once the controllers have seen the edit.
 	warnings := slices.DeleteFunc(s.Notes, func(n status.Note) bool {
 		return n.Moving || n.Reason == controlplane.StillOffered || s.Rebalance.Wait == controlplane.ForProvider && slices.Contains(s.Rebalance.Notes, n)
 	})
+	for _, forecast := range status.Warned(s.Review.Forecast) {
+		if !slices.Contains(warnings, forecast) {
+			warnings = append(warnings, forecast)
+		}
+	}
 	table := s.Review.Subject().Status()
 	table.QuorumSurvives = s.Review.Subject().QuorumAsWanted()
-	return table.Text("MACHINES", beforeAndAfter) + status.Lines(append(warnings, status.Warned(s.Review.Forecast)...)) + "\n" + closing + "\n", nil
+	return table.Text("MACHINES", beforeAndAfter) + status.Lines(warnings) + closing
 }
 
-// swapEvacuation fails if someone else has changed the annotation since it was read. A lock on the
-// resource version would also fail on each change of the status, and in an incident those never stop.
-func swapEvacuation(ctx context.Context, c client.Writer, stored, edited *clusterv1.Cluster, options []client.PatchOption) error {
-	const all = "/metadata/annotations"
-	own := all + "/" + strings.ReplaceAll(api.EvacuateAnnotation, "/", "~1")
-	test, write := jsonpatch.NewOperation("test", own, json.RawMessage("null")), jsonpatch.NewOperation("remove", own, nil)
-	if old, had := stored.Annotations[api.EvacuateAnnotation]; had {
-		test.Value = old
-	}
-	if len(stored.Annotations) == 0 {
-		test.Path, write = all, jsonpatch.NewOperation("add", all, edited.Annotations)
-	} else if value, has := edited.Annotations[api.EvacuateAnnotation]; has {
-		write = jsonpatch.NewOperation("add", own, value)
-	}
-	patch, err := json.Marshal([]jsonpatch.Operation{test, write})
-	if err != nil {
-		return err
-	}
-	return c.Patch(ctx, stored.DeepCopy(), client.RawPatch(types.JSONPatchType, patch), options...)
-}
+const dryRun = "This was a dry run: nothing has changed.\n"
 
 func beforeAndAfter(c status.Count) string {
 	if c.Machines == c.Wanted {

@@ -3,48 +3,72 @@ package commands
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/wait"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/conditions"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capi-faultline/faultline/internal/encode"
 	"github.com/capi-faultline/faultline/internal/entries"
-	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/status"
+	"github.com/capi-faultline/faultline/internal/suggest"
 	"github.com/capi-faultline/faultline/internal/survey"
 )
 
-// watchInterval is short beside the minutes that a machine takes.
-const watchInterval = 2 * time.Second
-
 // Status shows where Clusters' machines are and belong. It only reads.
 type Status struct {
-	// Without a Namespace it shows all of them, and without a Name every Cluster that uses faultline.
-	Namespace, Name string
-	Format          string
-	Watch           bool
+	// Without a Namespace it shows all of them, and without a Name every Cluster that uses faultline and matches the label Selector.
+	Namespace, Name, Selector string
+	Format                    string
+	Watch                     bool
+	// Domain asks for what each Cluster loses if that failure domain goes.
+	Domain string
+	// Wait prints the status only once each Cluster's PlacementSettled condition is true. A Timeout of 0 is none.
+	Wait    bool
+	Timeout time.Duration
 	// StuckAfter is how long a wait may last before it is called stuck. The default is 15 minutes.
 	StuckAfter time.Duration
 }
 
+const noClusters = "No Cluster here uses faultline. Choose a namespace with -n, or all with -A.\n"
+
 // Run prints the status. With Watch it prints it again whenever it changes, until ctx ends.
 func (s Status) Run(ctx context.Context, c client.Reader, out, problems io.Writer) error {
-	last, err := s.render(ctx, kube.Direct(c))
+	found, err := s.read(ctx, c)
+	if err == nil && s.Wait {
+		found, err = s.settled(ctx, c, found, problems)
+	}
+	if err != nil {
+		return err
+	}
+	last, err := s.render(found)
 	if err != nil {
 		return err
 	}
 	if _, err := io.WriteString(out, last); err != nil || !s.Watch {
 		return err
 	}
-	err = wait.PollUntilContextCancel(ctx, watchInterval, false, func(ctx context.Context) (bool, error) {
-		text, err := s.render(ctx, kube.Direct(c))
+	return s.watch(ctx, c, last, out, problems)
+}
+
+func (s Status) watch(ctx context.Context, c client.Reader, last string, out, problems io.Writer) error {
+	err := wait.PollUntilContextCancel(ctx, pollInterval, false, func(ctx context.Context) (bool, error) {
+		var text string
+		found, err := s.read(ctx, c)
+		if err == nil {
+			text, err = s.render(found)
+		}
 		switch {
 		case ctx.Err() != nil:
 			return true, ctx.Err()
@@ -64,66 +88,109 @@ func (s Status) Run(ctx context.Context, c client.Reader, out, problems io.Write
 	return err
 }
 
-func (s Status) render(ctx context.Context, r kube.Reader) (string, error) {
-	statuses, err := s.read(ctx, r)
-	if err != nil {
-		return "", err
+// settled waits for the condition, and returns the Clusters as they then are.
+func (s Status) settled(ctx context.Context, c client.Reader, found []finding, progress io.Writer) ([]finding, error) {
+	if len(found) == 0 {
+		return nil, errors.New("there is no Cluster to wait for; check -n, -A and -l")
 	}
-	if s.Format != "table" {
-		var out strings.Builder
-		err := encode.To(&out, s.Format, map[string][]status.Status{"clusters": statuses})
-		return out.String(), err
-	}
-	var texts []string
-	for _, table := range statuses {
-		texts = append(texts, table.Text("READY/WANTED", status.Count.Live)+status.Lines(table.Notes))
-	}
-	return cmp.Or(strings.Join(texts, "\n"), "No Cluster here uses faultline. Choose a namespace with -n, or all with -A.\n"), nil
+	err := await(ctx, s.Timeout, progress, func(ctx context.Context) (left []string, err error) {
+		found, err = s.read(ctx, c)
+		for _, f := range found {
+			left = append(left, f.unsettled...)
+		}
+		return left, err
+	})
+	return found, err
 }
 
-func (s Status) read(ctx context.Context, r kube.Reader) ([]status.Status, error) {
-	list := &clusterv1.ClusterList{Items: make([]clusterv1.Cluster, 1)}
-	var err error
-	if s.Name != "" {
-		err = r.Get(ctx, client.ObjectKey{Namespace: s.Namespace, Name: s.Name}, &list.Items[0])
-	} else {
-		list.Items = nil
-		err = r.List(ctx, list, client.InNamespace(s.Namespace))
+func (s Status) render(found []finding) (string, error) {
+	if s.Domain != "" {
+		return s.renderLosses(found)
 	}
+	statuses, texts := []status.Status{}, []string{}
+	for _, f := range found {
+		statuses, texts = append(statuses, f.table), append(texts, f.table.Text("READY/WANTED", status.Count.Live)+status.Lines(f.table.Notes))
+	}
+	return inFormat(s.Format, statuses, cmp.Or(strings.Join(texts, "\n"), noClusters))
+}
+
+func (s Status) renderLosses(found []finding) (string, error) {
+	losses, known := []status.Loss{}, sets.New[string]()
+	for _, f := range found {
+		losses = append(losses, f.table.Loss(s.Domain))
+		for _, d := range f.table.Domains {
+			known.Insert(d.Name)
+		}
+	}
+	if !known.Has(s.Domain) {
+		return "", noDomain(s.Domain, known)
+	}
+	return inFormat(s.Format, losses, status.LossTable(s.Domain, losses))
+}
+
+// noDomain keeps a misspelt domain from passing for one that nobody uses.
+func noDomain(name string, known sets.Set[string]) error {
+	if known.Delete(""); len(known) == 0 {
+		return fmt.Errorf("none of these Clusters has the failure domain %s, or any other; check -n, -A and -l", name)
+	}
+	return fmt.Errorf("none of these Clusters has the failure domain %s; %s", name, suggest.OneOf(name, sets.List(known)))
+}
+
+func inFormat[T any](format string, clusters []T, table string) (string, error) {
+	if format == "table" {
+		return table, nil
+	}
+	var out strings.Builder
+	err := encode.To(&out, format, map[string][]T{"clusters": clusters})
+	return out.String(), err
+}
+
+// A finding is one Cluster's status, with what keeps it from being settled.
+type finding struct {
+	table     status.Status
+	unsettled []string
+}
+
+func (s Status) read(ctx context.Context, c client.Reader) (found []finding, err error) {
+	chosen := selection{s.Namespace, s.Name, s.Selector}
+	clusters, err := chosen.list(ctx, c)
 	if err != nil {
-		return nil, explain(err)
+		return nil, err
 	}
-	statuses := []status.Status{}
-	for i := range list.Items {
-		cluster := &list.Items[i]
-		found, err := survey.Take(ctx, r, cluster, cluster, entries.Patience(s.StuckAfter))
-		switch {
-		case err != nil:
+	r := chosen.reader(c)
+	for i := range clusters {
+		cluster := &clusters[i]
+		taken, err := survey.Take(ctx, r, cluster, cluster, entries.Patience(s.StuckAfter))
+		if err != nil {
 			return nil, err
-		case found.Review.Topology != nil:
-			statuses = append(statuses, found.Status())
-		case len(found.Notes) > 0:
-			statuses = append(statuses, status.Status{Namespace: cluster.Namespace, Name: cluster.Name, Notes: found.Notes})
-		case s.Name != "":
+		}
+		table := taken.Status()
+		table.Namespace, table.Name = cluster.Namespace, cluster.Name
+		if now := meta.FindStatusCondition(taken.Conditions(table), status.Settled); now != nil {
+			found = append(found, finding{table, unsettled(cluster, *now)})
+		} else if s.Name != "" {
 			return nil, notOurs(cluster)
 		}
 	}
-	return statuses, nil
+	return found, nil
 }
 
-func explain(err error) error {
-	switch {
-	case meta.IsNoMatchError(err):
-		return fmt.Errorf("%w; check that the kubeconfig is the management cluster's", err)
-	case apierrors.IsNotFound(err):
-		return fmt.Errorf("%w; check its name, and its namespace (-n)", err)
+// unsettled asks for both the stored condition and the present one. An evacuation of the control plane alone
+// changes no generation, so nothing else shows that the stored one is out of date.
+func unsettled(cluster *clusterv1.Cluster, now metav1.Condition) (lines []string) {
+	if now.Status != metav1.ConditionTrue {
+		return of(cluster, slices.Collect(strings.SplitSeq(now.Message, "\n")))
 	}
-	return err
+	if stored := conditions.Get(cluster, status.Settled); stored == nil || stored.Status != metav1.ConditionTrue || stored.ObservedGeneration != cluster.Generation {
+		return of(cluster, []string{"faultline is yet to set " + status.Settled + "; if that lasts, check that it runs, and that the Cluster is not paused"})
+	}
+	return nil
 }
 
-func notOurs(cluster *clusterv1.Cluster) error {
-	if !cluster.DeletionTimestamp.IsZero() {
-		return fmt.Errorf("the Cluster %s is being deleted", cluster.Name)
+// of puts a Cluster's name before lines.
+func of(cluster *clusterv1.Cluster, lines []string) []string {
+	for i, line := range lines {
+		lines[i] = client.ObjectKeyFromObject(cluster).String() + ": " + line
 	}
-	return fmt.Errorf("faultline does not place the Cluster %s; it needs a ClusterClass that exists and has faultline's patch, and a placement that fits its schema", cluster.Name)
+	return lines
 }

@@ -15,11 +15,18 @@ func (r Reader) Class(ctx context.Context, namespace, name string) (*clusterv1.C
 	if name == "" {
 		return nil, nil
 	}
-	class := &clusterv1.ClusterClass{}
-	if err := r.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, class, client.UnsafeDisableDeepCopy); err != nil {
-		return nil, client.IgnoreNotFound(err)
+	key := client.ObjectKey{Namespace: namespace, Name: name}
+	read := func() (*clusterv1.ClusterClass, error) {
+		class := &clusterv1.ClusterClass{}
+		if err := r.Get(ctx, key, class, client.UnsafeDisableDeepCopy); err != nil {
+			return nil, client.IgnoreNotFound(err)
+		}
+		return class, nil
 	}
-	return class, nil
+	if s := r.snapshot; s != nil {
+		return remember(&s.mu, s.classes, key, read)
+	}
+	return read()
 }
 
 // Family reads a ClusterClass with its base. A derived one that is yet to be made is worked out.

@@ -27,6 +27,8 @@ type Reader struct {
 	// uncached reads the kinds that are not worth a watch, and digests remembers templates.
 	uncached client.Reader
 	digests  *lru.Cache
+	// snapshot is nil unless the Reader is a Snapshot.
+	snapshot *snapshot
 }
 
 // Direct returns a Reader that needs no index.
@@ -41,6 +43,10 @@ const maxDigests = 20000
 func (r Reader) Inventory(ctx context.Context, cluster *clusterv1.Cluster) (inventory.Inventory, error) {
 	if cluster.Name == "" {
 		return inventory.Inventory{}, nil // it is yet to be generated
+	}
+	if s := r.snapshot; s != nil {
+		all, err := remember(&s.mu, s.namespaces, cluster.Namespace, func() (map[string]inventory.Inventory, error) { return r.inventories(ctx, cluster.Namespace) })
+		return all[cluster.Name], err
 	}
 	var of client.ListOption = client.MatchingLabels{clusterv1.ClusterNameLabel: cluster.Name}
 	if r.indexed {

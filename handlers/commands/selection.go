@@ -1,0 +1,57 @@
+package commands
+
+import (
+	"context"
+	"fmt"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/labels"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/capi-faultline/faultline/internal/kube"
+)
+
+// selection is the Clusters that a command is about: one by its name, or those that match a selector.
+// With no namespace it covers all of them.
+type selection struct{ namespace, name, selector string }
+
+func (s selection) list(ctx context.Context, c client.Reader) ([]clusterv1.Cluster, error) {
+	if s.name != "" {
+		one := make([]clusterv1.Cluster, 1)
+		return one, explain(c.Get(ctx, client.ObjectKey{Namespace: s.namespace, Name: s.name}, &one[0]))
+	}
+	selector, err := labels.Parse(s.selector)
+	if err != nil {
+		return nil, fmt.Errorf("-l takes a label selector, such as env=prod,tier!=test: %w", err)
+	}
+	list := &clusterv1.ClusterList{}
+	err = c.List(ctx, list, client.InNamespace(s.namespace), client.MatchingLabelsSelector{Selector: selector})
+	return list.Items, explain(err)
+}
+
+// reader returns the cheapest Reader for one pass over the selection.
+func (s selection) reader(c client.Reader) kube.Reader {
+	if s.name != "" {
+		return kube.Direct(c)
+	}
+	return kube.Snapshot(c)
+}
+
+func explain(err error) error {
+	switch {
+	case meta.IsNoMatchError(err):
+		return fmt.Errorf("%w; check that the kubeconfig is the management cluster's", err)
+	case apierrors.IsNotFound(err):
+		return fmt.Errorf("%w; check its name, and its namespace (-n)", err)
+	}
+	return err
+}
+
+func notOurs(cluster *clusterv1.Cluster) error {
+	if !cluster.DeletionTimestamp.IsZero() {
+		return fmt.Errorf("the Cluster %s is being deleted", cluster.Name)
+	}
+	return fmt.Errorf("faultline does not place the Cluster %s; it needs a ClusterClass that exists and has faultline's patch, and a placement that fits its schema", cluster.Name)
+}
