@@ -94,6 +94,12 @@ rules:
 - apiGroups:
   - cluster.x-k8s.io
   resources:
+  - clusters/status
+  verbs:
+  - patch
+- apiGroups:
+  - cluster.x-k8s.io
+  resources:
   - machinedeployments/scale
   - machinesets/scale
   verbs:
@@ -224,6 +230,7 @@ spec:
         - --webhook-cert-dir=/etc/faultline/tls
         - --leader-elect
         - --max-concurrent-rebalances=10
+        - --stuck-after=15m
         env:
         - name: POD_NAMESPACE
           valueFrom:
@@ -306,7 +313,7 @@ webhooks:
     expression: >-
       oldObject == null ||
       object.?spec.?topology != oldObject.?spec.?topology ||
-      ['capi-faultline.github.io/evacuate', 'capi-faultline.github.io/own-upgrade-concurrency', 'capi-faultline.github.io/rollout'].exists(key,
+      ['capi-faultline.github.io/evacuate', 'capi-faultline.github.io/evacuation-terms', 'capi-faultline.github.io/own-upgrade-concurrency', 'capi-faultline.github.io/rollout'].exists(key,
       object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]) ||
       oldObject.metadata.?annotations[?'capi-faultline.github.io/own-upgrade-concurrency'].hasValue() &&
       object.metadata.?annotations[?'topology.cluster.x-k8s.io/upgrade-concurrency'] != oldObject.metadata.?annotations[?'topology.cluster.x-k8s.io/upgrade-concurrency'] ||
@@ -355,7 +362,7 @@ webhooks:
     expression: >-
       oldObject == null ||
       object.?spec.?topology != oldObject.?spec.?topology ||
-      ['capi-faultline.github.io/evacuate', 'capi-faultline.github.io/own-upgrade-concurrency', 'capi-faultline.github.io/rollout'].exists(key,
+      ['capi-faultline.github.io/evacuate', 'capi-faultline.github.io/evacuation-terms', 'capi-faultline.github.io/own-upgrade-concurrency', 'capi-faultline.github.io/rollout'].exists(key,
       object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]) ||
       oldObject.metadata.?annotations[?'capi-faultline.github.io/own-upgrade-concurrency'].hasValue() &&
       object.metadata.?annotations[?'topology.cluster.x-k8s.io/upgrade-concurrency'] != oldObject.metadata.?annotations[?'topology.cluster.x-k8s.io/upgrade-concurrency'] ||

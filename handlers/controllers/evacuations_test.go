@@ -102,6 +102,10 @@ func TestAnEvacuationWithATime(t *testing.T) {
 			settle
 			available: p-a=2 p-b=2 p-c=2
 			made: 8`,
+		"a pool that has stayed, and is empty, cannot tell": `
+			WRITE pool p 0..1 in=c
+			WRITE evacuate c for=30
+			settle`,
 		"a return that is refused holds nothing else up": `
 			WRITE entry p-c 1 in=a; entry md 1 in=c
 			settle

@@ -4,6 +4,12 @@ import "testing"
 
 func TestMoves(t *testing.T) {
 	playEach(t, map[string]string{
+		"a fixed pool replaces an entry that the autoscaler has just grown": `
+			WRITE entry old byclass via=a
+			settle
+			scale old 2
+			run 751 80
+			WRITE drop old; pool q replaces=old`,
 		"an evacuation and its undoing": `
 			WRITE pool p 6
 			settle

@@ -171,6 +171,14 @@ func TestRollouts(t *testing.T) {
 			settle
 			available: p-a=3 p-c=3
 			rolled: a`,
+		"a move that is undone while a new template is on its way": `
+			WRITE gate order=b,c,a; pool p 6 spill=20
+			settle
+			image second
+			WRITE evacuate c
+			run 614 5
+			WRITE revert
+			run 501 80`,
 		"a step is not taken back while Cluster API has yet to see it": `
 			WRITE pool p 8 in=a,c; gate soak=20
 			settle

@@ -40,7 +40,10 @@ func Step(want Want, have []Slot, at Moment) Result {
 		p.standBy()
 	}
 	p.aim()
-	p.cancelUnmade()
+	// The write that Cluster API is carrying out may bring a new template. Behind a gate, cancelling would then take an old Machine.
+	if at.Seen || !slices.ContainsFunc(have, func(s Slot) bool { return s.Live.Gated }) {
+		p.cancelUnmade()
+	}
 	// What is held back only until Cluster API has caught up goes without a new machine too.
 	eventual := p.clone()
 	eventual.release()

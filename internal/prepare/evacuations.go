@@ -14,6 +14,7 @@ import (
 	"github.com/capi-faultline/faultline/internal/spread"
 	"github.com/capi-faultline/faultline/pkg/api"
 	"github.com/capi-faultline/faultline/pkg/inventory"
+	"github.com/capi-faultline/faultline/pkg/placement"
 )
 
 // settleEvacuations leaves in the Cluster the evacuations that go on, with their terms.
@@ -56,17 +57,19 @@ func (c *change) mayReturn(domain string) bool {
 		return true
 	}
 	asked := slices.ContainsFunc(c.old.Entries(), func(e entry) bool { return c.old.Domain(e) == domain && c.live.Slot(e).Asked() > 0 })
-	return !asked && c.write.Live.In(domain) == 0 && len(returning(c.old.Layout.WorkerPools, c.old.Layout.KnownDomains(), domain)) == 0
+	return !asked && c.write.Live.In(domain) == 0 && len(c.returning(c.old.Layout, domain)) == 0
 }
 
 func (c *change) provides(domain string) bool {
 	return c.write.Live.Count(func(m *clusterv1.Machine) bool { return m.Spec.FailureDomain == domain && inventory.IsAvailable(m) }) > 0
 }
 
-// returning lists the pools that have machines to spread over a domain, the largest first.
-func returning(pools []api.WorkerPool, known []string, domain string) []api.WorkerPool {
-	pools = slices.DeleteFunc(slices.Clone(pools), func(p api.WorkerPool) bool {
-		return p.ReplicasPerDomain != nil || largest(&p, 0) == 0 || !slices.Contains(known, domain) || p.FailureDomains != nil && !slices.Contains(p.FailureDomains, domain)
+// returning lists the pools that have left a domain and have machines to spread over it, the largest first.
+func (c *change) returning(l *placement.Layout, domain string) []api.WorkerPool {
+	pools := slices.DeleteFunc(slices.Clone(l.WorkerPools), func(p api.WorkerPool) bool {
+		e := c.previous[spread.Entry(&p, domain)]
+		stayed := entries.Pool(e) == p.Name && !entries.IsLeaving(e)
+		return stayed || largest(&p, 0) == 0 || !slices.Contains(l.KnownDomains(), domain) || p.FailureDomains != nil && !slices.Contains(p.FailureDomains, domain)
 	})
 	slices.SortStableFunc(pools, func(a, b api.WorkerPool) int { return cmp.Compare(largest(&b, 0), largest(&a, 0)) })
 	return pools
@@ -83,7 +86,7 @@ func (c *change) addProbes(slots map[string][]pool.Slot) {
 		if asked || c.provides(domain) {
 			continue
 		}
-		for _, p := range returning(c.next.Layout.WorkerPools, c.next.Layout.KnownDomains(), domain) {
+		for _, p := range c.returning(c.next.Layout, domain) {
 			name := spread.Entry(&p, domain)
 			if _, taken := c.previous[name]; !taken {
 				slots[p.Name] = append(slots[p.Name], pool.Slot{Entry: name, Domain: domain, Origin: p.Name, Phase: pool.Kept, Bounds: pool.Exactly(1), Autoscaled: p.Autoscaling != nil})

@@ -89,8 +89,9 @@ func (c *change) stepPools(sent, handWritten []entry) (generated []entry) {
 		if step.Deletes > 0 && c.edited {
 			c.warn("this edit deletes %s of the pool %s at once", words.Count(step.Deletes, "Machine"), p.Name)
 		}
-		// An autoscaled pool's move takes its size from what is live.
-		c.verdict.Destructive = c.verdict.Destructive || step.Moving() && p.Autoscaling != nil || narrows(have, step.Slots)
+		// A move takes the size of an autoscaled entry from what is live.
+		scaled := p.Autoscaling != nil || slices.ContainsFunc(have, func(s pool.Slot) bool { return s.Autoscaled })
+		c.verdict.Destructive = c.verdict.Destructive || step.Moving() && scaled || narrows(have, step.Slots)
 	}
 	return generated
 }

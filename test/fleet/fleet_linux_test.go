@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 	coordinationv1 "k8s.io/api/coordination/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -43,6 +44,7 @@ func start(t testing.TB, clusters int) fleet {
 	}
 	require.NoError(t, group.Wait())
 	f.await(func() bool { return f.labelled() == 20*clusters })
+	f.await(func() bool { return f.settled() == clusters })
 	return f
 }
 
@@ -52,6 +54,46 @@ func (f fleet) labelled() int {
 	machines.SetGroupVersionKind(clusterv1.GroupVersion.WithKind("MachineList"))
 	require.NoError(f, f.Client.List(f.Context(), machines, client.HasLabels{groupLabel}, &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: "0"}}))
 	return len(machines.Items)
+}
+
+// settled counts the Clusters whose condition says so.
+func (f fleet) settled() int {
+	return f.count(func(c *clusterv1.Cluster) bool {
+		return meta.IsStatusConditionTrue(c.Status.Conditions, "PlacementSettled")
+	})
+}
+
+func (f fleet) count(match func(*clusterv1.Cluster) bool) (n int) {
+	clusters := &clusterv1.ClusterList{}
+	require.NoError(f, f.Client.List(f.Context(), clusters, &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: "0"}}))
+	for i := range clusters.Items {
+		if match(&clusters.Items[i]) {
+			n++
+		}
+	}
+	return n
+}
+
+// scrape times a scrape, which must tell of every Cluster.
+func (f fleet) scrape(clusters int) time.Duration {
+	start := time.Now()
+	metrics, err := f.Faultline.Scrape(f.Context())
+	took := time.Since(start)
+	require.NoError(f, err)
+	require.Equal(f, clusters, strings.Count(metrics, `status="true",type="PlacementSettled"} 1`))
+	return took
+}
+
+// evacuate times the command, which must mark every Cluster.
+func (f fleet) evacuate(clusters int) time.Duration {
+	start := time.Now()
+	out, _, err := f.Command(f.Context(), "", "evacuate", "-A", "--all", "c", "--for=1h")
+	took := time.Since(start)
+	require.NoError(f, err, out)
+	f.await(func() bool {
+		return f.count(func(c *clusterv1.Cluster) bool { return c.Annotations["capi-faultline.github.io/evacuate"] == "c" }) == clusters
+	})
+	return took
 }
 
 func (f fleet) kubectl(args ...string) string {
@@ -105,6 +147,13 @@ func (f fleet) withdrawClasses() (refusal string) {
 func TestAFleet(t *testing.T) {
 	f := start(t, 15)
 	t.Run("nothing is written while nothing changes", func(t *testing.T) { fleet{f.Cluster, t}.idle(8) })
+	t.Run("each Cluster is scraped, and has its Machines from whichever page", func(t *testing.T) {
+		fleet{f.Cluster, t}.scrape(15)
+		out, _, err := f.Command(t.Context(), "", "status", "-A", "--domain", "c")
+		require.NoError(t, err)
+		assert.Len(t, regexp.MustCompile(`survives +control plane: 1 of 3, pool p: [56] of 17\n`).FindAllString(out, -1), 15)
+	})
+	t.Run("one command marks them all", func(t *testing.T) { fleet{f.Cluster, t}.evacuate(15) })
 	t.Run("a class's users are found on any page", func(t *testing.T) {
 		for i := range 250 {
 			other := &clusterv1.Cluster{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: fmt.Sprint("another-", i)}, Spec: clusterv1.ClusterSpec{Paused: new(true)}}
@@ -114,7 +163,7 @@ func TestAFleet(t *testing.T) {
 	})
 }
 
-// BenchmarkFleet reports faultline's peak memory as 1,000 Clusters with 20,000 Machines arrive, and after a restart.
+// BenchmarkFleet reports faultline's peak memory as 1,000 Clusters with 20,000 Machines arrive, after a restart, and as they are evacuated.
 func BenchmarkFleet(b *testing.B) {
 	f := start(b, 1000)
 	require.Contains(b, f.withdrawClasses(), "default/cluster-999; ")
@@ -123,5 +172,8 @@ func BenchmarkFleet(b *testing.B) {
 		f.idle(60)
 	}
 	b.ReportMetric(growing, "growing-peak-MB")
+	b.ReportMetric(f.scrape(1000).Seconds(), "scrape-s")
 	b.ReportMetric(f.peakMB(), "restarted-peak-MB")
+	b.ReportMetric(f.evacuate(1000).Seconds(), "evacuate-s")
+	b.ReportMetric(f.peakMB(), "evacuated-peak-MB")
 }

@@ -84,7 +84,7 @@ func create(ctx context.Context, c client.Client, name string) error {
 			ClusterName: name, Replicas: e.Replicas, Selector: metav1.LabelSelector{MatchLabels: marks}, Template: clusterv1.MachineTemplateSpec{Spec: spec(e.FailureDomain)},
 		}}
 		md.Annotations = e.Metadata.Annotations
-		errs = append(errs, write(md, func() { md.Status.Conditions = conditions(1) }))
+		errs = append(errs, write(md, func() { md.Status.ObservedGeneration, md.Status.Conditions = 1, conditions(1) }))
 		for i := range *e.Replicas {
 			errs = append(errs, machine(fmt.Sprint("-", e.Name, "-", i), e.FailureDomain, marks))
 		}

@@ -39,7 +39,7 @@ func TestTheAPIServerAcceptsEachOption(t *testing.T) {
 	}{
 		"defaults": {
 			has:    []string{"Deployment", "PodDisruptionBudget", "Service", "ExtensionConfig", "MutatingWebhookConfiguration", "Certificate", "ClusterRole", "Role"},
-			hasNot: []string{"ServiceMonitor", "NetworkPolicy"},
+			hasNot: []string{"ServiceMonitor", "NetworkPolicy", "PrometheusRule", "ConfigMap"},
 			says:   "name: 0-faultline",
 		},
 		"hooks only": {
@@ -56,6 +56,9 @@ func TestTheAPIServerAcceptsEachOption(t *testing.T) {
 		"namespace selector":  {flags: "--set namespaceSelector.matchLabels.team=a", says: "team: a"},
 		"ServiceMonitor":      {flags: "--set serviceMonitor.enabled=true,serviceMonitor.labels.release=monitoring", has: []string{"ServiceMonitor"}, says: "release: monitoring"},
 		"NetworkPolicy":       {flags: "--set networkPolicy.enabled=true,networkPolicy.metricsFrom[0].ipBlock.cidr=10.0.0.0/8", has: []string{"NetworkPolicy"}, says: "10.0.0.0/8"},
+		"alerts":              {flags: "--set prometheusRule.enabled=true,prometheusRule.labels.release=monitoring", has: []string{"PrometheusRule"}, says: "release: monitoring"},
+		"dashboard":           {flags: "--set dashboard.enabled=true", has: []string{"ConfigMap"}, says: "grafana_dashboard"},
+		"bare metal":          {flags: "--set stuckAfter=1h30m", says: "--stuck-after=1h30m"},
 		"scheduling": {
 			flags: "--set nodeSelector.a=b,priorityClassName=high,podLabels.c=d,podAnnotations.e=f,imagePullSecrets[0].name=pull,extraArgs[0]=--v=2",
 			says:  "priorityClassName: high",
@@ -76,7 +79,9 @@ func TestTheAPIServerAcceptsEachOption(t *testing.T) {
 
 func TestBadValuesAreRefused(t *testing.T) {
 	for flag, want := range map[string]string{
-		"hookOnly=true":           "hookOnly",
+		"hookOnly=true":   "hookOnly",
+		"stuckAfter=soon": "stuckAfter",
+		"hooksOnly=true,prometheusRule.enabled=true": "prometheusRule needs the controllers",
 		"replicas=0":              "replicas",
 		"tls.existingSecret=mine": "tls.existingSecret needs tls.caBundle",
 	} {

@@ -57,7 +57,7 @@ func installAddOnCRDs(t *testing.T) {
 	addOnCRDs.Do(func() {
 		for module, files := range map[string][]string{
 			"github.com/cert-manager/cert-manager@v1.19.1":               {"deploy/crds/cert-manager.io_certificates.yaml", "deploy/crds/cert-manager.io_issuers.yaml"},
-			"github.com/prometheus-operator/prometheus-operator@v0.86.1": {"example/prometheus-operator-crd/monitoring.coreos.com_servicemonitors.yaml"},
+			"github.com/prometheus-operator/prometheus-operator@v0.86.1": {"example/prometheus-operator-crd/monitoring.coreos.com_servicemonitors.yaml", "example/prometheus-operator-crd/monitoring.coreos.com_prometheusrules.yaml"},
 		} {
 			var downloaded struct{ Dir string }
 			require.NoError(t, json.Unmarshal([]byte(run(t, nil, "go", "-C", t.TempDir(), "mod", "download", "-json", module)), &downloaded))

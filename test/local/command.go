@@ -51,6 +51,12 @@ func (c *Cluster) Command(ctx context.Context, stdin string, args ...string) (st
 	return c.asAdministrator(ctx, c.programs.faultline, stdin, args)
 }
 
+// Shell runs a line as a user would type it, with kubectl and faultline at hand.
+func (c *Cluster) Shell(ctx context.Context, line string) (stdout, stderr string, err error) {
+	const prelude = `k=$1 cache=$2 f=$3; kubectl() { "$k" --cache-dir="$cache" "$@"; }; faultline() { "$f" "$@"; }; `
+	return c.asAdministrator(ctx, "sh", "", []string{"-c", prelude + line, "sh", c.programs.kubectl, c.kubectlCache(), c.programs.faultline})
+}
+
 func (c *Cluster) asAdministrator(ctx context.Context, program, stdin string, args []string) (stdout, stderr string, err error) {
 	if err := context.Cause(c.alive); err != nil {
 		return "", "", err

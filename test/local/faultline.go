@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"net/http"
 	"os"
 	"strings"
 	"sync"
@@ -29,10 +31,10 @@ type Faultline struct {
 }
 
 type replica struct {
-	name             string
-	webhooks, health port
-	process          atomic.Pointer[process] // nil while the replica is meant to be down
-	ready            atomic.Pointer[process] // the last process seen ready
+	name                      string
+	webhooks, health, metrics port
+	process                   atomic.Pointer[process] // nil while the replica is meant to be down
+	ready                     atomic.Pointer[process] // the last process seen ready
 }
 
 // serving tells whether a Service would send calls to r.
@@ -45,7 +47,7 @@ func (c *Cluster) startFaultline(ctx context.Context) error {
 	f := &Faultline{cluster: c}
 	for i := range max(1, c.options.Replicas) {
 		r := &replica{name: fmt.Sprintf("faultline-%d", i)}
-		if err := c.reservePorts(&r.webhooks, &r.health); err != nil {
+		if err := c.reservePorts(&r.webhooks, &r.health, &r.metrics); err != nil {
 			return err
 		}
 		f.replicas = append(f.replicas, r)
@@ -93,7 +95,8 @@ func (f *Faultline) launch(r *replica) error {
 			"--webhook-port=" + r.webhooks.String(),
 			"--webhook-cert-dir=" + c.statePath(),
 			"--health-addr=" + r.health.address(),
-			"--diagnostics-address=0",
+			"--diagnostics-address=" + r.metrics.address(),
+			"--insecure-diagnostics",
 			"--leader-elect",
 		}, c.options.Flags...),
 		// A data race must end the process, or nobody would read about it.
@@ -202,6 +205,32 @@ func (f *Faultline) PIDs() []int {
 		}
 	}
 	return pids
+}
+
+// Scrape returns the metrics of every running replica, one after another.
+func (f *Faultline) Scrape(ctx context.Context) (string, error) {
+	var all strings.Builder
+	for _, r := range f.replicas {
+		if !r.serving() {
+			continue
+		}
+		req, err := http.NewRequestWithContext(ctx, http.MethodGet, r.metrics.http()+"/metrics", nil)
+		if err != nil {
+			return "", err
+		}
+		response, err := http.DefaultClient.Do(req)
+		if err != nil {
+			return "", err
+		}
+		_, err = io.Copy(&all, response.Body)
+		if err := errors.Join(err, response.Body.Close()); err != nil {
+			return "", err
+		}
+		if response.StatusCode != http.StatusOK {
+			return "", fmt.Errorf("%s: %s", response.Status, all.String())
+		}
+	}
+	return all.String(), nil
 }
 
 // Logs returns everything that each replica has logged, in all its runs.

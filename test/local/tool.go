@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"sync"
 )
 
@@ -19,7 +20,7 @@ const (
 
 var errNeedsMicromamba = errors.New("it is not on the PATH, and only micromamba can install it")
 
-// Tool returns the path of a program. "kubectl", "helm", "etcd" and
+// Tool returns the path of a program. "kubectl", "helm", "promtool", "etcd" and
 // "kube-apiserver" are installed if they cannot be found; "clusterctl" and
 // "faultline" are built, once per process. Progress goes to log, which may be nil.
 func Tool(ctx context.Context, log io.Writer, name string) (string, error) {
@@ -31,7 +32,7 @@ func Tool(ctx context.Context, log io.Writer, name string) (string, error) {
 		return buildOnce(ctx, log, name, Root(), "./cmd/faultline")
 	case "clusterctl":
 		return buildOnce(ctx, log, name, testModule(), capiModule+"/cmd/clusterctl")
-	case "etcd", "kube-apiserver", "kube-controller-manager", "kubectl", "helm":
+	case "etcd", "kube-apiserver", "kube-controller-manager", "kubectl", "helm", "promtool":
 		path, err := findOrInstall(ctx, log, name)
 		if err != nil {
 			return "", fmt.Errorf("installing %s: %w", name, err)
@@ -75,15 +76,18 @@ func findOrInstall(ctx context.Context, log io.Writer, name string) (path string
 }
 
 func install(ctx context.Context, log io.Writer, name string) (string, error) {
+	prefix, packages := binPath("kubernetes"), []string{"kubernetes-server", "kubernetes-client", "kubernetes-helm", "etcd"}
+	if name == "promtool" {
+		prefix, packages = binPath("prometheus"), []string{"prometheus"}
+	}
 	// The marker tells a finished installation from an interrupted one.
-	prefix, marker := binPath("kubernetes"), binPath("kubernetes", ".installed")
+	marker := filepath.Join(prefix, ".installed")
 	if micromamba, err := exec.LookPath("micromamba"); err == nil && !exists(marker) {
-		progress(log, "Installing etcd, Kubernetes and Helm into %s with micromamba", prefix)
+		progress(log, "Installing %s into %s with micromamba", strings.Join(packages, ", "), prefix)
 		if err := os.RemoveAll(prefix); err != nil {
 			return "", err
 		}
-		if _, _, err := run(command(ctx, micromamba, "create", "-q", "-y", "-p", prefix, "-c", "conda-forge",
-			"kubernetes-server", "kubernetes-client", "kubernetes-helm", "etcd")); err != nil {
+		if _, _, err := run(command(ctx, micromamba, append([]string{"create", "-q", "-y", "-p", prefix, "-c", "conda-forge"}, packages...)...)); err != nil {
 			return "", err
 		}
 		if err := os.WriteFile(marker, nil, 0o600); err != nil {
@@ -93,7 +97,7 @@ func install(ctx context.Context, log io.Writer, name string) (string, error) {
 	switch {
 	case exists(marker):
 		return filepath.Join(prefix, "bin", name), nil
-	case name == "kube-controller-manager":
+	case name == "kube-controller-manager" || name == "promtool":
 		return "", errNeedsMicromamba
 	case name == "helm":
 		return installHelm(ctx, log)

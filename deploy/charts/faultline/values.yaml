@@ -32,6 +32,22 @@ serviceMonitor:
   enabled: false
   labels: {}
 
+# Alerts for the Prometheus operator. They need the ServiceMonitor, or another scrape of every replica.
+prometheusRule:
+  enabled: false
+  labels: {}
+  # Each alert links to its section of this page. The default is the runbook in the chart's home.
+  runbookURL: ""
+  # How many Clusters must be short in one domain, and how long an evacuation with no end may last, before an alert fires.
+  shortClusters: 3
+  forgottenAfter: 24h
+
+# A ConfigMap with a dashboard, for Grafana's sidecar.
+dashboard:
+  enabled: false
+  labels:
+    grafana_dashboard: "1"
+
 networkPolicy:
   enabled: false
   # NetworkPolicy peers. Empty lets anyone reach the port; the API server often has no selectable address.

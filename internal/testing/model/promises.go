@@ -219,7 +219,12 @@ func (w *World) compare(stored, fresh []entries.Entry) {
 
 // checkAtRest is for a World in which every domain works.
 func (w *World) checkAtRest() {
+	heldBack := false
 	for _, d := range w.deployments {
+		if w.manifest.holds(d.domain()) && entries.IsOnDelete(d.object) && d.outdated() {
+			heldBack = true // an entry that is kept keeps its gate too
+			continue
+		}
 		p := w.manifest.pool(d.owner)
 		if d.guarded && (slices.Contains(w.manifest.evacuated, d.domain()) || p != nil && len(w.manifest.usable(p)) == 0) {
 			continue // nothing rolls in an evacuated domain, so a pool that has no other may not finish its move
@@ -231,7 +236,7 @@ func (w *World) checkAtRest() {
 			w.failf("%s is paused or outdated:\n%s", d.entry, w.Status())
 		}
 	}
-	if len(w.manifest.evacuated) > 0 && w.manifest.placement.Rollout.Strategy == api.OneDomainAtATime {
+	if heldBack || len(w.manifest.evacuated) > 0 && w.manifest.placement.Rollout.Strategy == api.OneDomainAtATime {
 		return
 	}
 	if w.upgrading() {

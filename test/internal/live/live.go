@@ -91,7 +91,7 @@ func (s *State) Settled() error {
 		return err
 	}
 	for _, e := range s.Cluster.Spec.Topology.Workers.MachineDeployments {
-		if move, moving := e.Metadata.Annotations["capi-faultline.github.io/move"]; moving {
+		if move, moving := e.Metadata.Annotations["capi-faultline.github.io/move"]; moving && !strings.Contains(move, `"Kept"`) {
 			return fmt.Errorf("%s is in a move: %s", e.Name, move)
 		}
 	}

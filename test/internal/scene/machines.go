@@ -56,28 +56,46 @@ func (s *Scene) Workload() client.Client {
 // Kill makes the Nodes in a domain look as they do when their machines have died, and waits until Cluster API sees that.
 func (s *Scene) Kill(domain string) {
 	s.t.Helper()
-	workload := s.Workload()
-	dead := client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"spec": {"taints": [{"key": %q, "effect": "NoExecute"}]},
+	s.setNodes(domain, false, fmt.Sprintf(`{"spec": {"taints": [{"key": %q, "effect": "NoExecute"}]},
 		"status": {"conditions": [{"type": "Ready", "status": "Unknown", "lastTransitionTime": "2020-01-01T00:00:00Z"}]}}`, corev1.TaintNodeUnreachable))
+}
+
+// Revive undoes Kill.
+func (s *Scene) Revive(domain string) {
+	s.t.Helper()
+	s.setNodes(domain, true, `{"spec": {"taints": null}, "status": {"conditions": [{"type": "Ready", "status": "True"}, {"type": "MemoryPressure", "status": "False"},
+		{"type": "DiskPressure", "status": "False"}, {"type": "PIDPressure", "status": "False"}]}}`)
+}
+
+func (s *Scene) setNodes(domain string, available bool, patch string) {
+	s.t.Helper()
+	workload := s.Workload()
 	inDomain := func(state *live.State) []clusterv1.Machine {
 		return slices.DeleteFunc(slices.Concat(slices.Collect(maps.Values(state.Machines))...), func(m clusterv1.Machine) bool { return m.Spec.FailureDomain != domain })
 	}
-	killed := sets.New[string]()
+	patched := sets.New[string]()
 	for _, m := range inDomain(s.State()) {
 		if !m.Status.NodeRef.IsDefined() {
 			continue
 		}
-		require.NoError(s.t, workload.Patch(s.t.Context(), &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: m.Status.NodeRef.Name}}, dead))
-		killed.Insert(m.Name)
+		node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: m.Status.NodeRef.Name}}
+		require.NoError(s.t, workload.Patch(s.t.Context(), node, client.RawPatch(types.MergePatchType, []byte(patch))))
+		patched.Insert(m.Name)
 	}
-	s.Await("the Machines to be seen dead", func(state *live.State) error {
+	s.Await("the Machines to follow their Nodes", func(state *live.State) error {
 		for _, m := range inDomain(state) {
-			if killed.Has(m.Name) && meta.IsStatusConditionTrue(m.Status.Conditions, clusterv1.MachineAvailableCondition) {
-				return fmt.Errorf("%s is available", m.Name)
+			if patched.Has(m.Name) && meta.IsStatusConditionTrue(m.Status.Conditions, clusterv1.MachineAvailableCondition) != available {
+				return fmt.Errorf("%s has the conditions %v", m.Name, m.Status.Conditions)
 			}
 		}
 		return nil
 	})
+}
+
+// Condition has kubectl wait for a condition of the watched Cluster, such as PlacementSettled=false.
+func (s *Scene) Condition(want string) {
+	s.t.Helper()
+	s.Run("wait", "--for=condition="+want, fmt.Sprint("--timeout=", timeout), "cluster/"+s.Name)
 }
 
 // Status waits until faultline's status of the watched Cluster holds text, and returns it.

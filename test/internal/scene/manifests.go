@@ -19,7 +19,7 @@ type Cluster struct {
 	// Name is "c", Class "dev" and ControlPlane 1 unless they are set.
 	Name, Class, ClassNamespace string
 	ControlPlane                int
-	Annotations                 string
+	Annotations, Labels         string
 	// Placement is the value of that variable; Variables are the others.
 	Placement, Variables string
 	// Overrides are the control plane's.
@@ -40,6 +40,7 @@ func (c Cluster) String() string {
 	}
 	line("apiVersion: cluster.x-k8s.io/v1beta2\nkind: Cluster\nmetadata:\n  name: %s", cmp.Or(c.Name, "c"))
 	line("  annotations: {%s}", c.Annotations)
+	line("  labels: {%s}", c.Labels)
 	line("spec:\n  topology:\n    version: v1.34.0\n    classRef:\n      name: %s", cmp.Or(c.Class, "dev"))
 	line("      namespace: %s", c.ClassNamespace)
 	line("    controlPlane:\n      replicas: %s", fmt.Sprint(cmp.Or(c.ControlPlane, 1)))

@@ -60,6 +60,12 @@ rules:
 - apiGroups:
   - cluster.x-k8s.io
   resources:
+  - clusters/status
+  verbs:
+  - patch
+- apiGroups:
+  - cluster.x-k8s.io
+  resources:
   - machinedeployments/scale
   - machinesets/scale
   verbs:
