@@ -26,6 +26,8 @@ type deployment struct {
 	// outran says that it began to roll after OnDelete was first stored for it, and before that arrived,
 	// or that the autoscaler has grown it behind a gate while an edit was on its way.
 	outran bool
+	// overfull counts the Machines beyond its size and its surge that it had when its first gate paused it.
+	overfull int32
 }
 
 func (d *deployment) replicas() int32 { return ptr.Deref(d.object.Spec.Replicas, 0) }
@@ -68,6 +70,9 @@ func (w *World) update(d *deployment, edit func(*clusterv1.MachineDeployment)) {
 	}
 	if d.object = &md; !rolled && d.rolls() {
 		d.outran = !d.guarded && entries.ByName(entries.Of(w.stored))[d.entry].Rollout.Strategy.Type == clusterv1.OnDeleteMachineDeploymentStrategyType
+	}
+	if rolled && d.paused() && !d.guarded {
+		d.overfull = d.count(alive...) - d.replicas() - 1
 	}
 	if d.build() != before {
 		for _, m := range d.machines {
@@ -160,6 +165,9 @@ func (w *World) scalePaused(d *deployment, current, old []*machine) {
 	case len(current) == int(d.replicas()) && countOf(current, available) == len(current):
 		w.set(d, old[0], deleting)
 	case len(all) > allowed:
+		if d.overfull--; d.overfull >= 0 {
+			w.excuse(d.owner, 1) // a documented limit: every gate would take an old Machine from it
+		}
 		w.set(d, firstToGo(old), deleting)
 	case len(all) < allowed && w.mayMake(old[0].build.version):
 		w.makeMachine(d, old[0].build)
