@@ -79,7 +79,11 @@ func (s *Scene) setNodes(domain string, available bool, patch string) {
 			continue
 		}
 		node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: m.Status.NodeRef.Name}}
-		require.NoError(s.t, workload.Patch(s.t.Context(), node, client.RawPatch(types.MergePatchType, []byte(patch))))
+		text := patch
+		if live.Group(&m) == live.ControlPlane { // a member that lacks kubeadm's taint is not ready
+			text = strings.Replace(patch, `"taints": null`, `"taints": [{"key": "node-role.kubernetes.io/control-plane", "effect": "NoSchedule"}]`, 1)
+		}
+		require.NoError(s.t, workload.Patch(s.t.Context(), node, client.RawPatch(types.MergePatchType, []byte(text))))
 		patched.Insert(m.Name)
 	}
 	s.Await("the Machines to follow their Nodes", func(state *live.State) error {
