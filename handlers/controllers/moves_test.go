@@ -4,6 +4,13 @@ import "testing"
 
 func TestMoves(t *testing.T) {
 	playEach(t, map[string]string{
+		"a leaving entry is written again just as it is": `
+			WRITE entry md 2 in=a
+			settle
+			WRITE drop md; pool q replaces=md
+			WRITE entry md 2 in=a
+			settle
+			deleted: 0`,
 		"a fixed pool replaces an entry that the autoscaler has just grown": `
 			WRITE entry old byclass via=a
 			settle

@@ -136,6 +136,7 @@ func (w *World) write(how way, edits string, missed bool) Answer {
 		return Answer{}
 	}
 	if before != nil && !mayChangePlacement(sent, before) {
+		w.claimed = survey.Differ(admitted, sent)
 		w.store(sent)
 		return Answer{}
 	}

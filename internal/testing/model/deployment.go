@@ -72,7 +72,7 @@ func (w *World) update(d *deployment, edit func(*clusterv1.MachineDeployment)) {
 		d.outran = !d.guarded && entries.ByName(entries.Of(w.stored))[d.entry].Rollout.Strategy.Type == clusterv1.OnDeleteMachineDeploymentStrategyType
 	}
 	if rolled && d.paused() && !d.guarded {
-		d.overfull = d.count(alive...) - d.replicas() - 1
+		d.overfull = d.count(alive...) - min(d.replicas(), allowedBy(entries.ByName(entries.Of(w.stored))[d.entry], d)) - 1
 	}
 	if d.build() != before {
 		for _, m := range d.machines {

@@ -126,7 +126,7 @@ func (w *World) admittedWrite(before *clusterv1.Cluster) {
 			delete(w.floors, name)
 		}
 	}
-	w.unadmitted = false
+	w.unadmitted, w.claimed = false, false
 }
 
 // missedWrite lets go of the entries that a write has dropped, if the hooks let it pass: nobody can save those.

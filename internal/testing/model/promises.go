@@ -25,7 +25,7 @@ import (
 
 // checkApplyingAgain is promise 3. It tries the way that keeps least of the stored Cluster, which the others come down to.
 func (w *World) checkApplyingAgain() {
-	if w.unadmitted || w.manifest.class == foreign {
+	if w.unadmitted || w.claimed || w.manifest.class == foreign {
 		return
 	}
 	how := w.way
@@ -168,7 +168,9 @@ func (w *World) checkPools() {
 		if slices.ContainsFunc(domains, func(d string) bool { return w.health[d] == dead }) {
 			continue
 		}
-		if stranded && slices.ContainsFunc(stored, func(e entries.Entry) bool { return outdated(w.deployment(e.Name)) }) {
+		if slices.ContainsFunc(stored, func(e entries.Entry) bool {
+			return (stranded || p.ReplicasPerDomain != nil && slices.Contains(w.manifest.evacuated, e.FailureDomain)) && outdated(w.deployment(e.Name))
+		}) {
 			continue // it cannot shrink before it has rolled, and nothing rolls in an evacuated domain
 		}
 		stored = slices.DeleteFunc(stored, func(e entries.Entry) bool {

@@ -12,6 +12,7 @@ import (
 	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/pool"
 	"github.com/capi-faultline/faultline/internal/topology"
+	"github.com/capi-faultline/faultline/pkg/api"
 )
 
 // readCluster is the topology controller reading the Cluster. It may act on it after later writes.
@@ -44,14 +45,21 @@ func (w *World) reconcileTopology() {
 	}
 }
 
+// hookRequest is all that the hooks' verdict depends on.
+type hookRequest struct {
+	generation int64
+	evacuated  string
+}
+
 // hooksRefuse applies the hooks' rules for a Cluster that has not passed admission.
 func (w *World) hooksRefuse(cluster *clusterv1.Cluster) bool {
-	refused, known := w.hookVerdicts[cluster.Generation]
+	key := hookRequest{cluster.Generation, cluster.Annotations[api.EvacuateAnnotation]}
+	refused, known := w.hookVerdicts[key]
 	if !known && cluster.Spec.Topology.ClassRef.Name == ours {
 		t, _ := topology.Read(cluster, clusterClasses()[ours])
 		refused = len(t.Layout.CheckExpanded())+len(t.Layout.CheckAdmitted()) > 0
 	}
-	w.hookVerdicts[cluster.Generation] = refused
+	w.hookVerdicts[key] = refused
 	return refused
 }
 

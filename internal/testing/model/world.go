@@ -44,7 +44,7 @@ type World struct {
 	// read is the Cluster that the topology controller is about to act on, and carriedOut the last generation that it has.
 	read                               *clusterv1.Cluster
 	carriedOut                         int64
-	hookVerdicts                       map[int64]bool
+	hookVerdicts                       map[hookRequest]bool
 	wantedVersion, controlPlaneVersion string
 	health                             map[string]health
 
@@ -59,6 +59,8 @@ type World struct {
 	unadmitted bool
 	// behind says that the controller is yet to bring the entries up to date with such a write.
 	behind bool
+	// claimed says that an apply has changed nothing but who owns an entry. The API server sends that to no webhook.
+	claimed bool
 	// floors holds the available machines that each pool is owed.
 	floors map[string]int32
 	// spillsChecked is the last generation whose sizes have been checked.
@@ -75,7 +77,7 @@ func New(ctx context.Context, edges Edges) *World {
 	w := &World{
 		ctx: ctx, manifest: m, earlier: m, wantedVersion: m.version(), controlPlaneVersion: m.version(),
 		image: "first", lastGoodImage: "first",
-		hookVerdicts: map[int64]bool{}, health: map[string]health{}, floors: map[string]int32{}, images: map[string]string{},
+		hookVerdicts: map[hookRequest]bool{}, health: map[string]health{}, floors: map[string]int32{}, images: map[string]string{},
 	}
 	w.mutate, w.validate, w.controller = edges(kube.Direct(reader{func() view { return w.cache.trimmed }, w}), w.Reader(), writer{w: w})
 	return w
