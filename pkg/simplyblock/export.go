@@ -17,6 +17,8 @@ const (
 	maxNodes = 200
 	// With failure domains simplyblock needs this many, and its operator defaults to 3.
 	leastJournalManagers = 4
+	// The backend refuses a removal after which a group has fewer hosts than this.
+	leastAfterRemoval = 2
 	// unready is the status of a StorageCluster that has not been activated.
 	unready = "unready"
 )
@@ -60,7 +62,11 @@ func (e Export) NodeSet() (NodeSet, field.ErrorList) {
 	first := status == unready || len(was.WorkerNodes) == 0
 	spec.Expand = was.Expand || grows && !first
 	spec.JournalManager.Count = max(was.JournalManager.Count, leastJournalManagers)
-	return set, append(e.checkChanges(groups), e.checkLayout(groups, first)...)
+	errs = append(e.checkChanges(groups), e.checkLayout(groups, first)...)
+	if e.AllowRemoval && !first {
+		errs = append(errs, e.checkRemoval(groups, grows)...)
+	}
+	return set, errs
 }
 
 func (e Export) groups() (map[string]int32, field.ErrorList) {
@@ -107,12 +113,37 @@ func (e Export) checkChanges(groups map[string]int32) field.ErrorList {
 	return errs
 }
 
-// checkLayout applies simplyblock's rules. first says that the set is yet to be activated.
-func (e Export) checkLayout(groups map[string]int32, first bool) field.ErrorList {
+// checkRemoval refuses what the backend would. Its operator drops the StorageNode all the same, and may leave the node suspended.
+func (e Export) checkRemoval(groups map[string]int32, grows bool) (errs field.ErrorList) {
+	path := setPath.Child("workerNodes")
+	dropped := slices.DeleteFunc(slices.Clone(e.Existing.Spec.WorkerNodes), func(name string) bool { return groups[name] != 0 })
+	if len(dropped) == 0 {
+		return nil
+	}
+	if len(dropped) > 1 || grows {
+		errs = append(errs, refusal.StorageExport.Invalid(path, words.List(dropped),
+			"simplyblock removes a node only while all others are online and no data moves; add nodes first, then remove one in each export, and wait for its data between them"))
+	}
+	for group, size := range groupSizes(groups) {
+		if size < leastAfterRemoval {
+			errs = append(errs, refusal.StorageExport.Invalid(path, words.List(dropped),
+				"group %d would have %s, and simplyblock refuses a removal that leaves any group fewer than %d; add a node to that group first", group, words.Count(size, "node"), leastAfterRemoval))
+		}
+	}
+	return errs
+}
+
+func groupSizes(groups map[string]int32) map[int32]int {
 	sizes := map[int32]int{}
 	for _, group := range groups {
 		sizes[group]++
 	}
+	return sizes
+}
+
+// checkLayout applies simplyblock's rules. first says that the set is yet to be activated.
+func (e Export) checkLayout(groups map[string]int32, first bool) field.ErrorList {
+	sizes := groupSizes(groups)
 	var errs field.ErrorList
 	if len(sizes) < 2 {
 		errs = append(errs, refusal.StorageExport.Forbidden(nodesPath, "all are in one group, and simplyblock needs two; select Nodes of another group too"))

@@ -32,9 +32,27 @@ func export(t *testing.T, nodes, existing string) simplyblock.Export {
 
 const pair = "clusterName: sc, workerNodes: [a, b], nodeFailureDomains: {a: 1, b: 2}"
 
+const (
+	four = "clusterName: sc, workerNodes: [a, b, c, d], nodeFailureDomains: {a: 1, b: 2, c: 1, d: 2}"
+	five = "clusterName: sc, workerNodes: [a, b, c, d, e], nodeFailureDomains: {a: 1, b: 2, c: 1, d: 2, e: 1}"
+)
+
+func TestARemovalThatTheBackendWouldRefuse(t *testing.T) {
+	for _, test := range []struct{ nodes, existing, want string }{
+		{"a=1 b=2 c=1", four, `"d": group 2 would have 1 node, and simplyblock refuses a removal that leaves any group fewer than 2; add a node to that group first`},
+		{"a=1 b=2 c=1 e=2", four, `"d": simplyblock removes a node only while all others are online and no data moves; add nodes first`},
+		{"b=2 d=2 e=1", five, `"a, c": simplyblock removes a node only while`},
+	} {
+		e := export(t, test.nodes, test.existing)
+		e.AllowRemoval = true
+		_, errs := e.NodeSet()
+		assert.Contains(t, refusal.Message(errs), test.want)
+	}
+}
+
 func TestNodeSet(t *testing.T) {
 	const three = "clusterName: sc, workerNodes: [a, b, c], nodeFailureDomains: {a: 1, b: 2, c: 1}"
-	removal, waiting := export(t, "a=1 b=2", three), export(t, "a=1 b=2 c=3", pair)
+	removal, waiting := export(t, "a=1 b=2 c=1 d=2", five), export(t, "a=1 b=2 c=3", pair)
 	removal.AllowRemoval, waiting.Cluster.Status.Status = true, "unready"
 	for name, test := range map[string]struct {
 		export simplyblock.Export
@@ -43,7 +61,7 @@ func TestNodeSet(t *testing.T) {
 		"new":               {export(t, "b=2 a=1", ""), pair + ", journalManager: {count: 4}"},
 		"grown":             {export(t, "a=1 b=2 c=1", pair+", journalManager: {count: 5}, nodeConfigs: {a: {failureDomain: 1}}"), three + ", expand: true, journalManager: {count: 5}"},
 		"again":             {export(t, "a=1 b=2 c=1", three+", expand: true, journalManager: {count: 3}"), three + ", expand: true, journalManager: {count: 4}"},
-		"shrunk":            {removal, pair + ", journalManager: {count: 4}"},
+		"shrunk":            {removal, four + ", journalManager: {count: 4}"},
 		"not yet activated": {waiting, "clusterName: sc, workerNodes: [a, b, c], nodeFailureDomains: {a: 1, b: 2, c: 3}, journalManager: {count: 4}"},
 	} {
 		set, errs := test.export.NodeSet()
