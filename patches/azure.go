@@ -14,6 +14,7 @@ import (
 
 // Azure's map is a deny list: only controlPlane: false acts.
 var azure = provider{
+	machines: map[string]machine{"AzureMachineTemplate": {capacity: true}},
 	cluster: func(d document, l *placement.Layout) field.ErrorList {
 		if len(l.ControlPlane) == 0 {
 			return nil

@@ -33,7 +33,7 @@ func Check(l *placement.Layout) (warnings []string, errs field.ErrorList) {
 	if immobile := Limits(l).Immobile; immobile != "" && !hosted && slices.ContainsFunc(l.Offered(), l.IsEvacuated) {
 		warnings = append(warnings, "the control plane does not follow the evacuation: "+immobile)
 	}
-	return append(warnings, p.warnBlind(l)...), slices.Concat(errs, l.Check(), checkBootstrap(l), checkNutanixBlocks(l))
+	return slices.Concat(warnings, warnBlindControlPlane(l)), slices.Concat(errs, l.Check(), checkBootstrap(l), checkNutanixBlocks(l))
 }
 
 // Limits says what keeps the control plane from following its domains.
@@ -44,7 +44,7 @@ func Limits(l *placement.Layout) rebalance.Limits {
 	case p.cluster == nil:
 		return rebalance.Limits{Immobile: strings.TrimSuffix("faultline cannot choose its domains on "+l.Infrastructure.Kind+"; "+p.instead, "; ")}
 	case IgnoresDomains(l):
-		return rebalance.Limits{Immobile: p.domainBlind + " ignores failure domains"}
+		return rebalance.Limits{Immobile: l.ControlPlaneMachine.Kind + " ignores failure domains"}
 	default:
 		return rebalance.Limits{Lagging: p.lagging}
 	}
@@ -52,34 +52,6 @@ func Limits(l *placement.Layout) rebalance.Limits {
 
 // Quirks says what the provider does when a live Cluster is edited.
 func Quirks(l *placement.Layout) controlplane.Quirks { return providers[l.Infrastructure].quirks }
-
-// IgnoresDomains reports whether the control plane's machines land wherever they like.
-func IgnoresDomains(l *placement.Layout) bool {
-	blind := providers[l.Infrastructure].domainBlind
-	return blind != "" && blind == l.ControlPlaneMachine.Kind
-}
-
-func (p provider) warnBlind(l *placement.Layout) []string {
-	if p.domainBlind == "" {
-		return nil
-	}
-	var warnings []string
-	warn := func(who string) {
-		warnings = append(warnings, fmt.Sprintf("%s uses %s, which ignores failure domains, so its machines may all be in one; place them with that template's hostSelector", who, p.domainBlind))
-	}
-	if IgnoresDomains(l) && len(l.ControlPlane) > 1 {
-		warn("the control plane")
-	}
-	entries := map[string]int{}
-	for _, w := range l.Workers {
-		if w.Pool() != "" && w.Machine.Kind == p.domainBlind {
-			if entries[w.Pool()]++; entries[w.Pool()] == 2 {
-				warn("the pool " + w.Pool())
-			}
-		}
-	}
-	return warnings
-}
 
 // checkCannotRestrict is the rule for a provider on which faultline cannot choose the control plane's domains.
 func checkCannotRestrict(l *placement.Layout, wayOut string) (warnings []string, errs field.ErrorList) {

@@ -49,3 +49,35 @@ func listAt(path ...string) func(document, *placement.Layout) field.ErrorList {
 		return nil
 	}
 }
+
+// setContractDomains writes domains in the shape of Cluster API's contract: a map in v1beta1, and a sorted list since.
+func setContractDomains(d document, l *placement.Layout, path ...string) {
+	if d.Version != "v1beta1" {
+		d.set(sortedByName(contractDomains(byName(d.objects(path...)), l)), path...)
+		return
+	}
+	written := objectAt(d.root, inSpec(path...))
+	existing := map[string]object{}
+	for name := range written {
+		existing[name] = objectAt(written, []string{name})
+	}
+	clear(written)
+	for name, domain := range contractDomains(existing, l) {
+		written[name] = domain
+	}
+}
+
+// contractDomains returns the declared domains, each with the attributes that the template gave it.
+func contractDomains(existing map[string]object, l *placement.Layout) map[string]object {
+	domains := map[string]object{}
+	if len(l.ControlPlane) == 0 {
+		domains = existing
+	}
+	for _, name := range l.DomainNames() {
+		if domains[name] = existing[name]; domains[name] == nil {
+			domains[name] = object{}
+		}
+	}
+	flagControlPlane(domains, l)
+	return domains
+}

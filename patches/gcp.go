@@ -10,9 +10,10 @@ import (
 
 // GCP makes every listed zone the control plane's. A worker needs no entry: it goes where its Machine says.
 var gcp = provider{
-	cluster: listAt("failureDomains"),
-	check:   checkGCP,
-	lagging: "GCP's provider ignores a name that is not a zone of the cluster's region, so check each against gcloud compute zones list",
+	machines: map[string]machine{"GCPMachineTemplate": {}},
+	cluster:  listAt("failureDomains"),
+	check:    checkGCP,
+	lagging:  "GCP's provider ignores a name that is not a zone of the cluster's region, so check each against gcloud compute zones list",
 	quirks: controlplane.Quirks{
 		BalancesByCount: true,
 		Stalls: "GCP's provider refuses Cluster API's dry run of a change to a GCPMachineTemplate that is in use, which stalls the whole topology; " +

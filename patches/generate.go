@@ -1,13 +1,17 @@
 package patches
 
 import (
+	"cmp"
 	"encoding/json"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/capi-faultline/faultline/internal/refusal"
+	"github.com/capi-faultline/faultline/internal/spread"
 	"github.com/capi-faultline/faultline/pkg/api"
 	"github.com/capi-faultline/faultline/pkg/placement"
 )
@@ -22,8 +26,10 @@ type Generator struct {
 
 // workerTemplate is all that the patch of a worker's template depends on.
 type workerTemplate struct {
-	role                     Role
-	version, domain, excerpt string
+	kind            schema.GroupVersionKind
+	domain, excerpt string
+	// overlaid says that the domain's machineSpec reaches it.
+	overlaid bool
 }
 
 // NewGenerator returns a Generator for a layout.
@@ -45,9 +51,15 @@ func (g *Generator) Patch(t Template, domain string) ([]byte, field.ErrorList) {
 	case t.Role == ControlPlaneMachine && len(l.Class.MachineSpec) > 0:
 		return patchOf(t, func(d document) { p.overlay(d, l.Class.MachineSpec) })
 	case t.Role == WorkerMachine && declared != nil && (p.worker != nil || len(declared.MachineSpec) > 0):
-		return g.patchWorker(t.excerpt(g.machineFields(declared)), declared, p.placeWorker)
+		overlaid := len(declared.MachineSpec) > 0 && takesMachineSpec(l, t.Worker)
+		return g.patchWorker(t.excerpt(g.machineFields(declared)), declared, overlaid, func(d document) field.ErrorList {
+			p.placeWorker(d, *declared, overlaid)
+			return nil
+		})
 	case t.Role == WorkerBootstrap && declared != nil && len(declared.NodeLabels) > 0:
-		return g.patchWorker(t.excerpt(kubeletArgs[:1]), declared, addNodeLabels)
+		if b, known := bootstrappers[t.GroupKind()]; known {
+			return g.patchWorker(t.excerpt([]string{b.field}), declared, false, func(d document) field.ErrorList { return b.label(d, declared.NodeLabels) })
+		}
 	}
 	return nil, nil
 }
@@ -60,8 +72,13 @@ func (g *Generator) machineFields(domain *api.FailureDomain) []string {
 	return g.fields[domain]
 }
 
-func (p provider) placeWorker(d document, domain api.FailureDomain) {
-	if len(domain.MachineSpec) > 0 {
+func takesMachineSpec(l *placement.Layout, worker string) bool {
+	i, found := slices.BinarySearchFunc(l.Workers, worker, func(w placement.Worker, name string) int { return cmp.Compare(w.Name, name) })
+	return !found || spread.TakesMachineSpec(l.Workers[i].Annotations)
+}
+
+func (p provider) placeWorker(d document, domain api.FailureDomain, overlaid bool) {
+	if overlaid {
 		p.overlay(d, domain.MachineSpec)
 	}
 	if p.worker != nil {
@@ -69,13 +86,16 @@ func (p provider) placeWorker(d document, domain api.FailureDomain) {
 	}
 }
 
-func (g *Generator) patchWorker(t Template, domain *api.FailureDomain, edit func(document, api.FailureDomain)) ([]byte, field.ErrorList) {
-	key := workerTemplate{t.Role, t.Version, domain.Name, string(t.raw)}
+func (g *Generator) patchWorker(t Template, domain *api.FailureDomain, overlaid bool, edit func(document) field.ErrorList) ([]byte, field.ErrorList) {
+	key := workerTemplate{t.GroupVersionKind, domain.Name, string(t.raw), overlaid}
 	if patch, known := g.workers[key]; known {
 		return patch, nil
 	}
-	patch, errs := patchOf(t, func(d document) { edit(d, *domain) })
-	g.workers[key] = patch
+	var refused field.ErrorList
+	patch, errs := patchOf(t, func(d document) { refused = edit(d) })
+	if errs = append(errs, refused...); len(errs) == 0 {
+		g.workers[key] = patch // a refusal names its worker, so each gets its own
+	}
 	return patch, errs
 }
 

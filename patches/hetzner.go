@@ -13,11 +13,14 @@ import (
 )
 
 var hetzner = provider{
+	machines: map[string]machine{
+		"HCloudMachineTemplate":           {capacity: true},
+		"HetznerBareMetalMachineTemplate": {placedBy: []string{"hostSelector"}},
+	},
 	// The load balancer's region and the network are immutable, so they never follow this list.
 	cluster:         listAt("controlPlaneRegions"),
 	check:           checkHetzner,
 	validateCluster: validateHetznerCluster,
-	domainBlind:     "HetznerBareMetalMachineTemplate",
 }
 
 // networkZones holds each region's network zone. A cluster stays in one.

@@ -51,15 +51,3 @@ func TestNodeLabelsJoinTheKubelets(t *testing.T) {
 		})
 	}
 }
-
-func TestNodeLabelsNeedKubeadm(t *testing.T) {
-	in := func(domain string) hooktest.Topology {
-		other := hooktest.Template{APIVersion: "bootstrap.cluster.x-k8s.io/v1beta2", Kind: "AcmeConfigTemplate"}
-		return hooktest.Topology{Variables: hooktest.Domains(labelled), Workers: []hooktest.Worker{
-			{Name: "md-0", Domain: domain, Bootstrap: other}, {Name: "md-1", Domain: domain, Bootstrap: other},
-		}}
-	}
-	caller.AssertRefused(t, in("a"), domains+`[a].nodeLabels: Forbidden: node labels can be set only through kubeadm, `+
-		`and workers here use AcmeConfigTemplate; remove them, and set them in that template [Unsupported]`)
-	caller.AssertPatched(t, in("b"), nil)
-}

@@ -19,7 +19,8 @@ const (
 )
 
 var nutanix = provider{
-	cluster: setNutanixDomains,
+	machines: map[string]machine{"NutanixMachineTemplate": {capacity: true}},
+	cluster:  setNutanixDomains,
 	// The control plane's template keeps its cluster and subnet: a domain wins over them, and
 	// removing them would start a rollout that can outrun status.failureDomains.
 	worker: func(d document, domain api.FailureDomain) {

@@ -16,9 +16,19 @@ var providers = map[schema.GroupKind]provider{
 	{Group: infrastructure, Kind: "DevClusterTemplate"}:                 dev,
 	{Group: infrastructure, Kind: "DockerClusterTemplate"}:              docker,
 	{Group: infrastructure, Kind: "GCPClusterTemplate"}:                 gcp,
+	{Group: infrastructure, Kind: "HarvesterClusterTemplate"}:           harvester,
 	{Group: infrastructure, Kind: "HetznerClusterTemplate"}:             hetzner,
+	{Group: infrastructure, Kind: "IBMPowerVSClusterTemplate"}:          ibmPowerVS,
+	{Group: infrastructure, Kind: "IBMVPCClusterTemplate"}:              ibmVPC,
+	{Group: infrastructure, Kind: "KubevirtClusterTemplate"}:            kubeVirt,
+	{Group: infrastructure, Kind: "LinodeClusterTemplate"}:              linode,
+	{Group: infrastructure, Kind: "LXCClusterTemplate"}:                 incus,
+	{Group: infrastructure, Kind: "Metal3ClusterTemplate"}:              metal3,
 	{Group: infrastructure, Kind: "NutanixClusterTemplate"}:             nutanix,
+	{Group: infrastructure, Kind: "OCIClusterTemplate"}:                 oci,
 	{Group: infrastructure, Kind: "OpenStackClusterTemplate"}:           openStack,
+	{Group: infrastructure, Kind: "ProxmoxClusterTemplate"}:             proxmox,
+	{Group: infrastructure, Kind: "ScalewayClusterTemplate"}:            scaleway,
 	{Group: infrastructure, Kind: "VSphereClusterTemplate"}:             vSphere,
 	{Group: "vmware." + infrastructure, Kind: "VSphereClusterTemplate"}: vSphereSupervisor,
 }
@@ -47,8 +57,8 @@ type provider struct {
 	// Admission says it when a domain is declared for the control plane, and status while the two differ.
 	lagging string
 	quirks  controlplane.Quirks
-	// domainBlind is a kind of machine template whose machines ignore their domain.
-	domainBlind string
+	// machines are its machine templates, by kind.
+	machines map[string]machine
 	// machineFields are the fields of a machine's spec that worker and validateMachine touch.
 	machineFields []string
 	// whole are the dotted paths in a machine's spec that an overlay replaces instead of merging into.

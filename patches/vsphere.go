@@ -15,13 +15,15 @@ import (
 // finds its zone by name, selected or not.
 var (
 	vSphere = provider{
-		cluster: selectZones("failureDomainSelector"),
-		check:   checkZoneNames,
-		lagging: "each VSphereDeploymentZone of the control plane needs spec.controlPlane: true and the label " + corev1.LabelTopologyZone + "=<its name>",
+		machines: map[string]machine{"VSphereMachineTemplate": {}},
+		cluster:  selectZones("failureDomainSelector"),
+		check:    checkZoneNames,
+		lagging:  "each VSphereDeploymentZone of the control plane needs spec.controlPlane: true and the label " + corev1.LabelTopologyZone + "=<its name>",
 	}
 	vSphereSupervisor = provider{
-		cluster: selectZones("failureDomains", "controlPlane", "selector"),
-		check:   checkZoneNames,
+		machines: map[string]machine{"VSphereMachineTemplate": {capacity: true}},
+		cluster:  selectZones("failureDomains", "controlPlane", "selector"),
+		check:    checkZoneNames,
 		lagging: "each Zone of the control plane needs the label " + corev1.LabelTopologyZone + "=<its name>, and the provider must be v1.17 or later " +
 			"with the NamespaceScopedZones gate; without that, say controlPlane: false on every domain",
 	}

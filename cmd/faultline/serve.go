@@ -99,7 +99,7 @@ func (o *serveOptions) addAPIServerParts(ctx context.Context, mgr manager.Manage
 		return fmt.Errorf("watching Cluster API's objects; check that it is installed: %w", err)
 	}
 	admission.Webhooks{Cached: cached, Live: kube.Direct(mgr.GetAPIReader()), StuckAfter: o.controllers.StuckAfter}.Register(mgr.GetWebhookServer())
-	return o.controllers.Setup(mgr, cached)
+	return errors.Join(mgr.AddReadyzCheck("cache", kube.Filled(mgr.GetCache())), o.controllers.Setup(mgr, cached))
 }
 
 // Leader election, and checking who reads the metrics.

@@ -84,11 +84,3 @@ func TestABaseIsHeldByTheUsersOfItsDerivedClasses(t *testing.T) {
 		`spec.patches[faultline].external.settings[controlPlaneClasses]: Invalid value: "metal": the class cannot go or change kind while it is used by default/c; `+
 			`move them to another class or ClusterClass first [ClassInUse]`)
 }
-
-func TestSpreadingBareMetalWarns(t *testing.T) {
-	class := fixture.Class("Hetzner", "")
-	class.Spec.Workers.MachineDeployments[0].Infrastructure.TemplateRef.Kind = "HetznerBareMetalMachineTemplate"
-	assert.Equal(t, []string{"the pool p uses HetznerBareMetalMachineTemplate, which ignores failure domains, so its machines may all be in one; place them with that template's hostSelector"},
-		admissiontest.New(t, class).Apply(manifest{Placement: `failureDomains: [{name: fsn1}, {name: nbg1}, {name: hel1}],
-			workerPools: [{name: p, class: worker, replicas: 3}, {name: one, class: worker, replicas: 3, failureDomains: [fsn1]}]`}))
-}

@@ -17,13 +17,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/refusal"
 	"github.com/capi-faultline/faultline/internal/status"
 	"github.com/capi-faultline/faultline/pkg/classes"
 )
 
 // +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=clusterclasses,verbs=create;update;delete
-// +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io;vmware.infrastructure.cluster.x-k8s.io;controlplane.cluster.x-k8s.io,resources=*,verbs=get;patch
 
 // classReconciler keeps a base's derived ClusterClasses in step with it.
 type classReconciler struct{ *clients }
@@ -77,7 +77,12 @@ func (r classReconciler) derive(ctx context.Context, base *clusterv1.ClusterClas
 		return r.remove(ctx, stored) // Cluster API lets no kind change, so it is made anew
 	}
 	for _, ref := range class.Templates() {
-		if err := r.own(ctx, base, ref); err != nil {
+		switch err := r.own(ctx, base, ref); {
+		case apierrors.IsForbidden(err) && stored != nil && (ref == stored.Spec.ControlPlane.TemplateRef || ref == stored.Spec.ControlPlane.MachineInfrastructure.TemplateRef):
+			// The wider role of an earlier release has made the base its owner.
+		case apierrors.IsForbidden(err):
+			return errors.New(kube.Unreached(ref.GroupVersionKind().GroupKind()))
+		case err != nil:
 			return fmt.Errorf("its %s %s: %w", ref.Kind, ref.Name, err)
 		}
 	}

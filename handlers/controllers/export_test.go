@@ -38,3 +38,8 @@ func (a actor) Reconcile(ctx context.Context, cluster *clusterv1.Cluster) (recon
 	}
 	return a.r.act(ctx, cluster, s)
 }
+
+// NewClassReconciler returns the ClusterClass controller without a manager.
+func NewClassReconciler(c client.Client) reconcile.ObjectReconciler[*clusterv1.ClusterClass] {
+	return classReconciler{newClusterReconciler(kube.Direct(c), kube.Direct(c), c).clients}
+}

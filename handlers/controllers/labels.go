@@ -3,11 +3,13 @@ package controllers
 import (
 	"context"
 	"errors"
+	"maps"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/capi-faultline/faultline/internal/spread"
 	"github.com/capi-faultline/faultline/internal/topology"
 	"github.com/capi-faultline/faultline/pkg/api"
 	"github.com/capi-faultline/faultline/pkg/inventory"
@@ -15,18 +17,22 @@ import (
 
 // +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=machines,verbs=patch
 
-// labelMachines gives each Machine the storage group of the domain that it is in. A label on a
+// labelMachines gives each Machine the storage group and the name of the domain that it is in. A label on a
 // MachineDeployment would not do: when its domain changes, its old Machines get the new labels at once.
 func (r clusterReconciler) labelMachines(ctx context.Context, t *topology.Topology, live inventory.Inventory) error {
 	var err error
 	for i := range live.Machines {
 		m := &live.Machines[i]
-		group := t.Layout.StorageGroup(m.Spec.FailureDomain)
-		if group == "" || group == m.Labels[api.StorageGroupLabel] || m.Labels[clusterv1.MachinePoolNameLabel] != "" {
+		wanted := labels.Set{api.StorageGroupLabel: t.Layout.StorageGroup(m.Spec.FailureDomain)}
+		if t.Layout.LabelNodes {
+			wanted[api.DomainLabel] = spread.LabelValue(m.Spec.FailureDomain)
+		}
+		maps.DeleteFunc(wanted, func(key, value string) bool { return value == "" || value == m.Labels[key] })
+		if len(wanted) == 0 || m.Labels[clusterv1.MachinePoolNameLabel] != "" {
 			continue
 		}
 		labelled := m.DeepCopy()
-		metav1.SetMetaDataLabel(&labelled.ObjectMeta, api.StorageGroupLabel, group)
+		labelled.Labels = labels.Merge(m.Labels, wanted)
 		err = errors.Join(err, client.IgnoreNotFound(r.writer.Patch(ctx, labelled, client.MergeFrom(m))))
 	}
 	return err

@@ -12,6 +12,7 @@ import (
 
 	"github.com/capi-faultline/faultline/handlers/internal/observe"
 	"github.com/capi-faultline/faultline/internal/refusal"
+	"github.com/capi-faultline/faultline/internal/spread"
 	"github.com/capi-faultline/faultline/patches"
 	"github.com/capi-faultline/faultline/pkg/api"
 	"github.com/capi-faultline/faultline/pkg/classes"
@@ -134,7 +135,7 @@ func (r *reader) worker(builtin *fastjson.Value, holder string, overrides placem
 			Name:        name,
 			Overrides:   overrides,
 			Labels:      pick(builtin.Get("metadata", "labels"), api.PoolLabel, api.StorageGroupLabel),
-			Annotations: pick(builtin.Get("metadata", "annotations"), api.DomainAnnotation, api.DomainFromAnnotation),
+			Annotations: pick(builtin.Get("metadata", "annotations"), api.DomainAnnotation, api.DomainFromAnnotation, spread.MachineSpecAnnotation),
 		}
 	}
 	return r.workers[name]

@@ -40,8 +40,8 @@ type outcome struct {
 
 func (o *outcome) topology() *topology.Topology { return o.subject.Topology }
 
-// apply plays kubectl apply of a manifest. old is nil for a new Cluster.
-func (m *management) apply(ctx context.Context, manifest *clusterv1.Cluster, old *outcome) (o outcome) {
+// apply plays kubectl apply of a manifest. old is nil for a new Cluster. inherited says that the manifest stands for a stored one.
+func (m *management) apply(ctx context.Context, manifest *clusterv1.Cluster, old *outcome, inherited bool) (o outcome) {
 	cluster, s := asApplied(manifest), m.server
 	if s.classes[cluster.GetClassKey()] == nil {
 		o.refusals = m.missing(cluster.GetClassKey())
@@ -55,7 +55,7 @@ func (m *management) apply(ctx context.Context, manifest *clusterv1.Cluster, old
 		cluster.Spec.ControlPlaneRef, cluster.Spec.InfrastructureRef = stored.Spec.ControlPlaneRef, stored.Spec.InfrastructureRef
 		s.classes[stored.GetClassKey()] = cmp.Or(s.classes[stored.GetClassKey()], old.topology().ClusterClass)
 	}
-	reviewed, err := review.Run(ctx, kube.Direct(s), review.Request{Cluster: cluster, Stored: stored})
+	reviewed, err := review.Run(ctx, kube.Direct(s), review.Request{Cluster: cluster, Stored: stored, Inherited: inherited})
 	o.warnings, o.destructive = reviewed.Verdict.Warnings, reviewed.Verdict.Destructive && old != nil
 	if o.refusals = append(refusal.Lines(reviewed.Verdict.Refusals), messages(err)...); len(o.refusals) > 0 {
 		return o
@@ -78,7 +78,7 @@ func (m *management) apply(ctx context.Context, manifest *clusterv1.Cluster, old
 		o.refusals = messages(err)
 		return o
 	}
-	o.rendered, o.refusals = m.render(ctx, o.topology().Cluster, class)
+	o.rendered, o.refusals = m.render(ctx, o.topology(), class)
 	return o
 }
 

@@ -67,7 +67,7 @@ func (c *clusterPlan) adopt(ctx context.Context, m *management) {
 
 // try renders the Cluster with a placement, and says by each group's name what that would do to it. "" is the control plane.
 func (a *adoption) try(ctx context.Context, p api.Placement) (harms map[string]string, refusal string) {
-	trial := a.management.apply(ctx, adopt.Manifest(a.manifest, p), a.plan.outcome)
+	trial := a.management.apply(ctx, adopt.Manifest(a.manifest, p), a.plan.outcome, false)
 	if len(trial.refusals) > 0 {
 		return nil, trial.refusals[0]
 	}

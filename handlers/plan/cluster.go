@@ -40,7 +40,7 @@ func planCluster(ctx context.Context, source manifests.Sourced[*clusterv1.Cluste
 	}
 	var old *outcome
 	if earlier != nil {
-		if old = new(before.apply(ctx, earlier.Object, nil)); len(old.refusals) > 0 {
+		if old = new(before.apply(ctx, earlier.Object, nil, true)); len(old.refusals) > 0 {
 			c.incomplete("the Cluster cannot be compared, since its earlier file is refused: %s", old.refusals[0])
 			old, before = nil, nil
 		} else if earlier.Object.UID != "" {
@@ -53,7 +53,15 @@ func planCluster(ctx context.Context, source manifests.Sourced[*clusterv1.Cluste
 		return c
 	}
 
-	c.outcome = new(after.apply(ctx, manifest, old))
+	c.outcome = new(after.apply(ctx, manifest, old, false))
+	if refusals := c.outcome.refusals; len(refusals) > 0 {
+		// A Cluster that is refused only as a new edit can still be shown.
+		if shown := after.apply(ctx, manifest, old, true); len(shown.refusals) == 0 {
+			shown.warnings = slices.DeleteFunc(shown.warnings, func(line string) bool { return slices.Contains(refusals, line) })
+			c.outcome = &shown
+			defer func() { c.outcome.refusals = refusals }()
+		}
+	}
 	now := c.outcome
 	c.Notes = slices.Concat(c.Notes, now.moves, status.Warned(now.warnings))
 	if now.destructive {
@@ -65,6 +73,9 @@ func planCluster(ctx context.Context, source manifests.Sourced[*clusterv1.Cluste
 	}
 	if before != nil {
 		c.Changes = compare(old, now)
+	}
+	for _, line := range now.rendered.overwritten {
+		c.note("Overwritten", "%s", line)
 	}
 	c.noteControlPlane(old)
 	notes := c.Notes
@@ -94,9 +105,6 @@ func (c *clusterPlan) incomplete(format string, args ...any) {
 
 // noteUnseen tells of the changes whose effect the files do not settle.
 func (c *clusterPlan) noteUnseen(old *outcome, earlier *clusterv1.Cluster) {
-	if len(c.outcome.topology().Cluster.Spec.Topology.Workers.MachinePools)+len(earlier.Spec.Topology.Workers.MachinePools) > 0 {
-		c.incomplete("MachinePools are not compared")
-	}
 	named := func(list []clusterv1.ClusterVariable, name string) int {
 		return slices.IndexFunc(list, func(v clusterv1.ClusterVariable) bool { return v.Name == name })
 	}

@@ -39,6 +39,9 @@ func compare(old, now *outcome) []change {
 				c.rebalanced(old, now)
 			}
 		}
+		if pool, is := strings.CutPrefix(name, machinePoolPrefix); is {
+			c.Kind, c.Name = status.MachinePool, pool
+		}
 		if name != "" || !cmp.Or(now, old).topology().Layout.ControlPlaneMachine.Empty() {
 			changes = append(changes, c)
 		}
@@ -72,6 +75,8 @@ func causes(before, after *group) (fields []string, depends string) {
 	fields = differences(nil, "", before.build, after.build)
 	switch first := func(path string) bool { return strings.Contains(path, ".initConfiguration") }; {
 	case len(fields) == 0:
+	case after.byProvider:
+		return fields, "the provider decides which machines of a MachinePool a change replaces"
 	case after.onDelete:
 		return fields, "under the OnDelete strategy a Machine is replaced only when you delete it"
 	case after.deferred && slices.Contains(fields, "version"):

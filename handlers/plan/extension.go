@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capi-faultline/faultline/handlers/hooks"
+	"github.com/capi-faultline/faultline/internal/topology"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
@@ -24,6 +25,9 @@ type extension struct {
 	runtimeclient.Client
 	// refusals are the lines of faultline's last refusal.
 	refusals []string
+	// topology is the Cluster that is being rendered, if one is.
+	topology    *topology.Topology
+	overwritten overwrites
 }
 
 func (e *extension) CallExtension(ctx context.Context, _ runtimecatalog.Hook, _ client.Object, name string,
@@ -37,6 +41,7 @@ func (e *extension) CallExtension(ctx context.Context, _ runtimecatalog.Hook, _ 
 		hooks.Handler{}.DiscoverVariables(ctx, req, resp.(*runtimehooksv1.DiscoverVariablesResponse))
 	case *runtimehooksv1.GeneratePatchesRequest:
 		hooks.Handler{}.GeneratePatches(ctx, req, resp.(*runtimehooksv1.GeneratePatchesResponse))
+		e.overwritten.find(e.topology, req, resp.(*runtimehooksv1.GeneratePatchesResponse))
 	case *runtimehooksv1.ValidateTopologyRequest:
 		hooks.Handler{}.ValidateTopology(ctx, req, resp.(*runtimehooksv1.ValidateTopologyResponse))
 	}

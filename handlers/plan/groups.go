@@ -3,6 +3,7 @@ package plan
 import (
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -26,6 +27,8 @@ type group struct {
 	expiryDays int64
 	// onDelete and deferred hold back a rollout: any, or an upgrade.
 	onDelete, deferred bool
+	// byProvider says that it is a MachinePool, whose provider decides what a change replaces.
+	byProvider bool
 }
 
 func (g *group) size() string {
@@ -46,7 +49,10 @@ func (g *group) resize(least, most int32, given bool) {
 	}
 }
 
-// groups returns the control plane under "", and each MachineDeployment under its entry's name.
+// machinePoolPrefix keeps a MachinePool's name apart from the entries', and sorts after them.
+const machinePoolPrefix = "~"
+
+// groups returns the control plane under "", each MachineDeployment under its entry's name, and the MachinePools.
 func (o *outcome) groups() map[string]*group {
 	if o == nil {
 		return nil
@@ -72,6 +78,14 @@ func (o *outcome) groups() map[string]*group {
 		addTemplate(g, w.InfrastructureMachineTemplate)
 		addTemplate(g, w.BootstrapTemplate)
 		groups[e.Name] = g
+	}
+	for _, p := range o.topology().MachinePools() {
+		rendered := o.rendered.machinePools[p.Name]
+		g := &group{byProvider: true, build: map[string]any{"version": t.Version, "failureDomains": slices.Sorted(slices.Values(p.FailureDomains))}}
+		g.resize(ptr.Deref(p.Replicas, 0), ptr.Deref(p.Replicas, 0), p.Replicas != nil)
+		addTemplate(g, rendered.InfrastructureMachinePoolObject)
+		addTemplate(g, rendered.BootstrapObject)
+		groups[machinePoolPrefix+p.Name] = g
 	}
 	return groups
 }

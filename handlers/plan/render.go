@@ -21,6 +21,7 @@ import (
 
 	"github.com/capi-faultline/faultline/internal/manifests"
 	"github.com/capi-faultline/faultline/internal/refusal"
+	"github.com/capi-faultline/faultline/internal/topology"
 )
 
 // rendered is what the topology controller makes of a Cluster, with kubeadm's objects in v1beta2.
@@ -28,6 +29,9 @@ type rendered struct {
 	infrastructure, controlPlane, controlPlaneMachine *unstructured.Unstructured
 	controlPlaneRef                                   clusterv1.ContractVersionedObjectReference
 	workers                                           map[string]*scope.MachineDeploymentState
+	machinePools                                      map[string]*scope.MachinePoolState
+	// overwritten words the values that the domains' machineSpec replaces.
+	overwritten []string
 }
 
 // placeholder stands for the random part of a name, which patches may copy into a template.
@@ -36,16 +40,16 @@ const placeholder = "xxxxx"
 // noWorkloadCluster is never called: Cluster API asks it only about MachinePools that have Nodes.
 type noWorkloadCluster struct{ clustercache.ClusterCache }
 
-func (m *management) render(ctx context.Context, cluster *clusterv1.Cluster, class *clusterv1.ClusterClass) (rendered, []string) {
+func (m *management) render(ctx context.Context, t *topology.Topology, class *clusterv1.ClusterClass) (rendered, []string) {
 	ctx, stop := context.WithCancel(ctx) // ends the caches
 	defer stop()
-	calls := &extension{}
+	calls := &extension{overwritten: overwrites{}, topology: t}
 	generator, err := desiredstate.NewGenerator(m.server, noWorkloadCluster{}, calls,
 		capicache.New[capicache.HookEntry](ctx, capicache.DefaultTTL), capicache.New[desiredstate.GenerateUpgradePlanCacheEntry](ctx, capicache.DefaultTTL))
 	if err != nil {
 		return rendered{}, messages(err)
 	}
-	cluster = cluster.DeepCopy()
+	cluster := t.Cluster.DeepCopy()
 	cluster.Spec.InfrastructureRef, cluster.Spec.ControlPlaneRef = clusterv1.ContractVersionedObjectReference{}, clusterv1.ContractVersionedObjectReference{}
 	s := scope.New(cluster)
 	s.Current.ControlPlane, s.Blueprint = &scope.ControlPlaneState{}, m.blueprint(cluster, withoutRandomNames(class))
@@ -59,7 +63,8 @@ func (m *management) render(ctx context.Context, cluster *clusterv1.Cluster, cla
 		return rendered{}, messages(err)
 	}
 
-	r := rendered{state.InfrastructureCluster, state.ControlPlane.Object, state.ControlPlane.InfrastructureMachineTemplate, state.Cluster.Spec.ControlPlaneRef, state.MachineDeployments}
+	r := rendered{state.InfrastructureCluster, state.ControlPlane.Object, state.ControlPlane.InfrastructureMachineTemplate, state.Cluster.Spec.ControlPlaneRef,
+		state.MachineDeployments, state.MachinePools, calls.overwritten.lines()}
 	var pairs, refusals []string
 	for _, o := range r.objects() {
 		if name := o.GetName(); strings.HasSuffix(o.GetKind(), clusterv1.TemplateSuffix) {
@@ -131,6 +136,9 @@ func withoutRandomNames(class *clusterv1.ClusterClass) *clusterv1.ClusterClass {
 	fix(&class.Spec.ControlPlane.Naming.Template, "")
 	for i := range class.Spec.Workers.MachineDeployments {
 		fix(&class.Spec.Workers.MachineDeployments[i].Naming.Template, "{{ .machineDeployment.topologyName }}-")
+	}
+	for i := range class.Spec.Workers.MachinePools {
+		fix(&class.Spec.Workers.MachinePools[i].Naming.Template, "{{ .machinePool.topologyName }}-")
 	}
 	return class
 }

@@ -46,7 +46,7 @@ func (s Situation) reason() string {
 	case Kept:
 		return "one is in the kept " + words.List(s.keptBy(s.Topology))
 	case Unasked:
-		return "faultline moves a KThreesControlPlane only once its domains are edited, or with rebalanceControlPlane: true"
+		return "faultline moves " + NewlyMovable(s.Topology) + " only once its domains are edited, or with rebalanceControlPlane: true"
 	}
 	return ""
 }

@@ -2,6 +2,7 @@ package controlplane
 
 import (
 	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
@@ -26,6 +27,8 @@ type Quirks struct {
 	BalancesByCount bool
 	// Stalls says what happens when a machine template that is in use changes.
 	Stalls string
+	// Caveat is said whenever a domain is declared.
+	Caveat string
 }
 
 // Lever says whether faultline moves a control plane that is out of balance, and if not, why not.
@@ -44,7 +47,7 @@ const (
 	Pinned
 	// Disabled is for one with rebalanceControlPlane: false.
 	Disabled
-	// Unasked is for k3s's until its domains are edited, so that an upgrade of faultline replaces nothing.
+	// Unasked is for one that format 1 left alone, until its domains are edited, so that an upgrade of faultline replaces nothing.
 	Unasked
 	// Kept is for one that has a member in a domain that is evacuated with --keep. Only a Situation knows that.
 	Kept
@@ -63,10 +66,21 @@ func LeverOf(t *topology.Topology, limits Limits) Lever {
 		return Pinned
 	case !t.Layout.Rebalances():
 		return Disabled
-	case K3s.IsOf(t) && t.Layout.RebalanceControlPlane == nil && !metav1.HasAnnotation(t.Cluster.ObjectMeta, topology.FollowsAnnotation):
+	case NewlyMovable(t) != "" && t.Layout.RebalanceControlPlane == nil && !metav1.HasAnnotation(t.Cluster.ObjectMeta, topology.FollowsAnnotation):
 		return Unasked
 	}
 	return Rollout
+}
+
+// NewlyMovable words a control plane that the release of format 1 never moved. It returns "" for any other.
+func NewlyMovable(t *topology.Topology) string {
+	switch kind := t.Layout.Infrastructure.Kind; {
+	case K3s.IsOf(t):
+		return "a " + K3s.Kind
+	case kind == "Metal3ClusterTemplate" || kind == "ScalewayClusterTemplate":
+		return "a control plane on " + strings.TrimSuffix(kind, "ClusterTemplate")
+	}
+	return ""
 }
 
 // IsOf reports whether a Cluster's control plane is of this kind.

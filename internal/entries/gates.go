@@ -62,6 +62,8 @@ type Sets struct {
 	All []clusterv1.MachineSet
 	// Twin is an outdated one whose templates differ from the MachineDeployment's only in their names, or nil.
 	Twin *clusterv1.MachineSet
+	// Unreadable says why the templates could not be compared, if they could not.
+	Unreadable string
 }
 
 // Member reads an entry for a rollout. sets is nil where they have not been read.

@@ -80,6 +80,9 @@ func (f *Fleet) Collect(into chan<- prometheus.Metric) {
 
 func (r Reading) collect(send func(desc *prometheus.Desc, value float64, labels ...string)) {
 	for _, g := range r.Groups {
+		if g.Kind == status.MachinePool {
+			continue // its counts by domain are not known
+		}
 		for domain, c := range g.Domains {
 			send(wanted, float64(c.Wanted), g.Kind, g.Name, domain)
 			send(available, float64(c.Ready), g.Kind, g.Name, domain)

@@ -3,6 +3,8 @@ package kube
 import (
 	"context"
 	"errors"
+	"fmt"
+	"net/http"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -13,6 +15,7 @@ import (
 	"sigs.k8s.io/cluster-api/util/index"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/healthz"
 )
 
 const byCluster = "cluster"
@@ -52,8 +55,7 @@ func paged(source toolscache.ListerWatcherWithContext) toolscache.ListerWatcher 
 	}
 }
 
-// Cached returns a Reader on a cache, which every replica fills as it starts. Readiness does not wait
-// for that: a list may need Cluster API's manager, which cannot start until the hooks answer.
+// Cached returns a Reader on a cache, which every replica fills as it starts.
 func Cached(ctx context.Context, c cache.Cache, uncached client.Reader) (Reader, error) {
 	cluster := func(o client.Object) []string { return []string{o.GetLabels()[clusterv1.ClusterNameLabel]} }
 	_, err := c.GetInformer(ctx, &clusterv1.ClusterClass{})
@@ -64,4 +66,21 @@ func Cached(ctx context.Context, c cache.Cache, uncached client.Reader) (Reader,
 		c.IndexField(ctx, &clusterv1.MachineDeployment{}, byCluster, cluster),
 		c.IndexField(ctx, &clusterv1.Cluster{}, index.ClusterClassRefPath, index.ClusterByClusterClassRef),
 	)
+}
+
+// Filled is a check of readiness that passes once a cache holds all that admission reads. The hooks must not wait
+// for it: a list may need Cluster API's manager, which cannot start until they answer.
+func Filled(c cache.Cache) healthz.Checker {
+	return func(req *http.Request) error {
+		for _, kind := range []client.Object{&clusterv1.ClusterClass{}, &clusterv1.Cluster{}, &clusterv1.MachineDeployment{}, &clusterv1.Machine{}} {
+			informer, err := c.GetInformer(req.Context(), kind, cache.BlockUntilSynced(false))
+			if err != nil {
+				return err
+			}
+			if !informer.HasSynced() {
+				return fmt.Errorf("the cache of %T is not filled yet", kind)
+			}
+		}
+		return nil
+	}
 }

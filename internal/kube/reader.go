@@ -24,16 +24,16 @@ import (
 type Reader struct {
 	client.Reader
 	indexed bool
-	// uncached reads the kinds that are not worth a watch, and digests remembers templates.
+	// uncached reads the kinds that are not worth a watch, and memory holds templates' digests and CRDs' schemas.
 	uncached client.Reader
-	digests  *lru.Cache
+	memory   *lru.Cache
 	// snapshot is nil unless the Reader is a Snapshot.
 	snapshot *snapshot
 }
 
 // Direct returns a Reader that needs no index.
 func Direct(r client.Reader) Reader {
-	return Reader{Reader: r, uncached: r, digests: lru.New(maxDigests)}
+	return Reader{Reader: r, uncached: r, memory: lru.New(maxDigests)}
 }
 
 // maxDigests is four for each MachineDeployment of a large fleet that is rolling.

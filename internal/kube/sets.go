@@ -5,11 +5,13 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"slices"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -20,8 +22,6 @@ import (
 )
 
 // +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=machinesets,verbs=list
-// +kubebuilder:rbac:groups=bootstrap.cluster.x-k8s.io,resources=*,verbs=get
-// +kubebuilder:rbac:groups=apiextensions.k8s.io,resources=customresourcedefinitions,verbs=get
 
 // Sets reads the MachineSets of some entries' MachineDeployments. Only a rollout needs them, so they are not cached.
 func (r Reader) Sets(ctx context.Context, cluster *clusterv1.Cluster, deployments map[string]*clusterv1.MachineDeployment) (map[string]*entries.Sets, error) {
@@ -40,10 +40,13 @@ func (r Reader) Sets(ctx context.Context, cluster *clusterv1.Cluster, deployment
 				sets.All = append(sets.All, set)
 			}
 		}
-		var err error
-		if sets.Twin, err = r.twin(ctx, md, sets.All); err != nil {
+		twin, err := r.twin(ctx, md, sets.All)
+		if denied := (forbidden{}); errors.As(err, &denied) {
+			sets.Unreadable = denied.Error()
+		} else if err != nil {
 			return nil, err
 		}
+		sets.Twin = twin
 		found[name] = sets
 	}
 	return found, nil
@@ -84,16 +87,23 @@ func (r Reader) twin(ctx context.Context, md *clusterv1.MachineDeployment, sets 
 	return twin, nil
 }
 
+// forbidden is a kind of template that may not be read.
+type forbidden struct{ kind schema.GroupKind }
+
+func (f forbidden) Error() string { return Unreached(f.kind) }
+
 type templateRef = clusterv1.ContractVersionedObjectReference
 
-// sameTemplate compares two templates' specs. One that has gone, or that may not be read, is like no other.
+// sameTemplate compares two templates' specs. One that has gone is like no other.
 func (r Reader) sameTemplate(ctx context.Context, md *clusterv1.MachineDeployment, a, b templateRef) (bool, error) {
 	if a == b || a.GroupKind() != b.GroupKind() {
 		return a == b, nil
 	}
 	first, errA := r.digest(ctx, md, a)
 	second, errB := r.digest(ctx, md, b)
-	if err := cmp.Or(errA, errB); err != nil && !apierrors.IsNotFound(err) && !apierrors.IsForbidden(err) {
+	if err := cmp.Or(errA, errB); apierrors.IsForbidden(err) {
+		return false, forbidden{a.GroupKind()}
+	} else if err != nil && !apierrors.IsNotFound(err) {
 		return false, err
 	}
 	return errA == nil && errB == nil && first == second, nil
@@ -105,7 +115,7 @@ func (r Reader) digest(ctx context.Context, md *clusterv1.MachineDeployment, ref
 		owner types.UID
 		ref   templateRef
 	}{md.UID, ref}
-	if known, found := r.digests.Get(key); found {
+	if known, found := r.memory.Get(key); found {
 		return known.([sha256.Size]byte), nil
 	}
 	template, err := external.GetObjectFromContractVersionedRef(ctx, r.uncached, ref, md.Namespace)
@@ -114,7 +124,7 @@ func (r Reader) digest(ctx context.Context, md *clusterv1.MachineDeployment, ref
 	}
 	spec, err := json.Marshal(template.Object["spec"])
 	if sum = sha256.Sum256(spec); err == nil {
-		r.digests.Add(key, sum)
+		r.memory.Add(key, sum)
 	}
 	return sum, err
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/evacuation"
 	"github.com/capi-faultline/faultline/internal/rollout"
+	"github.com/capi-faultline/faultline/internal/spread"
 	"github.com/capi-faultline/faultline/internal/status"
 	"github.com/capi-faultline/faultline/internal/topology"
 	"github.com/capi-faultline/faultline/internal/upgrade"
@@ -78,7 +79,7 @@ var (
 	readConditions = []string{clusterv1.ClusterTopologyReconciledCondition, status.Settled, status.Resilient}
 	readLabels     = []string{
 		clusterv1.ClusterNameLabel, clusterv1.MachineControlPlaneLabel, clusterv1.ClusterTopologyMachineDeploymentNameLabel, clusterv1.MachinePoolNameLabel,
-		api.PoolLabel, api.StorageGroupLabel,
+		api.PoolLabel, api.StorageGroupLabel, api.DomainLabel,
 	}
 	readAnnotations = []string{
 		clusterv1.PausedAnnotation, clusterv1.AutoscalerMinSizeAnnotation, clusterv1.AutoscalerMaxSizeAnnotation,
@@ -86,6 +87,7 @@ var (
 		api.EvacuateAnnotation, api.DomainFromAnnotation, api.RebalancingAnnotation, entries.MoveAnnotation, upgrade.OwnAnnotation,
 		entries.SpillAnnotation, entries.GateAnnotation, entries.FrozenAnnotation, rollout.TurnAnnotation, rollout.PausedAnnotation, rollout.ApprovedAnnotation,
 		controlplane.ReplacingAnnotation, topology.RedefinedAnnotation, topology.FollowsAnnotation, evacuation.TermsAnnotation, evacuation.EndedAnnotation,
+		spread.MachineSpecAnnotation,
 	}
 )
 

@@ -1,11 +1,13 @@
 package prepare
 
 import (
+	"fmt"
 	"reflect"
 
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/utils/ptr"
 
 	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/pool"
@@ -54,6 +56,10 @@ type difference struct {
 func (c *change) rollingDifferences(before, e entry, path *field.Path) (found []difference) {
 	if before.Class != e.Class {
 		found = append(found, difference{path.Child("class"), "the class " + before.Class})
+	}
+	overlaid := len(ptr.Deref(c.next.Layout.Domain(e.FailureDomain), api.FailureDomain{}).MachineSpec) > 0
+	if took := spread.TakesMachineSpec(before.Metadata.Annotations); overlaid && took != spread.TakesMachineSpec(e.Metadata.Annotations) {
+		found = append(found, difference{path.Child("domainMachineSpec"), fmt.Sprint("domainMachineSpec: ", took)})
 	}
 	path = path.Child("machineDeployment")
 	had, has := overridesOf(c.withDefaults(before)), overridesOf(c.withDefaults(e))

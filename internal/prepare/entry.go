@@ -3,15 +3,21 @@ package prepare
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/pool"
+	"github.com/capi-faultline/faultline/internal/spread"
 	"github.com/capi-faultline/faultline/pkg/api"
 	"github.com/capi-faultline/faultline/pkg/placement"
 )
@@ -29,10 +35,43 @@ func (c *change) newEntry(p *api.WorkerPool, slot pool.Slot) entry {
 	if before, existed := c.previous[e.Name]; existed && c.onlyDefaulted(p, before) {
 		e.Variables = *before.Variables.DeepCopy()
 	}
-	if domain := c.next.Layout.Domain(slot.Domain); slot.Autoscaled && domain != nil && len(domain.NodeLabels) > 0 {
-		entries.Annotate(&e, scaleFromZeroLabels, placement.JoinLabels(e.Metadata.Annotations[scaleFromZeroLabels], domain.NodeLabels))
+	if !ptr.Deref(p.DomainMachineSpec, true) {
+		entries.Annotate(&e, spread.MachineSpecAnnotation, "false")
 	}
+	if known := c.nodeLabels(slot.Domain); slot.Autoscaled && len(known) > 0 {
+		entries.Annotate(&e, scaleFromZeroLabels, placement.JoinLabels(e.Metadata.Annotations[scaleFromZeroLabels], known))
+	}
+	c.dropUnknown(&e, p)
 	return e
+}
+
+// nodeLabels returns those that faultline gives a domain's Nodes.
+func (c *change) nodeLabels(domain string) map[string]string {
+	given := ptr.Deref(c.next.Layout.Domain(domain), api.FailureDomain{}).NodeLabels
+	if c.next.Layout.LabelNodes {
+		return labels.Merge(given, labels.Set{api.DomainLabel: spread.LabelValue(domain)})
+	}
+	return given
+}
+
+// dropUnknown leaves out the fields that Cluster API v1.12 lacks. The API server would prune them, and the controller write them again for ever.
+func (c *change) dropUnknown(e *entry, p *api.WorkerPool) {
+	lacks := func(given bool, path ...string) bool {
+		if !given || c.write.EntriesLack == nil || !c.write.EntriesLack(path...) {
+			return false
+		}
+		warning := fmt.Sprintf("this Cluster API has no %s on an entry, so that of the pool %s does nothing; remove it, or upgrade Cluster API", strings.Join(path, "."), p.Name)
+		if !slices.Contains(c.verdict.Warnings, warning) {
+			c.verdict.Warnings = append(c.verdict.Warnings, warning)
+		}
+		return true
+	}
+	if lacks(len(e.Taints) > 0, "taints") {
+		e.Taints = nil
+	}
+	if lacks(!e.Rollout.After.IsZero(), "rollout", "after") {
+		e.Rollout.After = metav1.Time{}
+	}
 }
 
 // onlyDefaulted reports whether a stored entry's overrides are still the pool's, but for the defaults

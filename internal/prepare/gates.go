@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/pool"
@@ -35,6 +36,13 @@ func (c *change) gatePools() {
 		c.verdict.Destructive = c.verdict.Destructive || first || turn.Stage != ""
 	}
 	rollout.Store(c.next.Cluster, turn)
+	unreadable := sets.New[string]()
+	for _, read := range c.write.Sets {
+		unreadable.Insert(read.Unreadable)
+	}
+	for _, why := range sets.List(unreadable.Delete("")) {
+		c.warn("a revert would roll every domain, since %s", why)
+	}
 	if len(c.next.Cluster.Spec.Topology.Workers.MachinePools) > 0 {
 		c.warn("MachinePools are not gated, and they upgrade together while faultline has raised the Cluster's upgrade-concurrency")
 	}

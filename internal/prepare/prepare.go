@@ -45,6 +45,8 @@ type Write struct {
 	Advance bool
 	// Expire lets the write end the evacuations whose time is over.
 	Expire bool
+	// EntriesLack reports whether the Cluster's CRD lacks a field of an entry. It may be nil.
+	EntriesLack func(path ...string) bool
 }
 
 // Verdict is what the rules about changes say of a Write.

@@ -6,6 +6,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/spread"
 	"github.com/capi-faultline/faultline/pkg/api"
 	"github.com/capi-faultline/faultline/pkg/placement"
 )
@@ -43,7 +44,7 @@ func rebuild(name string, md *clusterv1.MachineDeployment) entry {
 	if !metav1.HasAnnotation(md.ObjectMeta, clusterv1.AutoscalerMinSizeAnnotation) {
 		e.Replicas = new(ptr.Deref(md.Spec.Replicas, 0))
 	}
-	for _, key := range append([]string{api.DomainFromAnnotation, entries.MoveAnnotation, entries.GateAnnotation, entries.SpillAnnotation}, entries.BoundsAnnotations...) {
+	for _, key := range append([]string{api.DomainFromAnnotation, entries.MoveAnnotation, entries.GateAnnotation, entries.SpillAnnotation, spread.MachineSpecAnnotation}, entries.BoundsAnnotations...) {
 		if value, has := md.Annotations[key]; has {
 			entries.Annotate(&e, key, value)
 		}

@@ -44,3 +44,16 @@ func rules(t *topology.Topology) (warnings []string, errs field.ErrorList) {
 	warnings, errs = patches.Check(t.Layout)
 	return append(warnings, t.Layout.Warnings(t.Cluster.Spec.Topology.ControlPlane.Replicas)...), append(errs, t.Check()...)
 }
+
+// checkEdits applies the rules that the hooks do not hold. A Cluster that has such a mistake already runs on, and is warned.
+func (o *Outcome) checkEdits(old *topology.Topology, inherited bool) {
+	errs := o.Topology.CheckEdits()
+	added := errs
+	if inherited {
+		added = nil
+	} else if old != nil && len(errs) > 0 {
+		added = refusal.Added(errs, old.CheckEdits())
+	}
+	o.Verdict.Refusals = append(o.Verdict.Refusals, added...)
+	o.Verdict.Warnings = append(o.Verdict.Warnings, refusal.Lines(refusal.Added(errs, added))...)
+}

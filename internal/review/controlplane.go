@@ -30,7 +30,7 @@ func (o *Outcome) reviewControlPlane(ctx context.Context, r kube.Reader, old *to
 	moved := !slices.Equal(old.Layout.ControlPlane, t.Layout.ControlPlane)
 	if mode != Judge {
 		follows := old.Cluster.Annotations[topology.FollowsAnnotation]
-		if moved && controlplane.K3s.IsOf(t) {
+		if moved && controlplane.NewlyMovable(t) != "" {
 			follows = "true"
 		}
 		t.Mark(topology.FollowsAnnotation, follows)
@@ -51,6 +51,9 @@ func (o *Outcome) warnOfQuirks(old *topology.Topology) {
 	declares := !sets.New(before.Eligible()...).HasAll(l.Eligible()...)
 	if s.Limits.Lagging != "" && s.Lever() != controlplane.Hosted && (declares || s.Quirks.KeepsDomains && !slices.Equal(before.ControlPlane, l.ControlPlane)) {
 		o.Verdict.Warnings = append(o.Verdict.Warnings, s.Limits.Lagging)
+	}
+	if s.Quirks.Caveat != "" && !sets.New(before.DomainNames()...).HasAll(l.DomainNames()...) {
+		o.Verdict.Warnings = append(o.Verdict.Warnings, s.Quirks.Caveat)
 	}
 	overlaid := slices.ContainsFunc(l.FailureDomains, func(d api.FailureDomain) bool {
 		was := before.Domain(d.Name)

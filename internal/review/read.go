@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
@@ -17,6 +18,7 @@ import (
 	"github.com/capi-faultline/faultline/internal/topology"
 	"github.com/capi-faultline/faultline/pkg/api"
 	"github.com/capi-faultline/faultline/pkg/classes"
+	"github.com/capi-faultline/faultline/pkg/placement"
 )
 
 // input is all that a review reads. Its write has no Cluster where there is nothing to review.
@@ -40,6 +42,9 @@ func read(ctx context.Context, r kube.Reader, req Request) (input, error) {
 		before, err = r.Family(ctx, stored.GetClassKey())
 	}
 	class := cmp.Or(before.Named, family.Named)
+	if err == nil && class == nil && stored == nil {
+		return early(ctx, r, cluster)
+	}
 	if err != nil || class == nil {
 		return input{}, err
 	}
@@ -52,6 +57,9 @@ func read(ctx context.Context, r kube.Reader, req Request) (input, error) {
 		}
 	}
 	in.write = prepare.Write{Cluster: cluster.DeepCopy(), Family: family, Now: req.Now, Patience: req.Patience, Advance: req.Mode == Advance}
+	in.write.EntriesLack = func(path ...string) bool {
+		return r.Schema(ctx, clusterv1.GroupVersion.WithKind(clusterv1.ClusterKind)).Lacks(append([]string{"spec", "topology", "workers", "machineDeployments"}, path...)...)
+	}
 	if stored != nil {
 		if in.write.Old, in.unreadable = topology.Read(stored, class); in.write.Old == nil {
 			in.write.Old = topology.Unreadable(stored, class)
@@ -61,6 +69,21 @@ func read(ctx context.Context, r kube.Reader, req Request) (input, error) {
 		in.write.Sets, err = r.Sets(ctx, cluster, rolling(entries.Index(cluster, in.write.Live)))
 	}
 	return in, err
+}
+
+// early warns a new Cluster that chooses a control-plane class before its ClusterClass exists.
+func early(ctx context.Context, r kube.Reader, cluster *clusterv1.Cluster) (input, error) {
+	t, key := cluster.Spec.Topology, cluster.GetClassKey()
+	chosen := cmp.Or(placement.VariablesOf(t.ControlPlane.Variables.Overrides).Class(), placement.VariablesOf(t.Variables).Class())
+	if chosen == "" || strings.HasSuffix(key.Name, classes.DerivedName("", chosen)) {
+		return input{}, nil
+	}
+	class, err := r.Class(ctx, key.Namespace, key.Name)
+	if class != nil {
+		return input{}, nil
+	}
+	return input{warnings: []string{fmt.Sprintf("the ClusterClass %s does not exist yet; that is fine, unless the class %s has other kinds of template than it: "+
+		"then delete this Cluster and apply it again, or set classRef.name to %s, which works in any order", key.Name, chosen, classes.DerivedName(key.Name, chosen))}}, err
 }
 
 // rolling returns the pools' MachineDeployments that have outdated Machines, or whose gates are closing.

@@ -27,6 +27,8 @@ type Request struct {
 	Mode            Mode
 	Now             time.Time
 	Patience        entries.Patience
+	// Inherited says that the Cluster stands for one that is stored already, so that what only a new edit may not do is a warning.
+	Inherited bool
 }
 
 // Mode says how much a review may change.
@@ -85,6 +87,10 @@ func run(ctx context.Context, r kube.Reader, req Request, expire bool) (Outcome,
 	if err := o.check(ctx, r, in.write); err != nil {
 		return Outcome{}, err
 	}
+	o.checkEdits(in.write.Old, req.Inherited)
+	if req.Mode != Judge {
+		o.warnOfWorkers(ctx, r)
+	}
 	if err := o.reviewControlPlane(ctx, r, in.write.Old, req.Mode); err != nil {
 		return Outcome{}, err
 	}
@@ -112,5 +118,6 @@ func expand(in input, mode Mode) Outcome {
 func (o Outcome) Subject() status.Subject {
 	s := o.ControlPlane()
 	return status.Subject{Topology: o.Topology, Pools: o.Verdict.Pools, Rollout: o.Verdict.Rollout, Live: o.Live, Patience: o.Patience,
-		Immobile: s.Limits.Immobile != "", Stays: s.Lever() != controlplane.Rollout, Blind: patches.IgnoresDomains(o.Topology.Layout)}
+		Immobile: s.Limits.Immobile != "", Stays: s.Lever() != controlplane.Rollout, Blind: patches.IgnoresDomains(o.Topology.Layout),
+		Unplaced: len(patches.Unplaced(o.Topology.Layout)) > 0}
 }

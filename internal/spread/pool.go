@@ -55,7 +55,28 @@ func DefaultEntry(pool, domain string) string {
 	if IsEntryName(name) {
 		return name
 	}
-	suffix := "-" + digest(pool, domain)[:8]
+	return simplified(name, digest(pool, domain))
+}
+
+func simplified(name, sum string) string {
+	suffix := "-" + sum[:8]
 	name = notInName.ReplaceAllString(strings.ToLower(name), "-")
-	return strings.Trim(name[:min(len(name), maxEntryName-len(suffix))], "-") + suffix
+	return strings.TrimPrefix(strings.Trim(name[:min(len(name), maxEntryName-len(suffix))], "-")+suffix, "-")
+}
+
+// MachineSpecAnnotation is "false" on an entry that its domain's machineSpec does not reach. It is on the entry,
+// and not read from its pool, so that an entry that is leaving or has been ejected keeps its templates.
+const MachineSpecAnnotation = api.Prefix + "domain-machine-spec"
+
+// TakesMachineSpec reports whether a domain's machineSpec reaches an entry with these annotations.
+func TakesMachineSpec(annotations map[string]string) bool {
+	return annotations[MachineSpecAnnotation] != "false"
+}
+
+// LabelValue returns a domain's name as a label's value. One that cannot be that is simplified, as for an entry's name.
+func LabelValue(domain string) string {
+	if len(validation.IsValidLabelValue(domain)) == 0 {
+		return domain
+	}
+	return simplified(domain, digest("", domain))
 }

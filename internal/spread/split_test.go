@@ -4,10 +4,12 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/capi-faultline/faultline/internal/spread"
 )
@@ -52,4 +54,15 @@ func TestEqualWeightsSplitEvenly(t *testing.T) {
 func ExampleByWeight() {
 	fmt.Println(spread.ByWeight(10, map[string]int32{"a": 100, "b": 100, "c": 50, "standby": 0}, "c/p", nil))
 	// Output: map[a:4 b:4 c:2 standby:0]
+}
+
+func TestAnyDomainCanBeALabelsValue(t *testing.T) {
+	assert.Equal(t, "Zone_A.1", spread.LabelValue("Zone_A.1"))
+	seen := map[string]bool{}
+	for _, domain := range []string{"NutanixMetro/east", "NutanixMetro east", "东", "西", strings.Repeat("a", 200)} {
+		value := spread.LabelValue(domain)
+		assert.Empty(t, validation.IsValidLabelValue(value), value)
+		assert.False(t, seen[value], value)
+		seen[value] = true
+	}
 }

@@ -163,7 +163,7 @@ func (s Subject) resilient(table Status) metav1.Condition {
 	switch {
 	case reason != "":
 		return condition(Resilient, metav1.ConditionFalse, reason, lines...)
-	case table.QuorumSurvives == nil && !s.Topology.Layout.ControlPlaneMachine.Empty(), s.Blind && len(spanning) > 0:
+	case table.QuorumSurvives == nil && !s.Topology.Layout.ControlPlaneMachine.Empty(), s.Unplaced && len(spanning) > 0:
 		return condition(Resilient, metav1.ConditionUnknown, "NotKnown", "the Machines do not tell which domains they are in")
 	}
 	return condition(Resilient, metav1.ConditionTrue, "Resilient")

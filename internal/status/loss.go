@@ -18,7 +18,7 @@ type Loss struct {
 	Unreadable bool `json:"unreadable,omitempty"`
 }
 
-// GroupLoss counts a group's available machines, and those of them that go.
+// GroupLoss counts a group's available machines, and those of them that go. Both are 0 for a MachinePool.
 type GroupLoss struct {
 	Kind      string `json:"kind"`
 	Name      string `json:"name,omitempty"`
@@ -35,7 +35,7 @@ func (s Status) Loss(domain string) Loss {
 			all.Machines, all.Ready = all.Machines+c.Machines, all.Ready+c.Ready
 		}
 		lost := g.Domains[domain].Ready
-		if lost > 0 {
+		if _, listed := g.Domains[domain]; lost > 0 || g.Kind == MachinePool && listed {
 			loss.Groups = append(loss.Groups, GroupLoss{Kind: g.Kind, Name: g.Name, Lost: lost, Available: all.Ready})
 		}
 		if g.Kind == ControlPlane && s.QuorumSurvives != nil && g.Domains[""].Machines == 0 {
@@ -56,7 +56,9 @@ func LossTable(domain string, losses []Loss) string {
 		var groups []string
 		for _, g := range loss.Groups {
 			count := fmt.Sprint(g.Lost, " of ", g.Available)
-			if g.Lost == g.Available {
+			if g.Kind == MachinePool {
+				count = "some"
+			} else if g.Lost == g.Available {
 				count = fmt.Sprint("ALL ", g.Lost)
 			}
 			groups = append(groups, Group{Kind: g.Kind, Name: g.Name}.Title()+": "+count)

@@ -38,11 +38,13 @@ type Domain struct {
 	Rollout string `json:"rollout,omitempty"`
 }
 
-// Group is a row: the control plane, a pool or a hand-written MachineDeployment.
+// Group is a row: the control plane, a pool, a hand-written MachineDeployment or a MachinePool.
 type Group struct {
 	Kind    string           `json:"kind"`
 	Name    string           `json:"name,omitempty"`
 	Domains map[string]Count `json:"domains"`
+	// Replicas are a MachinePool's. Its provider deals them over its domains, so its counts are all 0.
+	Replicas *int32 `json:"replicas,omitempty"`
 }
 
 // The kinds of a Group.
@@ -50,6 +52,7 @@ const (
 	ControlPlane      = "ControlPlane"
 	Pool              = "Pool"
 	MachineDeployment = "MachineDeployment"
+	MachinePool       = "MachinePool"
 )
 
 // Count is a group's machines in one domain.
@@ -72,6 +75,8 @@ type Subject struct {
 	// Immobile says that the control plane does not follow its domains, and Blind that its Machines'
 	// domains say nothing of where they are.
 	Immobile, Blind bool
+	// Unplaced says the second of some workers.
+	Unplaced bool
 	// Stays says that faultline does not move the control plane's Machines, so that only new ones follow its domains.
 	Stays bool
 	// Standing counts those Machines by domain, where Live does not have them.
@@ -86,7 +91,7 @@ func (s Subject) Status() Status {
 	controlPlane := s.controlPlane()
 	status := Status{
 		Namespace: s.Topology.Cluster.Namespace, Name: s.Topology.Cluster.Name, ControlPlaneClass: s.Topology.Layout.Class.Name,
-		Groups: s.workers(), QuorumSurvives: s.quorum(controlPlane, func(c Count) (int32, int32) { return c.Machines, c.Ready }),
+		Groups: append(s.workers(), s.machinePools()...), QuorumSurvives: s.quorum(controlPlane, func(c Count) (int32, int32) { return c.Machines, c.Ready }),
 	}
 	if !s.Topology.Layout.ControlPlaneMachine.Empty() {
 		status.Groups = append([]Group{controlPlane}, status.Groups...)
@@ -153,4 +158,18 @@ func (s Subject) workers() []Group {
 		}
 	}
 	return slices.SortedFunc(maps.Values(groups), func(a, b Group) int { return cmp.Or(cmp.Compare(b.Kind, a.Kind), cmp.Compare(a.Name, b.Name)) })
+}
+
+func (s Subject) machinePools() (groups []Group) {
+	for _, p := range s.Topology.MachinePools() {
+		g := Group{Kind: MachinePool, Name: p.Name, Domains: map[string]Count{}, Replicas: p.Replicas}
+		for _, domain := range p.FailureDomains {
+			g.Domains[domain] = Count{}
+		}
+		if len(g.Domains) == 0 {
+			g.Domains[""] = Count{}
+		}
+		groups = append(groups, g)
+	}
+	return groups
 }

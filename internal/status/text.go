@@ -13,7 +13,7 @@ import (
 
 // Title names the group as a row does.
 func (g Group) Title() string {
-	return map[string]string{ControlPlane: "control plane", Pool: "pool ", MachineDeployment: "md "}[g.Kind] + g.Name
+	return map[string]string{ControlPlane: "control plane", Pool: "pool ", MachineDeployment: "md ", MachinePool: "MachinePool "}[g.Kind] + g.Name
 }
 
 // Title names the domain as a column does.
@@ -48,10 +48,15 @@ func (s Status) Text(corner string, cell func(Count) string) string {
 	for _, g := range s.Groups {
 		row := []string{g.Title()}
 		for _, d := range s.Domains {
-			if c, present := g.Domains[d.Name]; present {
-				row = append(row, cell(c))
-			} else {
+			switch c, present := g.Domains[d.Name]; {
+			case !present:
 				row = append(row, "-")
+			case g.Kind != MachinePool:
+				row = append(row, cell(c))
+			case g.Replicas == nil:
+				row = append(row, "some")
+			default:
+				row = append(row, fmt.Sprint("some of ", *g.Replicas))
 			}
 		}
 		rows = append(rows, row)

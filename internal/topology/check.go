@@ -3,6 +3,7 @@ package topology
 import (
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
 
@@ -52,6 +53,25 @@ func (t *Topology) checkReplicas() field.ErrorList {
 	for _, e := range t.Entries() {
 		if n := ptr.Deref(e.Replicas, 0); n < 0 {
 			errs = append(errs, refusal.InvalidReplicas.Invalid(placement.WorkerPath(e.Name).Child("replicas"), n, "a number of machines cannot be negative; use 0 or more"))
+		}
+	}
+	return errs
+}
+
+// ownLabels each name one Node.
+var ownLabels = []string{
+	corev1.LabelHostname, "k0smotron.io/machine-name", "k3s.io/hostname", "k3s.io/internal-ip", "metal3.io/uuid", "rke2.io/hostname", "rke2.io/internal-ip",
+}
+
+// CheckEdits finds the mistakes that format 1 let through, and that are therefore refused only in a write that makes them.
+func (t *Topology) CheckEdits() field.ErrorList {
+	errs := t.checkMachinePools()
+	for _, d := range t.Layout.FailureDomains {
+		for _, key := range ownLabels {
+			if value, set := d.NodeLabels[key]; set {
+				errs = append(errs, refusal.InvalidNodeLabel.Invalid(placement.DomainPath(d.Name).Child("nodeLabels").Key(key), value,
+					"this label must differ from Node to Node, and every worker in the domain would get this value; remove it"))
+			}
 		}
 	}
 	return errs

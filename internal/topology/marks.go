@@ -6,7 +6,7 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 const (
 	// RedefinedAnnotation lists the domains whose nutanix block has changed, until their control-plane Machines have followed.
 	RedefinedAnnotation = "capi-faultline.github.io/redefined"
-	// FollowsAnnotation says that the domains of a k3s control plane have been edited, so that faultline may move it.
+	// FollowsAnnotation says that the domains of a control plane that format 1 left alone have been edited, so that faultline may move it.
 	FollowsAnnotation = "capi-faultline.github.io/control-plane-follows"
 )
 

@@ -55,3 +55,6 @@ const (
 
 // StorageGroupLabel on a Machine holds its domain's storage group. Cluster API copies labels with this suffix to the Node.
 const StorageGroupLabel = "faultline.node.cluster.x-k8s.io/storage-group"
+
+// DomainLabel on a Machine, and so on its Node, holds its domain where placement.labelNodes is true.
+const DomainLabel = "faultline.node.cluster.x-k8s.io/failure-domain"

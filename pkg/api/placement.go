@@ -12,6 +12,11 @@ type Placement struct {
 	// +optional
 	EnableStorageGroups *bool `json:"enableStorageGroups,omitempty"`
 
+	// labelNodes gives each Node whose Machine has a domain the label faultline.node.cluster.x-k8s.io/failure-domain.
+	// It replaces no machine. The default is false.
+	// +optional
+	LabelNodes bool `json:"labelNodes,omitempty"`
+
 	// rebalanceControlPlane says whether control-plane machines are replaced when they are outside
 	// the control plane's domains, or uneven over them. The default is true.
 	// +optional

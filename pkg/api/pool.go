@@ -61,6 +61,11 @@ type WorkerPool struct {
 	// +kubebuilder:validation:Maximum=31536000
 	SpillOverAfterSeconds int32 `json:"spillOverAfterSeconds,omitempty"`
 
+	// domainMachineSpec says whether the domains' machineSpec is merged into this pool's machine templates, over the pool's
+	// own settings. The default is true. Changing it replaces the pool's machines in the domains that have one.
+	// +optional
+	DomainMachineSpec *bool `json:"domainMachineSpec,omitempty"`
+
 	// machineDeployment holds any other field of a machineDeployments entry, for each entry of the pool.
 	// +optional
 	MachineDeployment clusterv1.MachineDeploymentTopology `json:"machineDeployment,omitzero"`

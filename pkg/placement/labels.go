@@ -2,6 +2,7 @@ package placement
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -13,14 +14,15 @@ import (
 )
 
 // JoinLabels adds labels to a list of the form "k=v,k=v". A key that the list has keeps its place,
-// so that declaring a label which is there already changes nothing.
+// so that declaring a label which is there already changes nothing. One that the list may have only on
+// some machines is added at the end, where it wins.
 func JoinLabels(list string, labels map[string]string) string {
 	var pairs []string
 	missing := maps.Clone(labels)
-	for pair := range strings.SplitSeq(list, ",") {
+	for _, pair := range splitLabels(list) {
 		key, _, _ := strings.Cut(pair, "=")
 		key = strings.TrimSpace(key)
-		if value, ours := labels[key]; ours {
+		if value, ours := labels[key]; ours && !strings.Contains(pair, "{%") {
 			pair = key + "=" + value
 			delete(missing, key)
 		}
@@ -32,6 +34,20 @@ func JoinLabels(list string, labels map[string]string) string {
 		pairs = append(pairs, key+"="+missing[key])
 	}
 	return strings.Join(pairs, ",")
+}
+
+// commaOrExpansion matches a comma, or else text that a machine expands, whose commas are its own: cloud-init's
+// blocks, statements and expressions, and a shell's substitutions.
+var commaOrExpansion = regexp.MustCompile(`(?s),|\{%[-+\s]*(?:if|for)\b.*\{%[-+\s]*end.*?%\}|\{%.*?%\}|\{\{.*?\}\}|\$\{[^}]*\}|\$\((?:[^()]|\([^()]*\))*\)|` + "`[^`]*`")
+
+func splitLabels(list string) (pairs []string) {
+	start := 0
+	for _, match := range commaOrExpansion.FindAllStringIndex(list, -1) {
+		if list[match[0]] == ',' {
+			pairs, start = append(pairs, list[start:match[0]]), match[1]
+		}
+	}
+	return append(pairs, list[start:])
 }
 
 // checkNodeLabels also keeps users' text inside the kubelet's argument: a label has no comma, space or brace.

@@ -53,11 +53,13 @@ func (l *Layout) checkStorage() field.ErrorList {
 	return errs
 }
 
-// CheckOwnLabels refuses the storage-group label among labels that a user gives to machines.
-func (l *Layout) CheckOwnLabels(labels map[string]string, path *field.Path) field.ErrorList {
-	value, set := labels[api.StorageGroupLabel]
-	if !set || l.Variables.Placement == nil {
-		return nil
+// CheckOwnLabels refuses those that faultline writes itself among labels that a user gives to machines.
+func (l *Layout) CheckOwnLabels(labels map[string]string, path *field.Path) (errs field.ErrorList) {
+	if value, set := labels[api.StorageGroupLabel]; set && l.Variables.Placement != nil {
+		errs = append(errs, refusal.ReservedMark.Invalid(path.Key(api.StorageGroupLabel), value, "faultline writes this label from the domain's storageGroup; remove it"))
 	}
-	return field.ErrorList{refusal.ReservedMark.Invalid(path.Key(api.StorageGroupLabel), value, "faultline writes this label from the domain's storageGroup; remove it")}
+	if value, set := labels[api.DomainLabel]; set && l.LabelNodes {
+		errs = append(errs, refusal.ReservedMark.Invalid(path.Key(api.DomainLabel), value, "with labelNodes, faultline writes this label from the Machine's domain; remove it"))
+	}
+	return errs
 }

@@ -1,0 +1,99 @@
+package patches
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/capi-faultline/faultline/internal/spread"
+	"github.com/capi-faultline/faultline/internal/words"
+	"github.com/capi-faultline/faultline/pkg/api"
+	"github.com/capi-faultline/faultline/pkg/placement"
+)
+
+// machine is what is known of a kind of machine template.
+type machine struct {
+	// placedBy is set if its machines ignore their domain. Any of these dotted fields of its spec places them instead.
+	placedBy []string
+	// capacity says that it publishes status.capacity, from which the autoscaler can grow an empty group.
+	capacity bool
+}
+
+// machineOf goes by the template's own kind, since a managed cluster has other kinds than its provider's machines.
+func machineOf(kind schema.GroupKind) (m machine, known bool) {
+	for cluster, p := range providers {
+		if m, known = p.machines[kind.Kind]; known && cluster.Group == kind.Group {
+			return m, true
+		}
+	}
+	return machine{}, false
+}
+
+// IgnoresDomains reports whether the control plane's machines land wherever they like.
+func IgnoresDomains(l *placement.Layout) bool {
+	m, _ := machineOf(l.ControlPlaneMachine)
+	return m.placedBy != nil
+}
+
+// places reports whether a domain's machineSpec puts a worker's machines somewhere.
+func (m machine) places(w placement.Worker, domain *api.FailureDomain) bool {
+	return domain != nil && spread.TakesMachineSpec(w.Annotations) && slices.ContainsFunc(m.placedBy, func(path string) bool {
+		top, _, _ := strings.Cut(path, ".")
+		_, set, _ := unstructured.NestedFieldNoCopy(object{top: decode(domain.MachineSpec[top])}, strings.Split(path, ".")...)
+		return set && domain.MachineSpec[top] != nil
+	})
+}
+
+// Unplaced returns a warning for each group of workers that may not be in their domains.
+func Unplaced(l *placement.Layout) (warnings []string) {
+	type group struct {
+		title string
+		kind  schema.GroupKind
+	}
+	domains, kinds := map[group]sets.Set[string]{}, map[schema.GroupKind]machine{}
+	for _, w := range l.Workers {
+		if w.Domain == "" || w.Machine.Empty() || w.Leaving() || !l.Active() {
+			continue
+		}
+		if _, seen := kinds[w.Machine]; !seen {
+			m, known := machineOf(w.Machine)
+			if kinds[w.Machine] = m; !known {
+				warnings = append(warnings, fmt.Sprintf("faultline does not know %s, so it cannot tell whether those machines go to their failure domains; "+
+					"check that the provider reads a Machine's failureDomain, or place them with each domain's machineSpec", w.Machine.Kind))
+			}
+		}
+		if m := kinds[w.Machine]; m.placedBy != nil && !m.places(w, l.Domain(w.Domain)) {
+			g := group{"the MachineDeployment " + w.Name, w.Machine}
+			if w.Pool() != "" {
+				g.title = "the pool " + w.Pool()
+			}
+			domains[g] = domains[g].Union(sets.New(w.Domain))
+		}
+	}
+	for g := range maps.Keys(domains) {
+		warnings = append(warnings, fmt.Sprintf("%s uses %s, which ignores failure domains, so its machines for %s may be anywhere; "+
+			"set %s in each such domain's machineSpec, which must reach it", g.title, g.kind.Kind, words.List(sets.List(domains[g])), strings.Join(kinds[g.kind].placedBy, " or ")))
+	}
+	slices.Sort(warnings)
+	return warnings
+}
+
+func warnBlindControlPlane(l *placement.Layout) []string {
+	m, _ := machineOf(l.ControlPlaneMachine)
+	if m.placedBy == nil || len(l.ControlPlane) < 2 {
+		return nil
+	}
+	return []string{fmt.Sprintf("the control plane uses %s, which ignores failure domains, so its machines may all be in one; place them with that template's %s",
+		l.ControlPlaneMachine.Kind, m.placedBy[0])}
+}
+
+// PublishesCapacity reports whether a kind of machine template is known to tell the autoscaler a node's size.
+func PublishesCapacity(kind schema.GroupKind) bool {
+	m, _ := machineOf(kind)
+	return m.capacity
+}

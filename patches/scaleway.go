@@ -1,0 +1,35 @@
+package patches
+
+import (
+	"regexp"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/capi-faultline/faultline/internal/refusal"
+	"github.com/capi-faultline/faultline/pkg/placement"
+)
+
+// Scaleway makes every listed zone the control plane's. A worker may use any zone of the region.
+var scaleway = provider{
+	machines: map[string]machine{"ScalewayMachineTemplate": {}},
+	cluster:  listAt("failureDomains"),
+	check:    checkScaleway,
+}
+
+var scalewayZone = regexp.MustCompile(`^([a-z]{2}-[a-z]{3})-[0-9]$`)
+
+// checkScaleway refuses a list on which the provider would fail to reconcile the whole cluster.
+func checkScaleway(l *placement.Layout) (warnings []string, errs field.ErrorList) {
+	region := ""
+	for _, name := range l.Eligible() {
+		switch match, path := scalewayZone.FindStringSubmatch(name), placement.DomainPath(name).Child("name"); {
+		case match == nil:
+			errs = append(errs, refusal.Unsupported.Invalid(path, name, "not a zone of Scaleway; use one of the cluster's region, such as fr-par-1"))
+		case region == "":
+			region = match[1]
+		case region != match[1]:
+			errs = append(errs, refusal.Unsupported.Invalid(path, name, "another domain is in %s, and a cluster stays in one region; use the zones of one", region))
+		}
+	}
+	return nil, errs
+}
