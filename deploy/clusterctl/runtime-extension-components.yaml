@@ -66,7 +66,13 @@ rules:
 - apiGroups:
   - bootstrap.cluster.x-k8s.io
   resources:
-  - '*'
+  - eksconfigtemplates
+  - k0sworkerconfigtemplates
+  - kthreesconfigtemplates
+  - kubeadmconfigtemplates
+  - nodeadmconfigtemplates
+  - rke2configtemplates
+  - talosconfigtemplates
   verbs:
   - get
 - apiGroups:
@@ -113,6 +119,20 @@ rules:
 - apiGroups:
   - controlplane.cluster.x-k8s.io
   resources:
+  - k0scontrolplanetemplates
+  - k0smotroncontrolplanetemplates
+  - kamajicontrolplanetemplates
+  - kthreescontrolplanes
+  - kthreescontrolplanetemplates
+  - kubeadmcontrolplanetemplates
+  - rke2controlplanetemplates
+  - taloscontrolplanetemplates
+  verbs:
+  - get
+  - patch
+- apiGroups:
+  - controlplane.cluster.x-k8s.io
+  resources:
   - kubeadmcontrolplanes
   verbs:
   - get
@@ -120,11 +140,42 @@ rules:
   - patch
   - watch
 - apiGroups:
-  - controlplane.cluster.x-k8s.io
   - infrastructure.cluster.x-k8s.io
+  resources:
+  - awsmachinetemplates
+  - azuremachinetemplates
+  - devmachinetemplates
+  - dockermachinetemplates
+  - gcpmachinetemplates
+  - harvestermachinetemplates
+  - hcloudmachinetemplates
+  - hetznerbaremetalmachinetemplates
+  - ibmpowervsmachinetemplates
+  - ibmvpcmachinetemplates
+  - kubevirtmachinetemplates
+  - linodemachinetemplates
+  - lxcmachinetemplates
+  - metal3machinetemplates
+  - nutanixmachinetemplates
+  - ocimachinetemplates
+  - openstackmachinetemplates
+  - proxmoxmachinetemplates
+  - scalewaymachinetemplates
+  - vspheremachinetemplates
+  verbs:
+  - get
+  - patch
+- apiGroups:
+  - infrastructure.cluster.x-k8s.io
+  resources:
+  - nutanixclusters
+  - nutanixmachines
+  verbs:
+  - get
+- apiGroups:
   - vmware.infrastructure.cluster.x-k8s.io
   resources:
-  - '*'
+  - vspheremachinetemplates
   verbs:
   - get
   - patch
@@ -191,6 +242,21 @@ spec:
   ports:
   - {name: webhook, port: 443, targetPort: webhook}
   - {name: metrics, port: 8443, targetPort: metrics}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: faultline-hooks
+  namespace: "faultline-system"
+  labels:
+    app.kubernetes.io/name: faultline
+    app.kubernetes.io/version: "v0.1.0"
+spec:
+  publishNotReadyAddresses: true
+  selector:
+    app.kubernetes.io/name: faultline
+  ports:
+  - {name: webhook, port: 443, targetPort: webhook}
 ---
 apiVersion: apps/v1
 kind: Deployment
@@ -451,6 +517,7 @@ metadata:
 spec:
   dnsNames:
   - faultline.faultline-system.svc
+  - faultline-hooks.faultline-system.svc
   secretName: faultline-tls
   privateKey: {algorithm: ECDSA, rotationPolicy: Always}
   issuerRef: {kind: Issuer, name: faultline}
@@ -468,7 +535,7 @@ spec:
   clientConfig:
     service:
       namespace: "faultline-system"
-      name: faultline
+      name: faultline-hooks
       port: 443
 ---
 apiVersion: cert-manager.io/v1

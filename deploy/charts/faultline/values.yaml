@@ -17,6 +17,9 @@ maxConcurrentRebalances: 10
 # How long a machine may take to come. A wait that lasts longer is called stuck.
 stuckAfter: 15m
 
+# Kinds of template that the role lacks, as in [{apiGroup: infrastructure.cluster.x-k8s.io, resource: examplemachinetemplates}].
+extraTemplates: []
+
 # A label selector: faultline serves only the namespaces that match. The default is all.
 namespaceSelector: {}
 
@@ -25,6 +28,8 @@ tls:
   existingSecret: ""
   # The PEM of that Secret's authority, for the webhook configurations.
   caBundle: ""
+  # Says that the Secret's certificate is also for faultline-hooks.<namespace>.svc. A replica is then ready only with its cache filled.
+  coversHooksService: false
   # A ConfigMap with ca.crt. If set, callers of the hooks must show a certificate from that authority.
   clientCAConfigMap: ""
 

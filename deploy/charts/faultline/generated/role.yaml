@@ -32,7 +32,13 @@ rules:
 - apiGroups:
   - bootstrap.cluster.x-k8s.io
   resources:
-  - '*'
+  - eksconfigtemplates
+  - k0sworkerconfigtemplates
+  - kthreesconfigtemplates
+  - kubeadmconfigtemplates
+  - nodeadmconfigtemplates
+  - rke2configtemplates
+  - talosconfigtemplates
   verbs:
   - get
 - apiGroups:
@@ -79,6 +85,20 @@ rules:
 - apiGroups:
   - controlplane.cluster.x-k8s.io
   resources:
+  - k0scontrolplanetemplates
+  - k0smotroncontrolplanetemplates
+  - kamajicontrolplanetemplates
+  - kthreescontrolplanes
+  - kthreescontrolplanetemplates
+  - kubeadmcontrolplanetemplates
+  - rke2controlplanetemplates
+  - taloscontrolplanetemplates
+  verbs:
+  - get
+  - patch
+- apiGroups:
+  - controlplane.cluster.x-k8s.io
+  resources:
   - kubeadmcontrolplanes
   verbs:
   - get
@@ -86,11 +106,42 @@ rules:
   - patch
   - watch
 - apiGroups:
-  - controlplane.cluster.x-k8s.io
   - infrastructure.cluster.x-k8s.io
+  resources:
+  - awsmachinetemplates
+  - azuremachinetemplates
+  - devmachinetemplates
+  - dockermachinetemplates
+  - gcpmachinetemplates
+  - harvestermachinetemplates
+  - hcloudmachinetemplates
+  - hetznerbaremetalmachinetemplates
+  - ibmpowervsmachinetemplates
+  - ibmvpcmachinetemplates
+  - kubevirtmachinetemplates
+  - linodemachinetemplates
+  - lxcmachinetemplates
+  - metal3machinetemplates
+  - nutanixmachinetemplates
+  - ocimachinetemplates
+  - openstackmachinetemplates
+  - proxmoxmachinetemplates
+  - scalewaymachinetemplates
+  - vspheremachinetemplates
+  verbs:
+  - get
+  - patch
+- apiGroups:
+  - infrastructure.cluster.x-k8s.io
+  resources:
+  - nutanixclusters
+  - nutanixmachines
+  verbs:
+  - get
+- apiGroups:
   - vmware.infrastructure.cluster.x-k8s.io
   resources:
-  - '*'
+  - vspheremachinetemplates
   verbs:
   - get
   - patch

@@ -20,3 +20,11 @@ labels:
 {{- define "faultline.secret" -}}
 {{ .Values.tls.existingSecret | default "faultline-tls" }}
 {{- end }}
+
+{{/*
+The Service that Cluster API calls. The hooks have one of their own, which also reaches replicas that are not ready: a cache may
+need Cluster API's manager to fill, and that cannot start until the hooks answer. A user's own certificate may lack its name.
+*/}}
+{{- define "faultline.hooksService" -}}
+{{ if or .Values.hooksOnly (and .Values.tls.existingSecret (not .Values.tls.coversHooksService)) }}faultline{{ else }}faultline-hooks{{ end }}
+{{- end }}

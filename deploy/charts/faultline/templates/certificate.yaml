@@ -33,6 +33,7 @@ metadata:
 spec:
   dnsNames:
   - faultline.{{ .Release.Namespace }}.svc
+  - faultline-hooks.{{ .Release.Namespace }}.svc
   secretName: {{ include "faultline.secret" . }}
   privateKey: {algorithm: ECDSA, rotationPolicy: Always}
   issuerRef: {kind: Issuer, name: faultline}

@@ -60,7 +60,12 @@ spec:
         - {name: metrics, containerPort: 8443}
         - {name: health, containerPort: 9440}
         readinessProbe:
+          {{- if and (not .Values.hooksOnly) (eq (include "faultline.hooksService" .) "faultline") }}
+          {{- /* With one Service, waiting for the cache would keep the hooks from Cluster API too. */}}
+          httpGet: {path: "/readyz?exclude=cache", port: health}
+          {{- else }}
           httpGet: {path: /readyz, port: health}
+          {{- end }}
           periodSeconds: 5
         livenessProbe:
           httpGet: {path: /healthz, port: health}

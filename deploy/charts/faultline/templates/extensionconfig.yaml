@@ -10,7 +10,7 @@ spec:
   clientConfig:
     service:
       namespace: {{ .Release.Namespace | quote }}
-      name: faultline
+      name: {{ include "faultline.hooksService" . }}
       port: 443
   {{- with .Values.namespaceSelector }}
   namespaceSelector:

@@ -7,7 +7,12 @@ metadata:
 {{- range .Files.Get "generated/role.yaml" | splitList "---\n" | compact }}
 {{- $role := fromYaml . }}
 {{- $metadata := include "faultline.metadata" (list $ "faultline") | fromYaml }}
-{{- if eq $role.kind "ClusterRole" }}{{ $metadata = omit $metadata "namespace" }}{{ end }}
+{{- if eq $role.kind "ClusterRole" }}
+{{- $metadata = omit $metadata "namespace" }}
+{{- range $.Values.extraTemplates }}
+{{- $_ := set $role "rules" (append $role.rules (dict "apiGroups" (list .apiGroup) "resources" (list .resource) "verbs" (list "get" "patch"))) }}
+{{- end }}
+{{- end }}
 ---
 {{ set $role "metadata" $metadata | toYaml }}
 ---
