@@ -5,7 +5,7 @@ GOLANGCI_LINT ?= golangci-lint
 IMAGE ?= faultline:$(VERSION)
 TOOLS := $(CURDIR)/bin/tools
 
-.PHONY: help build demo test test-unit test-e2e record fuzz bench bench-fleet lint generate verify-generated verify-api release-manifests image dev.run-on-kind dev.clean
+.PHONY: help build demo test test-unit test-e2e test-capi record fuzz bench bench-fleet lint generate verify-generated verify-api release-manifests image dev.run-on-kind dev.clean
 
 help: ## List the targets
 	@grep -hE '^[a-z.-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 20
@@ -26,6 +26,12 @@ test-unit: ## Run the tests that need no cluster
 # The tests mostly wait for Machines, so more of them run at once than there are cores.
 test-e2e: ## Run the tests on local management clusters
 	go -C test test -count=1 -timeout 60m -p 1 -parallel 4 $(TESTFLAGS) ./...
+
+# These make pools, evacuate, roll through the gates and derive a class.
+MAIN_TESTS := APoolChangesOnly|AnEvacuationKeepsEveryPool|OnlyTheMisplacedMember|AnUpgradeWithANewTemplate|ADerivedClassRuns|AFieldThatClusterAPILacks
+
+test-capi: ## Run the main end-to-end tests under the managers of another Cluster API, such as CAPI=v1.13.4
+	FAULTLINE_TEST_CAPI=$(or $(CAPI),v1.12.5) go -C test test -count=1 -timeout 60m -parallel 4 -run '$(MAIN_TESTS)' $(TESTFLAGS) ./e2e
 
 record: ## Record the examples and the moves that the upgrade tests lack
 	FAULTLINE_TEST_RECORD=1 go -C test test -count=1 -timeout 60m -parallel 4 -run 'Example|RecordMoves' ./e2e

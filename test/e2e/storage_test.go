@@ -17,15 +17,15 @@ import (
 
 const groupLabel = "faultline.node.cluster.x-k8s.io/storage-group"
 
-// awaitGroups waits until the workload cluster has a Node for each Machine, with its domain's group.
-func awaitGroups(t *testing.T, s *scene.Scene, groups map[string]string) {
+// awaitLabels waits until the workload cluster has a Node for each Machine, with its domain's value of a label.
+func awaitLabels(t *testing.T, s *scene.Scene, label string, groups map[string]string) {
 	t.Helper()
 	workload := s.Workload()
-	s.Await("every Node's group", func(state *live.State) error {
+	s.Await("every Node's label", func(state *live.State) error {
 		nodes, want, got := &corev1.NodeList{}, map[string]string{}, map[string]string{}
 		err := workload.List(t.Context(), nodes)
 		for _, node := range nodes.Items {
-			got[node.Name] = node.Labels[groupLabel]
+			got[node.Name] = node.Labels[label]
 		}
 		for _, m := range slices.Concat(slices.Collect(maps.Values(state.Machines))...) {
 			want[m.Status.NodeRef.Name] = groups[m.Spec.FailureDomain]
@@ -35,6 +35,24 @@ func awaitGroups(t *testing.T, s *scene.Scene, groups map[string]string) {
 		}
 		return state.Settled()
 	})
+}
+
+func TestLabelNodesLabelsEveryNodeAndReplacesNone(t *testing.T) {
+	t.Parallel()
+	const label = "faultline.node.cluster.x-k8s.io/failure-domain"
+	s := scene.New(t, management)
+	s.ApplyClass(s.DevClass(nil))
+	cluster := pools("{name: p, class: worker, autoscaling: {min: 2, max: 4}, failureDomains: [a, b]}")
+	cluster.Workers = "{name: md, class: worker, replicas: 1, failureDomain: c}"
+	s.Apply(cluster.String())
+	before := s.Expect(scene.Layout{cp: "a", "p": "a b", "md": "c"})
+	cluster.Placement += ", labelNodes: true"
+	s.Apply(cluster.String())
+	awaitLabels(t, s, label, map[string]string{"a": "a", "b": "b", "c": "c"})
+	after := s.Settled()
+	s.AssertReplaced(before, after)
+	s.AssertForeseen(before, after)
+	assert.Equal(t, label+"=b", after.Deployments["p-b"].Annotations["capacity.cluster-autoscaler.kubernetes.io/labels"])
 }
 
 func TestEveryNodeHasItsGroup(t *testing.T) {
@@ -51,11 +69,11 @@ func TestEveryNodeHasItsGroup(t *testing.T) {
 	s.Apply(scene.Cluster{Placement: plain + pool}.String())
 	before := s.Settled()
 	s.Apply(scene.Cluster{Placement: on + grouped + pool}.String())
-	awaitGroups(t, s, groups)
+	awaitLabels(t, s, groupLabel, groups)
 	s.AssertReplaced(before, s.Settled())
 	s.AssertForeseen(before, s.State())
 	s.Run("delete", "machine", before.Machines["p-b"][0].Name)
-	awaitGroups(t, s, groups)
+	awaitLabels(t, s, groupLabel, groups)
 
 	s.Apply(scene.Cluster{Name: "without", Placement: off}.String())
 	group := func(n string) string { return on + strings.Replace(grouped, "Group: 2", "Group: "+n, 1) + pool }
@@ -90,6 +108,8 @@ func TestExportToSimplyblock(t *testing.T) {
 	s.Apply("apiVersion: storage.simplyblock.io/v1alpha1\nkind: StorageCluster\nmetadata: {name: sc}\nspec: {enableFailureDomains: true, maxSubsystemCount: 10, vcpuCount: 6}")
 	node("a", "1")
 	node("b", "2")
+	node("d", "1")
+	node("e", "2")
 	for _, want := range []string{"4 ", "4 true"} {
 		set := s.CLI(args...)
 		s.Apply(set)

@@ -80,23 +80,33 @@ func TestTheImageAnswersDiscovery(t *testing.T) {
 		require.NoError(t, os.WriteFile(filepath.Join(dir, name), data, 0o600))
 		buildah("copy", "--chown", "65532", container, filepath.Join(dir, name), "/tls/")
 	}
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	require.NoError(t, free.Close())
+	port := freePort(t)
 	server := exec.Command("buildah", append(global, "run", "--isolation", "chroot", container, "--", "/faultline", "serve", "--hooks-only",
-		"--webhook-host=127.0.0.1", fmt.Sprint("--webhook-port=", free.Addr().(*net.TCPAddr).Port), "--webhook-cert-dir=/tls", "--health-addr=0", "--diagnostics-address=0")...)
+		"--webhook-host=127.0.0.1", "--webhook-port="+port, "--webhook-cert-dir=/tls", "--health-addr=0", "--diagnostics-address=0")...)
 	server.Stderr = t.Output()
 	require.NoError(t, server.Start())
 	defer func() {
 		assert.NoError(t, server.Process.Signal(syscall.SIGTERM))
 		_ = server.Wait() // buildah reports the signal
 	}()
+	awaitDiscovery(t, chain, port)
+}
 
+func freePort(t *testing.T) string {
+	t.Helper()
+	free, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	require.NoError(t, free.Close())
+	return fmt.Sprint(free.Addr().(*net.TCPAddr).Port)
+}
+
+func awaitDiscovery(t *testing.T, chain []byte, port string) {
+	t.Helper()
 	roots, err := cert.NewPoolFromBytes(chain)
 	require.NoError(t, err)
 	client := &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}}}
 	require.EventuallyWithT(t, func(t *assert.CollectT) {
-		response, err := client.Post("https://"+free.Addr().String()+"/hooks.runtime.cluster.x-k8s.io/v1alpha1/discovery", "application/json", strings.NewReader("{}"))
+		response, err := client.Post("https://127.0.0.1:"+port+"/hooks.runtime.cluster.x-k8s.io/v1alpha1/discovery", "application/json", strings.NewReader("{}"))
 		require.NoError(t, err)
 		defer func() { _ = response.Body.Close() }()
 		body, err := io.ReadAll(response.Body)

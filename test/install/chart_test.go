@@ -52,13 +52,16 @@ func TestTheAPIServerAcceptsEachOption(t *testing.T) {
 			hasNot: []string{"Certificate", "Issuer"},
 			says:   "inject-ca-from-secret: faultline-system/mine",
 		},
-		"client certificates": {flags: "--set tls.clientCAConfigMap=clients", says: "--client-ca-file="},
-		"namespace selector":  {flags: "--set namespaceSelector.matchLabels.team=a", says: "team: a"},
-		"ServiceMonitor":      {flags: "--set serviceMonitor.enabled=true,serviceMonitor.labels.release=monitoring", has: []string{"ServiceMonitor"}, says: "release: monitoring"},
-		"NetworkPolicy":       {flags: "--set networkPolicy.enabled=true,networkPolicy.metricsFrom[0].ipBlock.cidr=10.0.0.0/8", has: []string{"NetworkPolicy"}, says: "10.0.0.0/8"},
-		"alerts":              {flags: "--set prometheusRule.enabled=true,prometheusRule.labels.release=monitoring", has: []string{"PrometheusRule"}, says: "release: monitoring"},
-		"dashboard":           {flags: "--set dashboard.enabled=true", has: []string{"ConfigMap"}, says: "grafana_dashboard"},
-		"bare metal":          {flags: "--set stuckAfter=1h30m", says: "--stuck-after=1h30m"},
+		"client certificates":        {flags: "--set tls.clientCAConfigMap=clients", says: "--client-ca-file="},
+		"namespace selector":         {flags: "--set namespaceSelector.matchLabels.team=a", says: "team: a"},
+		"ServiceMonitor":             {flags: "--set serviceMonitor.enabled=true,serviceMonitor.labels.release=monitoring", has: []string{"ServiceMonitor"}, says: "release: monitoring"},
+		"NetworkPolicy":              {flags: "--set networkPolicy.enabled=true,networkPolicy.metricsFrom[0].ipBlock.cidr=10.0.0.0/8", has: []string{"NetworkPolicy"}, says: "10.0.0.0/8"},
+		"alerts":                     {flags: "--set prometheusRule.enabled=true,prometheusRule.labels.release=monitoring", has: []string{"PrometheusRule"}, says: "release: monitoring"},
+		"dashboard":                  {flags: "--set dashboard.enabled=true", has: []string{"ConfigMap"}, says: "grafana_dashboard"},
+		"bare metal":                 {flags: "--set stuckAfter=1h30m", says: "--stuck-after=1h30m"},
+		"more templates":             {flags: "--set extraTemplates[0].apiGroup=example.com,extraTemplates[0].resource=examplemachinetemplates", says: "- examplemachinetemplates"},
+		"own Secret for one Service": {flags: "--set tls.existingSecret=mine --set-file tls.caBundle=" + authority, says: "/readyz?exclude=cache"},
+		"own Secret for both":        {flags: "--set tls.existingSecret=mine,tls.coversHooksService=true --set-file tls.caBundle=" + authority, says: "publishNotReadyAddresses: true"},
 		"scheduling": {
 			flags: "--set nodeSelector.a=b,priorityClassName=high,podLabels.c=d,podAnnotations.e=f,imagePullSecrets[0].name=pull,extraArgs[0]=--v=2",
 			says:  "priorityClassName: high",
@@ -79,7 +82,8 @@ func TestTheAPIServerAcceptsEachOption(t *testing.T) {
 
 func TestBadValuesAreRefused(t *testing.T) {
 	for flag, want := range map[string]string{
-		"hookOnly=true":   "hookOnly",
+		"hookOnly=true": "hookOnly",
+		"extraTemplates[0].apiGroup=example.com,extraTemplates[0].resource=*": "extraTemplates",
 		"stuckAfter=soon": "stuckAfter",
 		"hooksOnly=true,prometheusRule.enabled=true": "prometheusRule needs the controllers",
 		"replicas=0":              "replicas",
@@ -90,7 +94,7 @@ func TestBadValuesAreRefused(t *testing.T) {
 	}
 }
 
-func TestTheRolesReachNoSecret(t *testing.T) {
+func TestTheRolesNameEachKindAndReachNoSecret(t *testing.T) {
 	manifests, err := local.RenderChart(t.Context(), "faultline")
 	require.NoError(t, err)
 	objects, err := utilyaml.ToUnstructured([]byte(manifests))
@@ -105,7 +109,8 @@ func TestTheRolesReachNoSecret(t *testing.T) {
 	}
 	require.NotEmpty(t, rules)
 	for _, rule := range rules {
-		assert.NotContains(t, append(rule.APIGroups, rule.Verbs...), "*")
+		assert.NotContains(t, slices.Concat(rule.APIGroups, rule.Verbs, rule.Resources), "*")
+		assert.NotRegexp(t, "identit|credential", strings.Join(rule.Resources, " "))
 		if slices.Contains(rule.APIGroups, "") {
 			assert.Equal(t, []string{"events"}, rule.Resources)
 		}

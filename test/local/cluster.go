@@ -63,6 +63,7 @@ type Cluster struct {
 
 	options      Options
 	programs     programs
+	core         runningManager
 	credentials  credentials
 	transport    *http.Transport // trusts the cluster's servers
 	standInLog   slog.Handler    // for what runs in this process

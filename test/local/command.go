@@ -51,10 +51,15 @@ func (c *Cluster) Command(ctx context.Context, stdin string, args ...string) (st
 	return c.asAdministrator(ctx, c.programs.faultline, stdin, args)
 }
 
-// Shell runs a line as a user would type it, with kubectl and faultline at hand.
+// Shell runs a line as a user would type it, if that begins with the name of a Tool.
 func (c *Cluster) Shell(ctx context.Context, line string) (stdout, stderr string, err error) {
-	const prelude = `k=$1 cache=$2 f=$3; kubectl() { "$k" --cache-dir="$cache" "$@"; }; faultline() { "$f" "$@"; }; `
-	return c.asAdministrator(ctx, "sh", "", []string{"-c", prelude + line, "sh", c.programs.kubectl, c.kubectlCache(), c.programs.faultline})
+	name, args, _ := strings.Cut(line, " ")
+	program, err := Tool(ctx, c.options.Log, name)
+	if err != nil {
+		return "", "", err
+	}
+	const offline = "KUBECACHEDIR=$1 CLUSTERCTL_DISABLE_VERSIONCHECK=true"
+	return c.asAdministrator(ctx, "sh", "", []string{"-c", offline + ` exec "$0" ` + args, program, c.kubectlCache()})
 }
 
 func (c *Cluster) asAdministrator(ctx context.Context, program, stdin string, args []string) (stdout, stderr string, err error) {

@@ -33,7 +33,7 @@ func (c *Cluster) InstallProviderCRDs(ctx context.Context, dir string) error {
 		if stored[i], err = storedKindOf(crd); err != nil {
 			return err
 		}
-		if stored[i].listsFailureDomains {
+		if stored[i].laterContract {
 			contract = "v1beta2"
 		}
 	}
@@ -110,9 +110,9 @@ func (c *Cluster) installCRDs(ctx context.Context, crds []*unstructured.Unstruct
 type storedKind struct {
 	schema.GroupVersionKind
 	definition apiextensionsv1.CustomResourceDefinition
-	// listsFailureDomains marks the v1beta2 contract; under v1beta1 they are a map.
+	// laterContract is for v1beta2, which shows in failure domains that are a list, or a control plane's machineTemplate.spec.
 	// The version's name says nothing: AWS's v1beta2 follows the v1beta1 contract.
-	listsFailureDomains bool
+	laterContract bool
 }
 
 func storedKindOf(object *unstructured.Unstructured) (storedKind, error) {
@@ -122,12 +122,26 @@ func storedKindOf(object *unstructured.Unstructured) (storedKind, error) {
 	}
 	for _, version := range crd.Spec.Versions {
 		if version.Storage && version.Schema != nil && version.Schema.OpenAPIV3Schema != nil {
+			fields := version.Schema.OpenAPIV3Schema.Properties
+			_, nested := fields["spec"].Properties["machineTemplate"].Properties["spec"]
 			return storedKind{
-				GroupVersionKind:    schema.GroupVersionKind{Group: crd.Spec.Group, Version: version.Name, Kind: crd.Spec.Names.Kind},
-				definition:          crd,
-				listsFailureDomains: version.Schema.OpenAPIV3Schema.Properties["status"].Properties["failureDomains"].Type == "array",
+				GroupVersionKind: schema.GroupVersionKind{Group: crd.Spec.Group, Version: version.Name, Kind: crd.Spec.Names.Kind},
+				definition:       crd,
+				laterContract:    nested || fields["status"].Properties["failureDomains"].Type == "array",
 			}, nil
 		}
 	}
 	return storedKind{}, fmt.Errorf("CRD %s has no storage version with a schema", crd.Name)
+}
+
+// InstallInventory adds what clusterctl init would have: the CRD of its providers, and its label on every other CRD.
+func (c *Cluster) InstallInventory(ctx context.Context) error {
+	modules, err := downloadModules(ctx)
+	if err != nil {
+		return err
+	}
+	if _, _, err := c.Kubectl(ctx, "", "label", "customresourcedefinitions", "--overwrite", "-l", clusterv1.ProviderNameLabel, "clusterctl.cluster.x-k8s.io="); err != nil {
+		return err
+	}
+	return c.InstallProviderCRDs(ctx, filepath.Join(modules[capiModule].Dir, "cmd", "clusterctl", "config", "manifest"))
 }

@@ -22,13 +22,13 @@ type manager struct {
 }
 
 var managers = []manager{
-	{"core", capiModule, "core", []string{"RuntimeSDK=true"}},
+	{"core", capiModule, coreDir(), []string{"RuntimeSDK=true"}},
 	{"control-plane", capiModule, "controlplane/kubeadm", nil},
 	{"bootstrap", capiModule, "bootstrap/kubeadm", nil},
 	{"dev-provider", capiTestModule, "infrastructure/docker", nil},
 }
 
-func (m manager) path() string { return binPath("managers", m.name) }
+func (m manager) path() string { return managersPath(m.name) }
 
 // installClusterAPI installs every CRD before it starts any manager, because they watch each other's kinds.
 func (c *Cluster) installClusterAPI(ctx context.Context, modules map[string]module) error {
@@ -138,5 +138,28 @@ func (c *Cluster) startManager(ctx context.Context, m manager, webhooks port) er
 	if err != nil {
 		return err
 	}
+	if m.name == managers[0].name {
+		c.core = runningManager{p, webhooks}
+	}
 	return c.waitReady(ctx, p, health.http()+"/readyz")
+}
+
+type runningManager struct {
+	process  *process
+	webhooks port
+}
+
+// RestartCore restarts Cluster API's core manager, and waits until it has discovered every registered extension.
+// That is the step at which it exits if one does not answer.
+func (c *Cluster) RestartCore(ctx context.Context) error {
+	c.core.process.kill()
+	if err := c.startManager(ctx, managers[0], c.core.webhooks); err != nil {
+		return err
+	}
+	return c.wait(ctx, "the core manager's registry of extensions", func(context.Context) error {
+		if !strings.Contains(c.core.process.output(), "The extension registry is warmed up") {
+			return fmt.Errorf("%s does not tell of that", c.core.process.log)
+		}
+		return nil
+	})
 }

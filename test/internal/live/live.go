@@ -11,9 +11,11 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/utils/ptr"
 	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/controllers/external"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -40,8 +42,13 @@ func Read(ctx context.Context, c client.Reader, key client.ObjectKey) (*State, e
 	if err := c.Get(ctx, key, &s.Cluster); err != nil {
 		return nil, err
 	}
-	if name := s.Cluster.Spec.ControlPlaneRef.Name; name != "" {
-		if err := c.Get(ctx, client.ObjectKey{Namespace: key.Namespace, Name: name}, &s.ControlPlane); err != nil {
+	if ref := s.Cluster.Spec.ControlPlaneRef; ref.IsDefined() {
+		// One of another kind is read as far as it has the same fields.
+		controlPlane, err := external.GetObjectFromContractVersionedRef(ctx, c, ref, key.Namespace)
+		if err != nil {
+			return nil, err
+		}
+		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(controlPlane.Object, &s.ControlPlane); err != nil {
 			return nil, err
 		}
 	}
