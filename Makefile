@@ -23,9 +23,10 @@ test: test-unit test-e2e ## Run every test
 test-unit: ## Run the tests that need no cluster
 	go test $(TESTFLAGS) ./...
 
-# The tests mostly wait for Machines, so more of them run at once than there are cores.
+# The first package keeps two cores busy. The tests of faults run one after another and mostly wait, so the other packages run beside them.
 test-e2e: ## Run the tests on local management clusters
-	go -C test test -count=1 -timeout 60m -p 1 -parallel 4 $(TESTFLAGS) ./...
+	go -C test test -count=1 -timeout 60m -parallel 4 $(TESTFLAGS) ./e2e
+	go -C test test -count=1 -timeout 60m -p 2 -parallel 4 $(TESTFLAGS) ./faults $$(go -C test list ./... | grep -vE '/(e2e|faults)$$')
 
 # These make pools, evacuate, roll through the gates and derive a class.
 MAIN_TESTS := APoolChangesOnly|AnEvacuationKeepsEveryPool|OnlyTheMisplacedMember|AnUpgradeWithANewTemplate|ADerivedClassRuns|AFieldThatClusterAPILacks

@@ -70,6 +70,7 @@ type Cluster struct {
 	refuserURL   string
 	keepLogs     atomic.Bool
 	restarted    atomic.Bool // the API server
+	carried      sync.Map    // see publisher
 	crdMu        sync.Mutex
 	publications atomic.Int64 // of CRDs in OpenAPI
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -48,7 +49,11 @@ webhooks:
 // publisher fills in status.failureDomains, which the in-memory backend leaves
 // empty. As a webhook it adds them to the very write that marks a DevCluster
 // provisioned; as a controller it follows later changes.
-type publisher struct{ client client.Client }
+type publisher struct {
+	client client.Client
+	// carried stands in for the annotation under an older Cluster API, by the Cluster's key.
+	carried *sync.Map
+}
 
 func (c *Cluster) startPublisher(ctx context.Context) error {
 	log := logr.FromSlogHandler(c.standInLog)
@@ -61,7 +66,7 @@ func (c *Cluster) startPublisher(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	p := publisher{mgr.GetClient()}
+	p := publisher{mgr.GetClient(), &c.carried}
 	if err := builder.ControllerManagedBy(mgr).For(&devv1.DevCluster{}).Complete(reconcile.AsReconciler(p.client, p)); err != nil {
 		return err
 	}
@@ -87,12 +92,16 @@ func (c *Cluster) startPublisher(ctx context.Context) error {
 }
 
 // Default sets the status from the annotations.
-func (publisher) Default(_ context.Context, dev *devv1.DevCluster) error {
+func (p publisher) Default(_ context.Context, dev *devv1.DevCluster) error {
 	if dev.Spec.Backend.InMemory == nil {
 		return nil
 	}
 	var domains []clusterv1.FailureDomain
-	if value, ok := dev.Annotations[domainsAnnotation]; ok {
+	value, ok := dev.Annotations[domainsAnnotation]
+	if carried, has := p.carried.Load(client.ObjectKey{Namespace: dev.Namespace, Name: dev.Labels[clusterv1.ClusterNameLabel]}); has {
+		value, ok = carried.(string), true
+	}
+	if ok {
 		if err := json.Unmarshal([]byte(value), &domains); err != nil {
 			return fmt.Errorf("annotation %s: %w", domainsAnnotation, err)
 		}
@@ -148,6 +157,6 @@ func (c *Cluster) HideDomain(ctx context.Context, cluster client.ObjectKey, doma
 		return err
 	}
 	// The controller would do this too, but only after the caller has moved on.
-	_, err = publisher{c.Client}.Reconcile(ctx, dev)
+	_, err = publisher{c.Client, &c.carried}.Reconcile(ctx, dev)
 	return err
 }

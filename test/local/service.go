@@ -2,12 +2,14 @@ package local
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"io"
 	"log/slog"
 	"net/http"
 	"net/http/httputil"
 	"slices"
+	"strings"
 )
 
 // service stands in for faultline's Service: one address in front of the ready replicas.
@@ -35,8 +37,8 @@ func (b balancer) RoundTrip(request *http.Request) (*http.Response, error) {
 	request.URL.Scheme = "https"
 	request.URL.Host = ready[b.calls.Add(1)%uint64(len(ready))].webhooks.address()
 
-	record := b.cluster.options.Record
-	if record == nil {
+	record, carries := b.cluster.options.Record, olderVersion != "" && strings.Contains(request.URL.Path, "/generatepatches/")
+	if record == nil && !carries {
 		return b.cluster.transport.RoundTrip(request)
 	}
 	sent, err := buffer(&request.Body)
@@ -51,7 +53,12 @@ func (b balancer) RoundTrip(request *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	record(request.URL.Path, sent, received)
+	if record != nil {
+		record(request.URL.Path, sent, received)
+	}
+	if carries {
+		return response, publisher{b.cluster.Client, &b.cluster.carried}.carry(context.WithoutCancel(request.Context()), sent, received)
+	}
 	return response, nil
 }
 
