@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -13,6 +14,14 @@ import (
 
 	"github.com/capi-faultline/faultline/test/local"
 )
+
+func promtool(t *testing.T) string {
+	path, err := exec.LookPath("promtool")
+	if err != nil {
+		t.Skip("promtool is not on the PATH")
+	}
+	return path
+}
 
 func TestEachAlertFiresAndLinksToItsSectionOfTheRunbook(t *testing.T) {
 	m, err := local.RenderMonitoring(t.Context())
@@ -25,8 +34,8 @@ func TestEachAlertFiresAndLinksToItsSectionOfTheRunbook(t *testing.T) {
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "rules.json"), m.RuleFile, 0o600))
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "alerts.yaml"), cases, 0o600))
 
-	assert.Contains(t, run(t, nil, tool(t, "promtool"), "check", "rules", filepath.Join(dir, "rules.json")), "5 rules found")
-	run(t, nil, tool(t, "promtool"), "test", "rules", filepath.Join(dir, "alerts.yaml"))
+	assert.Contains(t, run(t, nil, promtool(t), "check", "rules", filepath.Join(dir, "rules.json")), "5 rules found")
+	run(t, nil, promtool(t), "test", "rules", filepath.Join(dir, "alerts.yaml"))
 	for _, alert := range m.Alerts {
 		assert.Contains(t, string(cases), `ALERTS{alertname="`+alert.Alert+`", alertstate="firing"`)
 		assert.True(t, strings.HasSuffix(alert.Annotations["runbook_url"], "/docs/zone-down.md#"+strings.ToLower(alert.Alert)), alert.Annotations)
@@ -46,5 +55,5 @@ func TestPrometheusReadsTheDashboardsQueries(t *testing.T) {
 	require.NoError(t, err)
 	file := filepath.Join(t.TempDir(), "queries.json")
 	require.NoError(t, os.WriteFile(file, []byte(`{"groups": [{"name": "dashboard", "rules": `+string(list)+`}]}`), 0o600))
-	run(t, nil, tool(t, "promtool"), "check", "rules", file)
+	run(t, nil, promtool(t), "check", "rules", file)
 }

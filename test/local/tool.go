@@ -20,7 +20,7 @@ const (
 
 var errNeedsMicromamba = errors.New("it is not on the PATH, and only micromamba can install it")
 
-// Tool returns the path of a program. "kubectl", "helm", "promtool", "etcd" and
+// Tool returns the path of a program. "kubectl", "helm", "etcd" and
 // "kube-apiserver" are installed if they cannot be found; "clusterctl" and
 // "faultline" are built, once per process. Progress goes to log, which may be nil.
 func Tool(ctx context.Context, log io.Writer, name string) (string, error) {
@@ -32,7 +32,7 @@ func Tool(ctx context.Context, log io.Writer, name string) (string, error) {
 		return buildOnce(ctx, log, name, Root(), "./cmd/faultline")
 	case "clusterctl":
 		return buildOnce(ctx, log, name, testModule(), capiModule+"/cmd/clusterctl")
-	case "etcd", "kube-apiserver", "kube-controller-manager", "kubectl", "helm", "promtool":
+	case "etcd", "kube-apiserver", "kube-controller-manager", "kubectl", "helm":
 		path, err := findOrInstall(ctx, log, name)
 		if err != nil {
 			return "", fmt.Errorf("installing %s: %w", name, err)
@@ -77,9 +77,6 @@ func findOrInstall(ctx context.Context, log io.Writer, name string) (path string
 
 func install(ctx context.Context, log io.Writer, name string) (string, error) {
 	prefix, packages := binPath("kubernetes"), []string{"kubernetes-server", "kubernetes-client", "kubernetes-helm", "etcd"}
-	if name == "promtool" {
-		prefix, packages = binPath("prometheus"), []string{"prometheus"}
-	}
 	// The marker tells a finished installation from an interrupted one.
 	marker := filepath.Join(prefix, ".installed")
 	if micromamba, err := exec.LookPath("micromamba"); err == nil && !exists(marker) {
@@ -97,7 +94,7 @@ func install(ctx context.Context, log io.Writer, name string) (string, error) {
 	switch {
 	case exists(marker):
 		return filepath.Join(prefix, "bin", name), nil
-	case name == "kube-controller-manager" || name == "promtool":
+	case name == "kube-controller-manager":
 		return "", errNeedsMicromamba
 	case name == "helm":
 		return installHelm(ctx, log)
