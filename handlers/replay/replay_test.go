@@ -33,8 +33,8 @@ type recording struct {
 }
 
 func TestEveryExampleIsRecorded(t *testing.T) {
-	examples, problems := manifests.Read([]string{"../../examples"}, nil, "default")
-	require.Empty(t, problems)
+	examples, problems := manifests.Read(t.Context(), []string{"../../examples"}, manifests.Options{Namespace: "default"})
+	require.Empty(t, append(problems, examples.Problems...))
 	require.NotEmpty(t, examples.Clusters)
 	for _, c := range examples.Clusters {
 		assert.FileExists(t, filepath.Join("testdata", c.Object.Name+".json"), "run make record")

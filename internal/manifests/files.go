@@ -3,79 +3,66 @@ package manifests
 
 import (
 	"bytes"
-	"cmp"
-	"encoding/json"
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"path"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 	"k8s.io/apimachinery/pkg/util/sets"
-	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
-
-	"github.com/capi-faultline/faultline/internal/refusal"
-	"github.com/capi-faultline/faultline/internal/strict"
+	"k8s.io/client-go/util/workqueue"
 )
 
-const (
-	maxFileBytes = 64 << 20
-	// A file's aliases may add this much to it.
-	maxAliasBytes = 16 << 20
-)
+const maxFileBytes = 64 << 20
 
-// Problem is something that is wrong with a file, or with an object in it.
-type Problem struct {
-	File string `json:"file"`
-	// Object is a kind and a name.
-	Object  string `json:"object,omitempty"`
-	Message string `json:"message"`
+// Options say how to read.
+type Options struct {
+	Stdin io.Reader
+	// Namespace is that of the objects that have none.
+	Namespace string
+	// Exclude holds globs. A file or folder is skipped if one matches the end of its path.
+	Exclude []string
+	// Earlier is for what has been applied: a stored Cluster takes the place of its manifest.
+	Earlier bool
 }
 
-func (p Problem) String() string {
-	return refusal.Printable(strings.Join(slices.DeleteFunc([]string{p.File, p.Object, p.Message}, func(s string) bool { return s == "" }), ": "))
-}
-
-// Read reads files, folders with all that is below them, and for "-" stdin. An object with no
-// namespace gets this one.
-func Read(paths []string, stdin io.Reader, namespace string) (*Set, []Problem) {
-	return read(paths, stdin, namespace, false)
-}
-
-// ReadEarlier is Read for what has been applied: a stored Cluster takes the place of its manifest.
-func ReadEarlier(paths []string, stdin io.Reader, namespace string) (*Set, []Problem) {
-	return read(paths, stdin, namespace, true)
-}
-
-func read(paths []string, stdin io.Reader, namespace string, earlier bool) (*Set, []Problem) {
-	r := &reader{earlier: earlier, Set: &Set{Templates: map[TemplateKey]*Template{}}, namespace: namespace, seen: map[string]origin{}, files: sets.New[string]()}
+// Read reads files, folders with all that is below them, and for "-" stdin. It returns what could not be opened
+// or listed. What is wrong inside a file is in the Set.
+func Read(ctx context.Context, paths []string, o Options) (*Set, []Problem) {
+	r := &reader{options: o, met: sets.New[string]()}
 	for _, path := range paths {
 		if path == "-" {
-			r.stream("stdin", stdin, true)
-		} else if isFolder(path) {
-			r.folder(path)
+			r.stream("stdin", o.Stdin, true)
 		} else {
-			r.file(path, true)
+			r.visit(path, true)
 		}
 	}
-	return r.Set, r.problems
+	found := make([]findings, len(r.documents))
+	workqueue.ParallelizeUntil(ctx, runtime.GOMAXPROCS(0), len(found), func(i int) { found[i] = r.documents[i].read(o.Namespace) })
+	s := NewSet()
+	for _, f := range found {
+		s.gather(f, o.Earlier)
+	}
+	s.traceKustomizations()
+	return s, r.unreadable
 }
 
 type reader struct {
-	*Set
-	namespace string
-	earlier   bool
-	seen      map[string]origin
-	files     sets.Set[string]
-	problems  []Problem
+	options    Options
+	met        sets.Set[string]
+	documents  []document
+	unreadable []Problem
 }
 
-func (r *reader) fail(file, object, format string, args ...any) {
-	r.problems = append(r.problems, Problem{file, object, fmt.Sprintf(format, args...) + " [" + string(refusal.InvalidFile) + "]"})
+func (r *reader) fail(file, format string, args ...any) {
+	r.unreadable = append(r.unreadable, invalid(file, "", format, args...))
 }
 
 // first reports whether a file or folder is met for the first time, by whatever path.
@@ -83,42 +70,67 @@ func (r *reader) first(path string) bool {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path, _ = filepath.Abs(target)
 	}
-	defer r.files.Insert(path)
-	return !r.files.Has(path)
+	defer r.met.Insert(path)
+	return !r.met.Has(path)
 }
 
-func isFolder(path string) bool {
+// CheckGlobs refuses a glob that can match nothing.
+func CheckGlobs(globs []string) error {
+	for _, glob := range globs {
+		if _, err := path.Match(glob, ""); err != nil {
+			return fmt.Errorf("%q is not a glob; close each [, or put a backslash before it", glob)
+		}
+	}
+	return nil
+}
+
+func (r *reader) excludes(name string) bool {
+	steps := strings.Split(filepath.ToSlash(filepath.Clean(name)), "/")
+	return slices.ContainsFunc(r.options.Exclude, func(glob string) bool {
+		glob = strings.TrimPrefix(strings.TrimSuffix(path.Clean(glob), "/**"), "**/")
+		matches, _ := path.Match(glob, strings.Join(steps[max(0, len(steps)-1-strings.Count(glob, "/")):], "/"))
+		return matches
+	})
+}
+
+// visit reads a file or a folder once. Only a file that was named must hold nothing but Kubernetes objects.
+func (r *reader) visit(path string, named bool) {
 	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
+	switch folder := err == nil && info.IsDir(); {
+	case r.excludes(path) && (!named || !folder):
+	case err != nil && named:
+		r.fail(path, "%v; check the path", errors.Unwrap(err))
+	case err != nil:
+		r.fail(path, "%v, and it may lead to Clusters; mend the link or its permissions, or skip it with --exclude", errors.Unwrap(err))
+	case folder:
+		r.folder(path)
+	case named || isKustomization(path) || slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path))):
+		r.file(path, named)
+	}
 }
 
 func (r *reader) folder(root string) {
 	if !r.first(root) {
 		return
 	}
-	entries, err := os.ReadDir(root)
+	listed, err := os.ReadDir(root)
 	if err != nil {
-		r.fail(root, "", "%v", err)
+		r.fail(root, "%v, and it may hold Clusters; mend its permissions, or skip it with --exclude", errors.Unwrap(err))
 	}
-	for _, entry := range entries {
-		switch path := filepath.Join(root, entry.Name()); {
-		case strings.HasPrefix(entry.Name(), "."):
-		case isFolder(path):
-			r.folder(path)
-		case slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path))):
-			r.file(path, false)
+	for _, entry := range listed {
+		if !strings.HasPrefix(entry.Name(), ".") {
+			r.visit(filepath.Join(root, entry.Name()), false)
 		}
 	}
 }
 
-// file reads a file once. Only one that was named must hold nothing but Kubernetes objects.
 func (r *reader) file(path string, named bool) {
 	if !r.first(path) {
 		return
 	}
 	file, err := os.Open(path)
 	if err != nil {
-		r.fail(path, "", "%v; check the path", errors.Unwrap(err))
+		r.fail(path, "%v; check the path", errors.Unwrap(err))
 		return
 	}
 	defer func() { _ = file.Close() }()
@@ -127,29 +139,14 @@ func (r *reader) file(path string, named bool) {
 
 func (r *reader) stream(file string, in io.Reader, named bool) {
 	text, err := io.ReadAll(io.LimitReader(transform.NewReader(in, unicode.BOMOverride(transform.Nop)), maxFileBytes+1))
-	if err == nil && len(text) > maxFileBytes {
-		err = fmt.Errorf("larger than %d MiB; split it", maxFileBytes>>20)
+	switch {
+	case err != nil:
+		r.fail(file, "%v", err)
+	case len(text) > maxFileBytes:
+		r.fail(file, "larger than %d MiB; split it, or skip it with --exclude", maxFileBytes>>20)
+	case named && len(bytes.TrimSpace(text)) == 0:
+		r.fail(file, "it is empty; check the command that was to write it")
+	default:
+		r.documents = append(r.documents, split(file, text, named)...)
 	}
-	if err == nil && named && len(bytes.TrimSpace(text)) == 0 {
-		err = errors.New("it is empty; check the command that was to write it")
-	}
-	var syntax error
-	if err == nil {
-		err, syntax = strict.Screen(text, len(text)+maxAliasBytes, isClusterAPI)
-	}
-	// This is kubectl's decoder, so a plan reads what an apply would send.
-	for decoder := utilyaml.NewYAMLOrJSONDecoder(bytes.NewReader(text), 4096); err == nil; {
-		var document json.RawMessage
-		if err = decoder.Decode(&document); errors.Is(err, io.EOF) {
-			return
-		} else if err != nil {
-			err = cmp.Or(syntax, err) // the first counts lines from the top of the file
-		} else {
-			r.document(file, document, named)
-		}
-	}
-	if name := variable.Find(text); name != nil && syntax != nil {
-		err = fmt.Errorf("%w; if %s is for clusterctl or envsubst, expand it first", err, name)
-	}
-	r.fail(file, "", "%v", err)
 }

@@ -3,6 +3,7 @@ package manifests
 import (
 	"context"
 	"encoding/json"
+	"maps"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -17,7 +18,11 @@ import (
 // Hub is the version in which an API server stores Cluster API's own kinds.
 const Hub = "v1beta2"
 
-type converter func(o *unstructured.Unstructured, version string) (*unstructured.Unstructured, field.ErrorList)
+type converter struct {
+	convert func(o *unstructured.Unstructured, version string) (*unstructured.Unstructured, field.ErrorList)
+	// typed returns an empty object of a version.
+	typed func(version string) runtime.Object
+}
 
 var kubeadm = map[string]converter{
 	"KubeadmConfigTemplate.bootstrap.cluster.x-k8s.io": between(
@@ -31,14 +36,44 @@ var kubeadm = map[string]converter{
 // Convert returns one of kubeadm's objects in a version, and refuses a field that it cannot have.
 // A provider's object is returned as it is: only the provider can convert or check it.
 func Convert(o *unstructured.Unstructured, version string) (*unstructured.Unstructured, field.ErrorList) {
-	if convert := kubeadm[o.GroupVersionKind().GroupKind().String()]; convert != nil {
-		return convert(o, version)
+	if c, known := kubeadm[o.GroupVersionKind().GroupKind().String()]; known {
+		return c.convert(o, version)
 	}
 	return o, nil
 }
 
+// prune removes from one of kubeadm's objects the fields that it cannot have.
+func prune(o *unstructured.Unstructured) {
+	typed := kubeadm[o.GroupVersionKind().GroupKind().String()].typed(o.GroupVersionKind().Version)
+	if runtime.DefaultUnstructuredConverter.FromUnstructured(o.Object, typed) == nil {
+		o.Object, _ = runtime.DefaultUnstructuredConverter.ToUnstructured(typed) // it has just come from there
+	}
+}
+
+// Served returns a template as an API server gives it in a version. That converts what it stores, and so fills in
+// the empty objects of v1beta1, which patches rely on.
+func Served(o *unstructured.Unstructured, version string) (*unstructured.Unstructured, field.ErrorList) {
+	if version == Hub || o.GroupVersionKind().Version != version {
+		return Convert(o, version)
+	}
+	stored, errs := Convert(o, Hub)
+	if len(errs) > 0 {
+		return o, errs
+	}
+	served, errs := Convert(stored, version)
+	o = &unstructured.Unstructured{Object: maps.Clone(o.Object)}
+	o.Object["spec"] = WithoutNulls(served.Object["spec"])
+	return o, errs
+}
+
 func between[Old, New any](up func(context.Context, *Old, *New) error, down func(context.Context, *New, *Old) error) converter {
-	return func(o *unstructured.Unstructured, version string) (*unstructured.Unstructured, field.ErrorList) {
+	typed := func(version string) runtime.Object {
+		if version == Hub {
+			return any(new(New)).(runtime.Object)
+		}
+		return any(new(Old)).(runtime.Object)
+	}
+	convert := func(o *unstructured.Unstructured, version string) (*unstructured.Unstructured, field.ErrorList) {
 		hub, errs := toHub(o, up)
 		if len(errs) > 0 || version == o.GroupVersionKind().Version {
 			return o, errs
@@ -56,6 +91,7 @@ func between[Old, New any](up func(context.Context, *Old, *New) error, down func
 		result.SetGroupVersionKind(o.GroupVersionKind().GroupKind().WithVersion(version))
 		return result, nil
 	}
+	return converter{convert, typed}
 }
 
 // toHub decodes strictly, and converts what is v1beta1.

@@ -36,11 +36,16 @@ func Decode[T any](data []byte, path *field.Path, reason refusal.Reason) (T, fie
 		if strings.HasPrefix(problem.Error(), "duplicate") {
 			errs = append(errs, reason.Forbidden(path.Child(at.FieldPath()), "the key appears twice; keep one"))
 		} else {
-			errs = append(errs, reason.Forbidden(path.Child(at.FieldPath()), "unknown key; %s", suggest.OneOf(key, known)))
+			errs = append(errs, reason.Forbidden(path.Child(at.FieldPath()), "%s%s", unknownKey, suggest.OneOf(key, known)))
 		}
 	}
 	return value, errs
 }
+
+const unknownKey = "unknown key; "
+
+// IsUnknownKey reports whether an error of Decode is for a key that the value has been read without.
+func IsUnknownKey(err *field.Error) bool { return strings.HasPrefix(err.Detail, unknownKey) }
 
 var index = regexp.MustCompile(`\[\d+\]`)
 

@@ -1,0 +1,151 @@
+package manifests
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"regexp"
+	"strconv"
+
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
+	"sigs.k8s.io/yaml"
+
+	"github.com/capi-faultline/faultline/internal/strict"
+)
+
+// A document's aliases may multiply it by aliasFactor, and add its share of maxAliasBytes.
+const (
+	aliasFactor   = 8
+	maxAliasBytes = 16 << 20
+)
+
+// document is what stands between two separators of a file. Each is screened by itself, so a bad one hides no other.
+type document struct {
+	file string
+	text []byte
+	// above counts the file's lines before it, and budget is the size that its aliases may give it.
+	above, budget int
+	// named says that the user named its file, and concerns that the file seems to hold something that a plan needs.
+	named, concerns bool
+	// err is why the file could not be split any further.
+	err error
+}
+
+// ours matches the text of a file with Cluster API's objects, even where it is a template.
+var ours = regexp.MustCompile(`(?m)^[\s{"']*apiVersion\W+((infrastructure|bootstrap|controlplane)\.)?cluster\.x-k8s\.io/|^[\s{"']*kind\W+ClusterClass\b|\btopology\W+(class|version)|\bclassRef\W`)
+
+// split cuts a file where kubectl does.
+func split(file string, text []byte, named bool) (documents []document) {
+	parts, d := utilyaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(text))), document{file: file, named: named, concerns: named || ours.Match(text)}
+	for d.err == nil {
+		if d.text, d.err = parts.Read(); errors.Is(d.err, io.EOF) {
+			break
+		}
+		d.budget = aliasFactor*len(d.text) + int(int64(maxAliasBytes)*int64(len(d.text))/int64(max(len(text), 1)))
+		documents = append(documents, d)
+		d.above += bytes.Count(d.text, []byte("\n")) + 1
+	}
+	return documents
+}
+
+func (d document) read(namespace string) (f findings) {
+	values, refused, syntax := d.values()
+	switch {
+	case refused != nil:
+		f.problems = append(f.problems, invalid(d.file, "", "%s", d.located(refused)))
+	case syntax != nil && d.concerns:
+		f.problems = append(f.problems, invalid(d.file, "", "%s%s", d.located(syntax), d.hint()))
+	}
+	for _, data := range values {
+		var value any
+		if utiljson.Unmarshal(data, &value) != nil || value == nil {
+			continue
+		}
+		if fields, isObject := value.(map[string]any); isObject && isKustomization(d.file) {
+			f.kustomizations = append(f.kustomizations, newKustomization(d.file, fields))
+		} else {
+			f.value(d, WithoutNulls(value), namespace)
+		}
+	}
+	return f
+}
+
+// values returns the document as JSON, by kubectl's own decoders. Nothing is expanded before it has been screened.
+func (d document) values() (values [][]byte, refused, syntax error) {
+	if d.err != nil {
+		return nil, nil, d.err
+	}
+	if refused, syntax = strict.Screen(d.text, d.budget, isClusterAPI); refused != nil {
+		return nil, refused, nil
+	}
+	if stream := jsonStream(d.text); stream != nil {
+		for _, value := range stream {
+			refused = cmp.Or(refused, strict.ScreenJSON(value, isClusterAPI))
+		}
+		if refused != nil {
+			return nil, refused, nil
+		}
+		return stream, nil, nil
+	}
+	if syntax != nil {
+		return nil, nil, syntax
+	}
+	value, syntax := yaml.YAMLToJSON(d.text)
+	return [][]byte{value}, nil, syntax
+}
+
+// jsonStream returns the values of a text that is nothing but JSON, and nil for any other.
+func jsonStream(text []byte) (values [][]byte) {
+	for decoder := json.NewDecoder(bytes.NewReader(text)); utilyaml.IsJSONBuffer(text); {
+		var value json.RawMessage
+		if err := decoder.Decode(&value); errors.Is(err, io.EOF) {
+			return values
+		} else if err != nil {
+			break
+		}
+		values = append(values, value)
+	}
+	return nil
+}
+
+var lineNumber = regexp.MustCompile(`^((?:yaml: )?line )(\d+)`)
+
+// located counts an error's line from the top of the file.
+func (d document) located(err error) string {
+	match := lineNumber.FindStringSubmatch(err.Error())
+	if match == nil {
+		return err.Error()
+	}
+	line, _ := strconv.Atoi(match[2])
+	return fmt.Sprint(match[1], d.above+line, err.Error()[len(match[0]):])
+}
+
+// hint says what to do with a document that is another tool's input.
+func (d document) hint() string {
+	if name := variable.Find(d.text); name != nil {
+		return fmt.Sprintf("; if %s is for clusterctl or envsubst, expand it first", name)
+	}
+	if bytes.Contains(d.text, []byte("{{")) {
+		return "; if this is a template, plan its output, as in helm template CHART | faultline plan -f -, or skip it with --exclude"
+	}
+	return ""
+}
+
+// WithoutNulls removes the keys whose value is null, as kubectl apply and the API server do.
+func WithoutNulls(value any) any {
+	switch value := value.(type) {
+	case map[string]any:
+		maps.DeleteFunc(value, func(_ string, child any) bool { return WithoutNulls(child) == nil })
+	case []any:
+		for _, child := range value {
+			WithoutNulls(child)
+		}
+	}
+	return value
+}

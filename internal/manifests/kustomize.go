@@ -1,0 +1,100 @@
+package manifests
+
+import (
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/capi-faultline/faultline/internal/words"
+)
+
+// kustomization is as much of a kustomization.yaml as tells whether the files that it reaches are what is applied.
+type kustomization struct {
+	file string
+	// resources are absolute paths.
+	resources []string
+	// transforms says that it does more than list them.
+	transforms bool
+}
+
+func isKustomization(file string) bool {
+	return slices.Contains([]string{"kustomization.yaml", "kustomization.yml", "Kustomization"}, filepath.Base(file))
+}
+
+func absolute(path string) string {
+	path, _ = filepath.Abs(path) // it has been opened, or is only compared
+	return path
+}
+
+func newKustomization(file string, fields map[string]any) kustomization {
+	k := kustomization{file: file}
+	for key, value := range fields {
+		switch key {
+		case "apiVersion", "kind", "metadata", "configMapGenerator", "secretGenerator", "generatorOptions", "sortOptions":
+		case "resources", "bases":
+			listed, _ := value.([]any)
+			for _, resource := range listed {
+				k.resources = append(k.resources, absolute(filepath.Join(filepath.Dir(file), fmt.Sprint(resource))))
+			}
+		default:
+			k.transforms = true
+		}
+	}
+	return k
+}
+
+// traceKustomizations finds the files with Cluster API's objects that a kustomization changes, or that are its patches.
+func (s *Set) traceKustomizations() {
+	byFolder := map[string]kustomization{}
+	for _, k := range s.kustomizations {
+		byFolder[absolute(filepath.Dir(k.file))] = k
+	}
+	for _, k := range s.kustomizations {
+		if !k.transforms {
+			continue
+		}
+		reached, own := sets.New[string](), absolute(filepath.Dir(k.file))
+		for next := slices.Clone(k.resources); len(next) > 0; next = next[1:] {
+			if !reached.Has(next[0]) {
+				reached.Insert(next[0])
+				next = append(next, byFolder[next[0]].resources...)
+			}
+		}
+		for file := range s.files {
+			if path := absolute(file); reached.Has(path) || filepath.Dir(path) == own {
+				s.kustomized[file] = k.file
+			}
+		}
+	}
+}
+
+func kustomizeInputs(kustomization string) string {
+	return "these files are kustomize's inputs, and not what is applied; plan its output, with " +
+		words.Command("kubectl", "kustomize", filepath.Dir(kustomization)) + " | faultline plan -f -"
+}
+
+// Kustomizations words a problem for each kustomization that changes objects of the Set.
+func (s *Set) Kustomizations() (problems []Problem) {
+	for _, file := range slices.Compact(slices.Sorted(maps.Values(s.kustomized))) {
+		problems = append(problems, Problem{File: file, Message: kustomizeInputs(file)})
+	}
+	return problems
+}
+
+// BlameKustomize puts one refusal in the place of all those in a kustomization's inputs, which its output may not have.
+func (s *Set) BlameKustomize(refusals []Problem) (blamed []Problem) {
+	told := sets.New[string]()
+	for _, p := range refusals {
+		switch file, kustomized := s.kustomized[p.File]; {
+		case !kustomized:
+			blamed = append(blamed, p)
+		case !told.Has(file):
+			told.Insert(file)
+			blamed = append(blamed, invalid(file, "", "%s", kustomizeInputs(file)))
+		}
+	}
+	return blamed
+}
