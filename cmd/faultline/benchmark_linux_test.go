@@ -89,3 +89,27 @@ func BenchmarkPlan(b *testing.B) {
 		}
 	}
 }
+
+// BenchmarkPlanOneChange times the real program on 2,000 Clusters, each in its own file, of which one has been edited.
+func BenchmarkPlanOneChange(b *testing.B) {
+	program, before, after := build(b), b.TempDir(), b.TempDir()
+	cluster, err := os.ReadFile("../../examples/dev/cluster.yaml")
+	require.NoError(b, err)
+	for i := range 2000 {
+		name := fmt.Sprint("demo-", i)
+		text := strings.Replace(string(cluster), "name: demo", "name: "+name, 1)
+		require.NoError(b, os.WriteFile(filepath.Join(before, name+".yaml"), []byte(text), 0o600))
+		if i == 1000 {
+			text = strings.Replace(text, "replicas: 7", "replicas: 8", 1)
+		}
+		require.NoError(b, os.WriteFile(filepath.Join(after, name+".yaml"), []byte(text), 0o600))
+	}
+	const class = "../../examples/dev/clusterclass.yaml"
+	for b.Loop() {
+		cmd := exec.CommandContext(b.Context(), program, "plan", "--changed-only", "-f", class, "-f", after, "--from", class, "--from", before)
+		out, err := cmd.Output()
+		require.NoError(b, err)
+		require.Contains(b, string(out), "1 of 2000 Clusters changed")
+		b.ReportMetric(float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)*1024/1e6, "peak-MB")
+	}
+}

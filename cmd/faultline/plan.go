@@ -1,31 +1,44 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
+	"os/signal"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/capi-faultline/faultline/handlers/plan"
 )
 
+// planFlags are those that are not in plan.Options.
+type planFlags struct {
+	to                                   connection
+	output                               *format
+	live, eject, detailed, failOnWarning bool
+}
+
 func newPlan() *cobra.Command {
 	var (
-		o               plan.Options
-		eject, detailed bool
+		o     plan.Options
+		flags planFlags
 	)
 	cmd := &cobra.Command{
-		Use:   "plan -f FILE|DIR|- [--from FILE|DIR]",
-		Short: "Show what files would do to the machines, with no cluster",
+		Use:   "plan -f FILE|DIR|- [--from FILE|DIR | --live]",
+		Short: "Show what files would do to the machines",
 		Example: "  faultline plan -f examples/dev\n" +
-			"  faultline plan -f clusters/ --from ../main/clusters/ --detailed-exitcode",
+			"  faultline plan -f clusters/ --from ../main/clusters/ --changed-only --detailed-exitcode\n" +
+			"  faultline plan -f clusters/ --live",
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) > 0 {
 				return fmt.Errorf("%s has no flag before it; repeat -f for each file, or pass their folder", args[0])
@@ -33,48 +46,79 @@ func newPlan() *cobra.Command {
 			return nil
 		},
 	}
-	output, f := bindFormat(cmd, "table", "json", "yaml"), cmd.Flags()
+	flags.to.bind(cmd)
+	flags.output = bindFormat(cmd, "table", "markdown", "json", "yaml")
+	f := cmd.Flags()
+	f.Lookup("namespace").Usage = `The namespace of the objects that have none. The default is "default", or with --live the context's.`
 	f.StringArrayVarP(&o.Files, "filename", "f", nil, "A file or folder with ClusterClasses, templates and Clusters, or - for stdin. Required; may be repeated.")
 	f.StringArrayVar(&o.From, "from", nil, "The files as they were, to compare with. May be repeated.")
-	f.StringVarP(&o.Namespace, "namespace", "n", "default", "The namespace of the objects that have none.")
-	f.BoolVar(&eject, "eject", false, "Print the Clusters with their pools as plain entries and no marks.")
+	f.StringArrayVar(&o.Exclude, "exclude", nil, "Skip the files and folders whose path ends in this glob. May be repeated.")
+	f.BoolVar(&flags.live, "live", false, "Compare with the management cluster. Nothing is written to it.")
+	f.BoolVar(&o.ChangedOnly, "changed-only", false, "Plan and print only the Clusters that change, and those that change alike once.")
+	f.BoolVar(&flags.eject, "eject", false, "Print the Clusters with their pools as plain entries and no marks.")
 	f.BoolVar(&o.Adopt, "adopt", false, "Print the Clusters with pools that take over their hand-written entries, replacing no machine.")
-	f.BoolVar(&detailed, "detailed-exitcode", false, "Exit with 2 if machines would be replaced or deleted.")
+	f.BoolVar(&flags.detailed, "detailed-exitcode", false, "Exit with 2 if machines would, or could, be replaced or deleted.")
+	f.BoolVar(&flags.failOnWarning, "fail-on-warning", false, "Exit with 1 if the plan has a warning.")
 	utilruntime.Must(cmd.MarkFlagRequired("filename"))
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		switch {
-		case o.Adopt && (eject || len(o.From) > 0):
-			return errors.New("--adopt reads the Clusters as they are, and compares its result with them; leave out --eject and --from")
-		case (eject || o.Adopt) && f.Changed("output") && output.value != "yaml":
-			return errors.New("--eject and --adopt print YAML; leave out -o")
-		case detailed && len(o.From) == 0:
-			return errors.New("--detailed-exitcode needs the earlier files to compare with; pass --from")
-		case slices.Contains(o.Files, "-") && slices.Contains(o.From, "-"):
-			return errors.New("stdin can be read once; give -f or --from a file")
-		case eject:
-			output.value = "eject"
-		case o.Adopt:
-			output.value = "adopt"
-		}
-		log.SetLogger(logr.Discard())
-		if o.Stdin = cmd.InOrStdin(); term.IsTerminal(int(os.Stderr.Fd())) {
-			o.Progress = showProgress
-		}
-		p, err := plan.Make(cmd.Context(), o)
-		if err == nil {
-			err = p.Print(cmd.OutOrStdout(), cmd.ErrOrStderr(), output.value)
-		}
-		switch {
-		case err != nil:
-			return err
-		case len(p.Refusals()) > 0:
-			return exitCode(1)
-		case detailed && p.Disruptive():
-			return exitCode(2)
-		}
-		return nil
-	}
+	checkFirst(cmd, func() error { return flags.check(o, f.Changed("output")) })
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return flags.run(cmd, o) }
 	return cmd
+}
+
+func (f *planFlags) check(o plan.Options, formatted bool) error {
+	switch compares := len(o.From) > 0 || f.live; {
+	case o.Adopt && (f.eject || len(o.From) > 0):
+		return errors.New("--adopt reads the Clusters as they are, and compares its result with them; leave out --eject and --from")
+	case (f.eject || o.Adopt) && (f.live || o.ChangedOnly):
+		return errors.New("--eject and --adopt rewrite the Clusters that they are given; leave out --live and --changed-only, and pass the stored Cluster with -f")
+	case (f.eject || o.Adopt) && formatted && f.output.value != "yaml":
+		return errors.New("--eject and --adopt print YAML; leave out -o")
+	case f.live && len(o.From) > 0:
+		return errors.New("--live takes the place of --from; leave out one of them")
+	case !f.live && f.to.kubeconfig+f.to.context != "":
+		return errors.New("--kubeconfig and --context choose the management cluster for --live; add that, or leave them out")
+	case f.detailed && !compares:
+		return errors.New("--detailed-exitcode needs the earlier state to compare with; pass --from or --live")
+	case o.ChangedOnly && !compares:
+		return errors.New("--changed-only needs the earlier state to compare with; pass --from or --live")
+	case slices.Contains(o.Files, "-") && slices.Contains(o.From, "-"):
+		return errors.New("stdin can be read once; give -f or --from a file")
+	}
+	return nil
+}
+
+func (f *planFlags) run(cmd *cobra.Command, o plan.Options) (err error) {
+	// A plan has nothing to clean up, and a read of stdin would not see a context end.
+	signal.Reset(os.Interrupt, syscall.SIGTERM)
+	log.SetLogger(logr.Discard())
+	if f.live {
+		if o.Live, err = f.to.connect(rest.NoWarnings{}); err != nil {
+			return err
+		}
+	}
+	if o.Stdin, o.Namespace = cmd.InOrStdin(), cmp.Or(f.to.namespace, metav1.NamespaceDefault); term.IsTerminal(int(os.Stderr.Fd())) {
+		o.Progress = showProgress
+	}
+	if f.eject {
+		f.output.value = "eject"
+	} else if o.Adopt {
+		f.output.value = "adopt"
+	}
+	p, err := plan.Make(cmd.Context(), o)
+	if err == nil {
+		err = p.Print(cmd.OutOrStdout(), cmd.ErrOrStderr(), f.output.value)
+	}
+	switch {
+	case err != nil:
+		return err
+	case len(p.Refusals()) > 0:
+		return exitCode(1)
+	case f.failOnWarning && p.Warns():
+		return errors.New("the plan has warnings, and --fail-on-warning is set")
+	case f.detailed && p.Disruptive():
+		return exitCode(2)
+	}
+	return nil
 }
 
 func showProgress(done, total int) {

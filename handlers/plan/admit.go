@@ -5,22 +5,23 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	capiadmission "sigs.k8s.io/cluster-api/core/webhooks/admission"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/capi-faultline/faultline/internal/controlplane"
 	"github.com/capi-faultline/faultline/internal/kube"
+	"github.com/capi-faultline/faultline/internal/prepare"
 	"github.com/capi-faultline/faultline/internal/refusal"
 	"github.com/capi-faultline/faultline/internal/review"
 	"github.com/capi-faultline/faultline/internal/status"
-	"github.com/capi-faultline/faultline/internal/suggest"
 	"github.com/capi-faultline/faultline/internal/topology"
+	"github.com/capi-faultline/faultline/pkg/api"
 	"github.com/capi-faultline/faultline/pkg/classes"
 	"github.com/capi-faultline/faultline/pkg/inventory"
 )
@@ -30,70 +31,115 @@ type outcome struct {
 	// admitted is the Cluster as it is first stored. The subject is the same once every move has ended.
 	admitted *clusterv1.Cluster
 	subject  status.Subject
+	// class is the ClusterClass that renders it.
+	class    *clusterv1.ClusterClass
 	rendered rendered
-	// moves are those that the write starts.
-	moves              []status.Note
+	// moves are those that the write starts, by pool.
+	moves              []prepare.Pool
 	warnings, refusals []string
-	// destructive says that the rules have looked at imagined Machines.
+	// unchecked says what only a real management cluster can tell.
+	unchecked []string
+	// destructive says that the rules have looked at imagined Machines, and emptied in which domains none were imagined.
 	destructive bool
+	emptied     []string
+	// real is nil unless the Machines are a management cluster's.
+	real *machines
+}
+
+// machines are a Cluster's real ones.
+type machines struct {
+	live         inventory.Inventory
+	controlPlane controlplane.Situation
+	// settled holds the MachineDeployments as they are once every move has ended.
+	settled map[string]*clusterv1.MachineDeployment
 }
 
 func (o *outcome) topology() *topology.Topology { return o.subject.Topology }
 
-// apply plays kubectl apply of a manifest. old is nil for a new Cluster. inherited says that the manifest stands for a stored one.
-func (m *management) apply(ctx context.Context, manifest *clusterv1.Cluster, old *outcome, inherited bool) (o outcome) {
-	cluster, s := asApplied(manifest), m.server
-	if s.classes[cluster.GetClassKey()] == nil {
-		o.refusals = m.missing(cluster.GetClassKey())
+// apply plays kubectl apply of a manifest. inherited says that the manifest stands for a stored one.
+func (m *management) apply(ctx context.Context, manifest *clusterv1.Cluster, from start, inherited bool) *outcome {
+	o := m.admit(ctx, manifest, from, inherited)
+	if len(o.refusals) == 0 {
+		m.render(ctx, o)
+	}
+	return o
+}
+
+// admit passes a manifest through the webhooks, and lets its moves end.
+func (m *management) admit(ctx context.Context, manifest *clusterv1.Cluster, from start, inherited bool) *outcome {
+	o, cluster, s := &outcome{}, from.prepare(manifest), m.server
+	if o.refusals = m.checkClass(cluster); len(o.refusals) > 0 {
 		return o
 	}
-	s.classes = maps.Clone(s.classes)
-	var stored *clusterv1.Cluster
-	if old != nil {
-		stored, s.live, s.controlPlane = old.topology().Cluster.DeepCopy(), imagine(old.topology()), running(old.rendered.controlPlane)
-		stored.Spec.ControlPlaneRef = old.rendered.controlPlaneRef
-		cluster.Spec.ControlPlaneRef, cluster.Spec.InfrastructureRef = stored.Spec.ControlPlaneRef, stored.Spec.InfrastructureRef
-		s.classes[stored.GetClassKey()] = cmp.Or(s.classes[stored.GetClassKey()], old.topology().ClusterClass)
+	s.classes, s.controlPlane = maps.Clone(s.classes), from.controlPlane
+	s.live, o.emptied = from.evacuated(cluster, s.classes[cluster.GetClassKey()])
+	if from.stored != nil {
+		s.classes[from.stored.GetClassKey()] = cmp.Or(s.classes[from.stored.GetClassKey()], from.class)
 	}
-	reviewed, err := review.Run(ctx, kube.Direct(s), review.Request{Cluster: cluster, Stored: stored, Inherited: inherited})
-	o.warnings, o.destructive = reviewed.Verdict.Warnings, reviewed.Verdict.Destructive && old != nil
+	reviewed, err := review.Run(ctx, kube.Direct(s), review.Request{Cluster: cluster, Stored: from.stored, Inherited: inherited})
+	o.warnings, o.destructive = reviewed.Verdict.Warnings, reviewed.Verdict.Destructive && from.stored != nil && !from.real
 	if o.refusals = append(refusal.Lines(reviewed.Verdict.Refusals), messages(err)...); len(o.refusals) > 0 {
 		return o
 	}
-	cluster = cmp.Or(reviewed.Cluster, cluster)
-	for _, p := range reviewed.Verdict.Pools {
-		if p.Step.Moving() {
-			o.moves = append(o.moves, status.MoveNote(p))
-		}
-	}
-	class := tolerate(s.classes[cluster.GetClassKey()], cluster)
-	s.classes[cluster.GetClassKey()] = class
-	warnings, err := admitByClusterAPI(ctx, s, cluster, stored)
+	cluster, o.moves = cmp.Or(reviewed.Cluster, cluster), slices.DeleteFunc(reviewed.Verdict.Pools, func(p prepare.Pool) bool { return !p.Step.Moving() })
+	o.class = tolerate(s.classes[cluster.GetClassKey()], cluster)
+	s.classes[cluster.GetClassKey()] = o.class
+	warnings, err := admitByClusterAPI(ctx, s, cluster, from.stored)
 	if o.warnings, o.refusals = append(o.warnings, warnings...), messages(err); err != nil {
 		return o
 	}
 
 	o.admitted = cluster
-	if o.subject, err = settle(ctx, s, cluster); err != nil {
-		o.refusals = messages(err)
-		return o
+	settled, err := o.settle(ctx, s)
+	if o.refusals = messages(err); err == nil && from.real {
+		reviewed.Topology, reviewed.Live = o.topology(), from.live
+		o.real = &machines{live: from.live, controlPlane: reviewed.ControlPlane(), settled: settled.ByEntry()}
 	}
-	o.rendered, o.refusals = m.render(ctx, o.topology(), class)
 	return o
 }
 
-func (m *management) missing(key client.ObjectKey) []string {
-	var known []string
-	for other := range m.classes {
-		if other.Namespace == key.Namespace {
-			known = append(known, other.Name)
+// prepare returns a manifest as it reaches admission. With a real start it has been merged with the stored Cluster already.
+func (s start) prepare(manifest *clusterv1.Cluster) *clusterv1.Cluster {
+	cluster := asApplied(manifest)
+	if s.real {
+		cluster = seen(manifest)
+	}
+	if s.stored != nil {
+		cluster.Spec.ControlPlaneRef, cluster.Spec.InfrastructureRef = s.stored.Spec.ControlPlaneRef, s.stored.Spec.InfrastructureRef
+	}
+	return cluster
+}
+
+// seen copies a stored Cluster as one that Cluster API has caught up with, so that nothing waits for that.
+func seen(cluster *clusterv1.Cluster) *clusterv1.Cluster {
+	cluster = cluster.DeepCopy()
+	cluster.Status.Conditions = nil
+	return cluster
+}
+
+// checkClass refuses a Cluster whose ClusterClass is missing, or lacks the patch that its variables are for.
+func (m *management) checkClass(cluster *clusterv1.Cluster) []string {
+	key, path := cluster.GetClassKey(), field.NewPath("spec", "topology")
+	class := m.classes[key]
+	if class == nil {
+		var known []string
+		for other := range m.classes {
+			if other.Namespace == key.Namespace {
+				known = append(known, other.Name)
+			}
+		}
+		return refusal.Lines(field.ErrorList{refusal.InvalidFile.Invalid(path.Child("classRef", "name"), key.Name, "%s", m.lacking(clusterv1.ClusterClassKind, key, known))})
+	}
+	var errs field.ErrorList
+	for _, v := range cluster.Spec.Topology.Variables {
+		ours := v.Name == api.PlacementVariable || v.Name == api.ControlPlaneClassVariable || v.Name == api.FailureDomainVariable
+		if ours && !classes.UsesFaultline(class) && !defines(tolerate(class, cluster), v.Name) {
+			errs = append(errs, refusal.InvalidPatch.Forbidden(path.Child("variables").Key(v.Name), "the ClusterClass %s lacks faultline's patch, which defines this variable; "+
+				"add to its spec.patches: {name: %[2]s, external: {discoverVariablesExtension: %[3]s.%[2]s, generatePatchesExtension: %[4]s.%[2]s, validateTopologyExtension: %[5]s.%[2]s}}",
+				key.Name, api.Extension, api.DiscoverVariablesHandler, api.GeneratePatchesHandler, api.ValidateTopologyHandler))
 		}
 	}
-	problem := fmt.Sprintf("no file has this ClusterClass in the namespace %s; add its file with -f, or mend the name: %s", key.Namespace, suggest.OneOf(key.Name, known))
-	if m.refused.Has(key) {
-		problem = "that ClusterClass is refused; mend it first"
-	}
-	return refusal.Lines(field.ErrorList{refusal.InvalidFile.Invalid(field.NewPath("spec", "topology", "classRef", "name"), key.Name, "%s", problem)})
+	return refusal.Lines(errs)
 }
 
 // asApplied leaves out of a dump what the API server and the controllers have written.
@@ -122,35 +168,38 @@ func admitByClusterAPI(ctx context.Context, s server, cluster, stored *clusterv1
 	return webhook.ValidateUpdate(ctx, stored, cluster)
 }
 
-// running returns a control plane with the status of one that has come up.
-func running(controlPlane *unstructured.Unstructured) *unstructured.Unstructured {
-	controlPlane = controlPlane.DeepCopy()
-	version, _, _ := unstructured.NestedString(controlPlane.Object, "spec", "version")
-	controlPlane.Object["status"] = map[string]any{"version": version}
-	return controlPlane
-}
+// maxSteps is more than any move takes when every Machine comes at once.
+const maxSteps = 8
 
-// settle lets the new Machines come, and sends the Cluster through admission again as the controller does.
-func settle(ctx context.Context, s server, cluster *clusterv1.Cluster) (status.Subject, error) {
-	class := s.classes[cluster.GetClassKey()]
-	if !classes.UsesFaultline(class) {
-		return status.Subject{Topology: topology.Foreign(cluster, class), Immobile: true}, nil
+// settle lets the new Machines come, and sends the Cluster through admission again as the controller does. It returns what exists then.
+func (o *outcome) settle(ctx context.Context, s server) (inventory.Inventory, error) {
+	cluster := o.admitted
+	if !classes.UsesFaultline(o.class) {
+		o.subject = status.Subject{Topology: topology.Foreign(cluster, o.class), Immobile: true}
+		return imagine(o.topology(), s.live), nil
 	}
-	t, errs := topology.Read(cluster, class)
+	t, errs := topology.Read(cluster, o.class)
 	if t == nil {
-		return status.Subject{}, refusal.Error(errs)
+		return s.live, refusal.Error(errs)
 	}
-	s.live = imagine(t)
-	// Every target is available at once, so the first step ends a move and the second forgets it.
-	for steps := 2; ; steps-- {
+	for step := 0; ; step++ {
+		s.live = imagine(t, s.live)
 		reviewed, err := review.Run(ctx, kube.Direct(s), review.Request{Cluster: cluster, Stored: cluster})
 		if err != nil {
-			return status.Subject{}, err
+			return s.live, err
 		}
-		if steps == 0 || len(reviewed.Verdict.Pools) == 0 {
-			reviewed.Live, reviewed.Verdict.Rollout = inventory.Inventory{}, nil
-			return reviewed.Subject(), nil
+		cluster, t = reviewed.Cluster, reviewed.Topology
+		moving := slices.ContainsFunc(reviewed.Verdict.Pools, func(p prepare.Pool) bool { return p.Step.Moving() })
+		if moving && step < maxSteps {
+			continue
 		}
-		cluster, s.live = reviewed.Cluster, imagine(reviewed.Topology)
+		if len(s.live.Machines) >= maxImagined {
+			o.unchecked = append(o.unchecked, fmt.Sprintf("the Cluster has %d machines or more, and a plan follows no more than that", maxImagined))
+		} else if moving {
+			o.unchecked = append(o.unchecked, "a pool's move does not end when all its Machines are available")
+		}
+		reviewed.Live, reviewed.Verdict.Rollout = inventory.Inventory{}, nil
+		o.subject = reviewed.Subject()
+		return imagine(t, s.live), nil
 	}
 }

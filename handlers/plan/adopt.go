@@ -67,16 +67,16 @@ func (c *clusterPlan) adopt(ctx context.Context, m *management) {
 
 // try renders the Cluster with a placement, and says by each group's name what that would do to it. "" is the control plane.
 func (a *adoption) try(ctx context.Context, p api.Placement) (harms map[string]string, refusal string) {
-	trial := a.management.apply(ctx, adopt.Manifest(a.manifest, p), a.plan.outcome, false)
+	trial := a.management.apply(ctx, adopt.Manifest(a.manifest, p), a.plan.outcome.start(), false)
 	if len(trial.refusals) > 0 {
 		return nil, trial.refusals[0]
 	}
 	harms = map[string]string{}
-	for _, c := range compare(a.plan.outcome, &trial) {
+	for _, c := range compare(a.plan.outcome, trial) {
 		switch {
 		case len(c.Causes) > 0:
 			harms[c.Name] = "adopting it would replace its machines, because of " + words.List(c.Causes)
-		case c.Action != "unchanged":
+		case c.Action != unchanged:
 			harms[c.Name] = fmt.Sprintf("adopting it would change its size from %s to %s, since no weights give both of the autoscaler's bounds", c.From, c.To)
 		}
 	}

@@ -5,12 +5,12 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/apimachinery/pkg/util/validation/field"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/core/reconcilers/clusterclass"
 	capiadmission "sigs.k8s.io/cluster-api/core/webhooks/admission"
@@ -21,7 +21,6 @@ import (
 	"github.com/capi-faultline/faultline/internal/manifests"
 	"github.com/capi-faultline/faultline/internal/refusal"
 	"github.com/capi-faultline/faultline/internal/review"
-	"github.com/capi-faultline/faultline/internal/suggest"
 	"github.com/capi-faultline/faultline/pkg/api"
 	"github.com/capi-faultline/faultline/pkg/classes"
 )
@@ -32,6 +31,10 @@ type management struct {
 	files *manifests.Set
 	// templates holds what the valid ClusterClasses refer to, in the version that they ask for.
 	templates map[corev1.ObjectReference]*unstructured.Unstructured
+	// families holds what each valid ClusterClass, with its base and all that is derived from that, is made from.
+	families map[client.ObjectKey]*ingredients
+	// unconverted says, of a template that its file has in another version, that it is used as it is.
+	unconverted map[corev1.ObjectReference]string
 	// refused are the ClusterClasses that are in the files but not in the server.
 	refused  sets.Set[client.ObjectKey]
 	refusals []manifests.Problem
@@ -39,48 +42,51 @@ type management struct {
 	borrowed sets.Set[string]
 }
 
-func title(kind, namespace, name string) string { return kind + " " + namespace + "/" + name }
-
 // borrowedBy lists what has been borrowed of a ClusterClass and its templates.
 func (m *management) borrowedBy(class *clusterv1.ClusterClass) []string {
-	own := title("ClusterClass", class.Namespace, cmp.Or(class.Labels[api.DerivedFromLabel], class.Name))
+	own := manifests.Title(clusterv1.ClusterClassKind, client.ObjectKey{Namespace: class.Namespace, Name: cmp.Or(class.Labels[api.DerivedFromLabel], class.Name)})
 	if m.borrowed.Has(own) {
 		return []string{own}
 	}
 	used := sets.New[string]()
 	for _, ref := range references(class) {
-		used.Insert(title(ref.Kind, ref.Namespace, ref.Name))
+		used.Insert(manifests.Title(ref.Kind, manifests.KeyOf(ref).ObjectKey))
 	}
 	return sets.List(used.Intersection(m.borrowed))
 }
 
 // install admits and reconciles the ClusterClasses. before, unless nil, has their earlier versions.
-func install(ctx context.Context, files *manifests.Set, before *management) *management {
+func install(ctx context.Context, files *manifests.Set, before *management, from *remote) *management {
 	m := &management{
-		server: server{Client: newFake(), classes: map[client.ObjectKey]*clusterv1.ClusterClass{}},
-		files:  files, templates: map[corev1.ObjectReference]*unstructured.Unstructured{}, refused: sets.New[client.ObjectKey](),
+		server: server{Client: newFake(), classes: map[client.ObjectKey]*clusterv1.ClusterClass{}, remote: from}, files: files,
+		templates: map[corev1.ObjectReference]*unstructured.Unstructured{}, unconverted: map[corev1.ObjectReference]string{},
+		families: map[client.ObjectKey]*ingredients{}, refused: sets.New[client.ObjectKey](),
 	}
-	for _, source := range files.Classes {
-		class := source.Object.DeepCopy()
-		if slices.ContainsFunc(files.Classes, func(base manifests.Sourced[*clusterv1.ClusterClass]) bool {
-			return base.Object.Namespace == class.Namespace && classes.IsDerivedFrom(class, base.Object.Name)
+	for _, key := range sortedKeys(files.Classes) {
+		source := files.Classes[key]
+		if slices.ContainsFunc(classes.BaseNames(key.Name), func(base string) bool {
+			return files.Classes[client.ObjectKey{Namespace: key.Namespace, Name: base}] != nil && classes.IsDerivedFrom(source.Object, base)
 		}) {
 			continue // it is derived again
 		}
-		lines := m.add(ctx, class, before)
-		settings, _ := classes.SettingsOf(class)
-		for _, c := range settings.ToDerive() {
+		members := family(source.Object.DeepCopy())
+		lines := m.add(ctx, members[0], before)
+		for _, derived := range members[1:] {
 			if len(lines) == 0 {
-				derived, _ := classes.Derive(class, c) // add has checked it
 				for _, line := range m.add(ctx, derived, nil) {
-					lines = append(lines, "its class "+c.Name+": "+line)
+					lines = append(lines, "its class "+strings.TrimPrefix(derived.Name, classes.DerivedName(key.Name, ""))+": "+line)
 				}
 			}
 		}
 		if len(lines) > 0 {
 			m.refusals = append(m.refusals, source.Problems(lines...)...)
-			m.refused.Insert(client.ObjectKeyFromObject(class))
-			delete(m.classes, client.ObjectKeyFromObject(class))
+			m.refused.Insert(key)
+			delete(m.classes, key)
+			continue
+		}
+		made := ingredientsOf(source.Object, files)
+		for _, member := range members {
+			m.families[client.ObjectKeyFromObject(member)] = made
 		}
 	}
 	return m
@@ -121,9 +127,9 @@ func (m *management) validate(ctx context.Context, class *clusterv1.ClusterClass
 	if before != nil {
 		old = before.classes[client.ObjectKeyFromObject(class)]
 		// The Clusters count as they will be: one edit may stop using a class and remove it.
-		for _, c := range m.files.Clusters {
-			if find(before.files.Clusters, c.Object) != nil {
-				users.clusters = append(users.clusters, *c.Object)
+		for _, key := range sortedKeys(m.files.Clusters) {
+			if before.files.Clusters[key] != nil {
+				users.clusters = append(users.clusters, *m.files.Clusters[key].Object)
 			}
 		}
 	}
@@ -136,62 +142,4 @@ func (m *management) validate(ctx context.Context, class *clusterv1.ClusterClass
 		_, refused = theirs.ValidateUpdate(ctx, old, class)
 	}
 	return slices.Concat(refusal.Lines(errs), messages(err), messages(refused))
-}
-
-func (m *management) findTemplates(class *clusterv1.ClusterClass) []string {
-	var errs field.ErrorList
-	for path, ref := range references(class) {
-		kind := ref.GroupVersionKind()
-		found := m.files.Templates[manifests.TemplateKey{GroupKind: kind.GroupKind(), ObjectKey: client.ObjectKey{Namespace: ref.Namespace, Name: ref.Name}}]
-		if found == nil {
-			var known []string
-			for key := range m.files.Templates {
-				if key.GroupKind == kind.GroupKind() && key.Namespace == ref.Namespace {
-					known = append(known, key.Name)
-				}
-			}
-			errs = append(errs, refusal.InvalidFile.Invalid(field.NewPath(path), ref.Name,
-				"no file has this %s in the namespace %s; add its file with -f, or mend the name: %s", ref.Kind, ref.Namespace, suggest.OneOf(ref.Name, known)))
-			continue
-		}
-		template, problems := manifests.Convert(found.Object, kind.Version)
-		if errs = append(errs, problems...); template.GetAPIVersion() != ref.APIVersion {
-			errs = append(errs, refusal.InvalidFile.Invalid(field.NewPath(path), ref.APIVersion,
-				"%s has the template as %s, and only its provider can convert it; use one version in both", found.File, template.GetAPIVersion()))
-		}
-		m.templates[ref] = template
-	}
-	return refusal.Lines(errs)
-}
-
-// references lists the templates that a ClusterClass renders, by the fields that name them.
-func references(class *clusterv1.ClusterClass) map[string]corev1.ObjectReference {
-	refs := map[string]corev1.ObjectReference{}
-	add := func(path string, ref clusterv1.ClusterClassTemplateReference) {
-		if ref.IsDefined() {
-			refs["spec."+path+".templateRef"] = *ref.ToObjectReference(class.Namespace)
-		}
-	}
-	add("infrastructure", class.Spec.Infrastructure.TemplateRef)
-	add("controlPlane", class.Spec.ControlPlane.TemplateRef)
-	add("controlPlane.machineInfrastructure", class.Spec.ControlPlane.MachineInfrastructure.TemplateRef)
-	for _, c := range class.Spec.Workers.MachineDeployments {
-		add("workers.machineDeployments["+c.Class+"].bootstrap", c.Bootstrap.TemplateRef)
-		add("workers.machineDeployments["+c.Class+"].infrastructure", c.Infrastructure.TemplateRef)
-	}
-	for _, c := range class.Spec.Workers.MachinePools {
-		add("workers.machinePools["+c.Class+"].bootstrap", c.Bootstrap.TemplateRef)
-		add("workers.machinePools["+c.Class+"].infrastructure", c.Infrastructure.TemplateRef)
-	}
-	return refs
-}
-
-// find returns the object in list that has o's namespace and name, or nil.
-func find[T client.Object](list []manifests.Sourced[T], o T) *manifests.Sourced[T] {
-	for i := range list {
-		if list[i].Object.GetName() == o.GetName() && list[i].Object.GetNamespace() == o.GetNamespace() {
-			return &list[i]
-		}
-	}
-	return nil
 }

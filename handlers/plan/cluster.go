@@ -1,79 +1,176 @@
 package plan
 
 import (
-	"bytes"
+	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	capiadmission "sigs.k8s.io/cluster-api/core/webhooks/admission"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capi-faultline/faultline/internal/manifests"
+	"github.com/capi-faultline/faultline/internal/refusal"
 	"github.com/capi-faultline/faultline/internal/status"
 	"github.com/capi-faultline/faultline/internal/words"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
-// planCluster plans one Cluster. before is nil where there are no earlier files.
-func planCluster(ctx context.Context, source manifests.Sourced[*clusterv1.Cluster], before, after *management) *clusterPlan {
-	manifest := source.Object
-	c := &clusterPlan{Status: status.Status{Namespace: manifest.Namespace, Name: manifest.Name}, File: source.File, source: source, dumped: manifest.UID != ""}
-	var earlier *manifests.Sourced[*clusterv1.Cluster]
-	if before != nil {
-		earlier = find(before.files.Clusters, manifest)
+// clusterPlan is what the files do to one Cluster.
+type clusterPlan struct {
+	status.Status          // embedded so that its fields are in the JSON
+	File          string   `json:"file"`
+	Changes       []change `json:"changes,omitempty"`
+	// Changed says that the Cluster, its ClusterClass or one of their templates differs from what it was.
+	Changed bool  `json:"changed,omitempty"`
+	Totals  tally `json:"totals,omitzero"`
+	// RolloutOrder lists the domains in the order in which their pools roll, where they roll one at a time.
+	RolloutOrder []string `json:"rolloutOrder,omitempty"`
+	// Incomplete says that machines may go for reasons that the plan cannot see.
+	Incomplete bool `json:"incomplete,omitempty"`
+
+	// earlier is nil for a new Cluster. For one that is deleted, source is the same.
+	source, earlier *manifests.Cluster
+	// outcome is nil for a Cluster that is deleted.
+	outcome *outcome
+	// adopted is the Cluster with pools in place of its hand-written entries, if that was asked for.
+	adopted *clusterv1.Cluster
+	// dumped says that the plan knows the entries that the Cluster really has.
+	dumped bool
+}
+
+// uncertain reports whether the edit may do more to machines than the plan says.
+func (c *clusterPlan) uncertain() bool { return c.Incomplete && c.Changed && c.earlier != nil }
+
+func (c *clusterPlan) disruptive() bool { return c.uncertain() || c.Totals.disruptive() }
+
+// plan plans one Cluster. A bug that one of them meets is its refusal, and hides no other's plan.
+func (e edit) plan(ctx context.Context, key client.ObjectKey, adopt bool) (c *clusterPlan) {
+	c = &clusterPlan{Status: status.Status{Namespace: key.Namespace, Name: key.Name}}
+	if e.before != nil {
+		c.earlier, c.Changed = e.before.files.Clusters[key], !e.leavesAlone(key)
 	}
-	if earlier != nil && earlier.Object.Spec.Topology.IsDefined() != manifest.Spec.Topology.IsDefined() {
-		if _, err := (&capiadmission.Cluster{Client: after.server}).ValidateUpdate(ctx, earlier.Object, manifest); err != nil {
+	c.source = cmp.Or(e.after.files.Clusters[key], c.earlier)
+	c.File, c.dumped = c.source.File, c.source.Object.UID != "" || c.earlier != nil && c.earlier.Object.UID != ""
+	defer func() {
+		if cause := recover(); cause != nil {
+			c.outcome = &outcome{refusals: refusal.Lines(field.ErrorList{refusal.InternalError.Forbidden(field.NewPath("spec"), "faultline failed on it: %v; please report this", cause)})}
+		}
+	}()
+	if c.fill(ctx, e); adopt {
+		c.adopt(ctx, e.after)
+	}
+	return c
+}
+
+func (c *clusterPlan) fill(ctx context.Context, e edit) {
+	manifest := c.source.Object
+	if c.earlier != nil && c.earlier.Object.Spec.Topology.IsDefined() != manifest.Spec.Topology.IsDefined() {
+		if _, err := (&capiadmission.Cluster{Client: e.after.server}).ValidateUpdate(ctx, c.earlier.Object, manifest); err != nil {
 			c.outcome = &outcome{refusals: messages(err)}
-			return c
-		}
-		c.incomplete("the Cluster cannot be compared, since it had no topology")
-		earlier, before = nil, nil
-	}
-	if !manifest.Spec.Topology.IsDefined() {
-		c.note("Skipped", "the Cluster has no spec.topology, so there is nothing to plan")
-		return c
-	}
-	var old *outcome
-	if earlier != nil {
-		if old = new(before.apply(ctx, earlier.Object, nil, true)); len(old.refusals) > 0 {
-			c.incomplete("the Cluster cannot be compared, since its earlier file is refused: %s", old.refusals[0])
-			old, before = nil, nil
-		} else if earlier.Object.UID != "" {
-			c.dumped, manifest = true, keepEvacuation(manifest, earlier.Object)
+			return
 		}
 	}
-	if find(after.files.Clusters, manifest) == nil {
+	removed := e.after.files.Clusters[client.ObjectKeyFromObject(manifest)] == nil
+	if removed {
 		c.note("Deleted", "the Cluster is no longer in the files")
-		c.Changes = compare(old, nil)
-		return c
+	}
+	switch {
+	case manifest.Spec.Topology.IsDefined():
+	case removed:
+		c.incomplete("the Cluster has no spec.topology, so its machines cannot be counted")
+		return
+	default:
+		c.inform("Skipped", "the Cluster has no spec.topology, so there is nothing to plan")
+		return
+	}
+	old, from := c.recall(ctx, e.before)
+	if removed {
+		c.setChanges(compare(old, nil))
+		return
+	}
+	if old != nil && c.dumped && !from.real {
+		manifest = keepEvacuation(manifest, c.earlier.Object)
 	}
 
-	c.outcome = new(after.apply(ctx, manifest, old, false))
+	c.outcome = e.after.apply(ctx, manifest, from, false)
 	if refusals := c.outcome.refusals; len(refusals) > 0 {
 		// A Cluster that is refused only as a new edit can still be shown.
-		if shown := after.apply(ctx, manifest, old, true); len(shown.refusals) == 0 {
+		if shown := e.after.apply(ctx, manifest, from, true); len(shown.refusals) == 0 {
 			shown.warnings = slices.DeleteFunc(shown.warnings, func(line string) bool { return slices.Contains(refusals, line) })
-			c.outcome = &shown
+			c.outcome = shown
 			defer func() { c.outcome.refusals = refusals }()
 		}
 	}
+	if c.noteAdmission(); len(c.outcome.refusals) > 0 {
+		c.Notes = slices.DeleteFunc(c.Notes, func(n status.Note) bool { return strings.HasSuffix(n.Message, c.outcome.refusals[0]) }) // it was refused alike before
+		return
+	}
+	if old != nil || e.before != nil && c.earlier == nil {
+		c.setChanges(compare(old, c.outcome))
+	}
+	c.describe(old)
+	if old == nil {
+		return
+	}
+	c.compareInfrastructure(old)
+	if from.real {
+		// An apply drops the defaults and the generated entries, and admission puts them back.
+		c.Changed = !sameCluster(old.admitted, c.outcome.admitted) || !e.sameClass(manifest)
+		return
+	}
+	c.tryOtherHistories(ctx, e, old)
+	c.noteUnseen(old, c.earlier.Object)
+	if borrowed := e.before.borrowedBy(old.topology().ClusterClass); len(borrowed) > 0 {
+		c.note("Assumed", "--from lacks %s, so an edit there is not seen; pass the earlier files too", words.List(borrowed))
+	}
+}
+
+// recall works out what the Cluster was. It returns nil for a new Cluster, and for one that cannot be compared.
+func (c *clusterPlan) recall(ctx context.Context, before *management) (*outcome, start) {
+	if c.earlier == nil {
+		return nil, start{}
+	}
+	earlier, from := c.earlier.Object, start{}
+	if !earlier.Spec.Topology.IsDefined() {
+		c.incomplete("the Cluster cannot be compared, since it had no topology")
+		return nil, from
+	}
+	if before.remote != nil {
+		from = start{real: true, live: before.remote.inventories[client.ObjectKeyFromObject(earlier)]}
+	}
+	old := before.apply(ctx, earlier, from, true)
+	if len(old.refusals) > 0 {
+		c.incomplete("the Cluster cannot be compared, since it is refused as it was: %s", old.refusals[0])
+		return nil, from
+	}
+	for _, line := range old.unchecked {
+		c.incomplete("%s", line)
+	}
+	if from.real {
+		from.stored, from.class = seen(earlier), old.class
+		return old, from
+	}
+	return old, c.startOf(old)
+}
+
+func (c *clusterPlan) startOf(old *outcome) start {
+	from := old.start()
+	if !c.dumped {
+		from.unannotated = old.topology()
+	}
+	return from
+}
+
+func (c *clusterPlan) setChanges(changes []change) { c.Changes, c.Totals = changes, total(changes) }
+
+// describe fills in where the machines will be.
+func (c *clusterPlan) describe(old *outcome) {
 	now := c.outcome
-	c.Notes = slices.Concat(c.Notes, now.moves, status.Warned(now.warnings))
-	if now.destructive {
-		c.note("DependsOnLive", "the rules about changes depend on live Machines: these were taken to be where the earlier files put them, with each autoscaled "+
-			"pool at its minimum; for a Cluster that differs, as after an evacuation, pass it as it is stored to --from")
-	}
-	if len(now.refusals) > 0 {
-		return c
-	}
-	if before != nil {
-		c.Changes = compare(old, now)
-	}
 	for _, line := range now.rendered.overwritten {
 		c.note("Overwritten", "%s", line)
 	}
@@ -81,41 +178,13 @@ func planCluster(ctx context.Context, source manifests.Sourced[*clusterv1.Cluste
 	notes := c.Notes
 	c.Status = now.subject.Status()
 	c.Notes, c.QuorumSurvives = notes, now.subject.QuorumAsWanted()
-	for _, patch := range foreign(now.topology().ClusterClass) {
-		c.incomplete("the patch %s calls another extension, which cannot be run here", patch.Name)
+	for _, line := range now.unchecked {
+		c.incomplete("%s", line)
+	}
+	for _, gate := range now.rendered.gates() {
+		c.inform("FeatureGate", "the management cluster needs the feature gate %s=true", gate)
 	}
 	c.noteRollout(old)
-	if old != nil {
-		c.noteUnseen(old, earlier.Object)
-		if borrowed := before.borrowedBy(old.topology().ClusterClass); len(borrowed) > 0 {
-			c.note("Assumed", "--from lacks %s, so an edit there is not seen; pass the earlier files too", words.List(borrowed))
-		}
-	}
-	return c
-}
-
-func (c *clusterPlan) note(reason, format string, args ...any) {
-	c.Notes = append(c.Notes, status.Note{Reason: reason, Warning: true, Message: fmt.Sprintf(format, args...)})
-}
-
-func (c *clusterPlan) incomplete(format string, args ...any) {
-	c.Incomplete = true
-	c.note("Incomplete", "the plan is incomplete: "+format, args...)
-}
-
-// noteUnseen tells of the changes whose effect the files do not settle.
-func (c *clusterPlan) noteUnseen(old *outcome, earlier *clusterv1.Cluster) {
-	named := func(list []clusterv1.ClusterVariable, name string) int {
-		return slices.IndexFunc(list, func(v clusterv1.ClusterVariable) bool { return v.Name == name })
-	}
-	stored := old.topology().Cluster.Spec.Topology.Variables
-	for _, v := range c.outcome.topology().Cluster.Spec.Topology.Variables {
-		i := named(stored, v.Name)
-		if i >= 0 && !bytes.Equal(stored[i].Value.Raw, v.Value.Raw) && named(c.source.Object.Spec.Topology.Variables, v.Name) < 0 &&
-			(c.dumped || named(earlier.Spec.Topology.Variables, v.Name) < 0) {
-			c.note("DependsOnLive", "the variable %s is planned with its present default; a server-side apply keeps the one that the Cluster has stored", v.Name)
-		}
-	}
 }
 
 // keepEvacuation keeps the annotation that the command has put on a stored Cluster, as an apply does.

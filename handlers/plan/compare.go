@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/status"
 )
 
@@ -15,7 +16,7 @@ import (
 type change struct {
 	Kind   string `json:"kind"`
 	Name   string `json:"name,omitempty"`
-	Action string `json:"action"`
+	Action action `json:"action"`
 	// From and To are its size, as a number or as the autoscaler's bounds.
 	From string `json:"from,omitempty"`
 	To   string `json:"to,omitempty"`
@@ -25,7 +26,26 @@ type change struct {
 	Disruptive bool `json:"disruptive"`
 	// DependsOnLive says how the answer depends on the Machines that exist.
 	DependsOnLive string `json:"dependsOnLive,omitempty"`
+	Totals        tally  `json:"totals,omitzero"`
+	// Machines names those that go, where a management cluster has told and it is certain which.
+	Machines []string `json:"machines,omitempty"`
+
+	pool string
 }
+
+type action string
+
+const (
+	unchanged action = "unchanged"
+	created   action = "created"
+	scaled    action = "scaled"
+	replaced  action = "replaced"
+	deleted   action = "deleted"
+	// changed is the infrastructure cluster's.
+	changed action = "changed"
+)
+
+func (c change) title() string { return status.Group{Kind: c.Kind, Name: c.Name}.Title() }
 
 // compare lists the changes between two outcomes. Either is nil where the Cluster does not exist.
 func compare(old, now *outcome) []change {
@@ -50,24 +70,64 @@ func compare(old, now *outcome) []change {
 }
 
 func between(before, after *group) change {
-	c := change{Action: "unchanged", From: before.size(), To: after.size()}
+	c := change{Action: unchanged, From: before.label(), To: after.label(), pool: cmp.Or(after, before).pool}
 	switch {
 	case before == nil:
-		c.Action = "created"
+		c.Action, c.Totals.Created = created, after.first()
 		return c
 	case after == nil:
-		c.Action, c.Disruptive = "deleted", before.most > 0
+		c.Action, c.Totals.Deleted, c.Machines = deleted, before.holds, before.machines
 	default:
-		if c.Causes, c.DependsOnLive = causes(before, after); len(c.Causes) > 0 {
-			c.Action, c.Disruptive = "replaced", before.most > 0
-		} else if c.From != c.To {
-			c.Action, c.Disruptive = "scaled", after.most < before.most
+		c.Causes, c.DependsOnLive = causes(before, after)
+		rolls := len(c.Causes) > 0
+		c.Totals = after.takeOver(before, before.holds.Least, rolls).or(after.takeOver(before, before.holds.Most, rolls))
+		if after.moving && !after.real && after.size != before.size {
+			c.Totals.Created.Most = max(c.Totals.Created.Most, after.holds.Most-before.holds.Least)
+		}
+		switch {
+		case rolls && c.DependsOnLive != "":
+			c.Action, c.Totals.Replaced.Least = replaced, 0
+		case rolls:
+			c.Action, c.Machines = replaced, before.machines
+		case c.From != c.To || c.Totals != (tally{}):
+			c.Action = scaled
+		}
+		if after.forgetsSize(before) {
+			c.To, c.DependsOnLive = "1", cmp.Or(c.DependsOnLive, "without replicas, Cluster API sets it to 1, unless another field manager holds that field")
 		}
 	}
-	if c.Disruptive && before.least != before.most {
+	if c.Disruptive = c.Totals.disruptive(); c.Disruptive && before.holds.Least != before.holds.Most {
 		c.DependsOnLive = cmp.Or(c.DependsOnLive, "the files do not say how many Machines there are")
 	}
 	return c
+}
+
+// first is how many machines a new group gets.
+func (g *group) first() span {
+	switch {
+	case g.size.Sizing == entries.Unsized:
+		return exactly(1)
+	case g.moving:
+		return g.holds
+	}
+	return exactly(g.holds.Least)
+}
+
+func (g *group) forgetsSize(before *group) bool {
+	return g.size.Sizing == entries.Unsized && before.size.Sizing == entries.Fixed
+}
+
+// takeOver counts what happens to a group that had n machines.
+func (g *group) takeOver(before *group, n int64, rolls bool) tally {
+	after := min(max(n, g.holds.Least), g.holds.Most)
+	if g.forgetsSize(before) {
+		after = 1
+	}
+	t := tally{Created: exactly(max(0, after-n)), Deleted: exactly(max(0, n-after))}
+	if rolls {
+		t.Replaced = exactly(min(n, after))
+	}
+	return t
 }
 
 // causes lists why a group's machines are replaced, and says how that depends on them.

@@ -28,6 +28,13 @@ func (o *outcome) situation(domains []string) controlplane.Situation {
 
 // members deals the control plane's Machines out over its domains. Files do not say which domains have one more, so the first do.
 func (o *outcome) members(domains []string) []string {
+	if o.real != nil {
+		var members []string
+		for _, m := range o.real.controlPlane.Members {
+			members = append(members, m.Spec.FailureDomain)
+		}
+		return members
+	}
 	members := make([]string, min(max(ptr.Deref(o.topology().Cluster.Spec.Topology.ControlPlane.Replicas, 1), 0), maxMembers))
 	for i := range members {
 		if len(domains) > 0 {
@@ -55,11 +62,48 @@ func redefined(old, now *outcome) []string {
 	})
 }
 
-// rebalanced fills in a change for the Machines that faultline replaces, in any control plane that the old files allow.
+// rebalanced fills in a change for the Machines that faultline replaces.
 func (c *change) rebalanced(old, now *outcome) {
 	was, is, stale := old.topology().Layout.ControlPlane, now.topology().Layout.ControlPlane, redefined(old, now)
-	if now.situation(nil).Lever() != controlplane.Rollout {
+	var moves span
+	if now.real == nil {
+		moves = possibleMoves(old, now, stale)
+	} else if leaving := now.real.leaving(); !slices.Equal(leaving, old.real.leaving()) {
+		moves, c.Machines = exactly(len(leaving)), leaving
+	}
+	if moves.Most == 0 {
 		return
+	}
+	c.Action, c.Disruptive, c.Totals.Replaced = replaced, true, moves
+	if !slices.Equal(was, is) {
+		c.Causes = []string{fmt.Sprintf("its domains (%s -> %s)", words.List(was), words.List(is))}
+	}
+	if len(stale) > 0 {
+		c.Causes = append(c.Causes, "the definition of "+words.List(stale))
+	}
+	if len(c.Causes) == 0 {
+		c.Causes = []string{"it is rebalanced again"}
+	}
+	if now.real == nil {
+		c.DependsOnLive = fmt.Sprintf("%s of %d, if they are where the earlier files put them; each needs room for one more machine", moves, len(old.members(nil)))
+	}
+}
+
+func (m *machines) leaving() []string {
+	if m.controlPlane.Lever() != controlplane.Rollout {
+		return nil
+	}
+	return m.controlPlane.Leaving()
+}
+
+// possibleMoves counts the replacements in any control plane that the old files allow.
+func possibleMoves(old, now *outcome, stale []string) span {
+	was, is := old.topology().Layout.ControlPlane, now.topology().Layout.ControlPlane
+	if now.situation(nil).Lever() != controlplane.Rollout {
+		return span{}
+	}
+	if old.situation(nil).Lever() != controlplane.Rollout && len(was) > 0 {
+		return span{0, int64(len(old.members(nil)))} // they may be anywhere
 	}
 	moves := func(domains []string) int {
 		s := now.situation(old.members(domains))
@@ -74,28 +118,7 @@ func (c *change) rebalanced(old, now *outcome) {
 	goes := func(domain string) bool { return !slices.Contains(is, domain) || slices.Contains(stale, domain) }
 	kept := slices.DeleteFunc(slices.Clone(was), goes)
 	gone := slices.DeleteFunc(slices.Clone(was), func(domain string) bool { return !goes(domain) })
-	least, most, size := moves(slices.Concat(kept, gone)), moves(slices.Concat(gone, kept)), len(old.members(nil))
-	if old.situation(nil).Lever() != controlplane.Rollout && len(was) > 0 {
-		least, most = 0, size // they may be anywhere
-	}
-	if most == 0 {
-		return
-	}
-	c.Action, c.Disruptive = "replaced", true
-	if !slices.Equal(was, is) {
-		c.Causes = []string{fmt.Sprintf("its domains (%s -> %s)", words.List(was), words.List(is))}
-	}
-	if len(stale) > 0 {
-		c.Causes = append(c.Causes, "the definition of "+words.List(stale))
-	}
-	if len(c.Causes) == 0 {
-		c.Causes = []string{"it is rebalanced again"}
-	}
-	count := fmt.Sprint(most)
-	if least != most {
-		count = fmt.Sprint(least, " to ", most)
-	}
-	c.DependsOnLive = fmt.Sprintf("%s of %d, if they are where the earlier files put them; each needs room for one more machine", count, size)
+	return exactly(moves(slices.Concat(kept, gone))).or(exactly(moves(slices.Concat(gone, kept))))
 }
 
 // noteControlPlane leaves the Machines of a control plane that faultline does not move where the old files put them.
@@ -104,8 +127,8 @@ func (c *clusterPlan) noteControlPlane(old *outcome) {
 	if quirks := now.situation(nil).Quirks; quirks.Stalls != "" && !slices.Contains(now.warnings, quirks.Stalls) && slices.ContainsFunc(c.Changes, change.editsMachineTemplate) {
 		c.note("Placement", "%s", quirks.Stalls)
 	}
-	replaced := slices.ContainsFunc(c.Changes, func(c change) bool { return c.Kind == status.ControlPlane && c.Action == "replaced" })
-	if old == nil || replaced || !now.subject.Stays || now.subject.Immobile {
+	rolls := slices.ContainsFunc(c.Changes, change.replacesControlPlane)
+	if old == nil || rolls || !now.subject.Stays || now.subject.Immobile {
 		return
 	}
 	members := old.members(old.topology().Layout.ControlPlane)

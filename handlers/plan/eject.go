@@ -10,11 +10,9 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/capi-faultline/faultline/internal/entries"
-	"github.com/capi-faultline/faultline/internal/spread"
 	"github.com/capi-faultline/faultline/internal/words"
 	"github.com/capi-faultline/faultline/pkg/api"
 	"github.com/capi-faultline/faultline/pkg/classes"
-	"github.com/capi-faultline/faultline/pkg/placement"
 )
 
 // checkEjectable refuses a Cluster in the middle of a move or a spill, since nothing would ever end that.
@@ -51,11 +49,14 @@ func (c *clusterPlan) movingPools() []string {
 // eject returns the Cluster with its pools as plain entries. The domains stay declared: without their
 // patches the machines would be replaced.
 func (c *clusterPlan) eject() *clusterv1.Cluster {
-	l := c.outcome.topology().Layout
-	for i, p := range l.WorkerPools {
-		if !c.dumped && hasRemainder(c.outcome.admitted, l, &l.WorkerPools[i]) {
+	l, uneven := c.outcome.topology().Layout, sets.New[string]()
+	for _, peers := range unevenPeers(c.outcome.topology()) {
+		uneven.Insert(entries.Pool(c.outcome.topology().Entries()[peers[0]]))
+	}
+	for _, name := range sets.List(uneven) {
+		if !c.dumped {
 			c.note("DependsOnLive", "the pool %s does not divide evenly, and a live Cluster may hold the remainder in other domains; "+
-				"to be sure, eject it as it is stored, from kubectl get -o yaml", p.Name)
+				"to be sure, eject it as it is stored, from kubectl get -o yaml", name)
 		}
 	}
 	cluster := withoutState(c.outcome.admitted.DeepCopy())
@@ -80,20 +81,4 @@ func (c *clusterPlan) eject() *clusterv1.Cluster {
 		}
 	}
 	return cluster
-}
-
-// hasRemainder reports whether two of a pool's domains have the same weight and not the same size. History decides which is the larger.
-func hasRemainder(cluster *clusterv1.Cluster, l *placement.Layout, p *api.WorkerPool) bool {
-	sizes := map[int32]int32{}
-	for _, e := range entries.Of(cluster) {
-		if entries.Pool(e) != p.Name {
-			continue
-		}
-		weight, size := spread.Weight(p, e.FailureDomain, l.Domain(e.FailureDomain)), entries.SizeOf(e, nil).Bounds.Max
-		if other, known := sizes[weight]; known && other != size {
-			return true
-		}
-		sizes[weight] = size
-	}
-	return false
 }

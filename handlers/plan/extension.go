@@ -25,6 +25,10 @@ type extension struct {
 	runtimeclient.Client
 	// refusals are the lines of faultline's last refusal.
 	refusals []string
+	// lenient lets the rendering go on past them.
+	lenient bool
+	// infrastructure is what faultline was asked about the infrastructure cluster, and answered.
+	infrastructure exchange
 	// topology is the Cluster that is being rendered, if one is.
 	topology    *topology.Topology
 	overwritten overwrites
@@ -41,6 +45,7 @@ func (e *extension) CallExtension(ctx context.Context, _ runtimecatalog.Hook, _ 
 		hooks.Handler{}.DiscoverVariables(ctx, req, resp.(*runtimehooksv1.DiscoverVariablesResponse))
 	case *runtimehooksv1.GeneratePatchesRequest:
 		hooks.Handler{}.GeneratePatches(ctx, req, resp.(*runtimehooksv1.GeneratePatchesResponse))
+		e.infrastructure = infrastructureExchange(req, resp.(*runtimehooksv1.GeneratePatchesResponse))
 		e.overwritten.find(e.topology, req, resp.(*runtimehooksv1.GeneratePatchesResponse))
 	case *runtimehooksv1.ValidateTopologyRequest:
 		hooks.Handler{}.ValidateTopology(ctx, req, resp.(*runtimehooksv1.ValidateTopologyResponse))
@@ -48,7 +53,10 @@ func (e *extension) CallExtension(ctx context.Context, _ runtimecatalog.Hook, _ 
 	if resp.GetStatus() == runtimehooksv1.ResponseStatusSuccess {
 		return nil
 	}
-	e.refusals = strings.Split(resp.GetMessage(), "\n")
+	if e.refusals = strings.Split(resp.GetMessage(), "\n"); e.lenient {
+		resp.SetStatus(runtimehooksv1.ResponseStatusSuccess)
+		return nil
+	}
 	return errors.New(resp.GetMessage())
 }
 
@@ -76,7 +84,7 @@ func tolerate(class *clusterv1.ClusterClass, cluster *clusterv1.Cluster) *cluste
 	}
 	class = class.DeepCopy()
 	for _, v := range given {
-		if !slices.ContainsFunc(class.Status.Variables, func(known clusterv1.ClusterClassStatusVariable) bool { return known.Name == v.Name }) {
+		if !defines(class, v.Name) {
 			anything := clusterv1.VariableSchema{OpenAPIV3Schema: clusterv1.JSONSchemaProps{XPreserveUnknownFields: new(true)}}
 			class.Status.Variables = append(class.Status.Variables, clusterv1.ClusterClassStatusVariable{
 				Name: v.Name, Definitions: []clusterv1.ClusterClassStatusVariableDefinition{{From: "another extension", Schema: anything}},
@@ -84,6 +92,10 @@ func tolerate(class *clusterv1.ClusterClass, cluster *clusterv1.Cluster) *cluste
 		}
 	}
 	return class
+}
+
+func defines(class *clusterv1.ClusterClass, variable string) bool {
+	return slices.ContainsFunc(class.Status.Variables, func(known clusterv1.ClusterClassStatusVariable) bool { return known.Name == variable })
 }
 
 // messages words what Cluster API's code has refused.

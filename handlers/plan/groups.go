@@ -2,24 +2,30 @@ package plan
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/utils/ptr"
 	bootstrapv1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta2"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	kubeadmcontrolplane "sigs.k8s.io/cluster-api/controlplane/kubeadm/pkg"
 
 	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/prepare"
 )
 
 // group is what decides about the machines of the control plane or of a MachineDeployment.
 type group struct {
-	least, most int32
-	// unsized says that the files leave the number of machines to someone else, with no bounds.
-	unsized bool
+	size entries.Size
+	// holds is how many machines it has, and real says that a management cluster has told.
+	holds span
+	real  bool
+	// machines names the real ones.
+	machines []string
+	// pool is "" unless it is a pool's entry, and moving says that the pool is.
+	pool   string
+	moving bool
 	// build holds, as template JSON by title, all that replaces the machines if it changes.
 	build map[string]any
 	// after and expiryDays replace the machines that are too old when they are raised.
@@ -31,21 +37,36 @@ type group struct {
 	byProvider bool
 }
 
-func (g *group) size() string {
+// label words the size.
+func (g *group) label() string {
 	switch {
 	case g == nil:
 		return ""
-	case g.unsized:
+	case g.size.Sizing == entries.Unsized && !g.real:
 		return "any"
-	case g.least == g.most:
-		return fmt.Sprint(g.least)
+	case g.size.Sizing == entries.Unsized || g.size.Bounds.Min == g.size.Bounds.Max:
+		return g.holds.String()
+	case g.real:
+		return fmt.Sprint(g.holds, " of ", g.size.Bounds.Min, "-", g.size.Bounds.Max)
 	}
-	return fmt.Sprint(g.least, "-", g.most)
+	return fmt.Sprint(g.size.Bounds.Min, "-", g.size.Bounds.Max)
 }
 
-func (g *group) resize(least, most int32, given bool) {
-	if g.least, g.most, g.unsized = least, most, !given; g.unsized {
-		g.least, g.most = 0, math.MaxInt32
+func (g *group) resize(size entries.Size) {
+	if g.size, g.holds = size, (span{int64(size.Bounds.Min), int64(size.Bounds.Max)}); size.Sizing == entries.Unsized {
+		g.holds = span{0, unbounded}
+	}
+}
+
+// know gives a group its real Machines, and the number that it has once every move has ended.
+func (g *group) know(machines []*clusterv1.Machine, replicas int32) {
+	for _, m := range machines {
+		if m.DeletionTimestamp.IsZero() {
+			g.machines = append(g.machines, m.Name)
+		}
+	}
+	if g.real = true; g.size.Sizing != entries.Fixed {
+		g.holds = exactly(replicas)
 	}
 }
 
@@ -59,7 +80,13 @@ func (o *outcome) groups() map[string]*group {
 	}
 	t := o.topology().Cluster.Spec.Topology
 	cp := &group{build: map[string]any{"version": t.Version, o.rendered.controlPlane.GetKind(): controlPlaneBuild(o.rendered.controlPlane)}}
-	cp.resize(ptr.Deref(t.ControlPlane.Replicas, 0), ptr.Deref(t.ControlPlane.Replicas, 0), t.ControlPlane.Replicas != nil)
+	cp.resize(entries.SizeOf(entries.Entry{Replicas: t.ControlPlane.Replicas}, nil))
+	var workers map[string][]*clusterv1.Machine
+	if o.real != nil {
+		members := o.real.live.ControlPlane()
+		cp.know(members, int32(len(members)))
+		workers = o.real.live.Workers()
+	}
 	after, _, _ := unstructured.NestedString(o.rendered.controlPlane.Object, "spec", "rollout", "after")
 	cp.after, _ = time.Parse(time.RFC3339, after) // it is zero where there is none
 	cp.expiryDays, _, _ = unstructured.NestedInt64(o.rendered.controlPlane.Object, "spec", "rollout", "before", "certificatesExpiryDays")
@@ -73,8 +100,10 @@ func (o *outcome) groups() map[string]*group {
 			build: map[string]any{"version": spec.Template.Spec.Version, "failureDomain": spec.Template.Spec.FailureDomain},
 			after: spec.Rollout.After.Time, deferred: deferred.Has(e.Name), onDelete: o.topology().OwnOnDelete(e),
 		}
-		size := o.topology().Size(e)
-		g.resize(size.Bounds.Min, size.Bounds.Max, size.Sizing != entries.Unsized)
+		g.pool, g.moving = entries.Pool(e), slices.ContainsFunc(o.moves, func(p prepare.Pool) bool { return p.Name == entries.Pool(e) })
+		if g.resize(o.topology().Size(e)); o.real != nil {
+			g.know(workers[e.Name], *o.real.settled[e.Name].Spec.Replicas)
+		}
 		addTemplate(g, w.InfrastructureMachineTemplate)
 		addTemplate(g, w.BootstrapTemplate)
 		groups[e.Name] = g
@@ -82,7 +111,7 @@ func (o *outcome) groups() map[string]*group {
 	for _, p := range o.topology().MachinePools() {
 		rendered := o.rendered.machinePools[p.Name]
 		g := &group{byProvider: true, build: map[string]any{"version": t.Version, "failureDomains": slices.Sorted(slices.Values(p.FailureDomains))}}
-		g.resize(ptr.Deref(p.Replicas, 0), ptr.Deref(p.Replicas, 0), p.Replicas != nil)
+		g.resize(entries.SizeOf(entries.Entry{Replicas: p.Replicas, Metadata: p.Metadata}, nil))
 		addTemplate(g, rendered.InfrastructureMachinePoolObject)
 		addTemplate(g, rendered.BootstrapObject)
 		groups[machinePoolPrefix+p.Name] = g

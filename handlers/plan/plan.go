@@ -3,21 +3,19 @@ package plan
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"io"
 	goruntime "runtime"
 	"slices"
 	"sync"
 
 	"github.com/go-logr/logr"
-	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/util/workqueue"
-	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"k8s.io/component-base/featuregate"
 	"sigs.k8s.io/cluster-api/feature"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capi-faultline/faultline/internal/manifests"
 	"github.com/capi-faultline/faultline/internal/status"
-	"github.com/capi-faultline/faultline/internal/words"
 )
 
 // Options say what to plan.
@@ -25,8 +23,14 @@ type Options struct {
 	// Files and From are files, folders or "-". From holds the files as they were, and may be empty.
 	Files, From []string
 	Stdin       io.Reader
+	// Exclude holds the globs of files and folders to skip.
+	Exclude []string
+	// Live, unless nil, is the management cluster, which then takes the place of From.
+	Live client.Reader
 	// Namespace is that of the objects that have none.
 	Namespace string
+	// ChangedOnly leaves out the Clusters that are as they were, with their ClusterClass and its templates.
+	ChangedOnly bool
 	// Adopt works out the pools that take over each Cluster's hand-written entries, for Print's format "adopt".
 	Adopt bool
 	// Progress, unless nil, is told of each Cluster that is done.
@@ -36,117 +40,94 @@ type Options struct {
 // Plan is what the files would do.
 type Plan struct {
 	clusters []*clusterPlan
-	// refusals are those that belong to no Cluster.
+	// skipped counts the Clusters that ChangedOnly has left out.
+	skipped  int
 	refusals []manifests.Problem
-	compared bool
+	// gaps say what the plan cannot see, apart from any one Cluster.
+	gaps []manifests.Problem
+	// warnings are about ClusterClasses and templates.
+	warnings              []manifests.Problem
+	compared, changedOnly bool
 }
 
-type clusterPlan struct {
-	status.Status          // embedded so that its fields are in the JSON
-	File          string   `json:"file"`
-	Changes       []change `json:"changes,omitempty"`
-	// RolloutOrder lists the domains in the order in which their pools roll, where they roll one at a time.
-	RolloutOrder []string `json:"rolloutOrder,omitempty"`
-	// Incomplete says that machines may go for reasons that the plan cannot see.
-	Incomplete bool `json:"incomplete,omitempty"`
-
-	source manifests.Sourced[*clusterv1.Cluster]
-	// outcome is nil for a Cluster that is deleted.
-	outcome *outcome
-	// adopted is the Cluster with pools in place of its hand-written entries, if that was asked for.
-	adopted *clusterv1.Cluster
-	// dumped says that the plan knows the entries that the Cluster really has.
-	dumped bool
-}
-
+// The checks run as on a management cluster that has every gate which files can need.
 var enableGates = sync.OnceValue(func() error {
-	return feature.MutableGates.SetFromMap(map[string]bool{string(feature.ClusterTopology): true, string(feature.RuntimeSDK): true})
+	gates := map[string]bool{}
+	for _, gate := range []featuregate.Feature{feature.ClusterTopology, feature.RuntimeSDK, feature.KubeadmBootstrapFormatIgnition, feature.MachineTaintPropagation} {
+		gates[string(gate)] = true
+	}
+	return feature.MutableGates.SetFromMap(gates)
 })
 
 // Make reads the files and plans. What is wrong with them is in the Plan.
 func Make(ctx context.Context, o Options) (*Plan, error) {
-	if err := enableGates(); err != nil {
+	if err := cmp.Or(enableGates(), manifests.CheckGlobs(o.Exclude)); err != nil {
 		return nil, err
 	}
 	ctx = logr.NewContext(ctx, logr.Discard())
-	files, problems := manifests.Read(o.Files, o.Stdin, o.Namespace)
-	earlier, more := manifests.ReadEarlier(o.From, o.Stdin, o.Namespace)
-	p := &Plan{refusals: append(problems, more...), compared: len(o.From) > 0}
+	in, err := read(ctx, o)
+	if err != nil {
+		return nil, err
+	}
+	p := &Plan{refusals: in.unreadable, gaps: in.gaps, warnings: in.files.Warnings, compared: in.earlier != nil, changedOnly: o.ChangedOnly}
 	if len(p.refusals) > 0 {
 		return p, nil
 	}
-	if len(files.Clusters)+len(files.Classes)+len(earlier.Clusters) == 0 {
-		return nil, fmt.Errorf("%s holds no Cluster and no ClusterClass; name the files or folders that do with -f", words.List(o.Files))
-	}
-	var before *management
-	if p.compared {
-		borrowed := borrow(earlier, files)
-		before = install(ctx, earlier, nil)
-		before.borrowed = borrowed
-	}
-	after := install(ctx, files, before)
-	p.refusals = after.refusals
+	e := in.install(ctx)
+	p.planClusters(ctx, e, o)
 
-	sources := slices.Clone(files.Clusters)
-	for _, source := range earlier.Clusters {
-		if find(files.Clusters, source.Object) == nil {
-			sources = append(sources, source)
+	p.refusals = slices.Concat(in.files.Problems, e.after.refusals)
+	for _, c := range p.clusters {
+		if c.outcome != nil {
+			p.refusals = append(p.refusals, c.source.Problems(c.outcome.refusals...)...)
 		}
 	}
-	slices.SortFunc(sources, func(a, b manifests.Sourced[*clusterv1.Cluster]) int {
-		return cmp.Or(cmp.Compare(a.Object.Namespace, b.Object.Namespace), cmp.Compare(a.Object.Name, b.Object.Name))
-	})
-	p.clusters = make([]*clusterPlan, len(sources))
+	if p.refusals = in.files.BlameKustomize(p.refusals); len(p.refusals) == 0 {
+		p.gaps = append(p.gaps, in.files.Kustomizations()...)
+	}
+	return p, ctx.Err()
+}
+
+func (p *Plan) planClusters(ctx context.Context, e edit, o Options) {
+	keys := e.keys()
+	all := len(keys)
+	if o.ChangedOnly {
+		keys = slices.DeleteFunc(keys, e.leavesAlone)
+	}
+	p.clusters = make([]*clusterPlan, len(keys))
 	var (
 		progress sync.Mutex
 		done     int
 	)
-	workqueue.ParallelizeUntil(ctx, goruntime.GOMAXPROCS(0), len(sources), func(i int) {
-		p.clusters[i] = planCluster(ctx, sources[i], before, after)
-		if o.Adopt {
-			p.clusters[i].adopt(ctx, after)
-		}
+	inParallel(ctx, len(keys), func(i int) {
+		p.clusters[i] = e.plan(ctx, keys[i], o.Adopt)
 		progress.Lock()
 		defer progress.Unlock()
 		if done++; o.Progress != nil {
-			o.Progress(done, len(sources))
+			o.Progress(done, len(keys))
 		}
 	})
-	return p, ctx.Err()
+	p.clusters = slices.DeleteFunc(p.clusters, func(c *clusterPlan) bool {
+		return c == nil || o.ChangedOnly && !c.Changed && (c.outcome == nil || len(c.outcome.refusals) == 0)
+	})
+	p.skipped = all - len(p.clusters)
 }
 
-// borrow takes a ClusterClass or a template that the earlier files lack to have been as it is now.
-func borrow(earlier, files *manifests.Set) sets.Set[string] {
-	borrowed := sets.New[string]()
-	for key, template := range files.Templates {
-		if earlier.Templates[key] == nil {
-			earlier.Templates[key] = template
-			borrowed.Insert(title(key.Kind, key.Namespace, key.Name))
-		}
-	}
-	for _, class := range files.Classes {
-		if find(earlier.Classes, class.Object) == nil {
-			earlier.Classes = append(earlier.Classes, class)
-			borrowed.Insert(title("ClusterClass", class.Object.Namespace, class.Object.Name))
-		}
-	}
-	return borrowed
+func inParallel(ctx context.Context, n int, work func(i int)) {
+	workqueue.ParallelizeUntil(ctx, goruntime.GOMAXPROCS(0), n, work)
 }
 
 // Refusals lists all that is refused, or wrong with the files.
-func (p *Plan) Refusals() []manifests.Problem {
-	refusals := slices.Clone(p.refusals)
-	for _, c := range p.clusters {
-		if c.outcome != nil {
-			refusals = append(refusals, c.source.Problems(c.outcome.refusals...)...)
-		}
-	}
-	return refusals
-}
+func (p *Plan) Refusals() []manifests.Problem { return slices.Clone(p.refusals) }
 
 // Disruptive reports whether machines would be replaced or deleted, or might be unseen.
 func (p *Plan) Disruptive() bool {
-	return p.compared && slices.ContainsFunc(p.clusters, func(c *clusterPlan) bool {
-		return c.Incomplete || slices.ContainsFunc(c.Changes, func(change change) bool { return change.Disruptive })
+	return p.compared && (len(p.gaps) > 0 || slices.ContainsFunc(p.clusters, (*clusterPlan).disruptive))
+}
+
+// Warns reports whether the plan has a warning.
+func (p *Plan) Warns() bool {
+	return len(p.gaps)+len(p.warnings) > 0 || slices.ContainsFunc(p.clusters, func(c *clusterPlan) bool {
+		return slices.ContainsFunc(c.Notes, func(n status.Note) bool { return n.Warning })
 	})
 }

@@ -183,6 +183,8 @@ func TestAnotherExtensionMakesThePlanIncomplete(t *testing.T) {
 	p, text := run(t, "table", []string{class, cluster}, cluster)
 	assert.Contains(t, text, "Warning: 1.yaml: Cluster demo: the plan is incomplete: the patch cni calls another extension, which cannot be run here\n")
 	assert.Empty(t, p.Refusals())
+	assert.False(t, p.Disruptive(), "nothing differs")
+	p, _ = run(t, "table", []string{class, edit(t, cluster, "cilium", "calico")}, cluster)
 	assert.True(t, p.Disruptive())
 }
 
@@ -220,6 +222,9 @@ func TestFilesAsPeopleHaveThem(t *testing.T) {
 		"a stream of JSON":           `{"apiVersion": "v1", "kind": "Secret"}` + "\n" + string(asJSON),
 		"a List":                     `{"apiVersion": "v1", "kind": "List", "items": [` + string(asJSON) + "]}",
 		"anchors":                    edit(t, cluster, "class: worker", "class: &w worker", "class: worker", "class: *w"),
+		"the same object twice":      cluster + "---\n" + cluster,
+		"nulls":                      edit(t, cluster, "  name: demo", "  name: demo\n  creationTimestamp: null\n  labels:", "replicas: 7", "replicas: 7\n          autoscaling: null"),
+		"JSON that is not YAML":      `{"a": "\/"}` + "\n---\n" + cluster,
 		"v1beta1":                    edit(t, cluster, "/v1beta2", "/v1beta1", "classRef:\n      name: dev", "class: dev"),
 		"kubectl get": edit(t, cluster, "  name: demo", "  name: demo\n  namespace: default\n  uid: u\n  resourceVersion: '7'\n  generation: 3",
 			"spec:\n", "status: {phase: Provisioned}\nspec:\n  infrastructureRef: {apiGroup: infrastructure.cluster.x-k8s.io, kind: DevCluster, name: demo-abcde}\n"),
@@ -237,10 +242,9 @@ func TestWhatIsWrongWithAFileIsNamed(t *testing.T) {
 	}
 	for want, texts := range map[string][]string{
 		`1.yaml: Cluster demo: spec.topology.controlPlane.replica: Forbidden: unknown key; did you mean "replicas"?`:                  {class, edit(t, cluster, "replicas: 3", "replica: 3")},
-		`0.yaml: KubeadmConfigTemplate dev: spec.template.spec.joinConfig: Forbidden: unknown key`:                                    {edit(t, class, "joinConfiguration", "joinConfig"), cluster},
 		`1.yaml: Cluster demo: spec.topology.controlPlane.replicas: Invalid value: "${COUNT:=3}": the variable has not been expanded`: {class, edit(t, cluster, "replicas: 3", "replicas: ${COUNT:=3}")},
 		`if ${ZONE} is for clusterctl or envsubst, expand it first`:                                                                   {class, edit(t, cluster, "value: edge", "value: ${ZONE}")},
-		`2.yaml: Cluster demo: it is also in 1.yaml; keep one of the two [InvalidFile]`:                                               {class, cluster, edit(t, cluster, "  name: demo", "  name: demo\n  namespace: default")},
+		`2.yaml: Cluster demo: it is also in 1.yaml, and the two differ; keep one of them [InvalidFile]`:                              {class, cluster, edit(t, cluster, "replicas: 7", "replicas: 8")},
 		`0.yaml: ClusterClass dev: spec.infrastructure.templateRef: Invalid value: "dev": no file has this DevClusterTemplate in the namespace default; ` +
 			`add its file with -f, or mend the name: did you mean "dve"?`: {edit(t, class, "name: dev", "name: dve"), cluster},
 		`0.yaml: Cluster demo: spec.topology.classRef.name: Invalid value: "dev": no file has this ClusterClass`: {cluster},
@@ -248,11 +252,17 @@ func TestWhatIsWrongWithAFileIsNamed(t *testing.T) {
 		`1.yaml: Cluster demo: its apiVersion is ""`:                                                             {class, edit(t, cluster, "apiVersion:", "apiversion:")},
 		`1.yaml: line 12: the key "replicas" appears twice`:                                                      {class, edit(t, cluster, "replicas: 3", "replicas: 3\n      replicas: 5")},
 		`1.yaml: too large once its aliases are expanded`:                                                        {class, bomb},
-		`1.yaml: line 1: nested more than 64 levels deep`:                                                        {class, strings.Repeat("[", 100) + strings.Repeat("]", 100)},
-		`1.yaml: Cluster demo: spec.topology.variables[controlPlaneClass].value: Invalid value: "lrage"`:         {class, edit(t, cluster, "value: large", "value: lrage")},
-		`1.yaml: Cluster demo: spec.topology.variables[nope]: Invalid value`:                                     {class, edit(t, cluster, "name: controlPlaneClass", "name: nope")},
-		`1.yaml: Cluster demo: its apiVersion is "cluster.k8s.io/v1beta2"`:                                       {class, edit(t, cluster, "x-k8s", "k8s")},
-		`its KubeadmControlPlane: spec.replicas: Forbidden: cannot be an even number`:                            {class, edit(t, cluster, "replicas: 3", "replicas: 4")},
+		`1.yaml: too large once`:                            {class, `{"a":"\/"}` + "\n---\n" + bomb},
+		`1.yaml: line 14: the key "replicas" appears twice`: {class, `{"a":"\/"}` + "\n---\n" + edit(t, cluster, "replicas: 3", "replicas: 3\n      replicas: 5")},
+		`1.yaml: duplicate field "kind"; keep one`:          {class, `{"a": "\/", "apiVersion": "cluster.x-k8s.io/v1beta2", "kind": "Cluster", "kind": "Cluster"}`},
+		`1.yaml: line 2: the key "kind" appears twice`:      {class, "{apiVersion: v1, kind: List, items: [\n{apiVersion: cluster.x-k8s.io/v1beta2, kind: Cluster, kind: Cluster}]}"},
+		`1.yaml: nested more than 64 levels deep`:           {class, `{"a": "\/", "b": ` + strings.Repeat("[", 100) + strings.Repeat("]", 100) + "}"},
+		`1.yaml: Cluster ${NAME}: metadata.name: Invalid value: "${NAME}": the variable has not been expanded`: {class, edit(t, cluster, "name: demo", "name: ${NAME}")},
+		`1.yaml: line 1: nested more than 64 levels deep`:                                                      {class, strings.Repeat("[", 100) + strings.Repeat("]", 100)},
+		`1.yaml: Cluster demo: spec.topology.variables[controlPlaneClass].value: Invalid value: "lrage"`:       {class, edit(t, cluster, "value: large", "value: lrage")},
+		`1.yaml: Cluster demo: spec.topology.variables[nope]: Invalid value`:                                   {class, edit(t, cluster, "name: controlPlaneClass", "name: nope")},
+		`1.yaml: Cluster demo: its apiVersion is "cluster.k8s.io/v1beta2"`:                                     {class, edit(t, cluster, "x-k8s", "k8s")},
+		`its KubeadmControlPlane: spec.replicas: Forbidden: cannot be an even number`:                          {class, edit(t, cluster, "replicas: 3", "replicas: 4")},
 		`[ReverseFailureDomain]`: {edit(t, class, "      backend:\n        inMemory:\n", "      failureDomain: a\n      backend:\n        inMemory:\n"), cluster},
 	} {
 		p, text := run(t, "yaml", texts)

@@ -3,10 +3,7 @@ package plan
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"io"
-	"slices"
-	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -15,13 +12,10 @@ import (
 
 	"github.com/capi-faultline/faultline/internal/encode"
 	"github.com/capi-faultline/faultline/internal/manifests"
-	"github.com/capi-faultline/faultline/internal/refusal"
-	"github.com/capi-faultline/faultline/internal/status"
-	"github.com/capi-faultline/faultline/internal/words"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
-// Print writes the plan as "table" or "json", as the objects that it makes for "yaml", or as the rewritten
+// Print writes the plan as "table", "markdown" or "json", as the objects that it makes for "yaml", or as the rewritten
 // Clusters for "eject" and "adopt". The last three write their messages to problems, and no object beside a refusal.
 func (p *Plan) Print(out, problems io.Writer, format string) error {
 	refusals := p.Refusals()
@@ -37,17 +31,23 @@ func (p *Plan) Print(out, problems io.Writer, format string) error {
 	case "table":
 		_, err := io.WriteString(out, p.table())
 		return err
+	case "markdown":
+		_, err := io.WriteString(out, p.markdown())
+		return err
 	case "json":
 		return encode.To(out, format, struct {
 			Clusters   []*clusterPlan      `json:"clusters"`
 			Refusals   []manifests.Problem `json:"refusals"`
+			Incomplete []manifests.Problem `json:"incomplete,omitempty"`
+			Warnings   []manifests.Problem `json:"warnings,omitempty"`
 			Disruptive bool                `json:"disruptive"`
-		}{append([]*clusterPlan{}, p.clusters...), append([]manifests.Problem{}, refusals...), p.Disruptive()})
+			Totals     tally               `json:"totals,omitzero"`
+		}{append([]*clusterPlan{}, p.clusters...), append([]manifests.Problem{}, refusals...), p.gaps, p.warnings, p.Disruptive(), p.totals()})
 	}
 	var (
 		objects []client.Object
 		printed = sets.New[client.ObjectKey]()
-		text    = lines("Refused", refusals)
+		text    = p.problems()
 	)
 	for _, c := range p.clusters {
 		switch {
@@ -72,7 +72,7 @@ func (p *Plan) Print(out, problems io.Writer, format string) error {
 
 // objects lists the Cluster, its derived ClusterClass unless that has been printed, and what is rendered.
 func (c *clusterPlan) objects(printed sets.Set[client.ObjectKey]) []client.Object {
-	objects, class := []client.Object{c.outcome.admitted}, c.outcome.topology().ClusterClass
+	objects, class := []client.Object{asApplied(c.outcome.admitted)}, c.outcome.topology().ClusterClass
 	if key := client.ObjectKeyFromObject(class); class.Labels[api.DerivedFromLabel] != "" && !printed.Has(key) {
 		printed.Insert(key)
 		objects = append(objects, &clusterv1.ClusterClass{
@@ -84,67 +84,4 @@ func (c *clusterPlan) objects(printed sets.Set[client.ObjectKey]) []client.Objec
 		objects = append(objects, o)
 	}
 	return objects
-}
-
-func lines(kind string, problems []manifests.Problem) string {
-	var out strings.Builder
-	for _, problem := range problems {
-		fmt.Fprintf(&out, "%s: %s\n", kind, problem)
-	}
-	return out.String()
-}
-
-func (c *clusterPlan) warnings() string {
-	var out strings.Builder
-	for _, note := range c.Notes {
-		out.WriteString(lines(note.Kind(), c.source.Problems(note.Message)))
-	}
-	return out.String()
-}
-
-func (p *Plan) table() string {
-	var parts []string
-	for _, c := range p.clusters {
-		text := refusal.Printable(fmt.Sprintf("Cluster %s/%s", c.Namespace, c.Name)) + "\n"
-		if len(c.Groups) > 0 {
-			text = c.Text("MACHINES", status.Count.Planned)
-		}
-		parts = append(parts, text+c.rolloutOrder()+c.changeTable()+c.warnings())
-	}
-	refusals := p.Refusals()
-	summary := words.Count(len(p.clusters), "Cluster") + " planned."
-	switch {
-	case len(refusals) > 0:
-		summary = lines("Refused", refusals) + "\n" + words.Count(len(refusals), "refusal") + "."
-	case len(p.clusters) == 0:
-		summary = "The ClusterClasses are valid. To see what they do to machines, pass their Clusters too."
-	case p.Disruptive():
-		summary += " Machines would, or could, be replaced or deleted."
-	case p.compared:
-		summary += " No machine would be replaced or deleted."
-	}
-	return strings.Join(append(parts, summary+"\n"), "\n")
-}
-
-func (c *clusterPlan) changeTable() string {
-	if len(c.Changes) == 0 {
-		return ""
-	}
-	rows := [][]string{{"CHANGES", "ACTION", "MACHINES", "BECAUSE OF"}}
-	for _, change := range c.Changes {
-		size := change.To
-		if change.From != change.To {
-			size = cmp.Or(change.From, "0") + " -> " + cmp.Or(change.To, "0")
-		}
-		row := []string{status.Group{Kind: change.Kind, Name: change.Name}.Title(), change.Action, size}
-		causes := slices.Clone(change.Causes)
-		if change.DependsOnLive != "" {
-			causes = append(causes, "("+change.DependsOnLive+")")
-		}
-		rows = append(rows, append(row, strings.Join(causes[:min(1, len(causes))], "")))
-		for _, cause := range causes[min(1, len(causes)):] {
-			rows = append(rows, []string{"", "", "", cause})
-		}
-	}
-	return "\n" + status.Table(rows)
 }

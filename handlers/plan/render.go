@@ -1,14 +1,14 @@
 package plan
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
+	jsonpatch "github.com/evanphx/json-patch/v5"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
@@ -17,11 +17,11 @@ import (
 	kubeadmadmission "sigs.k8s.io/cluster-api/controlplane/kubeadm/webhooks/admission"
 	"sigs.k8s.io/cluster-api/exp/topology/desiredstate"
 	"sigs.k8s.io/cluster-api/exp/topology/scope"
+	"sigs.k8s.io/cluster-api/feature"
 	capicache "sigs.k8s.io/cluster-api/util/cache"
 
 	"github.com/capi-faultline/faultline/internal/manifests"
 	"github.com/capi-faultline/faultline/internal/refusal"
-	"github.com/capi-faultline/faultline/internal/topology"
 )
 
 // rendered is what the topology controller makes of a Cluster, with kubeadm's objects in v1beta2.
@@ -32,48 +32,93 @@ type rendered struct {
 	machinePools                                      map[string]*scope.MachinePoolState
 	// overwritten words the values that the domains' machineSpec replaces.
 	overwritten []string
+	exchange    exchange
 }
-
-// placeholder stands for the random part of a name, which patches may copy into a template.
-const placeholder = "xxxxx"
 
 // noWorkloadCluster is never called: Cluster API asks it only about MachinePools that have Nodes.
 type noWorkloadCluster struct{ clustercache.ClusterCache }
 
-func (m *management) render(ctx context.Context, t *topology.Topology, class *clusterv1.ClusterClass) (rendered, []string) {
-	ctx, stop := context.WithCancel(ctx) // ends the caches
-	defer stop()
-	calls := &extension{overwritten: overwrites{}, topology: t}
-	generator, err := desiredstate.NewGenerator(m.server, noWorkloadCluster{}, calls,
-		capicache.New[capicache.HookEntry](ctx, capicache.DefaultTTL), capicache.New[desiredstate.GenerateUpgradePlanCacheEntry](ctx, capicache.DefaultTTL))
-	if err != nil {
-		return rendered{}, messages(err)
+// render fills in an admitted outcome. What may fail only for want of another extension or of a CRD is no refusal.
+func (m *management) render(ctx context.Context, o *outcome) {
+	others := slices.ContainsFunc(foreign(o.class), func(p clusterv1.ClusterClassPatch) bool { return p.External.GeneratePatchesExtension != "" })
+	for _, patch := range foreign(o.class) {
+		o.unchecked = append(o.unchecked, "the patch "+patch.Name+" calls another extension, which cannot be run here")
 	}
-	cluster := t.Cluster.DeepCopy()
-	cluster.Spec.InfrastructureRef, cluster.Spec.ControlPlaneRef = clusterv1.ContractVersionedObjectReference{}, clusterv1.ContractVersionedObjectReference{}
-	s := scope.New(cluster)
-	s.Current.ControlPlane, s.Blueprint = &scope.ControlPlaneState{}, m.blueprint(cluster, withoutRandomNames(class))
-	state, err := generator.Generate(ctx, s)
-	if len(calls.refusals) > 0 {
-		return rendered{}, calls.refusals
-	} else if err != nil {
+	for _, ref := range familyReferences(o.class) {
+		if line := m.unconverted[ref]; line != "" && !slices.Contains(o.unchecked, line) {
+			o.unchecked = append(o.unchecked, line)
+		}
+	}
+	calls := &extension{overwritten: overwrites{}, topology: o.topology(), lenient: others}
+	r, err := m.generate(ctx, o.class, calls)
+	if failed := failedPatch(o.class, err); failed != nil && (others || errors.Is(err, jsonpatch.ErrMissing) && needsDefaults(*failed)) {
+		o.unchecked = append(o.unchecked, fmt.Sprintf("no patch is applied, since the patch %s fails here; that is right unless it needs what a CRD's defaults or another extension would give: %v", failed.Name, err))
+		unpatched := *o.class
+		unpatched.Spec.Patches = nil
+		r, err = m.generate(ctx, &unpatched, calls)
+	}
+	switch {
+	case len(calls.refusals) > 0 && !others:
+		o.refusals = calls.refusals
+		return
+	case err != nil:
 		if strings.HasSuffix(err.Error(), "does not exist") && strings.Contains(err.Error(), "variable") {
 			err = fmt.Errorf("%w; set it for the whole Cluster, or override it on every entry and in every pool's machineDeployment", err)
 		}
-		return rendered{}, messages(err)
+		o.refusals = messages(err)
+		return
 	}
+	o.rendered, o.refusals = r, slices.Concat(calls.refusals, r.store(), validateControlPlane(ctx, r.controlPlane))
+	if others {
+		for _, line := range o.refusals {
+			o.unchecked = append(o.unchecked, "this is refused unless the other extension mends it: "+line)
+		}
+		o.refusals = nil
+	}
+}
 
-	r := rendered{state.InfrastructureCluster, state.ControlPlane.Object, state.ControlPlane.InfrastructureMachineTemplate, state.Cluster.Spec.ControlPlaneRef,
-		state.MachineDeployments, state.MachinePools, calls.overwritten.lines()}
-	var pairs, refusals []string
-	for _, o := range r.objects() {
-		if name := o.GetName(); strings.HasSuffix(o.GetKind(), clusterv1.TemplateSuffix) {
-			pairs = append(pairs, name, name[:len(name)-len(placeholder)]+placeholder)
+// failedPatch returns the patch that Cluster API's error names, or nil.
+func failedPatch(class *clusterv1.ClusterClass, err error) *clusterv1.ClusterClassPatch {
+	for i, patch := range class.Spec.Patches {
+		if err != nil && strings.Contains(err.Error(), fmt.Sprintf("for patch %q", patch.Name)) {
+			return &class.Spec.Patches[i]
 		}
 	}
-	stable := strings.NewReplacer(pairs...)
+	return nil
+}
+
+// needsDefaults reports whether a patch is for a template that an API server may fill in. kubeadm's have no default that a patch could need.
+func needsDefaults(patch clusterv1.ClusterClassPatch) bool {
+	return slices.ContainsFunc(patch.Definitions, func(d clusterv1.PatchDefinition) bool { return !strings.HasPrefix(d.Selector.Kind, "Kubeadm") })
+}
+
+// generate runs Cluster API's rendering of a new Cluster.
+func (m *management) generate(ctx context.Context, class *clusterv1.ClusterClass, calls *extension) (rendered, error) {
+	ctx, stop := context.WithCancel(ctx) // ends the caches
+	defer stop()
+	generator, err := desiredstate.NewGenerator(m.server, noWorkloadCluster{}, calls,
+		capicache.New[capicache.HookEntry](ctx, capicache.DefaultTTL), capicache.New[desiredstate.GenerateUpgradePlanCacheEntry](ctx, capicache.DefaultTTL))
+	if err != nil {
+		return rendered{}, err
+	}
+	cluster := calls.topology.Cluster.DeepCopy()
+	cluster.Spec.InfrastructureRef, cluster.Spec.ControlPlaneRef = clusterv1.ContractVersionedObjectReference{}, clusterv1.ContractVersionedObjectReference{}
+	s := scope.New(cluster)
+	s.Current.ControlPlane, s.Blueprint = &scope.ControlPlaneState{}, m.blueprint(cluster, withStableNames(class, cluster))
+	state, err := generator.Generate(ctx, s)
+	if err != nil {
+		return rendered{}, err
+	}
+	r := rendered{state.InfrastructureCluster, state.ControlPlane.Object, state.ControlPlane.InfrastructureMachineTemplate, state.Cluster.Spec.ControlPlaneRef,
+		state.MachineDeployments, state.MachinePools, calls.overwritten.lines(), calls.infrastructure}
+	r.stabilize()
+	return r, nil
+}
+
+// store makes of the objects what an API server would, and returns what that would refuse.
+func (r rendered) store() (refusals []string) {
 	for _, o := range r.objects() {
-		replaceText(o.Object, stable)
+		manifests.WithoutNulls(o.Object)
 		o.SetOwnerReferences(nil)
 		o.SetManagedFields(nil)
 		converted, errs := manifests.Convert(o, manifests.Hub)
@@ -82,7 +127,28 @@ func (m *management) render(ctx context.Context, t *topology.Topology, class *cl
 		}
 		*o = *converted
 	}
-	return r, append(slices.Compact(refusals), validateControlPlane(ctx, r.controlPlane)...)
+	return slices.Compact(refusals)
+}
+
+// gates lists the feature gates that are off by default, and that the objects need.
+func (r rendered) gates() (gates []string) {
+	has := func(o *unstructured.Unstructured, path ...string) any {
+		value, _, _ := unstructured.NestedFieldNoCopy(o.Object, path...)
+		return value
+	}
+	ignition := has(r.controlPlane, "spec", "kubeadmConfigSpec", "format") == "ignition"
+	taints := has(r.controlPlane, "spec", "machineTemplate", "spec", "taints") != nil
+	for _, w := range r.workers {
+		ignition = ignition || w.BootstrapTemplate.GetKind() == "KubeadmConfigTemplate" && has(w.BootstrapTemplate, "spec", "template", "spec", "format") == "ignition"
+		taints = taints || len(w.Object.Spec.Template.Spec.Taints) > 0
+	}
+	if ignition {
+		gates = append(gates, string(feature.KubeadmBootstrapFormatIgnition))
+	}
+	if taints {
+		gates = append(gates, string(feature.MachineTaintPropagation))
+	}
+	return gates
 }
 
 // validateControlPlane runs the webhook that would otherwise stall the topology, as on an even number of replicas.
@@ -109,38 +175,6 @@ func (r rendered) objects() []*unstructured.Unstructured {
 		objects = append(objects, r.workers[name].InfrastructureMachineTemplate, r.workers[name].BootstrapTemplate)
 	}
 	return slices.DeleteFunc(objects, func(o *unstructured.Unstructured) bool { return o == nil })
-}
-
-func replaceText(value any, replacer *strings.Replacer) any {
-	switch value := value.(type) {
-	case string:
-		return replacer.Replace(value)
-	case map[string]any:
-		for key, child := range value {
-			value[key] = replaceText(child, replacer)
-		}
-	case []any:
-		for i, child := range value {
-			value[i] = replaceText(child, replacer)
-		}
-	}
-	return value
-}
-
-func withoutRandomNames(class *clusterv1.ClusterClass) *clusterv1.ClusterClass {
-	fix := func(template *string, byDefault string) {
-		*template = strings.ReplaceAll(cmp.Or(*template, "{{ .cluster.name }}-"+byDefault+placeholder), ".random", strconv.Quote(placeholder))
-	}
-	class = &clusterv1.ClusterClass{ObjectMeta: class.ObjectMeta, Spec: *class.Spec.DeepCopy(), Status: class.Status}
-	fix(&class.Spec.Infrastructure.Naming.Template, "")
-	fix(&class.Spec.ControlPlane.Naming.Template, "")
-	for i := range class.Spec.Workers.MachineDeployments {
-		fix(&class.Spec.Workers.MachineDeployments[i].Naming.Template, "{{ .machineDeployment.topologyName }}-")
-	}
-	for i := range class.Spec.Workers.MachinePools {
-		fix(&class.Spec.Workers.MachinePools[i].Naming.Template, "{{ .machinePool.topologyName }}-")
-	}
-	return class
 }
 
 // blueprint gathers what the topology controller would fetch. Cluster API keeps that step to itself.

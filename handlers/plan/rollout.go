@@ -21,7 +21,7 @@ func (c *clusterPlan) noteRollout(old *outcome) {
 	declared, byPool, all := entries.ByName(t.Entries()), map[string][]string{}, sets.New[string]()
 	for _, change := range c.Changes {
 		e := declared[change.Name]
-		if change.Action == "replaced" && change.Disruptive && entries.Pool(e) != "" && !t.OwnOnDelete(e) {
+		if change.Action == replaced && change.Disruptive && entries.Pool(e) != "" && !t.OwnOnDelete(e) {
 			byPool[entries.Pool(e)] = append(byPool[entries.Pool(e)], t.Domain(e))
 			all.Insert(t.Domain(e))
 		}

@@ -5,16 +5,14 @@ import (
 	"slices"
 	"strings"
 
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 
 	"github.com/capi-faultline/faultline/internal/kube"
-	"github.com/capi-faultline/faultline/internal/topology"
 	"github.com/capi-faultline/faultline/pkg/inventory"
 )
 
@@ -32,6 +30,8 @@ type server struct {
 	clusters     []clusterv1.Cluster
 	live         inventory.Inventory
 	controlPlane *unstructured.Unstructured
+	// remote, unless nil, has the real CRDs, control planes and providers' objects.
+	remote *remote
 }
 
 func newFake(objects ...client.Object) client.Client {
@@ -41,14 +41,27 @@ func newFake(objects ...client.Object) client.Client {
 func (s server) Get(ctx context.Context, key client.ObjectKey, into client.Object, options ...client.GetOption) error {
 	switch into := into.(type) {
 	case *metav1.PartialObjectMetadata:
-		into.Labels = contracts
+		if into.Labels = contracts; s.remote != nil {
+			if crd, err := s.remote.crd(ctx, key.Name); err == nil {
+				into.Labels = crd.Labels
+			}
+		}
 		return nil
+	case *apiextensionsv1.CustomResourceDefinition:
+		if s.remote != nil {
+			crd, err := s.remote.crd(ctx, key.Name)
+			*into = *crd
+			return err
+		}
 	case *clusterv1.ClusterClass:
 		if class := s.classes[key]; class != nil {
 			*into = *class // nobody changes a ClusterClass that it has read here
 			return nil
 		}
 	case *unstructured.Unstructured:
+		if s.remote != nil {
+			return s.remote.client.Get(ctx, key, into, options...)
+		}
 		if s.controlPlane != nil {
 			s.controlPlane.DeepCopyInto(into)
 			return nil
@@ -72,35 +85,4 @@ func (s server) List(_ context.Context, into client.ObjectList, options ...clien
 		into.Items = slices.Clone(s.clusters)
 	}
 	return nil
-}
-
-// maxImagined bounds the memory of a plan. Kubernetes itself takes 5,000 nodes.
-const maxImagined = 20000
-
-// imagine returns the Machines that a Cluster is sure to have once it has settled.
-func imagine(t *topology.Topology) inventory.Inventory {
-	var live inventory.Inventory
-	available := clusterv1.MachineStatus{Conditions: []metav1.Condition{{Type: clusterv1.MachineAvailableCondition, Status: metav1.ConditionTrue}}}
-	add := func(n int32, object metav1.ObjectMeta, domain string) {
-		for range min(n, int32(maxImagined-len(live.Machines))) {
-			live.Machines = append(live.Machines, clusterv1.Machine{ObjectMeta: object, Spec: clusterv1.MachineSpec{FailureDomain: domain}, Status: available})
-		}
-	}
-	for _, domain := range t.Layout.ControlPlane {
-		if t.Layout.ControlPlaneMachine.Empty() {
-			break // a hosted control plane's replicas are Pods
-		}
-		add(ptr.Deref(t.Cluster.Spec.Topology.ControlPlane.Replicas, 0)/int32(len(t.Layout.ControlPlane)),
-			metav1.ObjectMeta{Labels: map[string]string{clusterv1.MachineControlPlaneLabel: ""}}, domain)
-	}
-	for _, e := range t.Cluster.Spec.Topology.Workers.MachineDeployments {
-		least := t.Size(e).Bounds.Min
-		md := clusterv1.MachineDeployment{ObjectMeta: metav1.ObjectMeta{
-			Labels: labels.Merge(e.Metadata.Labels, labels.Set{clusterv1.ClusterTopologyMachineDeploymentNameLabel: e.Name}), Annotations: e.Metadata.Annotations,
-		}}
-		md.Spec.Replicas, md.Spec.Template.Spec.FailureDomain = &least, t.Domain(e)
-		live.Deployments = append(live.Deployments, md)
-		add(least, md.ObjectMeta, t.Domain(e))
-	}
-	return live
 }

@@ -155,6 +155,15 @@ func (s Situation) surplus(leaving *clusterv1.Machine) *clusterv1.Machine {
 // Moves is the fewest replacements that end in balance.
 func (s Situation) Moves() int { return s.layout().moves() }
 
+// Leaving names the members that those replacements take, in their order.
+func (s Situation) Leaving() (names []string) {
+	for len(s.layout().misplaced()) > 0 {
+		m := s.next()
+		names, s.Members = append(names, m.Name), s.layout().successor(m).members
+	}
+	return names
+}
+
 // Urgent reports whether a member is in an evacuated domain.
 func (s Situation) Urgent() bool { return slices.ContainsFunc(s.Members, s.isEvacuated) }
 

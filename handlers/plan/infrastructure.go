@@ -1,0 +1,71 @@
+package plan
+
+import (
+	"encoding/json"
+	"reflect"
+	"slices"
+	"strings"
+
+	"gomodules.xyz/jsonpatch/v2"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	runtimehooksv1 "sigs.k8s.io/cluster-api/api/runtime/hooks/v1alpha1"
+)
+
+// infrastructureCluster is the kind of its change.
+const infrastructureCluster = "InfrastructureCluster"
+
+// exchange is faultline's part in the infrastructure cluster.
+type exchange struct {
+	// asked is its spec before faultline's patch, as template JSON.
+	asked map[string]any
+	// written are the fields that the patch writes.
+	written []string
+}
+
+func infrastructureExchange(req *runtimehooksv1.GeneratePatchesRequest, resp *runtimehooksv1.GeneratePatchesResponse) (e exchange) {
+	i := slices.IndexFunc(req.Items, func(item runtimehooksv1.GeneratePatchesRequestItem) bool {
+		return item.HolderReference.Kind == clusterv1.ClusterKind && item.HolderReference.FieldPath == "spec.infrastructureRef"
+	})
+	if i < 0 {
+		return e
+	}
+	var template map[string]any
+	_ = utiljson.Unmarshal(req.Items[i].Object.Raw, &template) // the hook has read it
+	e.asked, _, _ = unstructured.NestedMap(template, "spec", "template", "spec")
+	for _, item := range resp.Items {
+		var ops []jsonpatch.Operation
+		if item.UID != req.Items[i].UID || json.Unmarshal(item.Patch, &ops) != nil {
+			continue
+		}
+		for _, op := range ops {
+			e.written = append(e.written, strings.ReplaceAll(strings.TrimPrefix(op.Path, "/spec/template/"), "/", "."))
+		}
+	}
+	return e
+}
+
+// compareInfrastructure adds the infrastructure cluster's change. faultline knows what its own patch does to machines, but
+// only the provider knows what any other change does.
+func (c *clusterPlan) compareInfrastructure(old *outcome) {
+	was, is := old.rendered, c.outcome.rendered
+	specOf := func(r rendered) map[string]any {
+		spec, _, _ := unstructured.NestedMap(r.infrastructure.Object, "spec")
+		return spec
+	}
+	fields := differences(nil, "spec.", specOf(was), specOf(is))
+	if len(fields) == 0 {
+		return
+	}
+	kind, written := is.infrastructure.GetKind(), slices.Concat(was.exchange.written, is.exchange.written)
+	c.Changes = append(c.Changes, change{Kind: infrastructureCluster, Name: kind, Action: changed, Causes: fields})
+	others := slices.ContainsFunc(fields, func(path string) bool {
+		return !slices.ContainsFunc(written, func(ours string) bool {
+			return strings.HasPrefix(path+".", ours+".") || strings.HasPrefix(ours, path+".")
+		})
+	})
+	if others || was.exchange.asked != nil && is.exchange.asked != nil && !reflect.DeepEqual(was.exchange.asked, is.exchange.asked) {
+		c.incomplete("the %s changes, and only its provider knows what that does to machines", kind)
+	}
+}

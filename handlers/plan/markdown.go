@@ -1,0 +1,84 @@
+package plan
+
+import (
+	"fmt"
+	"html"
+	"regexp"
+	"strings"
+
+	"github.com/capi-faultline/faultline/internal/words"
+)
+
+const (
+	// maxComment is below GitHub's 65,536 characters, with room for what a job adds.
+	maxComment = 60000
+	// maxBlock keeps one long section from crowding out the others.
+	maxBlock = 20000
+)
+
+// markdown words a comment on a pull request. Users' text stands only in code, where it can neither format nor mention anyone.
+func (p *Plan) markdown() string {
+	var out strings.Builder
+	out.WriteString("### faultline plan\n\n")
+	if totals := p.totalsLine(); totals != "" {
+		out.WriteString("**" + totals + "**\n\n")
+	}
+	out.WriteString(p.verdict() + "\n")
+	if problems := p.problems(); problems != "" {
+		out.WriteString("\n" + fenced(problems))
+	}
+	sections := p.sections()
+	for i, section := range sections {
+		if out.Len()+len(section) > maxComment {
+			fmt.Fprintf(&out, "\nThis comment has no room for %s; `faultline plan` without `-o markdown` prints all.\n", words.Count(len(sections)-i, "more section"))
+			break
+		}
+		out.WriteString(section)
+	}
+	return out.String()
+}
+
+func (p *Plan) sections() (sections []string) {
+	if !p.compared {
+		for _, c := range p.clusters {
+			sections = append(sections, folded("Cluster "+c.title(), "", c.text()))
+		}
+		return sections
+	}
+	var changed, others summary
+	for _, c := range p.clusters {
+		if c.Changed {
+			changed = append(changed, c)
+		} else {
+			others = append(others, c)
+		}
+	}
+	for _, s := range summarize(changed) {
+		var totals tally
+		for _, c := range s {
+			totals = totals.plus(c.Totals)
+		}
+		sections = append(sections, folded(s.heading(), totals.brief(), s.body()))
+	}
+	if notes := others.notes(); notes != "" {
+		sections = append(sections, folded(words.Count(len(others), "unchanged Cluster"), "notes", notes))
+	}
+	return sections
+}
+
+func folded(heading, gist, body string) string {
+	if gist != "" {
+		gist = ": " + gist
+	}
+	return fmt.Sprintf("\n<details><summary><code>%s</code>%s</summary>\n\n%s\n</details>\n", html.EscapeString(heading), gist, fenced(body))
+}
+
+var backticks = regexp.MustCompile("(?m)^ *`{3,}")
+
+// fenced makes a code block that no line of the text can close.
+func fenced(text string) string {
+	if text = strings.TrimLeft(text, "\n"); len(text) > maxBlock {
+		text = strings.ToValidUTF8(text[:maxBlock], "") + "\n… and more, which -o table prints\n"
+	}
+	return "```text\n" + backticks.ReplaceAllString(text, "    $0") + "```\n"
+}

@@ -1,0 +1,72 @@
+package plan
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	"github.com/capi-faultline/faultline/internal/manifests"
+	"github.com/capi-faultline/faultline/internal/status"
+	"github.com/capi-faultline/faultline/internal/topology"
+)
+
+// note adds a warning, unless the plan has it already.
+func (c *clusterPlan) note(reason, format string, args ...any) {
+	if n := (status.Note{Reason: reason, Warning: true, Message: fmt.Sprintf(format, args...)}); !slices.Contains(c.Notes, n) {
+		c.Notes = append(c.Notes, n)
+	}
+}
+
+// inform adds a note that asks for no change to the files.
+func (c *clusterPlan) inform(reason, format string, args ...any) {
+	c.Notes = append(c.Notes, status.Note{Reason: reason, Message: fmt.Sprintf(format, args...)})
+}
+
+const incompletePrefix = "the plan is incomplete: "
+
+func (c *clusterPlan) incomplete(format string, args ...any) {
+	c.Incomplete = true
+	c.note("Incomplete", incompletePrefix+format, args...)
+}
+
+// kindOf is the word that a note's line starts with.
+func kindOf(n status.Note) string {
+	if !n.Warning && !n.Moving {
+		return "Note"
+	}
+	return n.Kind()
+}
+
+// noteAdmission tells what the webhooks have said.
+func (c *clusterPlan) noteAdmission() {
+	now := c.outcome
+	for _, p := range now.moves {
+		c.Notes = append(c.Notes, status.MoveNote(p))
+	}
+	c.Notes = slices.Concat(c.Notes, status.Warned(manifests.Unexpanded(c.source)), status.Warned(now.warnings))
+	for _, domain := range now.emptied {
+		c.note("DependsOnLive", "removing the domain %s is refused until it is empty; unless that has been done, first run %s, which makes the moves that are shown",
+			domain, (&topology.Topology{Cluster: c.source.Object}).EvacuateCommand(domain, "--wait"))
+	}
+	if now.destructive {
+		c.inform("DependsOnLive", "the rules about changes depend on live Machines: these were taken to be where the earlier files put them, with each autoscaled "+
+			"pool at its minimum; --live reads the real ones")
+	}
+}
+
+// noteUnseen tells of the changes whose effect the files do not settle.
+func (c *clusterPlan) noteUnseen(old *outcome, earlier *clusterv1.Cluster) {
+	named := func(list []clusterv1.ClusterVariable, name string) int {
+		return slices.IndexFunc(list, func(v clusterv1.ClusterVariable) bool { return v.Name == name })
+	}
+	stored := old.topology().Cluster.Spec.Topology.Variables
+	for _, v := range c.outcome.topology().Cluster.Spec.Topology.Variables {
+		i := named(stored, v.Name)
+		if i >= 0 && !bytes.Equal(stored[i].Value.Raw, v.Value.Raw) && named(c.source.Object.Spec.Topology.Variables, v.Name) < 0 &&
+			(c.dumped || named(earlier.Spec.Topology.Variables, v.Name) < 0) {
+			c.note("DependsOnLive", "the variable %s is planned with its present default; a server-side apply keeps the one that the Cluster has stored", v.Name)
+		}
+	}
+}

@@ -1,0 +1,107 @@
+package plan
+
+import (
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/ptr"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/topology"
+	"github.com/capi-faultline/faultline/pkg/api"
+	"github.com/capi-faultline/faultline/pkg/classes"
+	"github.com/capi-faultline/faultline/pkg/inventory"
+)
+
+// start is what a manifest is applied to. The zero value is for a new Cluster.
+type start struct {
+	// stored is nil for a Cluster that is planned as a new one.
+	stored       *clusterv1.Cluster
+	class        *clusterv1.ClusterClass
+	live         inventory.Inventory
+	controlPlane *unstructured.Unstructured
+	// real says that live is a management cluster's. Otherwise it is imagined.
+	real bool
+	// unannotated, unless nil, is the stored Cluster as read from a manifest, which does not show an evacuation.
+	unannotated *topology.Topology
+}
+
+// start returns an outcome as the state that another manifest is applied to.
+func (o *outcome) start() start {
+	t := o.topology()
+	s := start{stored: t.Cluster.DeepCopy(), class: t.ClusterClass, live: imagine(t, inventory.Inventory{}), controlPlane: running(o.rendered.controlPlane)}
+	s.stored.Spec.ControlPlaneRef = o.rendered.controlPlaneRef
+	return s
+}
+
+// running returns a control plane with the status of one that has come up.
+func running(controlPlane *unstructured.Unstructured) *unstructured.Unstructured {
+	controlPlane = controlPlane.DeepCopy()
+	version, _, _ := unstructured.NestedString(controlPlane.Object, "spec", "version")
+	controlPlane.Object["status"] = map[string]any{"version": version}
+	return controlPlane
+}
+
+// evacuated takes out of the domains that an edit removes the Machines that an evacuation would have, and names those domains.
+func (s start) evacuated(cluster *clusterv1.Cluster, class *clusterv1.ClusterClass) (live inventory.Inventory, domains []string) {
+	if s.unannotated == nil {
+		return s.live, nil
+	}
+	next, _ := topology.Read(cluster, class)
+	if next == nil || !classes.UsesFaultline(class) {
+		return s.live, nil
+	}
+	was, emptied := s.unannotated.Layout, sets.New[string]()
+	live = inventory.Inventory{Deployments: s.live.Deployments, Machines: slices.DeleteFunc(slices.Clone(s.live.Machines), func(m clusterv1.Machine) bool {
+		domain, p := m.Spec.FailureDomain, was.Pool(m.Labels[api.PoolLabel])
+		leaves := inventory.IsControlPlane(&m) || p != nil && p.ReplicasPerDomain == nil && len(was.PoolDomains(p)) > 1
+		if leaves = leaves && was.Domain(domain) != nil && next.Layout.Domain(domain) == nil; leaves {
+			emptied.Insert(domain)
+		}
+		return leaves
+	})}
+	return live, slices.DeleteFunc(sets.List(emptied), func(domain string) bool { return live.In(domain) > 0 })
+}
+
+// maxImagined bounds the memory of a plan. Kubernetes itself takes 5,000 nodes.
+const maxImagined = 20000
+
+// imagine returns the Machines that a Cluster is sure to have once it has settled. An entry without
+// replicas keeps those that it had earlier, as far as its bounds allow.
+func imagine(t *topology.Topology, earlier inventory.Inventory) inventory.Inventory {
+	var live inventory.Inventory
+	available := clusterv1.MachineStatus{Conditions: []metav1.Condition{{Type: clusterv1.MachineAvailableCondition, Status: metav1.ConditionTrue}}}
+	add := func(n int32, object metav1.ObjectMeta, domain string) {
+		for range min(n, int32(maxImagined-len(live.Machines))) {
+			live.Machines = append(live.Machines, clusterv1.Machine{ObjectMeta: object, Spec: clusterv1.MachineSpec{FailureDomain: domain}, Status: available})
+		}
+	}
+	for _, domain := range t.Layout.ControlPlane {
+		if t.Layout.ControlPlaneMachine.Empty() {
+			break // a hosted control plane's replicas are Pods
+		}
+		add(ptr.Deref(t.Cluster.Spec.Topology.ControlPlane.Replicas, 0)/int32(len(t.Layout.ControlPlane)),
+			metav1.ObjectMeta{Labels: map[string]string{clusterv1.MachineControlPlaneLabel: ""}}, domain)
+	}
+	had := earlier.ByEntry()
+	for _, e := range t.Entries() {
+		size := t.Size(e)
+		replicas := size.Bounds.Min
+		if md := had[e.Name]; md != nil {
+			if replicas = ptr.Deref(md.Spec.Replicas, 0); size.Sizing != entries.Unsized {
+				replicas = size.Bounds.Clamp(replicas)
+			}
+		}
+		md := clusterv1.MachineDeployment{ObjectMeta: metav1.ObjectMeta{
+			Labels: labels.Merge(e.Metadata.Labels, labels.Set{clusterv1.ClusterTopologyMachineDeploymentNameLabel: e.Name}), Annotations: e.Metadata.Annotations,
+		}}
+		md.Spec.Replicas, md.Spec.Template.Spec.FailureDomain = &replicas, t.Domain(e)
+		live.Deployments = append(live.Deployments, md)
+		add(replicas, md.ObjectMeta, t.Domain(e))
+	}
+	return live
+}
