@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -19,6 +20,8 @@ type exitCode int
 func (c exitCode) Error() string { return fmt.Sprint("exit status ", int(c)) }
 
 func main() {
+	// Go's own code for a crash is 2, which plan gives another meaning. This way a crash ends with a signal.
+	debug.SetTraceback("crash")
 	err := newRoot().ExecuteContext(signals.SetupSignalHandler())
 	if code := exitCode(0); errors.As(err, &code) {
 		os.Exit(int(code))
@@ -38,6 +41,6 @@ func newRoot() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(newServe(), newPlan(), newStatus(), newEvacuate(), newRollout(), newExport(), newVersion())
+	root.AddCommand(newServe(), newPlan(), newStatus(), newEvacuate(), newRollout(), newExport(), newExplain(), newSchema(), newVersion())
 	return root
 }
