@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -104,10 +105,16 @@ func (s start) prepare(manifest *clusterv1.Cluster) *clusterv1.Cluster {
 	if s.real {
 		cluster = seen(manifest)
 	}
-	if s.stored != nil {
+	if s.stored != nil && (!s.real || !appliedRefs(s.stored)) {
 		cluster.Spec.ControlPlaneRef, cluster.Spec.InfrastructureRef = s.stored.Spec.ControlPlaneRef, s.stored.Spec.InfrastructureRef
 	}
 	return cluster
+}
+
+// appliedRefs reports whether kubectl has recorded the references that Cluster API fills in. It then removes them
+// with the first manifest that lacks them, which Cluster API refuses.
+func appliedRefs(stored *clusterv1.Cluster) bool {
+	return strings.Contains(stored.Annotations[corev1.LastAppliedConfigAnnotation], `"controlPlaneRef"`)
 }
 
 // seen copies a stored Cluster as one that Cluster API has caught up with, so that nothing waits for that.

@@ -60,7 +60,6 @@ func (c *clusterPlan) eject() *clusterv1.Cluster {
 		}
 	}
 	cluster := withoutState(c.outcome.admitted.DeepCopy())
-	cluster.Spec.InfrastructureRef, cluster.Spec.ControlPlaneRef = c.source.Object.Spec.InfrastructureRef, c.source.Object.Spec.ControlPlaneRef
 	t := &cluster.Spec.Topology
 	if !classes.UsesFaultline(c.outcome.topology().ClusterClass) {
 		return cluster

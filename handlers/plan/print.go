@@ -53,10 +53,10 @@ func (p *Plan) Print(out, problems io.Writer, format string) error {
 		switch {
 		case len(refusals) > 0:
 		case format == "adopt" && c.adopted != nil:
-			objects = append(objects, c.adopted)
+			objects = append(objects, c.rewritten(c.adopted))
 		case c.outcome == nil:
 		case format == "eject":
-			objects = append(objects, c.eject())
+			objects = append(objects, c.rewritten(c.eject()))
 		default:
 			objects = append(objects, c.objects(printed)...)
 		}
@@ -68,6 +68,16 @@ func (p *Plan) Print(out, problems io.Writer, format string) error {
 		err = cmp.Or(err, separator, encode.To(out, "yaml", o))
 	}
 	return err
+}
+
+// rewritten gives a manifest the references to its control plane and its infrastructure only if its user's has them.
+func (c *clusterPlan) rewritten(manifest *clusterv1.Cluster) *clusterv1.Cluster {
+	manifest, source := manifest.DeepCopy(), c.source.Object
+	if source.UID != "" && source.Spec.Topology.IsDefined() && !appliedRefs(source) {
+		source = &clusterv1.Cluster{}
+	}
+	manifest.Spec.InfrastructureRef, manifest.Spec.ControlPlaneRef = source.Spec.InfrastructureRef, source.Spec.ControlPlaneRef
+	return manifest
 }
 
 // objects lists the Cluster, its derived ClusterClass unless that has been printed, and what is rendered.
