@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/capi-faultline/faultline/internal/answersize"
 	"github.com/capi-faultline/faultline/internal/controlplane"
 	"github.com/capi-faultline/faultline/internal/refusal"
 	"github.com/capi-faultline/faultline/pkg/placement"
@@ -33,7 +34,7 @@ func Check(l *placement.Layout) (warnings []string, errs field.ErrorList) {
 	if immobile := Limits(l).Immobile; immobile != "" && !hosted && slices.ContainsFunc(l.Offered(), l.IsEvacuated) {
 		warnings = append(warnings, "the control plane does not follow the evacuation: "+immobile)
 	}
-	return slices.Concat(warnings, warnBlindControlPlane(l)), slices.Concat(errs, l.Check(), checkBootstrap(l), checkNutanixBlocks(l))
+	return slices.Concat(warnings, warnBlindControlPlane(l)), slices.Concat(errs, l.Check(), checkBootstrap(l), checkNutanixBlocks(l), answersize.Check(l))
 }
 
 // Limits says what keeps the control plane from following its domains.
@@ -92,12 +93,19 @@ func Validate(templates []Template, l *placement.Layout, domains map[string]stri
 		}
 		controlPlanePlaced = controlPlanePlaced || (p.placesControlPlane != nil && p.placesControlPlane(cluster))
 	}
+	type check struct {
+		template identity
+		placed   bool
+	}
+	passed := map[check]bool{}
 	for _, t := range templates {
-		switch t.Role {
-		case ControlPlaneMachine:
-			errs = append(errs, p.validate(t, controlPlanePlaced)...)
-		case WorkerMachine:
-			errs = append(errs, p.validate(t, domains[t.Worker] != "")...)
+		key := check{t.identity(), controlPlanePlaced}
+		if t.Role == WorkerMachine {
+			key.placed = domains[t.Worker] != ""
+		}
+		if (t.Role == ControlPlaneMachine || t.Role == WorkerMachine) && !passed[key] {
+			problems := p.validate(t, key.placed)
+			errs, passed[key] = append(errs, problems...), len(problems) == 0
 		}
 	}
 	return errs

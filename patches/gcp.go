@@ -27,7 +27,7 @@ func checkGCP(l *placement.Layout) (warnings []string, errs field.ErrorList) {
 	for _, w := range l.Workers {
 		if w.Domain == "" && len(l.ControlPlane) > 0 {
 			errs = append(errs, refusal.Unsupported.Required(placement.WorkerPath(w.Name).Child("failureDomain"),
-				"GCP's provider loses a machine with no domain when the control plane's first zone changes; give these a domain, "+
+				"GCP's provider loses a machine with no domain when the control plane's first zone changes; give this MachineDeployment a failureDomain, "+
 					"and while any such machine exists say controlPlane: false on every domain"))
 		}
 	}

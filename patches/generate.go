@@ -3,6 +3,7 @@ package patches
 import (
 	"cmp"
 	"encoding/json"
+	"maps"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime"
@@ -22,6 +23,15 @@ type Generator struct {
 	provider provider
 	workers  map[workerTemplate][]byte
 	fields   map[*api.FailureDomain][]string
+	byBytes  map[workerBytes][]byte
+}
+
+// workerBytes finds a patch without reading the template again.
+type workerBytes struct {
+	template identity
+	role     Role
+	domain   *api.FailureDomain
+	overlaid bool
 }
 
 // workerTemplate is all that the patch of a worker's template depends on.
@@ -34,7 +44,7 @@ type workerTemplate struct {
 
 // NewGenerator returns a Generator for a layout.
 func NewGenerator(l *placement.Layout) *Generator {
-	return &Generator{layout: l, provider: providers[l.Infrastructure], workers: map[workerTemplate][]byte{}, fields: map[*api.FailureDomain][]string{}}
+	return &Generator{layout: l, provider: providers[l.Infrastructure], workers: map[workerTemplate][]byte{}, fields: map[*api.FailureDomain][]string{}, byBytes: map[workerBytes][]byte{}}
 }
 
 // Patch returns the JSON patch for one template, or nil if nothing changes.
@@ -47,18 +57,18 @@ func (g *Generator) Patch(t Template, domain string) ([]byte, field.ErrorList) {
 		patch, errs := patchOf(t, func(d document) { refused = p.cluster(d, l) })
 		return patch, append(errs, refused...)
 	case t.Role == ControlPlane && len(l.Class.ControlPlaneSpec) > 0:
-		return patchOf(t, func(d document) { provider{}.overlay(d, l.Class.ControlPlaneSpec) })
+		return patchOf(t.excerpt(slices.Collect(maps.Keys(l.Class.ControlPlaneSpec))), func(d document) { provider{}.overlay(d, l.Class.ControlPlaneSpec) })
 	case t.Role == ControlPlaneMachine && len(l.Class.MachineSpec) > 0:
 		return patchOf(t, func(d document) { p.overlay(d, l.Class.MachineSpec) })
 	case t.Role == WorkerMachine && declared != nil && (p.worker != nil || len(declared.MachineSpec) > 0):
 		overlaid := len(declared.MachineSpec) > 0 && takesMachineSpec(l, t.Worker)
-		return g.patchWorker(t.excerpt(g.machineFields(declared)), declared, overlaid, func(d document) field.ErrorList {
+		return g.patchWorker(t, g.machineFields(declared), declared, overlaid, func(d document) field.ErrorList {
 			p.placeWorker(d, *declared, overlaid)
 			return nil
 		})
 	case t.Role == WorkerBootstrap && declared != nil && len(declared.NodeLabels) > 0:
 		if b, known := bootstrappers[t.GroupKind()]; known {
-			return g.patchWorker(t.excerpt([]string{b.field}), declared, false, func(d document) field.ErrorList { return b.label(d, declared.NodeLabels) })
+			return g.patchWorker(t, []string{b.field}, declared, false, func(d document) field.ErrorList { return b.label(d, declared.NodeLabels) })
 		}
 	}
 	return nil, nil
@@ -86,17 +96,24 @@ func (p provider) placeWorker(d document, domain api.FailureDomain, overlaid boo
 	}
 }
 
-func (g *Generator) patchWorker(t Template, domain *api.FailureDomain, overlaid bool, edit func(document) field.ErrorList) ([]byte, field.ErrorList) {
-	key := workerTemplate{t.GroupVersionKind, domain.Name, string(t.raw), overlaid}
-	if patch, known := g.workers[key]; known {
+// patchWorker works out each distinct patch once. edit may touch only the fields.
+func (g *Generator) patchWorker(t Template, fields []string, domain *api.FailureDomain, overlaid bool, edit func(document) field.ErrorList) ([]byte, field.ErrorList) {
+	whole := workerBytes{t.identity(), t.Role, domain, overlaid}
+	if patch, known := g.byBytes[whole]; known {
 		return patch, nil
 	}
-	var refused field.ErrorList
-	patch, errs := patchOf(t, func(d document) { refused = edit(d) })
-	if errs = append(errs, refused...); len(errs) == 0 {
-		g.workers[key] = patch // a refusal names its worker, so each gets its own
+	t = t.excerpt(fields)
+	key := workerTemplate{t.GroupVersionKind, domain.Name, string(t.raw), overlaid}
+	patch, known := g.workers[key]
+	if !known {
+		var errs, refused field.ErrorList
+		patch, errs = patchOf(t, func(d document) { refused = edit(d) })
+		if errs = append(errs, refused...); len(errs) > 0 {
+			return patch, errs // a refusal names its worker, so each gets its own
+		}
 	}
-	return patch, errs
+	g.workers[key], g.byBytes[whole] = patch, patch
+	return patch, nil
 }
 
 func patchOf(t Template, edit func(document)) ([]byte, field.ErrorList) {

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/valyala/fastjson"
-	"gomodules.xyz/jsonpatch/v2"
 )
 
 // object is a JSON object. Its numbers are json.Number, so that large integers keep every digit.
@@ -85,11 +84,18 @@ func native(value *fastjson.Value) any {
 	}
 }
 
+// operation has the bytes of jsonpatch.Operation, which encodes each value twice.
+type operation struct {
+	Op    string `json:"op"`
+	Path  string `json:"path"`
+	Value *any   `json:"value,omitempty"`
+}
+
 var pointerEscaper = strings.NewReplacer("~", "~0", "/", "~1")
 
 // diff appends the operations that turn before into after. jsonpatch.CreatePatch is not used because
 // it rounds large integers and emits operations in map order.
-func diff(ops []jsonpatch.Operation, pointer string, before, after object) []jsonpatch.Operation {
+func diff(ops []operation, pointer string, before, after object) []operation {
 	keys := make([]string, 0, len(before)+len(after))
 	keys = slices.AppendSeq(slices.AppendSeq(keys, maps.Keys(before)), maps.Keys(after))
 	slices.Sort(keys)
@@ -100,11 +106,11 @@ func diff(ops []jsonpatch.Operation, pointer string, before, after object) []jso
 		newObject, isObject := value.(object)
 		switch at := pointer + "/" + pointerEscaper.Replace(key); {
 		case !has:
-			ops = append(ops, jsonpatch.NewOperation("remove", at, nil))
+			ops = append(ops, operation{Op: "remove", Path: at})
 		case wasObject && isObject:
 			ops = diff(ops, at, oldObject, newObject)
 		case !had || !reflect.DeepEqual(old, value):
-			ops = append(ops, jsonpatch.NewOperation("add", at, value))
+			ops = append(ops, operation{Op: "add", Path: at, Value: &value})
 		}
 	}
 	return ops

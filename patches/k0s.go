@@ -15,7 +15,7 @@ var k0s = bootstrapper{
 		for _, arg := range args {
 			if text, _ := arg.(string); strings.Contains(text, "--"+nodeLabelsArg) {
 				return field.ErrorList{refusal.Unsupported.Forbidden(d.specPath().Child("args"),
-					"k0s drops every --labels if the kubelet has its own --%s, so the domain's nodeLabels would be lost; give those with --labels= instead", nodeLabelsArg)}
+					"k0s drops every --labels if the kubelet has its own --%s, so the domain's nodeLabels would be lost; move the template's own labels to --labels=", nodeLabelsArg)}
 			}
 		}
 		appendFlag(d, "labels", labels, "args")

@@ -54,7 +54,7 @@ type provider struct {
 	// instead is what the user can do where there is no cluster function.
 	instead string
 	// lagging says why status.failureDomains may not follow the template, and what the user can do.
-	// Admission says it when a domain is declared for the control plane, and status while the two differ.
+	// Admission says it when a domain is declared for the control plane, and status while one is not offered yet.
 	lagging string
 	quirks  controlplane.Quirks
 	// machines are its machine templates, by kind.

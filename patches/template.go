@@ -44,6 +44,19 @@ func NewTemplate(role Role, worker string, raw []byte) (Template, error) {
 	return Template{Role: role, GroupVersionKind: gvk, Worker: worker, raw: raw}, nil
 }
 
+// identity is the same for templates that share their bytes, as a request's equal ones do.
+type identity struct {
+	first *byte
+	size  int
+}
+
+func (t Template) identity() identity {
+	if len(t.raw) == 0 {
+		return identity{}
+	}
+	return identity{&t.raw[0], len(t.raw)}
+}
+
 // specPath names the template's spec.template.spec by the part of the topology that it renders.
 func (t Template) specPath() *field.Path {
 	path := field.NewPath("infrastructure")

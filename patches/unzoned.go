@@ -18,6 +18,6 @@ func unzoned(kind string, m machine) provider {
 
 // These follow a Machine's domain, but offer the control plane all that they have.
 var (
-	oci       = provider{machines: map[string]machine{"OCIMachineTemplate": {}}, instead: `expect it in the provider's "1", "2" and "3"`}
-	harvester = provider{machines: map[string]machine{"HarvesterMachineTemplate": {}}, instead: "expect it in every zone that a Harvester host is labelled with"}
+	oci       = provider{machines: map[string]machine{"OCIMachineTemplate": {}}, instead: `allow for its Machines in any of the provider's "1", "2" and "3"`}
+	harvester = provider{machines: map[string]machine{"HarvesterMachineTemplate": {}}, instead: "allow for its Machines in any zone that a Harvester host is labelled with"}
 )

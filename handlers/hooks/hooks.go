@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/capi-faultline/faultline/handlers/internal/observe"
+	"github.com/capi-faultline/faultline/internal/answersize"
 	"github.com/capi-faultline/faultline/internal/refusal"
 	"github.com/capi-faultline/faultline/patches"
 	"github.com/capi-faultline/faultline/pkg/api"
@@ -30,6 +31,7 @@ type Handler struct {
 
 // Register adds the hooks to a server.
 func (h Handler) Register(s *server.Server) error {
+	s.Server = h.streaming(s.Server)
 	return errors.Join(
 		s.AddExtensionHandler(server.ExtensionHandler{Hook: runtimehooksv1.DiscoverVariables, Name: api.DiscoverVariablesHandler, HandlerFunc: h.DiscoverVariables}),
 		s.AddExtensionHandler(server.ExtensionHandler{Hook: runtimehooksv1.GeneratePatches, Name: api.GeneratePatchesHandler, HandlerFunc: h.GeneratePatches}),
@@ -62,19 +64,23 @@ func (h Handler) DiscoverVariables(ctx context.Context, req *runtimehooksv1.Disc
 func (h Handler) GeneratePatches(ctx context.Context, req *runtimehooksv1.GeneratePatchesRequest, resp *runtimehooksv1.GeneratePatchesResponse) {
 	answer(ctx, api.GeneratePatchesHandler, resp, func(call *observe.Call) field.ErrorList {
 		t, errs := h.read(call, req.Settings, req.Variables, req.Items)
-		if t == nil {
+		if t == nil || slices.Contains(refusal.Reasons(errs), string(refusal.AnswerTooLarge)) {
 			return errs
 		}
-		var items []runtimehooksv1.GeneratePatchesResponseItem
-		generator := patches.NewGenerator(t.layout)
+		items := make([]runtimehooksv1.GeneratePatchesResponseItem, 0, len(t.templates))
+		generator, size := patches.NewGenerator(t.layout), 0
 		for i, template := range t.templates {
 			patch, problems := generator.Patch(template, t.domains[template.Worker])
 			errs = append(errs, problems...)
-			if patch != nil {
-				items = append(items, runtimehooksv1.GeneratePatchesResponseItem{UID: req.Items[i].UID, PatchType: runtimehooksv1.JSONPatchType, Patch: patch})
+			if patch == nil {
+				continue
 			}
+			if size += answersize.OfItem(string(req.Items[i].UID), len(patch)); size > answersize.Max {
+				return append(errs, answersize.Refuse(t.layout))
+			}
+			items = append(items, runtimehooksv1.GeneratePatchesResponseItem{UID: req.Items[i].UID, PatchType: runtimehooksv1.JSONPatchType, Patch: patch})
 		}
-		if len(errs) == 0 {
+		if len(errs) == 0 && len(items) > 0 {
 			resp.Items = items
 		}
 		return errs

@@ -1,9 +1,11 @@
 package hooks
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/valyala/fastjson"
@@ -38,7 +40,7 @@ type topology struct {
 // read decodes a request and applies the rules that need only its variables. It returns no topology
 // if there is none to be made out.
 func (h Handler) read(call *observe.Call, settings map[string]string, variables []runtimehooksv1.Variable, items []item) (*topology, field.ErrorList) {
-	r := reader{workers: map[string]*placement.Worker{}}
+	r := reader{workers: make(map[string]*placement.Worker, len(items)/2), templates: map[*byte]patches.Template{}, picked: map[string]map[string]string{}}
 	builtin, err := r.variables(variables, &r.declaration.Variables)
 	if err != nil {
 		return nil, malformed(field.NewPath("variables").Key(runtimehooksv1.BuiltinsName), "it cannot be read")
@@ -49,7 +51,7 @@ func (h Handler) read(call *observe.Call, settings map[string]string, variables 
 
 	var errs field.ErrorList
 	r.declaration.Settings, errs = classes.Parse(settings, settingsPath)
-	t := &topology{templates: make([]patches.Template, len(items)), domains: map[string]string{}}
+	t := &topology{templates: make([]patches.Template, len(items)), domains: make(map[string]string, len(items)/2)}
 	for i, it := range items {
 		if t.templates[i], err = r.item(it); err != nil {
 			errs = append(errs, malformed(itemsPath.Index(i), err.Error())...)
@@ -62,6 +64,7 @@ func (h Handler) read(call *observe.Call, settings map[string]string, variables 
 		return nil, errs
 	}
 
+	t.layout.Workers = make([]placement.Worker, 0, len(r.workers))
 	for _, w := range r.workers {
 		if w.Domain = w.Annotations[api.DomainAnnotation]; w.Domain == "" && !w.Leaving() {
 			w.Domain, _ = r.declaration.DomainByVariable(w.Overrides)
@@ -82,7 +85,29 @@ func (h Handler) read(call *observe.Call, settings map[string]string, variables 
 type reader struct {
 	declaration placement.Declaration
 	workers     map[string]*placement.Worker
-	parser      fastjson.Parser
+	// templates holds those that have been read, by their first byte: equal ones share their bytes.
+	templates map[*byte]patches.Template
+	parser    fastjson.Parser
+	// builtin is the parser's last value, and parsed its text. A MachineDeployment's two items have the same.
+	builtin *fastjson.Value
+	parsed  []byte
+	picked  map[string]map[string]string
+	scratch []byte
+}
+
+func (r *reader) template(role patches.Role, worker string, raw []byte) (t patches.Template, err error) {
+	known := false
+	if len(raw) > 0 {
+		t, known = r.templates[&raw[0]]
+	}
+	if !known {
+		if t, err = patches.NewTemplate(role, worker, raw); err != nil {
+			return t, err
+		}
+		r.templates[&raw[0]] = t
+	}
+	t.Role, t.Worker = role, worker
+	return t, nil
 }
 
 func (r *reader) item(it item) (patches.Template, error) {
@@ -101,7 +126,7 @@ func (r *reader) item(it item) (patches.Template, error) {
 		worker = r.worker(builtin.Get("machineDeployment"), it.HolderReference.Name, overrides)
 		name = worker.Name
 	}
-	t, err := patches.NewTemplate(role, name, it.Object.Raw)
+	t, err := r.template(role, name, it.Object.Raw)
 	switch role {
 	case patches.InfrastructureCluster:
 		r.declaration.Infrastructure = t.GroupKind()
@@ -121,9 +146,14 @@ func (r *reader) item(it item) (patches.Template, error) {
 func (r *reader) variables(variables []runtimehooksv1.Variable, into *placement.Variables) (builtin *fastjson.Value, err error) {
 	for _, v := range variables {
 		into.Set(v.Name, v.Value.Raw)
-		if v.Name == runtimehooksv1.BuiltinsName {
-			builtin, err = r.parser.ParseBytes(v.Value.Raw)
+		if v.Name != runtimehooksv1.BuiltinsName {
+			continue
 		}
+		if r.builtin == nil || !bytes.Equal(r.parsed, v.Value.Raw) {
+			r.parsed = v.Value.Raw
+			r.builtin, err = r.parser.ParseBytes(r.parsed)
+		}
+		builtin = r.builtin
 	}
 	return builtin, err
 }
@@ -134,20 +164,31 @@ func (r *reader) worker(builtin *fastjson.Value, holder string, overrides placem
 		r.workers[name] = &placement.Worker{
 			Name:        name,
 			Overrides:   overrides,
-			Labels:      pick(builtin.Get("metadata", "labels"), api.PoolLabel, api.StorageGroupLabel),
-			Annotations: pick(builtin.Get("metadata", "annotations"), api.DomainAnnotation, api.DomainFromAnnotation, spread.MachineSpecAnnotation),
+			Labels:      r.pick(builtin.Get("metadata", "labels"), api.PoolLabel, api.StorageGroupLabel),
+			Annotations: r.pick(builtin.Get("metadata", "annotations"), api.DomainAnnotation, api.DomainFromAnnotation, spread.MachineSpecAnnotation),
 		}
 	}
 	return r.workers[name]
 }
 
-// pick copies the keys that an object has.
-func pick(object *fastjson.Value, keys ...string) map[string]string {
-	picked := map[string]string{}
+// pick copies the keys that an object has. Workers with the same values share the map.
+func (r *reader) pick(object *fastjson.Value, keys ...string) map[string]string {
+	r.scratch = r.scratch[:0]
 	for _, key := range keys {
-		if object.Exists(key) {
-			picked[key] = string(object.GetStringBytes(key))
+		if value := object.Get(key); value != nil {
+			r.scratch = strconv.AppendInt(append(r.scratch, key...), int64(len(value.GetStringBytes())), 10)
+			r.scratch = append(append(r.scratch, ':'), value.GetStringBytes()...)
 		}
+	}
+	picked := r.picked[string(r.scratch)]
+	if picked == nil {
+		picked = map[string]string{}
+		for _, key := range keys {
+			if object.Exists(key) {
+				picked[key] = string(object.GetStringBytes(key))
+			}
+		}
+		r.picked[string(r.scratch)] = picked
 	}
 	return picked
 }

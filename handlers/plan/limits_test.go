@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 )
 
 func repeat(n int, format string) string {
@@ -50,4 +51,12 @@ func TestWhatIsPastTheLimitsIsRefusedInBoundedMemory(t *testing.T) {
 		assert.True(t, strings.Contains(text, want), "%s: %.500s", want, text)
 		assert.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(200<<20), want)
 	}
+}
+
+func TestAdmissionRefusesAClusterWhosePatchesClusterAPIWouldNotRead(t *testing.T) {
+	class := edit(t, example(t, "dev/clusterclass.yaml"), "      settings:\n", "      settings:\n        domainMachineFields: userData\n")
+	cluster := withPlacement("failureDomains: [{name: a, machineSpec: {userData: " + strings.Repeat("x", 100_000) + "}}], workerPools: [" + repeat(200, "{name: p%d, class: worker, replicas: 1}") + "]")
+	p, _ := run(t, "table", []string{class, cluster})
+	require.Len(t, p.Refusals(), 1)
+	assert.Contains(t, p.Refusals()[0].Message, "the patches for the 200 MachineDeployments would exceed the 20 MiB")
 }

@@ -5,6 +5,7 @@ type Reason string
 
 // Each reason has its entry in docs/refusals.md.
 const (
+	AnswerTooLarge         Reason = "AnswerTooLarge"
 	ClassInUse             Reason = "ClassInUse"
 	ClassNotOffered        Reason = "ClassNotOffered"
 	ConflictingDomain      Reason = "ConflictingDomain"

@@ -72,3 +72,15 @@ users:
   sshAuthorizedKeys: [ssh-ed25519 AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA admin@example.com]
 verbosity: 2
 `
+
+// Oversized is within every limit on what users write, and needs 100 kB of patch for each worker.
+func Oversized(mds int) Topology {
+	t := Topology{
+		Settings:  map[string]string{"domainMachineFields": "userData"},
+		Variables: Domains("[{name: a, machineSpec: {userData: " + strings.Repeat("x", 100_000) + "}}]"),
+	}
+	for i := range mds {
+		t.Workers = append(t.Workers, Worker{Name: fmt.Sprint("md", i), Domain: "a"})
+	}
+	return t
+}

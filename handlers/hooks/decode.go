@@ -1,0 +1,64 @@
+package hooks
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"hash/maphash"
+	"io"
+
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+)
+
+// asEncodingJSON reads what encoding/json does, but without checking the whole text first.
+var asEncodingJSON = jsonv2.JoinOptions(jsonv1.DefaultOptionsV1(), jsonv1.ReportErrorsWithLegacySemantics(false))
+
+// decodeRequest reads a request as it arrives. Templates and values that are equal share their bytes, by which the hooks know them again.
+func decodeRequest[Request any](body io.Reader, req *Request) error {
+	seed, known := maphash.MakeSeed(), map[uint64][]byte{}
+	intern := func(decoder *jsontext.Decoder, into *[]byte) error {
+		value, err := decoder.ReadValue()
+		if err != nil || value.Kind() == 'n' {
+			return err
+		}
+		key := maphash.Bytes(seed, value)
+		if !bytes.Equal(known[key], value) {
+			known[key] = bytes.Clone(value)
+		}
+		*into = known[key]
+		return nil
+	}
+	source := &failing{Reader: body}
+	err := jsonv2.UnmarshalRead(bufio.NewReaderSize(source, bufferBytes), req, asEncodingJSON, jsonv2.WithUnmarshalers(jsonv2.JoinUnmarshalers(
+		jsonv2.UnmarshalFromFunc(func(d *jsontext.Decoder, o *runtime.RawExtension) error { return intern(d, &o.Raw) }),
+		jsonv2.UnmarshalFromFunc(func(d *jsontext.Decoder, v *apiextensionsv1.JSON) error { return intern(d, &v.Raw) }),
+	)))
+	switch {
+	case source.err != nil:
+		return fmt.Errorf("error reading request: %w", source.err)
+	case err != nil:
+		return fmt.Errorf("error unmarshalling request: %.1000w", err)
+	}
+	return nil
+}
+
+// failing remembers why a body could not be read. The decoder passes over an error that comes with some bytes.
+type failing struct {
+	io.Reader
+	err error
+}
+
+func (f *failing) Read(p []byte) (n int, err error) {
+	if f.err != nil {
+		return 0, f.err
+	}
+	if n, err = f.Reader.Read(p); !errors.Is(err, io.EOF) {
+		f.err = err
+	}
+	return n, err
+}
