@@ -33,6 +33,15 @@ func build(b *testing.B) string {
 
 // BenchmarkHooksOnlyMemory reports the real program's peak while it answers both hooks for 1,000 MachineDeployments.
 func BenchmarkHooksOnlyMemory(b *testing.B) {
+	benchmarkMemory(b, hooktest.Large(1000), `"status":"Success"`)
+}
+
+// BenchmarkOversizedAnswer does the same while it refuses a request whose answer would be 254 MiB.
+func BenchmarkOversizedAnswer(b *testing.B) {
+	benchmarkMemory(b, hooktest.Oversized(2000), "[AnswerTooLarge]")
+}
+
+func benchmarkMemory(b *testing.B, topology hooktest.Topology, answer string) {
 	free, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
 	require.NoError(b, err)
 	s := hooktest.Server{Identity: hooktest.NewIdentity(b), Address: free.Addr().String(), CertDir: b.TempDir()}
@@ -47,22 +56,24 @@ func BenchmarkHooksOnlyMemory(b *testing.B) {
 		_, err := client.Call(hooktest.HooksPath+"discovery", strings.NewReader("{}"))
 		return err == nil
 	}, hooktest.Patience, 10*time.Millisecond)
-	body, err := json.Marshal(hooktest.Large(1000).Request())
+	body, err := json.Marshal(topology.Request())
 	require.NoError(b, err)
 	for b.Loop() {
 		for _, path := range []string{"generatepatches/generate-patches", "validatetopology/validate-topology"} {
 			reply, err := client.Call(hooktest.HooksPath+path, bytes.NewReader(body))
 			require.NoError(b, err)
-			require.True(b, bytes.Contains(reply.Body, []byte(`"status":"Success"`)))
+			require.True(b, bytes.Contains(reply.Body, []byte(answer)))
 		}
 	}
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", cmd.Process.Pid))
 	require.NoError(b, err)
-	for name, unit := range map[string]string{"VmHWM": "peak-MB", "RssFile": "of-which-mapped-program-MB"} {
+	megabytes := func(name string) float64 {
 		kB, err := strconv.ParseFloat(string(regexp.MustCompile(name + `:\s+(\d+)`).FindSubmatch(status)[1]), 64)
 		require.NoError(b, err)
-		b.ReportMetric(kB*1024/1e6, unit)
+		return kB * 1024 / 1e6
 	}
+	b.ReportMetric(megabytes("VmHWM"), "peak-MB")
+	b.ReportMetric(megabytes("VmHWM")-megabytes("RssFile"), "peak-less-mapped-program-MB")
 }
 
 // BenchmarkPlan times the real program, from its start, on copies of the Dev example.

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime/debug"
+	"sync/atomic"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -75,12 +77,40 @@ func (o *serveOptions) run(ctx context.Context) error {
 	defer logs.FlushLogs()
 	log.SetLogger(klog.Background())
 
+	// The manager does not see a signal until its caches have synced, and finding the kinds may hang before that.
+	// Until then it holds no lease and has written nothing, so there is nothing to wait for.
+	var synced atomic.Bool
+	done := make(chan error, 1)
+	go func() { done <- o.serve(ctx, &synced) }()
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+	}
+	if !synced.Load() && !o.hooksOnly {
+		log.Log.Info("Stopping before the caches have synced")
+		return nil
+	}
+	return <-done
+}
+
+// whenSynced runs on every replica, once the manager's caches have synced.
+type whenSynced struct{ synced *atomic.Bool }
+
+func (whenSynced) NeedLeaderElection() bool { return false }
+
+func (w whenSynced) Start(context.Context) error {
+	w.synced.Store(true)
+	return nil
+}
+
+func (o *serveOptions) serve(ctx context.Context, synced *atomic.Bool) error {
 	mgr, err := o.newManager()
 	if err != nil {
 		return err
 	}
 	s := mgr.GetWebhookServer()
-	if err := errors.Join(mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("server", s.StartedChecker())); err != nil {
+	if err := errors.Join(mgr.Add(whenSynced{synced}), mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("server", s.StartedChecker())); err != nil {
 		return err
 	}
 	if !o.hooksOnly {
@@ -123,6 +153,9 @@ func (o *serveOptions) newManager() (manager.Manager, error) {
 	}
 	options := manager.Options{Scheme: kube.Scheme(), WebhookServer: s, Metrics: *metrics, HealthProbeBindAddress: o.healthAddr}
 	if o.hooksOnly {
+		if os.Getenv("GOGC") == "" {
+			debug.SetGCPercent(50) // with no cache the heap is small, so collecting it often costs little
+		}
 		if metrics.SecureServing && metrics.BindAddress != "0" {
 			log.Log.Info("Metrics are off: authenticating their callers needs an API server. Pass --insecure-diagnostics to serve them")
 			options.Metrics.BindAddress = "0"

@@ -17,18 +17,24 @@ const (
 	freeBytes = 64 << 10
 	// sharedBytes bounds the rest, over all requests in flight.
 	sharedBytes = 64 << 20
+	// Cluster API and the API servers keep a few dozen connections.
+	maxConnections = 512
+	maxHeaderBytes = 32 << 10
+	headerTimeout  = 32 * time.Second
+	idleTimeout    = 90 * time.Second
 )
 
 var errBusy = errors.New("faultline is busy with other large requests; the call will be retried")
 
 // limits keep slow, stalled and large requests from holding the server's memory.
 type limits struct {
-	timeout time.Duration
-	shared  *semaphore.Weighted
+	timeout     time.Duration
+	shared      *semaphore.Weighted
+	connections int
 }
 
 func newLimits() limits {
-	return limits{timeout: callTimeout, shared: semaphore.NewWeighted(sharedBytes)}
+	return limits{timeout: callTimeout, shared: semaphore.NewWeighted(sharedBytes), connections: maxConnections}
 }
 
 func (l limits) enforce(next http.Handler) http.Handler {

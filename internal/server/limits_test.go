@@ -61,7 +61,7 @@ func (c slowCall) answer() string {
 }
 
 func serveWithLimits(t *testing.T, timeout time.Duration, sharedBytes int64) hooktest.Server {
-	return hookServer.Serve(t, server.Options{}, func(s *runtimeserver.Server) { server.SetLimits(s, timeout, sharedBytes) })
+	return hookServer.Serve(t, server.WithLimits(timeout, sharedBytes, 100), nil)
 }
 
 // padded returns an empty request of that many bytes.
@@ -95,8 +95,7 @@ func TestSharedBudget(t *testing.T) {
 	// serve adds a handler that reads a request's worth of the budget, says so, and then reads on.
 	serve := func(t *testing.T) (post func(size int) string, hold func() (slowCall, chan error)) {
 		read := make(chan error, 2)
-		s := hookServer.Serve(t, server.Options{}, func(s *runtimeserver.Server) {
-			server.SetLimits(s, hooktest.Patience, budget)
+		s := hookServer.Serve(t, server.WithLimits(hooktest.Patience, budget, 100), func(s *runtimeserver.Server) {
 			s.Register("/hold", http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 				_, err := io.CopyN(io.Discard, r.Body, whole-1)
 				read <- err
@@ -138,4 +137,17 @@ func TestSharedBudget(t *testing.T) {
 		require.Error(t, <-read)
 		assert.Eventually(t, func() bool { return strings.Contains(post(whole), "Success") }, hooktest.Patience, poll)
 	})
+}
+
+func TestHeldConnectionsMakeWayForANewOne(t *testing.T) {
+	s := hookServer.Serve(t, server.WithLimits(hooktest.Patience, 0, 3), nil)
+	calling, oldest := begin(t, s, generatePatches, 2), dial(t, s)
+	dial(t, s)
+	assert.JSONEq(t, success, string(call(t, s.Client(t, s.Trust()), generatePatches, `{}`).Body))
+
+	_, err := oldest.reader.ReadByte()
+	assert.Error(t, err)
+	assert.NotErrorIs(t, err, os.ErrDeadlineExceeded)
+	calling.send(`{}`)
+	assert.JSONEq(t, success, calling.answer(), "a call in flight goes last")
 }

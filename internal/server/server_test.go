@@ -122,8 +122,7 @@ func TestUnreadableClientCAFileIsNamed(t *testing.T) {
 }
 
 func TestCallInFlightFinishesDuringShutdown(t *testing.T) {
-	s := hookServer.Serve(t, server.Options{}, func(s *runtimeserver.Server) {
-		server.SetLimits(s, hooktest.Patience, 0)
+	s := hookServer.Serve(t, server.WithLimits(hooktest.Patience, 0, 100), func(s *runtimeserver.Server) {
 		s.Register("/context", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			_, err := io.Copy(io.Discard, r.Body)
 			_, _ = fmt.Fprintf(w, "read: %v, context: %v", err, r.Context().Err())

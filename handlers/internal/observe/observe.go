@@ -4,10 +4,12 @@ package observe
 
 import (
 	"context"
+	"regexp"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -45,7 +47,14 @@ func Start(hook string) *Call { return &Call{hook: hook, start: time.Now()} }
 
 // About names the object that the call concerns.
 func (c *Call) About(kind, namespace, name string) {
-	c.kind, c.object = kind, klog.KRef(namespace, name)
+	c.kind, c.object = plain(kind), klog.KRef(plain(namespace), plain(name))
+}
+
+var notInName = regexp.MustCompile(`[^\w.:-]`)
+
+// plain leaves of a caller's text what a name can be. klog writes keys and references without escaping them.
+func plain(text string) string {
+	return notInName.ReplaceAllString(text[:min(len(text), validation.DNS1123SubdomainMaxLength)], "_")
 }
 
 // End records the call with its refusals.

@@ -4,10 +4,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/go-logr/logr"
 	"github.com/go-logr/logr/funcr"
 	"github.com/prometheus/client_golang/prometheus/testutil"
 	"github.com/stretchr/testify/assert"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/klog/v2/textlogger"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/capi-faultline/faultline/internal/refusal"
@@ -34,4 +36,13 @@ func TestACallIsCountedAndLoggedWithoutItsValues(t *testing.T) {
 	assert.Equal(t, 2, testutil.CollectAndCount(refusals))
 	assert.Equal(t, 1, testutil.CollectAndCount(latency))
 	assert.Equal(t, `"level"=0 "msg"="Refused" "hook"="`+hook+`" "Cluster"={"name"="prod" "namespace"="team"} "reasons"=["Duplicate" "UndeclaredDomain"]`, logged.String())
+}
+
+func TestARequestCannotForgeALogLine(t *testing.T) {
+	var out strings.Builder
+	const forged = "a\" \nE0101 00:00:00.000000 1 x.go:1] \x1b[2J"
+	call := Start("forged")
+	call.About(forged, forged, forged)
+	call.End(logr.NewContext(t.Context(), textlogger.NewLogger(textlogger.NewConfig(textlogger.Output(&out)))), field.ErrorList{refusal.Duplicate.Forbidden(nil, "twice")})
+	assert.Regexp(t, `^I[^\n\x1b]* [\w.:-]+="[\w.:/-]+" reasons=[^\n]*\n$`, out.String())
 }

@@ -55,6 +55,11 @@ spec:
         - name: POD_NAMESPACE
           valueFrom:
             fieldRef: {fieldPath: metadata.namespace}
+        {{- if dig "limits" "memory" "" (.Values.resources | default dict) }}
+        - name: GOMEMLIMIT
+          valueFrom:
+            resourceFieldRef: {resource: limits.memory, divisor: "1"}
+        {{- end }}
         ports:
         - {name: webhook, containerPort: 9443}
         - {name: metrics, containerPort: 8443}
