@@ -5,7 +5,7 @@ GOLANGCI_LINT ?= golangci-lint
 IMAGE ?= faultline:$(VERSION)
 TOOLS := $(CURDIR)/bin/tools
 
-.PHONY: help build demo test test-unit test-e2e test-capi record fuzz bench bench-fleet lint generate verify-generated verify-api release-manifests image dev.run-on-kind dev.clean
+.PHONY: help build demo local test test-unit test-e2e test-capi record fuzz bench bench-fleet lint generate verify-generated verify-api vulncheck release release-manifests image dev.run-on-kind dev.clean
 
 help: ## List the targets
 	@grep -hE '^[a-z.-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 20
@@ -16,7 +16,10 @@ build: ## Build bin/faultline
 demo: ## Show faultline on a local management cluster; KEEP=1 leaves it up
 	@echo 'Building the demo. The first build takes some minutes.'
 	@go -C test build -o $(TOOLS)/demo ./demo
-	@KEEP=$(KEEP) $(TOOLS)/demo
+	@KEEP=$(KEEP) EMPTY=$(EMPTY) $(TOOLS)/demo
+
+local: ## Start an empty local management cluster with faultline installed
+	@$(MAKE) --no-print-directory demo EMPTY=1
 
 test: test-unit test-e2e ## Run every test
 
@@ -47,15 +50,23 @@ bench-fleet: ## Measure memory and writes with 1,000 Clusters in a real API serv
 bench: ## Run the benchmarks
 	go test -run '^$$' -bench . -benchmem -p 1 $(BENCHFLAGS) ./...
 
-lint: ## Run golangci-lint and go vet on every module, and shellcheck
+lint: ## Run golangci-lint and go vet on every module, and check the scripts and the workflows
 	for module in . test hack/tools; do (cd $$module; go vet ./...; $(GOLANGCI_LINT) run ./...); done
 	shellcheck .ci/run hack/*.sh
+	actionlint
+	sed -n '/^name: plan$$/,/^```$$/p' docs/plan.md | sed '$$d' | actionlint -
 
 generate: ## Generate the variable's schema and the RBAC rules from the code
 	go -C hack/tools build -o $(TOOLS)/ ./schemagen sigs.k8s.io/controller-tools/cmd/controller-gen
 	$(TOOLS)/schemagen > bin/schema.json
 	cp bin/schema.json pkg/api/zz_generated.placement.json
 	$(TOOLS)/controller-gen rbac:roleName=faultline paths='{./cmd/...,./handlers/...,./internal/kube/...}' output:rbac:dir=deploy/charts/faultline/generated
+
+vulncheck: ## Look for known vulnerabilities in what the program calls; this reads Go's online database
+	go run golang.org/x/vuln/cmd/govulncheck@v1.10.0 ./cmd/...
+
+release: ## Build all that a release has into dist/, and publish nothing; this needs goreleaser and syft
+	goreleaser release --snapshot --clean
 
 release-manifests: ## Make clusterctl's provider files from the chart; OUT and HELMFLAGS adapt them
 	hack/release-manifests.sh "$$(go -C test run ./tool helm)" $(or $(OUT),deploy/clusterctl) $(HELMFLAGS)

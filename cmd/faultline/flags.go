@@ -10,6 +10,7 @@ import (
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -100,6 +101,7 @@ type format struct {
 func bindFormat(cmd *cobra.Command, choices ...string) *format {
 	f := &format{value: choices[0], choices: choices}
 	cmd.Flags().VarP(f, "output", "o", "One of: "+strings.Join(choices, ", ")+".")
+	utilruntime.Must(cmd.RegisterFlagCompletionFunc("output", cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)))
 	return f
 }
 

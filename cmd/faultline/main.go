@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"runtime/debug"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -22,7 +24,7 @@ func (c exitCode) Error() string { return fmt.Sprint("exit status ", int(c)) }
 func main() {
 	// Go's own code for a crash is 2, which plan gives another meaning. This way a crash ends with a signal.
 	debug.SetTraceback("crash")
-	err := newRoot().ExecuteContext(signals.SetupSignalHandler())
+	err := newRoot(os.Args).ExecuteContext(signals.SetupSignalHandler())
 	if code := exitCode(0); errors.As(err, &code) {
 		os.Exit(int(code))
 	}
@@ -34,7 +36,8 @@ func main() {
 	}
 }
 
-func newRoot() *cobra.Command {
+// newRoot also serves as a plugin of kubectl's, which the program's name tells.
+func newRoot(args []string) *cobra.Command {
 	root := &cobra.Command{
 		Use:           "faultline",
 		Short:         "Failure domains and control-plane classes for Cluster API",
@@ -42,5 +45,12 @@ func newRoot() *cobra.Command {
 		SilenceErrors: true,
 	}
 	root.AddCommand(newServe(), newPlan(), newStatus(), newEvacuate(), newRollout(), newExport(), newExplain(), newSchema(), newVersion())
+	switch strings.TrimSuffix(filepath.Base(args[0]), ".exe") {
+	case "kubectl_complete-faultline":
+		args = slices.Insert(slices.Clone(args), 1, cobra.ShellCompRequestCmd)
+	case "kubectl-faultline":
+		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl faultline"}
+	}
+	root.SetArgs(args[1:])
 	return root
 }
