@@ -11,6 +11,7 @@ import (
 )
 
 func TestMakeDemo(t *testing.T) {
+	t.Parallel()
 	out, err := exec.CommandContext(t.Context(), "make", "-C", local.Root(), "demo", "KEEP=").CombinedOutput()
 	require.NoError(t, err, string(out))
 	for _, shown := range []string{

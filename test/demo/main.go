@@ -1,5 +1,5 @@
 // Demo starts a local management cluster and shows faultline at work on real Machines.
-// With KEEP=1 in its environment it leaves the cluster up until Ctrl-C.
+// With KEEP=1 in its environment it leaves the cluster up until Ctrl-C, and with EMPTY=1 it does only that.
 package main
 
 import (
@@ -30,15 +30,19 @@ func run(ctx context.Context) (err error) {
 	}
 	defer func() { err = errors.Join(err, management.Stop()) }()
 
-	if err := (demo{management}).play(ctx); err != nil {
+	empty := os.Getenv("EMPTY") == "1"
+	if !empty {
+		err = demo{management}.play(ctx)
+	}
+	if err != nil {
 		if ctx.Err() == nil {
 			management.KeepLogs()
 			return fmt.Errorf("%w (the logs are in %s)", err, management.Dir)
 		}
 		return errors.New("interrupted")
 	}
-	if os.Getenv("KEEP") == "1" {
-		fmt.Printf("\nThe management cluster stays up until you press Ctrl-C. In another terminal:\n\n  export KUBECONFIG=%s\n", management.Kubeconfig)
+	if empty || os.Getenv("KEEP") == "1" {
+		fmt.Printf("\nThe management cluster stays up until you press Ctrl-C. In another terminal, run:\n\n%s", management.Exports())
 		<-ctx.Done()
 	}
 	return nil

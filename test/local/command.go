@@ -62,6 +62,17 @@ func (c *Cluster) Shell(ctx context.Context, line string) (stdout, stderr string
 	return c.asAdministrator(ctx, "sh", "", []string{"-c", offline + ` exec "$0" ` + args, program, c.kubectlCache()})
 }
 
+// Exports returns the lines with which a user's shell finds the cluster, kubectl and faultline.
+func (c *Cluster) Exports() string {
+	return fmt.Sprintf("export KUBECONFIG=%q\nexport PATH=%q:%q:\"$PATH\"\n", c.Kubeconfig, filepath.Dir(c.programs.faultline), filepath.Dir(c.programs.kubectl))
+}
+
+// Type runs a script in such a shell, in the repository's root, and returns all that the terminal would show.
+func (c *Cluster) Type(ctx context.Context, script string) (string, error) {
+	out, _, err := c.asAdministrator(ctx, "bash", "", []string{"-euo", "pipefail", "-c", "exec 2>&1; cd \"$0\"\n" + c.Exports() + script, Root()})
+	return out, err
+}
+
 func (c *Cluster) asAdministrator(ctx context.Context, program, stdin string, args []string) (stdout, stderr string, err error) {
 	if err := context.Cause(c.alive); err != nil {
 		return "", "", err

@@ -1,0 +1,19 @@
+apiVersion: cluster.x-k8s.io/v1beta2
+kind: Cluster
+metadata:
+  name: shop
+spec:
+  topology:
+    classRef: {name: dev}
+    version: v1.34.0
+    controlPlane: {replicas: 1}
+    variables:
+    - name: placement
+      value:
+        rollout: {strategy: OneDomainAtATime, order: [c]}
+        failureDomains:
+        - {name: a, controlPlane: false}
+        - {name: b, controlPlane: false}
+        - {name: c, controlPlane: false}
+        workerPools:
+        - {name: db, class: worker, replicas: 3}

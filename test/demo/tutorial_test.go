@@ -1,0 +1,37 @@
+package main
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/capi-faultline/faultline/test/local"
+)
+
+// TestTheTutorial types each command of the tutorial, and compares all that it prints. There … stands for any text,
+// and a line of it alone for any lines.
+func TestTheTutorial(t *testing.T) {
+	t.Parallel()
+	tutorial, err := os.ReadFile(filepath.Join(local.Root(), "docs", "tutorial.md"))
+	require.NoError(t, err)
+	management, err := local.Start(context.WithoutCancel(t.Context()), local.Options{Log: t.Output()})
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, management.Stop()) })
+	blocks := regexp.MustCompile("(?s)```console(\n.*?)```").FindAllStringSubmatch(string(tutorial), -1)
+	require.NotEmpty(t, blocks)
+	for _, block := range blocks {
+		for _, step := range strings.Split(block[1], "\n$ ")[1:] {
+			command, shown, _ := strings.Cut(step, "\n")
+			out, err := management.Type(t.Context(), command)
+			require.NoError(t, err, out)
+			want := strings.NewReplacer("\n…\n", "\n(.*\n)*", "…", ".*", " ", " +").Replace("\n" + regexp.QuoteMeta(regexp.MustCompile(" +").ReplaceAllString(strings.TrimSpace(shown), " ")) + "\n")
+			require.Regexp(t, "^"+want+"$", "\n"+strings.TrimSpace(out)+"\n", command)
+		}
+	}
+}
