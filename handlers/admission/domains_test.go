@@ -82,7 +82,7 @@ func TestADomainWithMachinesCannotBeRemoved(t *testing.T) {
 	w.Settle(nil)
 	for _, placement := range []string{"failureDomains: [{name: a}]", ""} {
 		w.AssertRefused(manifest{Placement: placement}.Object(),
-			value+`.failureDomains[c]: Forbidden: the domain still has 2 Machines; empty it first, with faultline evacuate -n default c c, then remove it [DomainInUse]`)
+			value+`.failureDomains[c]: Forbidden: the domain still has 2 Machines; empty it first, with faultline evacuate -n default c c, and by hand for the workers that an evacuation leaves, then remove it [DomainInUse]`)
 	}
 	w.Apply(manifest{Placement: "failureDomains: [{name: c}]"})
 }

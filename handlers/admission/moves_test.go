@@ -137,7 +137,7 @@ func TestAdmissionForecastsNothingForAControlPlaneWithItsOwnRolloutAfter(t *test
 	w.AddControlPlane("a b a")
 	cluster := manifest{Placement: abc}.Object()
 	cluster.Spec.Topology.ControlPlane.Rollout.After = metav1.Unix(1, 0)
-	assert.Equal(t, []string{"the control plane's Machines stay where they are, since the topology has its own rollout.after; remove that, or move it on"}, w.Write(cluster))
+	assert.Equal(t, []string{"the control plane's Machines stay where they are, since the topology has its own rollout.after; remove the topology's rollout.after, or set it to a later time"}, w.Write(cluster))
 }
 
 func TestAdmissionCountsTheMembersThatAnEditReplaces(t *testing.T) {

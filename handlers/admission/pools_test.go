@@ -84,7 +84,7 @@ func TestPoolRefusals(t *testing.T) {
 		"what the pool decides": {pool(`replicas: 3, machineDeployment: {replicas: 1, variables: {overrides: [{name: failureDomain, value: a}]},
 			metadata: {labels: {capi-faultline.github.io/pool: x}, annotations: {cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size: "3"}}}`), []string{
 			p + `.machineDeployment.metadata.annotations[cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size]: Forbidden: the pool decides this; use its autoscaling instead [InvalidPool]`,
-			p + `.machineDeployment.metadata.labels[capi-faultline.github.io/pool]: Forbidden: faultline writes this mark itself; remove it [ReservedMark]`,
+			p + `.machineDeployment.metadata.labels[capi-faultline.github.io/pool]: Forbidden: faultline writes this label or annotation itself; remove it [ReservedMark]`,
 			p + `.machineDeployment.replicas: Forbidden: the pool decides this; use its replicas instead [InvalidPool]`,
 			p + `.machineDeployment.variables.overrides[failureDomain]: Forbidden: the pool decides this; use its failureDomains instead [InvalidPool]`,
 		}},

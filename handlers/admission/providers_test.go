@@ -50,7 +50,7 @@ func TestAdmissionRefusesWhatAProviderCannotDo(t *testing.T) {
 		return admissiontest.New(t, fixture.Class(provider, ""))
 	}
 	on("GCP").AssertRefused(manifest{Placement: abc, Workers: "{name: md, class: worker}"}.Object(), entries+"[md].failureDomain: Required value: GCP's provider loses a machine "+
-		"with no domain when the control plane's first zone changes; give these a domain, and while any such machine exists say controlPlane: false on every domain [Unsupported]")
+		"with no domain when the control plane's first zone changes; give this MachineDeployment a failureDomain, and while any such machine exists say controlPlane: false on every domain [Unsupported]")
 	on("Azure").AssertRefused(manifest{Placement: "failureDomains: [{name: eastus-1}]"}.Object(),
 		value+`.failureDomains[eastus-1].name: Invalid value: "eastus-1": Azure names a zone by its number alone; use "1", "2" or "3", in quotes [Unsupported]`)
 	on("VSphere").AssertRefused(manifest{Placement: "failureDomains: [{name: a/b}]"}.Object(), value+`.failureDomains[a/b].name: Invalid value: "a/b": vSphere selects the `+

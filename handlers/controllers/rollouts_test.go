@@ -101,7 +101,7 @@ func TestRollouts(t *testing.T) {
 			deleted: 8`,
 		"an upgrade of hand-written entries does not wait for an approval": `
 			WRITE pool p 3; entry md 1 in=a; entry old 1 in=b; gate manual
-			warned: hand-written MachineDeployments are not gated, so a change rolls these at once, in any domain: md, old
+			warned: hand-written MachineDeployments do not take turns, so a change rolls these at once, in any domain: md, old
 			settle
 			WRITE upgrade
 			settle

@@ -44,7 +44,7 @@ func (s Situation) reason() string {
 	case Disabled:
 		return "rebalanceControlPlane is false"
 	case Kept:
-		return "one is in the kept " + words.List(s.keptBy(s.Topology))
+		return "one of them is in a domain that is evacuated with --keep: " + words.List(s.keptBy(s.Topology))
 	case Unasked:
 		return "faultline moves " + NewlyMovable(s.Topology) + " only once its domains are edited, or with rebalanceControlPlane: true"
 	}
@@ -54,7 +54,7 @@ func (s Situation) reason() string {
 // steps says how the user can move it, with no name of a Machine.
 func (s Situation) steps() string {
 	if s.Lever() == Pinned {
-		return "remove that, or move it on"
+		return "remove the topology's rollout.after, or set it to a later time"
 	}
 	if s.Lever() == Kept {
 		return "to move it, evacuate again with --keep=false, which also lets the kept workers go"

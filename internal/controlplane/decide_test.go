@@ -122,7 +122,7 @@ func TestWhatHoldsARolloutBack(t *testing.T) {
 			"or remove the annotation; run: kubectl -n default annotate machine cp-0 cluster.x-k8s.io/delete-machine-"},
 		{func(s situation) {
 			s.Topology.Cluster.Spec.Topology.ControlPlane.Rollout.After.Time = now.AddDate(-5, 0, 0)
-		}, stuck + "the topology has its own rollout.after; remove that, or move it on, which replaces 3 Machines; " +
+		}, stuck + "the topology has its own rollout.after; remove the topology's rollout.after, or set it to a later time, which replaces 3 Machines; " +
 			`run: kubectl -n default patch cluster c --type=merge -p '{"spec":{"topology":{"controlPlane":` + cutoff + `}}}'`},
 		{func(s situation) { s.Topology.Layout.RebalanceControlPlane = new(false) }, stuck + "rebalanceControlPlane is false; this command rolls it out, which replaces 3 Machines; " +
 			`run: kubectl -n default patch kubeadmcontrolplane kcp --type=merge -p '{"spec":` + cutoff + `}'`},

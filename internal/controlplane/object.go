@@ -14,7 +14,7 @@ import (
 	"sigs.k8s.io/cluster-api/util/conditions"
 )
 
-// Kind is a kind of control plane that has both levers.
+// Kind is a kind of control plane that faultline can move: it has a rollout.after, and removes a Machine that is marked.
 type Kind struct {
 	schema.GroupVersionKind
 	// AfterPath is where its spec has the time before which Machines are replaced.

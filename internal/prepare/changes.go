@@ -51,7 +51,7 @@ func (c *change) checkRemovedDomains() {
 		c.verdict.Destructive = true
 		if n := c.write.Live.In(name); n > 0 {
 			c.refuse(refusal.DomainInUse.Forbidden(placement.DomainPath(name),
-				"the domain still has %s; empty it first, with %s, then remove it", words.Count(n, "Machine"), c.next.EvacuateCommand(name)))
+				"the domain still has %s; empty it first, with %s, and by hand for the workers that an evacuation leaves, then remove it", words.Count(n, "Machine"), c.next.EvacuateCommand(name)))
 		}
 	}
 }

@@ -164,7 +164,7 @@ func (s Subject) resilient(table Status) metav1.Condition {
 	case reason != "":
 		return condition(Resilient, metav1.ConditionFalse, reason, lines...)
 	case table.QuorumSurvives == nil && !s.Topology.Layout.ControlPlaneMachine.Empty(), s.Unplaced && len(spanning) > 0:
-		return condition(Resilient, metav1.ConditionUnknown, "NotKnown", "the Machines do not tell which domains they are in")
+		return condition(Resilient, metav1.ConditionUnknown, "NotKnown", "faultline cannot tell which domains the Machines are in")
 	}
 	return condition(Resilient, metav1.ConditionTrue, "Resilient")
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/capi-faultline/faultline/internal/refusal"
 )
 
-// Note is something that a user should know of an object. It is a line of status, and an Event.
+// Note is something that a user should know of an object. It is a line of status and, but for the note of a pending write, an Event.
 type Note struct {
 	// Reason is a code in CamelCase.
 	Reason string `json:"reason"`

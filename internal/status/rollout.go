@@ -53,7 +53,7 @@ func (s Subject) rolloutNote(w pool.Wait, live entries.Live) (note Note, timed b
 		return Note{Command: mend, Message: fmt.Sprintf("the rollout in %s waits for %s; if that does not become available, "+
 			"revert the change, evacuate %[1]s, or have the Machine made again", w.Domain, culprit)}, true
 	case pool.OtherDomain:
-		return Note{Command: mend, Message: fmt.Sprintf("the rollout does not start in %s while %s in %s is not available, since two domains would be weak; "+
+		return Note{Command: mend, Message: fmt.Sprintf("the rollout does not start in %s while %s in %s is not available, since two domains would then have unavailable machines; "+
 			"if that lasts, evacuate %[3]s, or have the Machine made again", r.Next, culprit, w.Domain)}, true
 	case pool.Version:
 		return Note{Command: describeCluster, Message: "the rollout starts in " + r.Next + " once the control plane is upgraded"}, true

@@ -35,8 +35,8 @@ const (
 	// DerivedFromLabel on a ClusterClass says that it is generated, and from which base.
 	DerivedFromLabel = Prefix + "derived-from"
 
-	// RebalancingAnnotation on a KubeadmControlPlane lists the domains that a rollout was started for,
-	// until that ends in balance. It keeps a rollout that did not help from being repeated.
+	// RebalancingAnnotation on a control plane lists the domains that a replacement was started for,
+	// until that ends in balance. It keeps a replacement that did not help from being repeated.
 	RebalancingAnnotation = Prefix + "rebalancing"
 
 	// DomainsAnnotation on an in-memory DevCluster lists its domains, for which it has no field.

@@ -18,7 +18,8 @@ type Placement struct {
 	LabelNodes bool `json:"labelNodes,omitempty"`
 
 	// rebalanceControlPlane says whether control-plane machines are replaced when they are outside
-	// the control plane's domains, or uneven over them. The default is true.
+	// the control plane's domains, or uneven over them. The default is true. On k3s, Metal3 and Scaleway
+	// that default applies only once the domains have been edited.
 	// +optional
 	RebalanceControlPlane *bool `json:"rebalanceControlPlane,omitempty"`
 

@@ -3,7 +3,7 @@ package api
 // Rollout says how a change that replaces the pools' machines goes through the failure domains.
 type Rollout struct {
 	// strategy is AllAtOnce, which is Cluster API's own behaviour and the default, or OneDomainAtATime.
-	// Changing it replaces no machine.
+	// Changing it outdates no Machine, but going back to AllAtOnce lets all outdated Machines roll together.
 	// +optional
 	// +kubebuilder:validation:Enum=AllAtOnce;OneDomainAtATime
 	Strategy RolloutStrategy `json:"strategy,omitempty"`

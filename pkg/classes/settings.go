@@ -149,7 +149,7 @@ func (s Settings) Schema() clusterv1.JSONSchemaProps {
 	quote := func(name string) apiextensionsv1.JSON { return apiextensionsv1.JSON{Raw: []byte(`"` + name + `"`)} }
 	schema := clusterv1.JSONSchemaProps{
 		Type: "string",
-		Description: "controlPlaneClass chooses how the control plane is built. Changing it replaces the control plane's machines. " +
+		Description: "controlPlaneClass chooses how the control plane is built. Changing it replaces the control plane's machines if the templates differ. " +
 			"A Cluster that names none gets the default, and keeps it.",
 		Default: new(quote(s.Default)),
 	}

@@ -162,7 +162,7 @@ func (l *Layout) checkPoolEntry(e clusterv1.MachineDeploymentTopology, path *fie
 			at := path.Child("metadata", kind).Key(key)
 			refuse(key == clusterv1.AutoscalerMinSizeAnnotation || key == clusterv1.AutoscalerMaxSizeAnnotation, at, "autoscaling")
 			if strings.HasPrefix(key, api.Prefix) {
-				errs = append(errs, refusal.ReservedMark.Forbidden(at, "faultline writes this mark itself; remove it"))
+				errs = append(errs, refusal.ReservedMark.Forbidden(at, "faultline writes this label or annotation itself; remove it"))
 			}
 		}
 	}

@@ -44,5 +44,5 @@ func (l *Layout) warnRollout() []string {
 	if len(handWritten) == 0 {
 		return nil
 	}
-	return []string{"hand-written MachineDeployments are not gated, so a change rolls these at once, in any domain: " + words.List(handWritten)}
+	return []string{"hand-written MachineDeployments do not take turns, so a change rolls these at once, in any domain: " + words.List(handWritten)}
 }

@@ -23,7 +23,7 @@ func TestAKeptDomainsMachinesOutliveItsOutage(t *testing.T) {
 	s.Condition("PlacementSettled")
 
 	out := s.CLI("evacuate", "c", "c", "--keep", "--reason", `100% "down" $(soon)`, "--wait", "--timeout=4m")
-	assert.Contains(t, out, "the control plane's Machines stay where they are, since one is in the kept c")
+	assert.Contains(t, out, "the control plane's Machines stay where they are, since one of them is in a domain that is evacuated with --keep: c")
 	s.Event("c", `c is evacuated, with its Machines kept: 100% "down" $(soon)`)
 	s.Apply(cluster)
 	s.AssertGone(before, s.Expect(scene.Layout{cp: "a b c", "p": "a a c"}), map[string]int{})
