@@ -63,7 +63,7 @@ func TestAnUpgradeWithANewTemplateReplacesEachMachineOnce(t *testing.T) {
 	cluster.Annotations = clusterv1.ClusterTopologyUpgradeConcurrencyAnnotation + `: "1"`
 	cluster.Workers = "{name: one, class: worker, replicas: 1, failureDomain: a}, {name: two, class: worker, replicas: 1, failureDomain: b}"
 	s.ApplyClass(s.ImageClass("11ms"))
-	assert.Contains(t, s.Apply(cluster.String()), "hand-written MachineDeployments are not gated")
+	assert.Contains(t, s.Apply(cluster.String()), "hand-written MachineDeployments do not take turns")
 	before := s.Settled()
 	journal := s.Journal()
 
