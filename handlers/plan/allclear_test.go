@@ -2,11 +2,13 @@ package plan_test
 
 import (
 	"fmt"
+	"maps"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/capi-faultline/faultline/handlers/plan"
 	"github.com/capi-faultline/faultline/internal/testing/fixture"
 )
 
@@ -119,4 +121,44 @@ func TestARemovedDomainMayHaveBeenEvacuated(t *testing.T) {
 	byHand := fixture.Cluster{Placement: threeDomains, Workers: "{name: e, class: worker, replicas: 1, failureDomain: c}"}
 	_, text = run(t, "table", []string{class, withPlacement(twoDomains)}, class, devCluster(t, byHand))
 	assert.Contains(t, text, "[DomainInUse]", "no evacuation moves a hand-written entry")
+}
+
+func TestEditsThatNoRowShowsAreNoAllClear(t *testing.T) {
+	class, cluster := example(t, "dev/clusterclass.yaml"), example(t, "dev/cluster.yaml")
+	const (
+		byHand  = "{apiVersion: cluster.x-k8s.io/v1beta2, kind: MachineDeployment, metadata: {name: md}, spec: {replicas: 9}}"
+		entry   = "      - name: by-variable\n"
+		onlyMax = "metadata: {annotations: {cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size: '9'}}"
+	)
+	rollsAt := func(year string) string {
+		return edit(t, cluster, entry, entry+"        rollout: {after: "+year+"-01-01T00:00:00Z}\n")
+	}
+	sized := func(fields string) string {
+		return devCluster(t, fixture.Cluster{Workers: "{name: e, class: worker, " + fields + "}"})
+	}
+	type folder = map[string]string
+	for want, test := range map[string][2]folder{
+		"rollout.after":                           {{"a.yaml": class, "b.yaml": rollsAt("2999")}, {"b.yaml": rollsAt("2025")}},
+		"4 deleted":                               {{"a.yaml": class, "b.yaml": sized("replicas: 5")}, {"b.yaml": sized(onlyMax)}},
+		"no file has a Cluster that uses it":      {{"a.yaml": class}, {"a.yaml": edit(t, class, "10ms", "11ms")}},
+		"only the machines of a topology":         {{"a.yaml": class, "b.yaml": byHand}, {"b.yaml": edit(t, byHand, "9", "1")}},
+		"no longer lists its file or its folder,": {{"a.yaml": class, "c/b.yaml": cluster, "kustomization.yaml": "resources: [a.yaml, c]"}, {"kustomization.yaml": "resources: [a.yaml]"}},
+	} {
+		o := plan.Options{From: []string{tree(t, test[0])}, Files: []string{tree(t, test[0])}, ChangedOnly: true}
+		p, text := runWith(t, "table", o)
+		assert.False(t, p.Disruptive(), text)
+		maps.Copy(test[0], test[1])
+		o.Files = []string{tree(t, test[0])}
+		p, text = runWith(t, "table", o)
+		assert.True(t, p.Disruptive(), text)
+		assert.Contains(t, text, want)
+	}
+
+	p, text := runWith(t, "table", plan.Options{Files: files(t, class, cluster), From: files(t, cluster), ChangedOnly: true})
+	assert.True(t, p.Warns())
+	assert.Contains(t, text, "--from lacks ClusterClass default/dev")
+
+	refused := edit(t, cluster, "controlPlane: false", "nodeLabels: {kubernetes.io/hostname: a}\n          controlPlane: false", "replicas: 7", "replicas: 6")
+	_, text = run(t, "table", []string{class, refused}, class, cluster)
+	assert.Equal(t, "Machines: 0 created, 0 replaced, 0 deleted, in what is not refused.", lastLine(text))
 }

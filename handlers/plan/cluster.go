@@ -16,7 +16,6 @@ import (
 	"github.com/capi-faultline/faultline/internal/manifests"
 	"github.com/capi-faultline/faultline/internal/refusal"
 	"github.com/capi-faultline/faultline/internal/status"
-	"github.com/capi-faultline/faultline/internal/words"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
@@ -42,6 +41,8 @@ type clusterPlan struct {
 	// dumped says that the plan knows the entries that the Cluster really has.
 	dumped bool
 }
+
+func (c *clusterPlan) refused() bool { return c.outcome != nil && len(c.outcome.refusals) > 0 }
 
 // uncertain reports whether the edit may do more to machines than the plan says.
 func (c *clusterPlan) uncertain() bool { return c.Incomplete && c.Changed && c.earlier != nil }
@@ -126,7 +127,7 @@ func (c *clusterPlan) fill(ctx context.Context, e edit) {
 	c.tryOtherHistories(ctx, e, old)
 	c.noteUnseen(old, c.earlier.Object)
 	if borrowed := e.before.borrowedBy(old.topology().ClusterClass); len(borrowed) > 0 {
-		c.note("Assumed", "--from lacks %s, so an edit there is not seen; pass the earlier files too", words.List(borrowed))
+		c.note("Assumed", "%s", lacksEarlier(borrowed))
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -147,7 +148,7 @@ func causes(before, after *group) (fields []string, depends string) {
 		return fields, ""
 	}
 	switch {
-	case after.after.After(before.after):
+	case after.after.After(before.after), !after.after.IsZero() && after.after.Before(before.after) && before.after.After(time.Now()):
 		return []string{"rollout.after"}, "those made before that time, once it has come"
 	case after.expiryDays > before.expiryDays:
 		return []string{"rollout.before.certificatesExpiryDays"}, "those whose certificates expire so soon"

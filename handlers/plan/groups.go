@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	bootstrapv1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta2"
@@ -101,22 +102,35 @@ func (o *outcome) groups() map[string]*group {
 			after: spec.Rollout.After.Time, deferred: deferred.Has(e.Name), onDelete: o.topology().OwnOnDelete(e),
 		}
 		g.pool, g.moving = entries.Pool(e), slices.ContainsFunc(o.moves, func(p prepare.Pool) bool { return p.Name == entries.Pool(e) })
-		if g.resize(o.topology().Size(e)); o.real != nil {
+		if g.resize(asDefaulted(o.topology().Size(e), w.Object)); o.real != nil {
 			g.know(workers[e.Name], *o.real.settled[e.Name].Spec.Replicas)
 		}
 		addTemplate(g, w.InfrastructureMachineTemplate)
 		addTemplate(g, w.BootstrapTemplate)
 		groups[e.Name] = g
 	}
+	var pools []entries.Entry
+	for _, p := range t.Workers.MachinePools {
+		pools = append(pools, entries.Entry{Name: p.Name, Metadata: p.Metadata})
+	}
+	deferred = entries.Deferred(pools)
 	for _, p := range o.topology().MachinePools() {
 		rendered := o.rendered.machinePools[p.Name]
-		g := &group{byProvider: true, build: map[string]any{"version": t.Version, "failureDomains": slices.Sorted(slices.Values(p.FailureDomains))}}
-		g.resize(entries.SizeOf(entries.Entry{Replicas: p.Replicas, Metadata: p.Metadata}, nil))
+		g := &group{byProvider: true, deferred: deferred.Has(p.Name), build: map[string]any{"version": t.Version, "failureDomains": slices.Sorted(slices.Values(p.FailureDomains))}}
+		g.resize(asDefaulted(entries.SizeOf(entries.Entry{Replicas: p.Replicas}, rendered.Object.Annotations), rendered.Object))
 		addTemplate(g, rendered.InfrastructureMachinePoolObject)
 		addTemplate(g, rendered.BootstrapObject)
 		groups[machinePoolPrefix+p.Name] = g
 	}
 	return groups
+}
+
+// asDefaulted passes over a maximum that has no minimum beside it, as Cluster API does when it defaults the replicas.
+func asDefaulted(size entries.Size, o metav1.Object) entries.Size {
+	if _, bounded := o.GetAnnotations()[clusterv1.AutoscalerMinSizeAnnotation]; size.Sizing == entries.Autoscaled && !bounded {
+		return entries.Size{Sizing: entries.Unsized}
+	}
+	return size
 }
 
 func addTemplate(g *group, template *unstructured.Unstructured) {

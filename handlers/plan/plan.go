@@ -16,6 +16,7 @@ import (
 
 	"github.com/capi-faultline/faultline/internal/manifests"
 	"github.com/capi-faultline/faultline/internal/status"
+	"github.com/capi-faultline/faultline/internal/words"
 )
 
 // Options say what to plan.
@@ -75,6 +76,12 @@ func Make(ctx context.Context, o Options) (*Plan, error) {
 	}
 	e := in.install(ctx)
 	p.planClusters(ctx, e, o)
+	if e.before != nil && in.remote == nil {
+		p.gaps = append(p.gaps, e.unplanned()...)
+		if o.ChangedOnly {
+			p.warnings = append(p.warnings, e.assumed(words.List(o.From))...)
+		}
+	}
 
 	p.refusals = slices.Concat(in.files.Problems, e.after.refusals)
 	for _, c := range p.clusters {
@@ -108,7 +115,7 @@ func (p *Plan) planClusters(ctx context.Context, e edit, o Options) {
 		}
 	})
 	p.clusters = slices.DeleteFunc(p.clusters, func(c *clusterPlan) bool {
-		return c == nil || o.ChangedOnly && !c.Changed && (c.outcome == nil || len(c.outcome.refusals) == 0)
+		return c == nil || o.ChangedOnly && !c.Changed && !c.refused()
 	})
 	p.skipped = all - len(p.clusters)
 }

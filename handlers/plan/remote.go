@@ -128,20 +128,20 @@ func (r *remote) applyClasses(ctx context.Context) error {
 
 // readClassesInUse adds the ClusterClasses that no file has, but that a Cluster names or that use a template of the files.
 func (r *remote) readClassesInUse(ctx context.Context) error {
-	wanted, namespaces := sets.New[client.ObjectKey](), sets.New[string]()
+	wanted := sets.New[client.ObjectKey]()
+	// A template in a group of its own may be a provider's, or have nothing to do with Cluster API.
+	surely := map[string]bool{}
 	for _, s := range []*manifests.Set{r.stored, r.files} {
 		for _, c := range s.Clusters {
 			wanted.Insert(c.Object.GetClassKey())
 		}
 	}
 	for key := range r.files.Templates {
-		if strings.HasSuffix(key.Group, clusterv1.GroupVersion.Group) {
-			namespaces.Insert(key.Namespace)
-		}
+		surely[key.Namespace] = surely[key.Namespace] || strings.HasSuffix(key.Group, clusterv1.GroupVersion.Group)
 	}
-	for namespace := range namespaces {
+	for namespace, needed := range surely {
 		list := &clusterv1.ClusterClassList{}
-		if err := r.client.List(ctx, list, client.InNamespace(namespace)); err != nil {
+		if err := r.client.List(ctx, list, client.InNamespace(namespace)); err != nil && (needed || !apierrors.IsForbidden(err)) {
 			return err
 		}
 		for _, class := range list.Items {

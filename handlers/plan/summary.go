@@ -20,7 +20,7 @@ func summarize(clusters []*clusterPlan) []summary {
 	var summaries []summary
 	indexes := map[string]int{}
 	for _, c := range clusters {
-		key := fmt.Sprint(c.poolTable(), c.disruptive(), c.outcome != nil && len(c.outcome.refusals) > 0)
+		key := fmt.Sprint(c.poolTable(), c.disruptive(), c.refused())
 		if _, known := indexes[key]; !known {
 			indexes[key], summaries = len(summaries), append(summaries, nil)
 		}
@@ -76,7 +76,7 @@ func (s summary) body() string {
 	switch {
 	case slices.ContainsFunc(s, func(c *clusterPlan) bool { return changeTable(c.edited()) != body }):
 		body = first.poolTable()
-	case first.outcome != nil && len(first.outcome.refusals) > 0:
+	case first.refused():
 		body += "Refused, as told below.\n"
 	case body == "" && !first.disruptive():
 		body = "No machine changes.\n"

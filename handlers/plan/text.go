@@ -89,7 +89,9 @@ func (p *Plan) verdict() string {
 
 func (p *Plan) totals() (t tally) {
 	for _, c := range p.clusters {
-		t = t.plus(c.Totals)
+		if !c.refused() {
+			t = t.plus(c.Totals)
+		}
 	}
 	return t
 }

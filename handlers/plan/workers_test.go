@@ -40,4 +40,6 @@ func TestMachinePoolsAreShownAndCompared(t *testing.T) {
 		p, text = run(t, "table", after, class, cluster)
 		assert.True(t, p.Disruptive(), text)
 	}
+	p, text = run(t, "table", []string{class, cluster}, class, edit(t, cluster, "{name: big,", "{name: big, metadata: {annotations: {topology.cluster.x-k8s.io/defer-upgrade: ''}},"))
+	assert.True(t, p.Disruptive(), text)
 }

@@ -51,6 +51,7 @@ func (s *Set) traceKustomizations() {
 	byFolder := map[string]kustomization{}
 	for _, k := range s.kustomizations {
 		byFolder[absolute(filepath.Dir(k.file))] = k
+		s.resources.Insert(k.resources...)
 	}
 	for _, k := range s.kustomizations {
 		if !k.transforms {
@@ -69,6 +70,16 @@ func (s *Set) traceKustomizations() {
 			}
 		}
 	}
+}
+
+// Listings counts how many of a file and the folders above it a kustomization lists.
+func (s *Set) Listings(file string) (n int) {
+	for path := absolute(file); len(s.resources) > 0 && path != filepath.Dir(path); path = filepath.Dir(path) {
+		if s.resources.Has(path) {
+			n++
+		}
+	}
+	return n
 }
 
 func kustomizeInputs(kustomization string) string {

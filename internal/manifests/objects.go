@@ -2,6 +2,7 @@ package manifests
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -19,6 +20,7 @@ import (
 // findings are what one document holds.
 type findings struct {
 	objects        []object
+	unmanaged      []*Sourced[*unstructured.Unstructured]
 	kustomizations []kustomization
 	// problems are those that belong to no object that a plan knows.
 	problems []Problem
@@ -43,6 +45,8 @@ func (o object) isStored() bool { return o.written.GetUID() != "" }
 func isClusterAPI(apiVersion string) bool {
 	return strings.Contains(apiVersion, "x-k8s.io") && strings.Contains(apiVersion, "cluster")
 }
+
+var makesMachines = regexp.MustCompile(`(Machine|MachineSet|MachineDeployment|MachinePool|ControlPlane)$`)
 
 var coreKinds = kube.Scheme().KnownTypes(clusterv1.GroupVersion)
 
@@ -71,6 +75,9 @@ func (f *findings) value(d document, value any, namespace string) {
 			o.SetNamespace(cmp.Or(o.GetNamespace(), namespace))
 		}
 		f.objects = append(f.objects, decode(d.file, o))
+	case isClusterAPI(gvk.Group) && makesMachines.MatchString(gvk.Kind):
+		o.SetNamespace(cmp.Or(o.GetNamespace(), namespace))
+		f.unmanaged = append(f.unmanaged, &Sourced[*unstructured.Unstructured]{o, d.file, o})
 	}
 }
 

@@ -21,6 +21,8 @@ type Set struct {
 	Clusters  map[client.ObjectKey]*Cluster
 	Classes   map[client.ObjectKey]*Class
 	Templates map[TemplateKey]*Template
+	// Unmanaged holds, by Title, the objects that make machines and that a file has in place of a topology.
+	Unmanaged map[string]*Sourced[*unstructured.Unstructured]
 	// Problems are what is wrong inside the files.
 	Problems []Problem
 	// Warnings name the keys that the objects have been read without.
@@ -35,6 +37,8 @@ type Set struct {
 	// files have an object of Cluster API's, and kustomized holds the kustomization that changes each, if one does.
 	files      sets.Set[string]
 	kustomized map[string]string
+	// resources are the absolute paths that kustomizations list.
+	resources sets.Set[string]
 }
 
 // Sourced is an object with its file.
@@ -97,6 +101,7 @@ func (s Sourced[T]) Problems(messages ...string) []Problem {
 func NewSet() *Set {
 	return &Set{
 		Clusters: map[client.ObjectKey]*Cluster{}, Classes: map[client.ObjectKey]*Class{}, Templates: map[TemplateKey]*Template{},
+		Unmanaged: map[string]*Sourced[*unstructured.Unstructured]{}, resources: sets.New[string](),
 		Unread: sets.New[string](), origins: map[string]object{}, files: sets.New[string](), kustomized: map[string]string{},
 	}
 }
@@ -114,6 +119,9 @@ func (s *Set) Refuse(file string, written *unstructured.Unstructured, err error)
 func (s *Set) gather(f findings, earlier bool) {
 	s.Problems, s.Partial = append(s.Problems, f.problems...), s.Partial || len(f.problems) > 0
 	s.kustomizations = append(s.kustomizations, f.kustomizations...)
+	for _, o := range f.unmanaged {
+		s.Unmanaged[Title(o.Object.GetKind(), client.ObjectKeyFromObject(o.Object))] = o
+	}
 	for _, o := range f.objects {
 		gvk := o.written.GroupVersionKind()
 		identity := fmt.Sprint(gvk.GroupKind(), client.ObjectKeyFromObject(o.written))

@@ -1,0 +1,55 @@
+package plan
+
+import (
+	"cmp"
+	"maps"
+	"reflect"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/capi-faultline/faultline/internal/manifests"
+)
+
+// unplanned lists the edits between two sets of files that may take machines, and that no Cluster's plan shows.
+func (e edit) unplanned() (gaps []manifests.Problem) {
+	was, is := e.before.files, e.after.files
+	used := sets.New[*ingredients]()
+	for _, key := range sortedKeys(is.Clusters) {
+		now := is.Clusters[key]
+		used.Insert(e.after.families[now.Object.GetClassKey()])
+		if earlier := was.Clusters[key]; earlier != nil && is.Listings(now.File) < was.Listings(earlier.File) {
+			gaps = append(gaps, now.Problems("a kustomization no longer lists its file or its folder, so a tool that prunes may delete the Cluster")...)
+		}
+	}
+	for _, key := range sortedKeys(is.Classes) {
+		if before, after := e.before.families[key], e.after.families[key]; before != nil && after != nil && !used.Has(after) && !reflect.DeepEqual(before, after) {
+			gaps = append(gaps, is.Classes[key].Problems("it or a template of it has changed, and no file has a Cluster that uses it; pass its Clusters with -f, or use --live")...)
+		}
+	}
+	for _, title := range slices.Sorted(maps.Keys(was.Unmanaged)) {
+		earlier, now := was.Unmanaged[title], is.Unmanaged[title]
+		if now == nil || !reflect.DeepEqual(earlier.Object.Object["spec"], now.Object.Object["spec"]) {
+			gaps = append(gaps, cmp.Or(now, earlier).Problems("it has changed or gone, and only the machines of a topology are planned")...)
+		}
+	}
+	return gaps
+}
+
+// assumed warns of all that the earlier files lack, for a plan that leaves out the Clusters which would.
+func (e edit) assumed(from string) []manifests.Problem {
+	borrowed := sets.New[string]()
+	for _, c := range e.before.files.Clusters {
+		if class := e.before.classes[c.Object.GetClassKey()]; class != nil {
+			borrowed.Insert(e.before.borrowedBy(class)...)
+		}
+	}
+	if len(borrowed) == 0 {
+		return nil
+	}
+	return []manifests.Problem{{File: from, Message: lacksEarlier(sets.List(borrowed))}}
+}
+
+func lacksEarlier(titles []string) string {
+	return "--from lacks " + some(titles) + ", so an edit there is not seen; pass the earlier files too"
+}
