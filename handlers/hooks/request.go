@@ -91,6 +91,7 @@ type reader struct {
 	// builtin is the parser's last value, and parsed its text. A MachineDeployment's two items have the same.
 	builtin *fastjson.Value
 	parsed  []byte
+	// picked holds pick's results, by a key that it builds in scratch.
 	picked  map[string]map[string]string
 	scratch []byte
 }

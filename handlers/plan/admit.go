@@ -40,9 +40,10 @@ type outcome struct {
 	warnings, refusals []string
 	// unchecked says what only a real management cluster can tell.
 	unchecked []string
-	// destructive says that the rules have looked at imagined Machines, and emptied in which domains none were imagined.
+	// destructive says that the rules have looked at imagined Machines.
 	destructive bool
-	emptied     []string
+	// emptied lists the removed domains that are taken to have been evacuated.
+	emptied []string
 	// real is nil unless the Machines are a management cluster's.
 	real *machines
 }
@@ -101,10 +102,11 @@ func (m *management) admit(ctx context.Context, manifest *clusterv1.Cluster, fro
 
 // prepare returns a manifest as it reaches admission. With a real start it has been merged with the stored Cluster already.
 func (s start) prepare(manifest *clusterv1.Cluster) *clusterv1.Cluster {
-	cluster := asApplied(manifest)
+	copyOf := asApplied
 	if s.real {
-		cluster = seen(manifest)
+		copyOf = seen
 	}
+	cluster := copyOf(manifest)
 	if s.stored != nil && (!s.real || !appliedRefs(s.stored)) {
 		cluster.Spec.ControlPlaneRef, cluster.Spec.InfrastructureRef = s.stored.Spec.ControlPlaneRef, s.stored.Spec.InfrastructureRef
 	}

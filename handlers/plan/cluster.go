@@ -107,7 +107,7 @@ func (c *clusterPlan) fill(ctx context.Context, e edit) {
 			defer func() { c.outcome.refusals = refusals }()
 		}
 	}
-	if c.noteAdmission(); len(c.outcome.refusals) > 0 {
+	if c.noteAdmission(); c.refused() {
 		c.Notes = slices.DeleteFunc(c.Notes, func(n status.Note) bool { return strings.HasSuffix(n.Message, c.outcome.refusals[0]) }) // it was refused alike before
 		return
 	}
@@ -125,7 +125,7 @@ func (c *clusterPlan) fill(ctx context.Context, e edit) {
 		return
 	}
 	c.tryOtherHistories(ctx, e, old)
-	c.noteUnseen(old, c.earlier.Object)
+	c.noteUnseen(old)
 	if borrowed := e.before.borrowedBy(old.topology().ClusterClass); len(borrowed) > 0 {
 		c.note("Assumed", "%s", lacksEarlier(borrowed))
 	}

@@ -57,7 +57,7 @@ func (c *clusterPlan) noteAdmission() {
 }
 
 // noteUnseen tells of the changes whose effect the files do not settle.
-func (c *clusterPlan) noteUnseen(old *outcome, earlier *clusterv1.Cluster) {
+func (c *clusterPlan) noteUnseen(old *outcome) {
 	named := func(list []clusterv1.ClusterVariable, name string) int {
 		return slices.IndexFunc(list, func(v clusterv1.ClusterVariable) bool { return v.Name == name })
 	}
@@ -65,7 +65,7 @@ func (c *clusterPlan) noteUnseen(old *outcome, earlier *clusterv1.Cluster) {
 	for _, v := range c.outcome.topology().Cluster.Spec.Topology.Variables {
 		i := named(stored, v.Name)
 		if i >= 0 && !bytes.Equal(stored[i].Value.Raw, v.Value.Raw) && named(c.source.Object.Spec.Topology.Variables, v.Name) < 0 &&
-			(c.dumped || named(earlier.Spec.Topology.Variables, v.Name) < 0) {
+			(c.dumped || named(c.earlier.Object.Spec.Topology.Variables, v.Name) < 0) {
 			c.note("DependsOnLive", "the variable %s is planned with its present default; a server-side apply keeps the one that the Cluster has stored", v.Name)
 		}
 	}

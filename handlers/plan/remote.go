@@ -168,9 +168,8 @@ func (r *remote) readClassesInUse(ctx context.Context) error {
 // readTemplates gives each side the templates of its ClusterClasses. One that an apply would leave as it is comes from the
 // management cluster, with all that its provider has defaulted.
 func (r *remote) readTemplates(ctx context.Context) error {
-	done := sets.New[manifests.TemplateKey]()
 	for _, s := range []*manifests.Set{r.stored, r.files} {
-		clear(done)
+		done := sets.New[manifests.TemplateKey]()
 		for _, class := range sortedKeys(s.Classes) {
 			for _, ref := range familyReferences(s.Classes[class].Object) {
 				if key := manifests.KeyOf(ref); !done.Has(key) {

@@ -40,15 +40,12 @@ type noWorkloadCluster struct{ clustercache.ClusterCache }
 
 // render fills in an admitted outcome. What may fail only for want of another extension or of a CRD is no refusal.
 func (m *management) render(ctx context.Context, o *outcome) {
-	others := slices.ContainsFunc(foreign(o.class), func(p clusterv1.ClusterClassPatch) bool { return p.External.GeneratePatchesExtension != "" })
+	others := false
 	for _, patch := range foreign(o.class) {
+		others = others || patch.External.GeneratePatchesExtension != ""
 		o.unchecked = append(o.unchecked, "the patch "+patch.Name+" calls another extension, which cannot be run here")
 	}
-	for _, ref := range familyReferences(o.class) {
-		if line := m.unconverted[ref]; line != "" && !slices.Contains(o.unchecked, line) {
-			o.unchecked = append(o.unchecked, line)
-		}
-	}
+	o.unchecked = append(o.unchecked, m.unconvertedOf(o.class)...)
 	calls := &extension{overwritten: overwrites{}, topology: o.topology(), lenient: others}
 	r, err := m.generate(ctx, o.class, calls)
 	if failed := failedPatch(o.class, err); failed != nil && (others || errors.Is(err, jsonpatch.ErrMissing) && needsDefaults(*failed)) {

@@ -26,9 +26,15 @@ func summarize(clusters []*clusterPlan) []summary {
 		}
 		summaries[indexes[key]] = append(summaries[indexes[key]], c)
 	}
-	harmless := func(s summary) int { return map[bool]int{false: 1}[s[0].disruptive()] }
-	slices.SortStableFunc(summaries, func(a, b summary) int { return cmp.Compare(harmless(a), harmless(b)) })
-	return summaries
+	var disruptive, harmless []summary
+	for _, s := range summaries {
+		if s[0].disruptive() {
+			disruptive = append(disruptive, s)
+		} else {
+			harmless = append(harmless, s)
+		}
+	}
+	return append(disruptive, harmless...)
 }
 
 func (c *clusterPlan) edited() []change {

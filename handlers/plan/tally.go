@@ -3,7 +3,6 @@ package plan
 import (
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 )
 
@@ -58,7 +57,16 @@ func (t tally) String() string {
 
 // brief leaves out what is zero.
 func (t tally) brief() string {
-	return strings.Join(slices.DeleteFunc(strings.Split(t.String(), ", "), func(part string) bool { return len(strings.Fields(part)) == 2 && part[0] == '0' }), ", ")
+	var parts []string
+	add := func(n span, what action) {
+		if n != (span{}) {
+			parts = append(parts, n.String()+" "+string(what))
+		}
+	}
+	add(t.Created, created)
+	add(t.Replaced, replaced)
+	add(t.Deleted, deleted)
+	return strings.Join(parts, ", ")
 }
 
 func total(changes []change) (t tally) {

@@ -37,6 +37,19 @@ func (m *management) findTemplates(class *clusterv1.ClusterClass) []string {
 	return refusal.Lines(errs)
 }
 
+// unconvertedOf words each of a ClusterClass's templates that is used in another version than its file has.
+func (m *management) unconvertedOf(class *clusterv1.ClusterClass) (lines []string) {
+	if len(m.unconverted) == 0 {
+		return nil // finding the templates derives each class again
+	}
+	for _, ref := range familyReferences(class) {
+		if line := m.unconverted[ref]; line != "" && !slices.Contains(lines, line) {
+			lines = append(lines, line)
+		}
+	}
+	return lines
+}
+
 func (m *management) lacks(wanted manifests.TemplateKey) string {
 	var known []string
 	for key := range m.files.Templates {

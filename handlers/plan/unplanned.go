@@ -36,7 +36,8 @@ func (e edit) unplanned() (gaps []manifests.Problem) {
 	return gaps
 }
 
-// assumed warns of all that the earlier files lack, for a plan that leaves out the Clusters which would.
+// assumed warns of the ClusterClasses and templates that the earlier files lack. Each Cluster's plan does so too, but
+// ChangedOnly leaves most of those out.
 func (e edit) assumed(from string) []manifests.Problem {
 	borrowed := sets.New[string]()
 	for _, c := range e.before.files.Clusters {

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/capi-faultline/faultline/internal/refusal"
+	"github.com/capi-faultline/faultline/internal/strict"
 )
 
 // variable is clusterctl's and envsubst's syntax. A machine's shell or boot tool expands the same, so it is
@@ -23,7 +24,7 @@ func blameVariables(o *unstructured.Unstructured, errs field.ErrorList) field.Er
 	eachVariable(o.Object, nil, func(path *field.Path, text string) {
 		at, before := path.String(), len(errs)
 		errs = slices.DeleteFunc(errs, func(err *field.Error) bool {
-			return err.Type == field.ErrorTypeTypeInvalid && err.Field == listIndex.ReplaceAllString(at, "")
+			return err.Type == field.ErrorTypeTypeInvalid && err.Field == strict.WithoutIndexes(at)
 		})
 		if len(errs) < before || at == "metadata.name" || at == "metadata.namespace" {
 			errs = append(errs, refusal.InvalidFile.Invalid(path, text, "the variable has not been expanded; "+expand))
@@ -31,8 +32,6 @@ func blameVariables(o *unstructured.Unstructured, errs field.ErrorList) field.Er
 	})
 	return errs
 }
-
-var listIndex = regexp.MustCompile(`\[\d+\]`)
 
 // Unexpanded words a warning for each value of a Cluster's spec that is nothing but a variable.
 func Unexpanded(c *Cluster) (warnings []string) {

@@ -31,7 +31,7 @@ func Decode[T any](data []byte, path *field.Path, reason refusal.Reason) (T, fie
 			errs = append(errs, reason.Forbidden(path, "%v", problem))
 			continue
 		}
-		steps := strings.Split(index.ReplaceAllString(at.FieldPath(), ""), ".")
+		steps := strings.Split(WithoutIndexes(at.FieldPath()), ".")
 		key, known := steps[len(steps)-1], keysAt(reflect.TypeFor[T](), steps[:len(steps)-1])
 		if strings.HasPrefix(problem.Error(), "duplicate") {
 			errs = append(errs, reason.Forbidden(path.Child(at.FieldPath()), "the key appears twice; keep one"))
@@ -48,6 +48,9 @@ const unknownKey = "unknown key; "
 func IsUnknownKey(err *field.Error) bool { return strings.HasPrefix(err.Detail, unknownKey) }
 
 var index = regexp.MustCompile(`\[\d+\]`)
+
+// WithoutIndexes returns a path as Decode gives it for a value of the wrong type.
+func WithoutIndexes(path string) string { return index.ReplaceAllString(path, "") }
 
 func mistyped(err error, path *field.Path, reason refusal.Reason) *field.Error {
 	var wrong *json.UnmarshalTypeError
