@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"reflect"
@@ -17,7 +16,6 @@ import (
 	"github.com/capi-faultline/faultline/internal/topology"
 	"github.com/capi-faultline/faultline/pkg/api"
 	"github.com/capi-faultline/faultline/pkg/classes"
-	"github.com/capi-faultline/faultline/pkg/placement"
 )
 
 // A manifest does not say all that its Cluster is: which domains hold a pool's remainder, and which control-plane class
@@ -109,14 +107,10 @@ func (o *outcome) rotated(n int) *outcome {
 
 // tryOtherClasses is for a manifest that named no control-plane class. Its Cluster has kept whichever it had last.
 func (c *clusterPlan) tryOtherClasses(ctx context.Context, e edit, old *outcome) {
-	names := func(cluster *clusterv1.Cluster) bool {
-		t := cluster.Spec.Topology
-		return cmp.Or(placement.VariablesOf(t.Variables).Class(), placement.VariablesOf(t.ControlPlane.Variables.Overrides).Class()) != ""
-	}
 	earlier, manifest := c.earlier.Object, c.source.Object
 	settings, _ := classes.SettingsOf(e.before.classes[earlier.GetClassKey()])
-	if names(earlier) || settings.DerivedFor != "" || slices.ContainsFunc(c.Changes, change.replacesControlPlane) ||
-		!names(manifest) && earlier.GetClassKey() == manifest.GetClassKey() && e.sameClass(manifest) {
+	if topology.ChosenClass(earlier) != "" || settings.DerivedFor != "" || slices.ContainsFunc(c.Changes, change.replacesControlPlane) ||
+		topology.ChosenClass(manifest) == "" && earlier.GetClassKey() == manifest.GetClassKey() && e.sameClass(manifest) {
 		return
 	}
 	for _, name := range settings.Names() {

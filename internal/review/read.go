@@ -18,7 +18,6 @@ import (
 	"github.com/capi-faultline/faultline/internal/topology"
 	"github.com/capi-faultline/faultline/pkg/api"
 	"github.com/capi-faultline/faultline/pkg/classes"
-	"github.com/capi-faultline/faultline/pkg/placement"
 )
 
 // input is all that a review reads. Its write has no Cluster where there is nothing to review.
@@ -73,8 +72,7 @@ func read(ctx context.Context, r kube.Reader, req Request) (input, error) {
 
 // early warns a new Cluster that chooses a control-plane class before its ClusterClass exists.
 func early(ctx context.Context, r kube.Reader, cluster *clusterv1.Cluster) (input, error) {
-	t, key := cluster.Spec.Topology, cluster.GetClassKey()
-	chosen := cmp.Or(placement.VariablesOf(t.ControlPlane.Variables.Overrides).Class(), placement.VariablesOf(t.Variables).Class())
+	key, chosen := cluster.GetClassKey(), topology.ChosenClass(cluster)
 	if chosen == "" || strings.HasSuffix(key.Name, classes.DerivedName("", chosen)) {
 		return input{}, nil
 	}

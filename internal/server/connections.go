@@ -8,8 +8,8 @@ import (
 	"time"
 )
 
-// connections bounds how many are open. At the limit a new one takes the place of the one that has been in its state the longest,
-// first of those without a call. Turning the new one away would let a caller that holds connections shut out Cluster API.
+// connections bounds how many are open. At the limit a new one takes the place of the one that has been idle the longest or, if
+// none is idle, of the oldest call. Turning the new one away would let a caller that holds connections shut out Cluster API.
 type connections struct {
 	mu   sync.Mutex
 	most int

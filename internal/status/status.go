@@ -75,7 +75,7 @@ type Subject struct {
 	// Immobile says that the control plane does not follow its domains, and Blind that its Machines'
 	// domains say nothing of where they are.
 	Immobile, Blind bool
-	// Unplaced says the second of some workers.
+	// Unplaced says that some workers may not be in the domain that their Machines name.
 	Unplaced bool
 	// Stays says that faultline does not move the control plane's Machines, so that only new ones follow its domains.
 	Stays bool

@@ -69,6 +69,12 @@ func Declare(cluster *clusterv1.Cluster, clusterClass *clusterv1.ClusterClass, s
 	}
 }
 
+// ChosenClass returns the control-plane class that a Cluster itself names, or "".
+func ChosenClass(cluster *clusterv1.Cluster) string {
+	t := cluster.Spec.Topology
+	return cmp.Or(placement.VariablesOf(t.ControlPlane.Variables.Overrides).Class(), placement.VariablesOf(t.Variables).Class())
+}
+
 // Entries returns the Cluster's own list, not a copy.
 func (t *Topology) Entries() []entries.Entry { return entries.Of(t.Cluster) }
 
