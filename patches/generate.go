@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"sort"
 
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -83,7 +84,7 @@ func (g *Generator) machineFields(domain *api.FailureDomain) []string {
 }
 
 func takesMachineSpec(l *placement.Layout, worker string) bool {
-	i, found := slices.BinarySearchFunc(l.Workers, worker, func(w placement.Worker, name string) int { return cmp.Compare(w.Name, name) })
+	i, found := sort.Find(len(l.Workers), func(i int) int { return cmp.Compare(worker, l.Workers[i].Name) })
 	return !found || spread.TakesMachineSpec(l.Workers[i].Annotations)
 }
 

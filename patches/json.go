@@ -96,21 +96,26 @@ var pointerEscaper = strings.NewReplacer("~", "~0", "/", "~1")
 // diff appends the operations that turn before into after. jsonpatch.CreatePatch is not used because
 // it rounds large integers and emits operations in map order.
 func diff(ops []operation, pointer string, before, after object) []operation {
-	keys := make([]string, 0, len(before)+len(after))
-	keys = slices.AppendSeq(slices.AppendSeq(keys, maps.Keys(before)), maps.Keys(after))
+	keys := slices.AppendSeq(make([]string, 0, 16), maps.Keys(after))
+	for key := range before {
+		if _, has := after[key]; !has {
+			keys = append(keys, key)
+		}
+	}
 	slices.Sort(keys)
-	for _, key := range slices.Compact(keys) {
+	for _, key := range keys {
 		old, had := before[key]
 		value, has := after[key]
 		oldObject, wasObject := old.(object)
 		newObject, isObject := value.(object)
-		switch at := pointer + "/" + pointerEscaper.Replace(key); {
+		at := func() string { return pointer + "/" + pointerEscaper.Replace(key) }
+		switch {
 		case !has:
-			ops = append(ops, operation{Op: "remove", Path: at})
+			ops = append(ops, operation{Op: "remove", Path: at()})
 		case wasObject && isObject:
-			ops = diff(ops, at, oldObject, newObject)
+			ops = diff(ops, at(), oldObject, newObject)
 		case !had || !reflect.DeepEqual(old, value):
-			ops = append(ops, operation{Op: "add", Path: at, Value: &value})
+			ops = append(ops, operation{Op: "add", Path: at(), Value: new(value)})
 		}
 	}
 	return ops

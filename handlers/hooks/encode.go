@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"strconv"
+	"sync"
 
 	runtimehooksv1 "sigs.k8s.io/cluster-api/api/runtime/hooks/v1alpha1"
 )
@@ -20,12 +21,14 @@ func respond(w http.ResponseWriter, resp runtimehooksv1.ResponseObject) {
 	head, _ := json.Marshal(resp) // it holds only text
 	parts := append(make([][]byte, 0, 3*len(items)+2), head)
 	next, encoded := []byte(`,"items":[{"uid":`), map[*byte][]byte{}
-	for _, item := range items {
-		if encoded[&item.Patch[0]] == nil {
-			encoded[&item.Patch[0]] = fmt.Appendf(nil, `,"patchType":%q,"patch":"%s"}`, item.PatchType, base64.StdEncoding.EncodeToString(item.Patch))
+	for i, item := range items {
+		patch := encoded[&item.Patch[0]]
+		if patch == nil {
+			patch = append(base64.StdEncoding.AppendEncode(fmt.Appendf(nil, `,"patchType":%q,"patch":"`, item.PatchType), item.Patch), `"}`...)
+			encoded[&item.Patch[0]] = patch
 		}
-		uid, _ := json.Marshal(item.UID)
-		parts, next = append(parts, next, uid, encoded[&item.Patch[0]]), nextItem
+		uid, _ := json.Marshal(&items[i].UID)
+		parts, next = append(parts, next, uid, patch), nextItem
 	}
 	if len(items) > 0 {
 		parts[0], parts = head[:len(head)-1], append(parts, []byte("]}"))
@@ -35,11 +38,17 @@ func respond(w http.ResponseWriter, resp runtimehooksv1.ResponseObject) {
 		size += len(part)
 	}
 	w.Header().Set("Content-Length", strconv.Itoa(size))
-	out := bufio.NewWriterSize(w, min(size, 4*bufferBytes))
+	out := writers.Get().(*bufio.Writer)
+	out.Reset(w)
 	for _, part := range parts {
 		_, _ = out.Write(part) // a caller that has gone calls again
 	}
 	_ = out.Flush()
+	out.Reset(nil)
+	writers.Put(out)
 }
 
-var nextItem = []byte(`,{"uid":`)
+var (
+	nextItem = []byte(`,{"uid":`)
+	writers  = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, 4*bufferBytes) }}
+)

@@ -16,8 +16,8 @@ import (
 const (
 	// maxRequestBytes is the limit of Cluster API's own server.
 	maxRequestBytes = 20 << 20
-	// A request has about one item for every usualItemBytes. What a caller only announces reserves room for at most maxReserved.
-	usualItemBytes, maxReserved = 1500, 2048
+	// An item is seldom smaller than usualItemBytes. What a caller only announces reserves room for at most maxReserved.
+	usualItemBytes, maxReserved = 1200, 2048
 	// bufferBytes is the most that one TLS record holds.
 	bufferBytes = 16 << 10
 )

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
-	"slices"
+	"sort"
 	"strconv"
 	"strings"
 
@@ -40,7 +40,7 @@ type topology struct {
 // read decodes a request and applies the rules that need only its variables. It returns no topology
 // if there is none to be made out.
 func (h Handler) read(call *observe.Call, settings map[string]string, variables []runtimehooksv1.Variable, items []item) (*topology, field.ErrorList) {
-	r := reader{workers: make(map[string]*placement.Worker, len(items)/2), templates: map[*byte]patches.Template{}, picked: map[string]map[string]string{}}
+	r := reader{workers: make([]placement.Worker, 0, len(items)/2), byName: make(map[string]int, len(items)/2), templates: map[*byte]patches.Template{}, picked: map[string]map[string]string{}}
 	builtin, err := r.variables(variables, &r.declaration.Variables)
 	if err != nil {
 		return nil, malformed(field.NewPath("variables").Key(runtimehooksv1.BuiltinsName), "it cannot be read")
@@ -64,15 +64,15 @@ func (h Handler) read(call *observe.Call, settings map[string]string, variables 
 		return nil, errs
 	}
 
-	t.layout.Workers = make([]placement.Worker, 0, len(r.workers))
-	for _, w := range r.workers {
+	t.layout.Workers = r.workers
+	for i := range r.workers {
+		w := &r.workers[i]
 		if w.Domain = w.Annotations[api.DomainAnnotation]; w.Domain == "" && !w.Leaving() {
 			w.Domain, _ = r.declaration.DomainByVariable(w.Overrides)
 		}
 		t.domains[w.Name] = w.Domain
-		t.layout.Workers = append(t.layout.Workers, *w)
 	}
-	slices.SortFunc(t.layout.Workers, func(a, b placement.Worker) int { return cmp.Compare(a.Name, b.Name) })
+	sort.Slice(r.workers, func(i, j int) bool { return r.workers[i].Name < r.workers[j].Name })
 	_, errs = patches.Check(t.layout)
 	errs = append(errs, t.layout.CheckExpanded()...)
 	if !h.HooksOnly {
@@ -84,7 +84,8 @@ func (h Handler) read(call *observe.Call, settings map[string]string, variables 
 // reader gathers a declaration and its workers from the items of a request.
 type reader struct {
 	declaration placement.Declaration
-	workers     map[string]*placement.Worker
+	workers     []placement.Worker
+	byName      map[string]int
 	// templates holds those that have been read, by their first byte: equal ones share their bytes.
 	templates map[*byte]patches.Template
 	parser    fastjson.Parser
@@ -159,17 +160,21 @@ func (r *reader) variables(variables []runtimehooksv1.Variable, into *placement.
 	return builtin, err
 }
 
+// worker returns the worker that an item belongs to, which is valid until the next call.
 func (r *reader) worker(builtin *fastjson.Value, holder string, overrides placement.Variables) *placement.Worker {
 	name := cmp.Or(string(builtin.GetStringBytes("topologyName")), holder)
-	if r.workers[name] == nil {
-		r.workers[name] = &placement.Worker{
+	i, known := r.byName[name]
+	if !known {
+		i = len(r.workers)
+		r.byName[name] = i
+		r.workers = append(r.workers, placement.Worker{
 			Name:        name,
 			Overrides:   overrides,
 			Labels:      r.pick(builtin.Get("metadata", "labels"), api.PoolLabel, api.StorageGroupLabel),
 			Annotations: r.pick(builtin.Get("metadata", "annotations"), api.DomainAnnotation, api.DomainFromAnnotation, spread.MachineSpecAnnotation),
-		}
+		})
 	}
-	return r.workers[name]
+	return &r.workers[i]
 }
 
 // pick copies the keys that an object has. Workers with the same values share the map.

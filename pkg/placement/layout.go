@@ -3,6 +3,7 @@ package placement
 import (
 	"cmp"
 	"slices"
+	"sort"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
@@ -67,7 +68,7 @@ func (l *Layout) Active() bool {
 
 // Domain returns the declared domain of that name, or nil.
 func (l *Layout) Domain(name string) *api.FailureDomain {
-	i, found := slices.BinarySearchFunc(l.FailureDomains, name, func(d api.FailureDomain, name string) int { return cmp.Compare(d.Name, name) })
+	i, found := sort.Find(len(l.FailureDomains), func(i int) int { return cmp.Compare(name, l.FailureDomains[i].Name) })
 	if !found {
 		return nil
 	}
@@ -76,12 +77,12 @@ func (l *Layout) Domain(name string) *api.FailureDomain {
 
 // DomainNames lists the declared domains.
 func (l *Layout) DomainNames() []string {
-	return l.domainsWhere(func(api.FailureDomain) bool { return true })
+	return l.domainsWhere(func(*api.FailureDomain) bool { return true })
 }
 
 // Eligible lists the domains that do not say controlPlane: false.
 func (l *Layout) Eligible() []string {
-	return l.domainsWhere(func(d api.FailureDomain) bool { return ptr.Deref(d.ControlPlane, true) })
+	return l.domainsWhere(func(d *api.FailureDomain) bool { return ptr.Deref(d.ControlPlane, true) })
 }
 
 // Offered lists the eligible domains in which the class is offered, evacuated or not.
@@ -101,11 +102,11 @@ func (l *Layout) PatchesWorkers() bool {
 	})
 }
 
-func (l *Layout) domainsWhere(keep func(api.FailureDomain) bool) []string {
+func (l *Layout) domainsWhere(keep func(*api.FailureDomain) bool) []string {
 	var names []string
-	for _, domain := range l.FailureDomains {
-		if keep(domain) {
-			names = append(names, domain.Name)
+	for i := range l.FailureDomains {
+		if domain := &l.FailureDomains[i]; keep(domain) {
+			names = append(slices.Grow(names, len(l.FailureDomains)-i), domain.Name)
 		}
 	}
 	return slices.Compact(names)

@@ -3,6 +3,7 @@ package placement
 import (
 	"cmp"
 	"slices"
+	"sort"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -23,7 +24,7 @@ func PoolPath(name string) *field.Path { return Path.Child("workerPools").Key(na
 
 // Pool returns the pool of that name, or nil.
 func (l *Layout) Pool(name string) *api.WorkerPool {
-	i, found := slices.BinarySearchFunc(l.WorkerPools, name, func(p api.WorkerPool, name string) int { return cmp.Compare(p.Name, name) })
+	i, found := sort.Find(len(l.WorkerPools), func(i int) int { return cmp.Compare(name, l.WorkerPools[i].Name) })
 	if !found {
 		return nil
 	}
@@ -62,7 +63,7 @@ func (w Worker) Leaving() bool {
 // CheckPools returns all that keeps the pools from becoming entries.
 func (l *Layout) CheckPools() field.ErrorList {
 	var errs field.ErrorList
-	owners, heirs := map[string]string{}, map[string]string{}
+	owners, heirs := make(map[string]string, len(l.Workers)), map[string]string{}
 	for _, w := range l.Workers {
 		if w.Pool() == "" {
 			owners[w.Name] = "an entry in workers.machineDeployments"
@@ -175,7 +176,7 @@ func (l *Layout) checkPoolEntry(e clusterv1.MachineDeploymentTopology, path *fie
 func (l *Layout) CheckExpanded() field.ErrorList {
 	type place struct{ pool, domain string }
 	var errs field.ErrorList
-	present := map[place]bool{}
+	present := make(map[place]bool, len(l.Workers))
 	for _, w := range l.Workers {
 		if w.Pool() == "" || w.Leaving() {
 			continue
