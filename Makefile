@@ -14,11 +14,11 @@ build: ## Build bin/faultline
 	CGO_ENABLED=0 go build -trimpath -ldflags '-X main.version=$(VERSION)' -o bin/faultline ./cmd/faultline
 
 demo: ## Show faultline on a local management cluster; KEEP=1 leaves it up
-	@echo 'Building the demo. The first build takes some minutes.'
+	@echo 'Building the local management cluster. The first build takes some minutes.'
 	@go -C test build -o $(TOOLS)/demo ./demo
 	@KEEP=$(KEEP) EMPTY=$(EMPTY) $(TOOLS)/demo
 
-local: ## Start an empty local management cluster with faultline installed
+local: ## Start a local management cluster on which you can install faultline
 	@$(MAKE) --no-print-directory demo EMPTY=1
 
 test: test-unit test-e2e ## Run every test

@@ -1,5 +1,5 @@
 // Demo starts a local management cluster and shows faultline at work on real Machines.
-// With KEEP=1 in its environment it leaves the cluster up until Ctrl-C, and with EMPTY=1 it does only that.
+// With KEEP=1 in its environment it leaves the cluster up until Ctrl-C, and with EMPTY=1 it does only that, and does not install faultline.
 package main
 
 import (
@@ -24,13 +24,13 @@ func main() {
 }
 
 func run(ctx context.Context) (err error) {
-	management, err := local.Start(ctx, local.Options{Log: os.Stderr})
+	empty := os.Getenv("EMPTY") == "1"
+	management, err := local.Start(ctx, local.Options{Log: os.Stderr, AwaitHelm: empty})
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, management.Stop()) }()
 
-	empty := os.Getenv("EMPTY") == "1"
 	if !empty {
 		err = demo{management}.play(ctx)
 	}

@@ -20,7 +20,7 @@ func TestTheTutorial(t *testing.T) {
 	t.Parallel()
 	tutorial, err := os.ReadFile(filepath.Join(local.Root(), "docs", "tutorial.md"))
 	require.NoError(t, err)
-	management, err := local.Start(context.WithoutCancel(t.Context()), local.Options{Log: t.Output()})
+	management, err := local.Start(context.WithoutCancel(t.Context()), local.Options{Log: t.Output(), AwaitHelm: true})
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, management.Stop()) })
 	blocks := regexp.MustCompile("(?s)```console(\n.*?)```").FindAllStringSubmatch(string(tutorial), -1)

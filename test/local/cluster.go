@@ -38,6 +38,8 @@ type Options struct {
 	APIServerOnly bool
 	// NoFaultline neither starts nor registers faultline.
 	NoFaultline bool
+	// AwaitHelm leaves it to the user to install the chart, and then runs its Deployment behind its Services.
+	AwaitHelm bool
 	// Replicas is the number of faultline processes, 1 by default.
 	Replicas int
 	// Flags are added to those of faultline serve.
@@ -58,7 +60,7 @@ type Cluster struct {
 	Dir string
 	// GarbageCollector tells whether dependents go with their owners and namespaces can be deleted.
 	GarbageCollector bool
-	// Faultline is nil under Options.NoFaultline.
+	// Faultline is nil under Options.NoFaultline and Options.AwaitHelm.
 	Faultline *Faultline
 
 	options      Options
@@ -68,6 +70,7 @@ type Cluster struct {
 	transport    *http.Transport // trusts the cluster's servers
 	standInLog   slog.Handler    // for what runs in this process
 	refuserURL   string
+	serverEnv    []string // is added to every server's environment
 	keepLogs     atomic.Bool
 	restarted    atomic.Bool // the API server
 	carried      sync.Map    // see publisher
@@ -129,6 +132,14 @@ func (c *Cluster) start(ctx context.Context, modules map[string]module) error {
 	if err := c.prepare(); err != nil {
 		return err
 	}
+	deployed := &pods{cluster: c}
+	if c.options.AwaitHelm {
+		proxy, err := deployed.startProxy()
+		if err != nil {
+			return err
+		}
+		c.serverEnv = []string{proxy}
+	}
 	progress(c.options.Log, "Starting etcd and kube-apiserver; logs are in %s", c.Dir)
 	if err := c.startAPIServer(ctx); err != nil {
 		return err
@@ -139,6 +150,9 @@ func (c *Cluster) start(ctx context.Context, modules map[string]module) error {
 	}
 	if c.options.NoFaultline {
 		return nil
+	}
+	if c.options.AwaitHelm {
+		return deployed.start()
 	}
 	progress(c.options.Log, "Starting faultline")
 	return c.startFaultline(ctx)

@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"time"
 )
@@ -62,9 +63,14 @@ func (c *Cluster) Shell(ctx context.Context, line string) (stdout, stderr string
 	return c.asAdministrator(ctx, "sh", "", []string{"-c", offline + ` exec "$0" ` + args, program, c.kubectlCache()})
 }
 
-// Exports returns the lines with which a user's shell finds the cluster, kubectl and faultline.
+// Exports returns the lines with which a user's shell finds the cluster, faultline, kubectl and helm.
 func (c *Cluster) Exports() string {
-	return fmt.Sprintf("export KUBECONFIG=%q\nexport PATH=%q:%q:\"$PATH\"\n", c.Kubeconfig, filepath.Dir(c.programs.faultline), filepath.Dir(c.programs.kubectl))
+	dirs := slices.Compact([]string{filepath.Dir(c.programs.faultline), filepath.Dir(c.programs.kubectl), filepath.Dir(c.programs.helm)})
+	exports := fmt.Sprintf("export KUBECONFIG=%q\nexport PATH=%q:\"$PATH\"\n", c.Kubeconfig, strings.Join(dirs, ":"))
+	if c.options.AwaitHelm {
+		exports += fmt.Sprintf("export TLS_DIR=%q\n", c.tlsDir())
+	}
+	return exports
 }
 
 // Type runs a script in such a shell, in the repository's root, and returns all that the terminal would show.

@@ -6,6 +6,8 @@
 // with its in-memory backend, and faultline. Three stand-ins run in the calling
 // process: one for faultline's Service, one that publishes the failure domains
 // of in-memory DevClusters, and on request one for the cluster autoscaler.
+// With Options.AwaitHelm, stand-ins for the kubelet and the cluster's network
+// take the place of the first.
 //
 // Once a process has died unexpectedly, every call to the cluster fails with an
 // error that names the process's log. On Linux the processes end with their

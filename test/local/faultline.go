@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -22,6 +23,7 @@ import (
 // is away, is restarted as a kubelet would. Any other exit fails the cluster.
 type Faultline struct {
 	cluster      *Cluster
+	args         []string
 	kubeconfig   string
 	registration []*unstructured.Unstructured
 	replicas     []*replica
@@ -43,14 +45,22 @@ func (r *replica) serving() bool {
 	return p != nil && p == r.ready.Load() && p.running()
 }
 
-func (c *Cluster) startFaultline(ctx context.Context) error {
-	f := &Faultline{cluster: c}
-	for i := range max(1, c.options.Replicas) {
+func (c *Cluster) newFaultline(replicas int, args []string) (*Faultline, error) {
+	f := &Faultline{cluster: c, args: args}
+	for i := range replicas {
 		r := &replica{name: fmt.Sprintf("faultline-%d", i)}
 		if err := c.reservePorts(&r.webhooks, &r.health, &r.metrics); err != nil {
-			return err
+			return nil, err
 		}
 		f.replicas = append(f.replicas, r)
+	}
+	return f, nil
+}
+
+func (c *Cluster) startFaultline(ctx context.Context) error {
+	f, err := c.newFaultline(max(1, c.options.Replicas), append([]string{"serve", "--leader-elect", "--webhook-cert-dir=" + c.statePath()}, c.options.Flags...))
+	if err != nil {
+		return err
 	}
 	url, err := c.serve(f.service())
 	if err != nil {
@@ -88,17 +98,14 @@ func (f *Faultline) launch(r *replica) error {
 	p, err := c.launch(server{
 		name: r.name,
 		path: c.programs.faultline,
-		args: append([]string{
-			"serve",
+		args: slices.Concat(f.args, []string{
 			"--kubeconfig=" + f.kubeconfig,
 			"--webhook-host=" + loopback,
 			"--webhook-port=" + r.webhooks.String(),
-			"--webhook-cert-dir=" + c.statePath(),
 			"--health-addr=" + r.health.address(),
 			"--diagnostics-address=" + r.metrics.address(),
 			"--insecure-diagnostics",
-			"--leader-elect",
-		}, c.options.Flags...),
+		}),
 		// A data race must end the process, or nobody would read about it.
 		env:  []string{"POD_NAMESPACE=" + faultlineNamespace, "GORACE=halt_on_error=1"},
 		died: func(p *process) { f.died(r, p) },

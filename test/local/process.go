@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -53,7 +54,7 @@ func (c *Cluster) launch(s server) (*process, error) {
 
 	p.cmd = exec.Command(s.path, s.args...)
 	p.cmd.Dir = c.statePath()
-	p.cmd.Env = append(c.environment(), s.env...)
+	p.cmd.Env = slices.Concat(c.environment(), c.serverEnv, s.env)
 	p.cmd.Stdout, p.cmd.Stderr = log, log
 	p.cmd.SysProcAttr = serverAttributes()
 

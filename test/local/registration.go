@@ -53,12 +53,17 @@ func (c *Cluster) installFaultline(ctx context.Context) (registration []*unstruc
 	if err := c.Client.Create(ctx, secret); err != nil {
 		return nil, "", err
 	}
-	token, _, err := c.Kubectl(ctx, "", "create", "token", "faultline", "--namespace", faultlineNamespace, "--duration", "720h")
-	if err != nil {
-		return nil, "", err
-	}
-	kubeconfig, err = c.writeKubeconfig("faultline", &clientcmdapi.AuthInfo{Token: strings.TrimSpace(token)})
+	kubeconfig, err = c.kubeconfigOf(ctx, "faultline")
 	return ofKind(objects, extensionKind, mutatingKind, validatingKind), kubeconfig, err
+}
+
+// kubeconfigOf writes a kubeconfig for a ServiceAccount in faultline's namespace.
+func (c *Cluster) kubeconfigOf(ctx context.Context, account string) (string, error) {
+	token, _, err := c.Kubectl(ctx, "", "create", "token", account, "--namespace", faultlineNamespace, "--duration", "720h")
+	if err != nil {
+		return "", err
+	}
+	return c.writeKubeconfig(account, &clientcmdapi.AuthInfo{Token: strings.TrimSpace(token)})
 }
 
 // Register applies faultline's ExtensionConfig and webhook configurations, and

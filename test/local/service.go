@@ -25,6 +25,10 @@ func (f *Faultline) service() http.Handler {
 	}
 }
 
+func (f *Faultline) inTurn(replicas []*replica) *replica {
+	return replicas[f.calls.Add(1)%uint64(len(replicas))]
+}
+
 // balancer sends calls to the ready replicas in turn.
 type balancer struct{ *Faultline }
 
@@ -35,7 +39,7 @@ func (b balancer) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 	request = request.Clone(request.Context())
 	request.URL.Scheme = "https"
-	request.URL.Host = ready[b.calls.Add(1)%uint64(len(ready))].webhooks.address()
+	request.URL.Host = b.inTurn(ready).webhooks.address()
 
 	record, carries := b.cluster.options.Record, olderVersion != "" && strings.Contains(request.URL.Path, "/generatepatches/")
 	if record == nil && !carries {

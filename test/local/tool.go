@@ -135,7 +135,7 @@ func installEnvtest(ctx context.Context, log io.Writer, name string) (string, er
 
 // programs holds the paths of what a cluster runs. Those it does without are empty.
 type programs struct {
-	etcd, apiServer, kubectl, controllerManager, faultline string
+	etcd, apiServer, kubectl, controllerManager, helm, faultline string
 }
 
 func findPrograms(ctx context.Context, o Options) (programs, error) {
@@ -149,6 +149,7 @@ func findPrograms(ctx context.Context, o Options) (programs, error) {
 		{"kube-apiserver", &p.apiServer, true},
 		{"kubectl", &p.kubectl, true},
 		{"kube-controller-manager", &p.controllerManager, !o.APIServerOnly},
+		{"helm", &p.helm, !o.NoFaultline},
 		{"faultline", &p.faultline, !o.NoFaultline},
 	} {
 		if !tool.wanted {
