@@ -161,4 +161,6 @@ func TestEditsThatNoRowShowsAreNoAllClear(t *testing.T) {
 	refused := edit(t, cluster, "controlPlane: false", "nodeLabels: {kubernetes.io/hostname: a}\n          controlPlane: false", "replicas: 7", "replicas: 6")
 	_, text = run(t, "table", []string{class, refused}, class, cluster)
 	assert.Equal(t, "Machines: 0 created, 0 replaced, 0 deleted, in what is not refused.", lastLine(text))
+	_, text = run(t, "markdown", []string{class, refused}, class, cluster)
+	assert.Contains(t, text, "</code>: refused</summary>")
 }

@@ -54,16 +54,24 @@ func (p *Plan) sections() (sections []string) {
 		}
 	}
 	for _, s := range summarize(changed) {
-		var totals tally
-		for _, c := range s {
-			totals = totals.plus(c.Totals)
-		}
-		sections = append(sections, folded(s.heading(), totals.brief(), s.body()))
+		sections = append(sections, folded(s.heading(), s.gist(), s.body()))
 	}
 	if notes := others.notes(); notes != "" {
 		sections = append(sections, folded(words.Count(len(others), "unchanged Cluster"), "notes", notes))
 	}
 	return sections
+}
+
+// gist counts no Machine of a refused edit, since that is never stored.
+func (s summary) gist() string {
+	if s[0].refused() {
+		return "refused"
+	}
+	var totals tally
+	for _, c := range s {
+		totals = totals.plus(c.Totals)
+	}
+	return totals.brief()
 }
 
 func folded(heading, gist, body string) string {
