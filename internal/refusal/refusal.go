@@ -34,6 +34,13 @@ func (r Reason) Required(path *field.Path, format string, args ...any) *field.Er
 	return r.Of(field.Required(path, fmt.Sprintf(format, args...)))
 }
 
+// TooMany refuses a list of n items, of which there may be only most.
+func (r Reason) TooMany(path *field.Path, n, most int, wayOut string) *field.Error {
+	err := field.TooMany(path, n, most)
+	err.Detail += "; " + wayOut
+	return r.Of(err)
+}
+
 // Of gives the reason to an error that a library made.
 func (r Reason) Of(err *field.Error) *field.Error {
 	return err.WithOrigin(string(r))

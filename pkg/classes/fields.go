@@ -18,7 +18,7 @@ var dottedPath = regexp.MustCompile(`^[A-Za-z][\w-]*(\.[A-Za-z][\w-]*)*$`)
 func (s *Settings) parseFields(text string, path *field.Path) field.ErrorList {
 	names := strings.FieldsFunc(text, func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
 	if len(names) > maxFields {
-		return field.ErrorList{refusal.InvalidSettings.Of(field.TooMany(path, len(names), maxFields))}
+		return field.ErrorList{refusal.InvalidSettings.TooMany(path, len(names), maxFields, "name an object in place of its fields")}
 	}
 	var errs field.ErrorList
 	for _, name := range names {

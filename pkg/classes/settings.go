@@ -87,7 +87,7 @@ func (s *Settings) parseClasses(text string, path *field.Path) field.ErrorList {
 		return field.ErrorList{refusal.InvalidSettings.Required(path.Child("classes"), "list at least one class, or remove the setting")}
 	}
 	if len(document.Classes) > maxClasses {
-		return field.ErrorList{refusal.InvalidSettings.Of(field.TooMany(path.Child("classes"), len(document.Classes), maxClasses))}
+		return field.ErrorList{refusal.InvalidSettings.TooMany(path.Child("classes"), len(document.Classes), maxClasses, "move some to a second ClusterClass")}
 	}
 	for i, data := range document.Classes {
 		at := path.Child("classes").Index(i)

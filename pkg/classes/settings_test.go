@@ -84,7 +84,7 @@ func TestParseRefusals(t *testing.T) {
 		"empty":         {``, `.classes: Required value: list at least one class, or remove the setting`},
 		"no class":      {`{default: a, classes: []}`, `.classes: Required value: list at least one class, or remove the setting`},
 		"not a list":    {`{default: a, classes: {a: {}}}`, `.classes: Invalid value: "object": must be a list`},
-		"too many":      {`{default: a, classes: [` + strings.Repeat(`{name: a},`, 101) + `]}`, `.classes: Too many: 101: must have at most 100 items`},
+		"too many":      {`{default: a, classes: [` + strings.Repeat(`{name: a},`, 101) + `]}`, `.classes: Too many: 101: must have at most 100 items; move some to a second ClusterClass`},
 		"too large":     {strings.Repeat("#", 128<<10+1), `: Forbidden: larger than 128 KiB; move long content into templates`},
 		"no default":    {`{classes: [{name: b}, {name: a}]}`, `.default: Required value: name the class of a Cluster that chooses none; use one of: a, b`},
 		"an unknown default": {

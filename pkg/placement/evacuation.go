@@ -53,7 +53,7 @@ func (l *Layout) KnownDomains() []string {
 // in the annotation: an old one may outlast its domain.
 func (l *Layout) CheckEvacuable(names []string) field.ErrorList {
 	if len(names) > maxDomains {
-		return field.ErrorList{refusal.UndeclaredDomain.Of(field.TooMany(evacuatePath, len(names), maxDomains))}
+		return field.ErrorList{refusal.UndeclaredDomain.TooMany(evacuatePath, len(names), maxDomains, "list only domains that the Cluster has")}
 	}
 	var errs field.ErrorList
 	known := l.KnownDomains()
