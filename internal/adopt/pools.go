@@ -62,7 +62,7 @@ func shared(e entries.Entry) entries.Entry {
 
 // Pool returns the pool that adopts a group. Its name is none of those that are taken.
 func (g Group) Pool(t *topology.Topology, taken []api.WorkerPool) api.WorkerPool {
-	p := api.WorkerPool{Name: g.name(taken), Class: g[0].Class, MachineDeployment: shared(g[0])}
+	p := api.WorkerPool{Name: g.name(t, taken), Class: g[0].Class, MachineDeployment: shared(g[0])}
 	p.MachineDeployment.Class = ""
 	var (
 		total pool.Bounds
@@ -103,9 +103,9 @@ func weightsOf(sizes []int32) []int32 {
 	return weights
 }
 
-// name is the words that the entries' names have in common, or else their class.
-func (g Group) name(taken []api.WorkerPool) string {
-	common := strings.Split(g[0].Name, "-")
+// name is the words that the entries' names have in common, apart from their domains, or else their class.
+func (g Group) name(t *topology.Topology, taken []api.WorkerPool) string {
+	common := strings.Split(strings.Trim(strings.Replace("-"+g[0].Name+"-", "-"+t.Domain(g[0])+"-", "-", 1), "-"), "-")
 	for _, e := range g[1:] {
 		common = slices.DeleteFunc(common, func(word string) bool { return !slices.Contains(strings.Split(e.Name, "-"), word) })
 	}

@@ -33,3 +33,17 @@ func TestAPoolsWeightsGiveTheEntriesSizes(t *testing.T) {
 		require.Equal(t, sizes, spread.ByWeight(*p.Replicas, weights, "", nil))
 	}
 }
+
+func TestAPoolIsNamedAfterItsEntriesWithoutTheirDomains(t *testing.T) {
+	for names, want := range map[[2]string]string{
+		{"db-us-east-1a", "db-us-east-1b"}:         "db",
+		{"us-east-1a-db-big", "us-east-1b-db-big"}: "db-big",
+		{"db-one", "db-two"}:                       "db",
+		{"us-east-1a", "us-east-1b"}:               "worker",
+	} {
+		workers := fmt.Sprintf("{name: %s, class: worker, replicas: 1, failureDomain: us-east-1a}, {name: %s, class: worker, replicas: 1, failureDomain: us-east-1b}", names[0], names[1])
+		read, _ := topology.Read(fixture.Cluster{Workers: workers}.Object(), fixture.Class("Dev", ""))
+		groups, _ := adopt.Groups(read)
+		require.Equal(t, want, groups[0].Pool(read, nil).Name, names)
+	}
+}
