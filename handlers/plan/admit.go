@@ -131,13 +131,20 @@ func (m *management) checkClass(cluster *clusterv1.Cluster) []string {
 	key, path := cluster.GetClassKey(), field.NewPath("spec", "topology")
 	class := m.classes[key]
 	if class == nil {
-		var known []string
+		var known, elsewhere []string
 		for other := range m.classes {
 			if other.Namespace == key.Namespace {
 				known = append(known, other.Name)
+			} else if other.Name == key.Name {
+				elsewhere = append(elsewhere, other.Namespace)
 			}
 		}
-		return refusal.Lines(field.ErrorList{refusal.InvalidFile.Invalid(path.Child("classRef", "name"), key.Name, "%s", m.lacking(clusterv1.ClusterClassKind, key, known))})
+		problem := m.lacking(clusterv1.ClusterClassKind, key, known)
+		if len(elsewhere) > 0 && !m.refused.Has(key) {
+			problem = fmt.Sprintf("the files have this ClusterClass in the namespace %s, but not in %s; pass -n %[2]s if its file names no namespace, or else set classRef.namespace",
+				slices.Min(elsewhere), key.Namespace)
+		}
+		return refusal.Lines(field.ErrorList{refusal.InvalidFile.Invalid(path.Child("classRef", "name"), key.Name, "%s", problem)})
 	}
 	var errs field.ErrorList
 	for _, v := range cluster.Spec.Topology.Variables {

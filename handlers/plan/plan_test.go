@@ -60,6 +60,11 @@ func edit(t testing.TB, text string, pairs ...string) string {
 func TestTheDocsShowWhatPlanPrints(t *testing.T) {
 	_, text := run(t, "table", []string{example(t, "dev/clusterclass.yaml"), example(t, "dev/cluster.yaml")})
 	assert.Contains(t, example(t, "../README.md"), text)
+
+	p, _ := run(t, "table", []string{example(t, "dev/clusterclass.yaml"), edit(t, example(t, "dev/cluster.yaml"), "failureDomain: zone-a", "failureDomain: zona-a")})
+	require.Len(t, p.Refusals(), 1)
+	_, refusal, _ := strings.Cut(fmt.Sprint(p.Refusals()[0]), "spec.topology")
+	assert.Contains(t, strings.ReplaceAll(example(t, "../docs/refusals.md"), "\n", " "), "```text spec.topology"+refusal+" ```")
 }
 
 func TestEveryExampleIsValid(t *testing.T) {
@@ -247,11 +252,12 @@ func TestWhatIsWrongWithAFileIsNamed(t *testing.T) {
 		`2.yaml: Cluster demo: it is also in 1.yaml, and the two differ; keep one of them [InvalidFile]`:                              {class, cluster, edit(t, cluster, "replicas: 7", "replicas: 8")},
 		`0.yaml: ClusterClass dev: spec.infrastructure.templateRef: Invalid value: "dev": no file has this DevClusterTemplate in the namespace default; ` +
 			`add its file with -f, or mend the name: did you mean "dve"?`: {edit(t, class, "name: dev", "name: dve"), cluster},
-		`0.yaml: Cluster demo: spec.topology.classRef.name: Invalid value: "dev": no file has this ClusterClass`: {cluster},
-		`1.yaml: Clutser demo: Cluster API has no kind "Clutser"; did you mean "Cluster"?`:                       {class, edit(t, cluster, "kind: Cluster", "kind: Clutser")},
-		`1.yaml: Cluster demo: its apiVersion is ""`:                                                             {class, edit(t, cluster, "apiVersion:", "apiversion:")},
-		`1.yaml: line 12: the key "replicas" appears twice`:                                                      {class, edit(t, cluster, "replicas: 3", "replicas: 3\n      replicas: 5")},
-		`1.yaml: too large once its aliases are expanded`:                                                        {class, bomb},
+		`0.yaml: Cluster demo: spec.topology.classRef.name: Invalid value: "dev": no file has this ClusterClass`:                  {cluster},
+		`the files have this ClusterClass in the namespace default, but not in team; pass -n team if its file names no namespace`: {class, edit(t, cluster, "name: demo", "name: demo\n  namespace: team")},
+		`1.yaml: Clutser demo: Cluster API has no kind "Clutser"; did you mean "Cluster"?`:                                        {class, edit(t, cluster, "kind: Cluster", "kind: Clutser")},
+		`1.yaml: Cluster demo: its apiVersion is ""`:                                                                              {class, edit(t, cluster, "apiVersion:", "apiversion:")},
+		`1.yaml: line 12: the key "replicas" appears twice`:                                                                       {class, edit(t, cluster, "replicas: 3", "replicas: 3\n      replicas: 5")},
+		`1.yaml: too large once its aliases are expanded`:                                                                         {class, bomb},
 		`1.yaml: too large once`:                            {class, `{"a":"\/"}` + "\n---\n" + bomb},
 		`1.yaml: line 14: the key "replicas" appears twice`: {class, `{"a":"\/"}` + "\n---\n" + edit(t, cluster, "replicas: 3", "replicas: 3\n      replicas: 5")},
 		`1.yaml: duplicate field "kind"; keep one`:          {class, `{"a": "\/", "apiVersion": "cluster.x-k8s.io/v1beta2", "kind": "Cluster", "kind": "Cluster"}`},
