@@ -3,6 +3,7 @@ package commands_test
 import (
 	"context"
 	"errors"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -88,4 +89,22 @@ Moving: Machines in d are being deleted
 Stuck: the Machine c-p-d-0 waits for its node to drain; if the machine is dead, skip that
   kubectl -n default annotate machine c-p-d-0 machine.cluster.x-k8s.io/exclude-node-draining=true
 `+staying, status(t, w, "table"))
+}
+
+func TestTheManualShowsWhatStatusPrints(t *testing.T) {
+	demo := fixture.Cluster{Name: "demo", Placement: `failureDomains: [{name: zone-a}, {name: zone-b}, {name: zone-c}, {name: zone-d, controlPlane: false}],
+		workerPools: [{name: general, class: worker, replicas: 6, failureDomains: [zone-a, zone-b, zone-d]}]`}
+	w := admissiontest.New(t, fixture.Class("Dev", ""))
+	w.Apply(demo)
+	w.Settle(nil)
+	for _, member := range fixture.ControlPlane("zone-a zone-b zone-c") {
+		member.Labels[clusterv1.ClusterNameLabel] = demo.Name
+		require.NoError(t, w.Client.Create(t.Context(), member))
+	}
+	demo.Annotations = api.EvacuateAnnotation + ": zone-d"
+	w.Apply(demo)
+	require.NoError(t, w.Client.Create(t.Context(), w.Stored.DeepCopy()))
+	page, err := os.ReadFile("../../docs/day-two.md")
+	require.NoError(t, err)
+	assert.Contains(t, string(page), "$ faultline status demo\n"+status(t, w, "table")+"```")
 }

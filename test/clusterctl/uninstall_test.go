@@ -13,15 +13,14 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/capi-faultline/faultline/test/internal/scene"
 	"github.com/capi-faultline/faultline/test/local"
 )
 
 // uninstall types the commands that the manual gives for an installer.
 func uninstall(t *testing.T, c *local.Cluster, installer string) {
 	t.Helper()
-	manual, err := os.ReadFile(filepath.Join(local.Root(), "docs", "install.md"))
-	require.NoError(t, err)
-	_, section, _ := strings.Cut(string(manual), "## Uninstalling")
+	_, section, _ := strings.Cut(scene.Page(t, "install.md"), "## Uninstalling")
 	block := regexp.MustCompile("(?s)With " + installer + ":\\s+```sh\n(.*?)```").FindStringSubmatch(section)
 	require.NotNil(t, block)
 	for line := range strings.Lines(block[1]) {

@@ -2,8 +2,6 @@ package main
 
 import (
 	"context"
-	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -11,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/capi-faultline/faultline/test/internal/scene"
 	"github.com/capi-faultline/faultline/test/local"
 )
 
@@ -18,12 +17,10 @@ import (
 // and a line of it alone for any lines.
 func TestTheTutorial(t *testing.T) {
 	t.Parallel()
-	tutorial, err := os.ReadFile(filepath.Join(local.Root(), "docs", "tutorial.md"))
-	require.NoError(t, err)
 	management, err := local.Start(context.WithoutCancel(t.Context()), local.Options{Log: t.Output(), AwaitHelm: true})
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, management.Stop()) })
-	blocks := regexp.MustCompile("(?s)```console(\n.*?)```").FindAllStringSubmatch(string(tutorial), -1)
+	blocks := regexp.MustCompile("(?s)```console(\n.*?)```").FindAllStringSubmatch(scene.Page(t, "tutorial.md"), -1)
 	require.NotEmpty(t, blocks)
 	for _, block := range blocks {
 		for _, step := range strings.Split(block[1], "\n$ ")[1:] {

@@ -8,31 +8,32 @@ import (
 	"github.com/capi-faultline/faultline/test/internal/scene"
 )
 
+// TestTheGuides does the same with client-side apply.
 func TestARunningClusterIsAdoptedEvacuatedAndEjected(t *testing.T) {
 	t.Parallel()
-	scene.EachMode(t, management, func(t *testing.T, s *scene.Scene) {
-		class := s.DevClass(nil)
-		s.ApplyClass(class)
-		s.Apply(scene.Cluster{Workers: "{name: db-east, class: worker, replicas: 2, failureDomain: a}, {name: db-west, class: worker, replicas: 1, failureDomain: b}"}.String())
-		before := s.Expect(scene.Layout{cp: "-", "db-east": "a a", "db-west": "b"})
-		s.Keep(3, "db", "db-east", "db-west")
-		rewrite := func(flag string) {
-			t.Helper()
-			manifest, code := s.Plan(class+"---\n"+s.Run("get", "cluster", "c", "-o", "yaml"), flag)
-			require.Zero(t, code, manifest)
-			s.Apply(manifest)
-			s.Rerendered("dev")
-		}
+	s := scene.New(t, management)
+	s.Mode = scene.ServerSide
+	class := s.DevClass(nil)
+	s.ApplyClass(class)
+	s.Apply(scene.Cluster{Workers: "{name: db-east, class: worker, replicas: 2, failureDomain: a}, {name: db-west, class: worker, replicas: 1, failureDomain: b}"}.String())
+	before := s.Expect(scene.Layout{cp: "-", "db-east": "a a", "db-west": "b"})
+	s.Keep(3, "db", "db-east", "db-west")
+	rewrite := func(flag string) {
+		t.Helper()
+		manifest, code := s.Plan(class+"---\n"+s.Run("get", "cluster", "c", "-o", "yaml"), flag)
+		require.Zero(t, code, manifest)
+		s.Apply(manifest)
+		s.Rerendered("dev")
+	}
 
-		rewrite("--adopt")
-		s.AssertReplaced(before, s.Expect(scene.Layout{cp: "-", "db": "a a b"}))
+	rewrite("--adopt")
+	s.AssertReplaced(before, s.Expect(scene.Layout{cp: "-", "db": "a a b"}))
 
-		s.CLI("evacuate", "c", "b")
-		s.AssertGone(before, s.Expect(scene.Layout{cp: "-", "db": "a a a"}), map[string]int{"db-west": 1})
-		s.CLI("evacuate", "c", "b", "--undo")
-		returned := s.Expect(scene.Layout{cp: "-", "db": "a a b"})
+	s.CLI("evacuate", "c", "b")
+	s.AssertGone(before, s.Expect(scene.Layout{cp: "-", "db": "a a a"}), map[string]int{"db-west": 1})
+	s.CLI("evacuate", "c", "b", "--undo")
+	returned := s.Expect(scene.Layout{cp: "-", "db": "a a b"})
 
-		rewrite("--eject")
-		s.AssertReplaced(returned, s.Expect(scene.Layout{cp: "-", "db-east": "a a", "db-west": "b"}))
-	})
+	rewrite("--eject")
+	s.AssertReplaced(returned, s.Expect(scene.Layout{cp: "-", "db-east": "a a", "db-west": "b"}))
 }

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -20,6 +21,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/client-go/util/cert"
 
+	"github.com/capi-faultline/faultline/test/internal/scene"
 	"github.com/capi-faultline/faultline/test/local"
 )
 
@@ -37,12 +39,14 @@ func TestGoInstall(t *testing.T) {
 	}
 	// The module's own URL leads to this checkout. Its dependencies come as they always do.
 	env := []string{
-		"GOBIN=" + dir, "GONOPROXY=" + module, "GONOSUMDB=" + module, "GOFLAGS=", "GIT_CONFIG_COUNT=2",
+		"GOBIN=" + dir, "GONOPROXY=" + module, "GONOSUMDB=" + module, "GIT_CONFIG_COUNT=2",
 		"GIT_CONFIG_KEY_0=url.file://" + local.Root() + ".insteadOf", "GIT_CONFIG_VALUE_0=https://" + module,
 		"GIT_CONFIG_KEY_1=protocol.file.allow", "GIT_CONFIG_VALUE_1=always",
 	}
 	run(t, env, "go", "-C", dir, "install", module+"/cmd/faultline@"+strings.TrimSpace(commit))
 	assert.Regexp(t, `^faultline v\d+\.\d+\.\d+`, run(t, nil, filepath.Join(dir, "faultline"), "version"))
+	command, shown, _ := strings.Cut(regexp.MustCompile("(?s)\\$ go run ./cmd/faultline (.*?)```").FindStringSubmatch(scene.Page(t, "../README.md"))[1], "\n")
+	assert.Equal(t, shown, run(t, nil, filepath.Join(dir, "faultline"), strings.Fields(command)...))
 }
 
 func TestTheImageAnswersDiscovery(t *testing.T) {

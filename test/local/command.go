@@ -65,7 +65,12 @@ func (c *Cluster) Shell(ctx context.Context, line string) (stdout, stderr string
 
 // Exports returns the lines with which a user's shell finds the cluster, faultline, kubectl and helm.
 func (c *Cluster) Exports() string {
-	dirs := slices.Compact([]string{filepath.Dir(c.programs.faultline), filepath.Dir(c.programs.kubectl), filepath.Dir(c.programs.helm)})
+	dirs := []string{filepath.Dir(c.programs.faultline)}
+	for _, dir := range []string{filepath.Dir(c.programs.kubectl), filepath.Dir(c.programs.helm)} {
+		if !slices.Contains(append(filepath.SplitList(os.Getenv("PATH")), dirs...), dir) {
+			dirs = append(dirs, dir)
+		}
+	}
 	exports := fmt.Sprintf("export KUBECONFIG=%q\nexport PATH=%q:\"$PATH\"\n", c.Kubeconfig, strings.Join(dirs, ":"))
 	if c.options.AwaitHelm {
 		exports += fmt.Sprintf("export TLS_DIR=%q\n", c.tlsDir())

@@ -1,0 +1,71 @@
+package e2e
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/capi-faultline/faultline/test/internal/scene"
+)
+
+// TestTheGuides types the commands of the manual's guides, in the order of one Cluster's life.
+func TestTheGuides(t *testing.T) {
+	t.Parallel()
+	s := scene.New(t, management).Of("demo")
+	term, class := s.Terminal(), s.DevClass(nil)
+	cluster := scene.Cluster{Name: s.Name, Labels: "env: prod", Workers: `{name: db-zone-a, class: worker, replicas: 1, failureDomain: zone-a},
+		{name: db-zone-b, class: worker, replicas: 1, failureDomain: zone-b}, {name: db-zone-d, class: worker, replicas: 1, failureDomain: zone-d}`}
+	s.ApplyClass(class)
+	term.Save("clusterclass.yaml", s.Edit(class, "", func(o *unstructured.Unstructured) { o.SetNamespace(s.Namespace) }))
+	s.Apply(cluster.String())
+	before := s.Expect(scene.Layout{cp: "-", "db-zone-a": "zone-a", "db-zone-b": "zone-b", "db-zone-d": "zone-d"})
+	s.Keep(3, "db", "db-zone-a", "db-zone-b", "db-zone-d")
+	spread := scene.Layout{cp: "-", "db": "zone-a zone-b zone-d"}
+	prints := func(want string) func(string) { return func(out string) { assert.Regexp(t, want, out) } }
+
+	term.Follow(scene.Page(t, "adopting.md"), nil)
+	s.Rerendered("dev")
+	term.Follow(scene.Page(t, "monitoring.md"), scene.After{"PlacementSettled": prints("condition met")})
+	s.AssertReplaced(before, s.Expect(spread))
+
+	placed := func(labels, more string) string {
+		cluster.Workers, cluster.Placement = "", fmt.Sprintf(`rollout: {strategy: OneDomainAtATime, approval: Manual}, workerPools: [{name: db, class: worker, replicas: 3}],
+			failureDomains: [{name: zone-a, controlPlane: false, %[1]s}, {name: zone-b, controlPlane: false, %[1]s}, %[2]s]`, labels, more)
+		return cluster.String()
+	}
+	const labels, zoneD = "nodeLabels: {example.com/image: new}", "{name: zone-d, controlPlane: false}"
+	s.Apply(placed("", zoneD))
+	term.Follow(scene.Page(t, "monitoring.md"), nil)
+	term.Save("../main/clusters/demo.yaml", class+"---\n"+placed("", zoneD))
+	term.Save("clusters/demo.yaml", class+"---\n"+placed(labels, zoneD))
+	planning, leaving, _ := strings.Cut(scene.Page(t, "plan.md"), "## Leaving")
+	term.Follow(planning, scene.After{
+		"plan -f": prints(`pool db +- +1 +1 +1\n`),
+		"--from":  prints("0 created, 2 replaced, 0 deleted"),
+		"--live":  prints("These Machines go: " + before.Machines["db-zone-a"][0].Name + ", " + before.Machines["db-zone-b"][0].Name + "\n"),
+	})
+
+	s.Apply(placed(labels, zoneD))
+	s.Status("needs approval to go on from zone-a to zone-b")
+	term.Follow(scene.Page(t, "rollouts.md"), scene.After{"--watch": prints(`rollout +- +done +waiting +done\n`), "approve": prints("Approved zone-a")})
+	s.Replaced(before, "db-zone-a", "db-zone-b")
+	s.AssertReplaced(before, s.RolledOut(), "db-zone-a", "db-zone-b")
+
+	term.Follow(scene.Page(t, "evacuation.md"), scene.After{
+		"--dry-run": func(string) { assert.Equal(t, spread, s.State().Layout()) },
+		"--wait":    func(string) { assert.NotContains(t, s.State().Layout()["db"], "zone-b") },
+		"--undo":    func(string) { s.Expect(spread) },
+		"env=prod":  prints(s.Namespace + ` +demo +changed`),
+	})
+
+	term.Follow(scene.Page(t, "day-two.md"), scene.After{"status demo --wait": func(string) {
+		before = s.Expect(scene.Layout{cp: "-", "db": "zone-a zone-a zone-a"})
+		s.Apply(placed(labels, ""))
+	}})
+	term.Follow(leaving, nil)
+	s.Rerendered("dev")
+	s.AssertReplaced(before, s.Expect(scene.Layout{cp: "-", "db-zone-a": "zone-a zone-a zone-a"}))
+}
