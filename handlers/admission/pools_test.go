@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/capi-faultline/faultline/handlers/internal/admissiontest"
 	"github.com/capi-faultline/faultline/internal/testing/fixture"
@@ -164,4 +165,28 @@ func TestEntriesInTheLastAppliedManifestOutliveTheirPool(t *testing.T) {
 	assert.Contains(t, w.Write(left), "the entry p-a is in an applied manifest, so it stays as a hand-written one")
 	assert.Equal(t, "p-a=1 p-b=1 p-c=1", w.Entries())
 	assert.Empty(t, w.Entry("p-a").Metadata.Labels)
+}
+
+func TestAResizedEntryDeletesItsNewestMachinesFirst(t *testing.T) {
+	type order = clusterv1.MachineSetDeletionOrder
+	for _, test := range []struct {
+		pool        string
+		class, want order
+	}{
+		{want: "Newest"},
+		{pool: "machineDeployment: {deletion: {order: Random}}", want: "Random"},
+		{class: "Oldest"},
+	} {
+		class := fixture.Class("Dev", "")
+		class.Spec.Workers.MachineDeployments[0].Deletion.Order = test.class
+		w := admissiontest.New(t, class)
+		w.Apply(pool("replicas: 2, failureDomains: [a], " + test.pool))
+		if w.Settle(nil); test.pool == "" {
+			assert.Empty(t, w.Entry("p-a").Deletion.Order, "an entry that has kept its size is stored as in format 1")
+		}
+		w.Apply(pool("replicas: 1, failureDomains: [a], " + test.pool))
+		assert.Equal(t, test.want, w.Entry("p-a").Deletion.Order)
+		w.Advance()
+		assert.Equal(t, test.want, w.Entry("p-a").Deletion.Order)
+	}
 }

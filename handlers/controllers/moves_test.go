@@ -29,6 +29,21 @@ func TestMoves(t *testing.T) {
 			entries: p-a=2(Growing) p-b=3(Surplus) p-c=3(Surplus)
 			settle
 			entries: p-a=2 p-b=2 p-c=2`,
+		"undoing an evacuation deletes the Machines that it made, and not those that were there": `
+			WRITE pool p 1 in=a
+			settle
+			WRITE pool p 2 in=a,b
+			settle
+			WRITE evacuate b keep
+			settle
+			WRITE undo b
+			settle
+			gone: c-p-a-3
+			WRITE evacuate b
+			settle
+			WRITE undo b
+			settle
+			gone: c-p-a-3 c-p-b-2 c-p-a-4`,
 		"an evacuation that is undone before its machines come": `
 			WRITE pool p 6
 			settle

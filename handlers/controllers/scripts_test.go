@@ -22,6 +22,7 @@ import (
 //	rolled: TEXT      the pools have lost machines to rollouts in these domains, in this order
 //	deleted: N        so many Machines have been deleted since the start
 //	made: N           and so many made
+//	gone: NAMES       these Machines have been deleted; a name ends in the Machine's place among all that were made
 func play(t *testing.T, script string) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
@@ -58,6 +59,8 @@ func follow(t *testing.T, w *model.World, script string) {
 			require.Contains(t, w.Settled(), want)
 		case "made":
 			require.Equal(t, want, strconv.Itoa(w.Made()))
+		case "gone":
+			require.ElementsMatch(t, strings.Fields(want), w.Deleted())
 		case "deleted":
 			require.Equal(t, want, strconv.Itoa(len(w.Deleted())), w.Deleted())
 		default:

@@ -36,7 +36,7 @@ func Groups(t *topology.Topology) (groups []Group, left map[string]string) {
 			continue
 		}
 		i := slices.IndexFunc(groups, func(g Group) bool {
-			return t.Size(g[0]).Sizing == t.Size(e).Sizing && entries.Same(shared(g[0]), shared(e)) &&
+			return t.Size(g[0]).Sizing == t.Size(e).Sizing && entries.Same(shared(t, g[0]), shared(t, e)) &&
 				!slices.ContainsFunc(g, func(other entries.Entry) bool { return t.Domain(other) == t.Domain(e) })
 		})
 		if i < 0 {
@@ -48,9 +48,10 @@ func Groups(t *topology.Topology) (groups []Group, left map[string]string) {
 }
 
 // shared returns an entry without its name, its domain and its size.
-func shared(e entries.Entry) entries.Entry {
+func shared(t *topology.Topology, e entries.Entry) entries.Entry {
 	e = *e.DeepCopy()
 	entries.Disown(&e)
+	entries.DropImpliedOrder(&e, t.WorkerClass(e.Class))
 	entries.Unannotate(&e, entries.BoundsAnnotations...)
 	e.Name, e.FailureDomain, e.Replicas = "", "", nil
 	e.Variables.Overrides = slices.DeleteFunc(e.Variables.Overrides, func(v clusterv1.ClusterVariable) bool { return v.Name == api.FailureDomainVariable })
@@ -62,7 +63,7 @@ func shared(e entries.Entry) entries.Entry {
 
 // Pool returns the pool that adopts a group. Its name is none of those that are taken.
 func (g Group) Pool(t *topology.Topology, taken []api.WorkerPool) api.WorkerPool {
-	p := api.WorkerPool{Name: g.name(t, taken), Class: g[0].Class, MachineDeployment: shared(g[0])}
+	p := api.WorkerPool{Name: g.name(t, taken), Class: g[0].Class, MachineDeployment: shared(t, g[0])}
 	p.MachineDeployment.Class = ""
 	var (
 		total pool.Bounds

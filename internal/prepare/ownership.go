@@ -101,6 +101,9 @@ func (c *change) releaseClaimed() {
 		if !holds("rollout", "strategy", "type") || !byHand {
 			entries.Ungate(e)
 		}
+		if byHand && !holds("deletion", "order") {
+			entries.DropImpliedOrder(e, c.next.WorkerClass(e.Class))
+		}
 		entries.Release(e)
 	}
 	c.next.ReadWorkers()

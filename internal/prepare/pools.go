@@ -106,12 +106,16 @@ func narrows(before, after []pool.Slot) bool {
 
 func (c *change) entryOf(p *api.WorkerPool, slot pool.Slot) entry {
 	var e entry
-	if previous, existed := c.previous[slot.Entry]; existed && slot.Shareless() {
+	previous, existed := c.previous[slot.Entry]
+	if existed && slot.Shareless() {
 		e = c.leavingEntry(previous, p)
 	} else {
 		e = c.newEntry(p, slot)
 	}
 	entries.Store(&e, slot)
 	entries.Spare(&e, c.terms[slot.Domain].Keep)
+	if existed {
+		entries.KeepOldest(&e, previous, c.next.WorkerClass(e.Class))
+	}
 	return e
 }

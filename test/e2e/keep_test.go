@@ -45,8 +45,8 @@ func TestAKeptDomainsMachinesOutliveItsOutage(t *testing.T) {
 	s.Revive("c")
 	s.Keep(2, "p")
 	s.CLI("evacuate", "c", "c", "--undo", "--wait", "--timeout=4m")
+	assert.Equal(t, "a c", s.State().Layout()["p"], "the command waits for the extra Machine to go")
 	after := s.Expect(scene.Layout{cp: "a b c", "p": "a c"})
-	assert.Empty(t, before.Gone(after)["p-c"])
-	assert.Empty(t, before.Gone(after)[cp])
+	s.AssertGone(before, after, map[string]int{})
 	assert.NotContains(t, after.Deployments["p-c"].Spec.Template.Annotations, clusterv1.MachineSkipRemediationAnnotation)
 }

@@ -130,7 +130,7 @@ func (w *World) reconcileDeployment(d *deployment) {
 	case d.paused() && len(old) > 0:
 		w.scalePaused(d, current, old)
 	case len(current) > replicas:
-		w.set(d, firstToGo(current), deleting)
+		w.scaleDown(d, current)
 	case mayMake && len(current) < replicas && (total < replicas || rolls && total == replicas):
 		w.makeMachine(d, d.build())
 	case rolls:
@@ -146,6 +146,14 @@ func (w *World) reconcileDeployment(d *deployment) {
 		}
 		w.set(d, firstToGo(slices.DeleteFunc(slices.Clone(old), func(m *machine) bool { return m.build != old[0].build })), deleting)
 	}
+}
+
+// scaleDown deletes one of the up-to-date Machines, which are oldest first. The order only decides between those in the same state, so the harm is still the worst.
+func (w *World) scaleDown(d *deployment, machines []*machine) {
+	if d.object.Spec.Deletion.Order == clusterv1.NewestMachineSetDeletionOrder {
+		slices.Reverse(machines)
+	}
+	w.set(d, firstToGo(machines), deleting)
 }
 
 // mayMake is a MachineSet's preflight checks.

@@ -208,6 +208,7 @@ func (w *World) compare(stored, fresh []entries.Entry) {
 				s.Least, s.Most, e.Replicas = append(s.Least, bounds.Min), append(s.Most, bounds.Max), nil
 				entries.Unannotate(&e, entries.BoundsAnnotations...)
 			}
+			entries.DropImpliedOrder(&e, nil)
 			s.Entries = append(s.Entries, e)
 		}
 		slices.Sort(s.Least)

@@ -122,6 +122,7 @@ func (w *World) applyEntry(d *deployment, e entries.Entry, version string) {
 		md.Namespace, md.Name, md.Annotations = namespace, clusterName+"-"+e.Name, annotations
 		md.Labels = labels.Merge(e.Metadata.Labels, labels.Set{clusterv1.ClusterNameLabel: clusterName, clusterv1.ClusterTopologyMachineDeploymentNameLabel: e.Name})
 		md.Spec.Replicas, md.Spec.Rollout.Strategy.Type = &replicas, e.Rollout.Strategy.Type
+		md.Spec.Deletion.Order = e.Deletion.Order
 		md.Spec.Template.Spec.Version, md.Spec.Template.Spec.FailureDomain = version, e.FailureDomain
 		md.Spec.Template.Spec.InfrastructureRef, md.UID = templateRef(template), cmp.Or(md.UID, types.UID(template))
 	})
