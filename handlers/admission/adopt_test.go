@@ -34,3 +34,18 @@ func TestAdoptionNamesTheFieldThatWouldRoll(t *testing.T) {
 	same.Placement = strings.Replace(same.Placement, "class: worker", "class: placed", 1)
 	assert.Empty(t, w.Apply(same), "a default is no difference")
 }
+
+func TestUndoingAnAdoptionByMistakeIsExplained(t *testing.T) {
+	w := admissiontest.New(t, fixture.Class("Dev", ""))
+	original := manifest{Workers: "{name: md-0, class: worker, replicas: 2, failureDomain: a}"}
+	w.Apply(original)
+	w.Settle(nil)
+	w.Apply(pool("replicas: 2, failureDomains: [a], perDomain: [{name: a, entry: md-0}]"))
+	w.Settle(nil)
+
+	w.AssertRefused(original.Object(), value+".failureDomains: Forbidden: there are still Machines in a, so the domains must stay declared; "+
+		"to do without pools, run faultline plan --eject; to do without faultline, also move the Cluster to a ClusterClass without its patch [DomainInUse]")
+	assert.Equal(t, []string{"the pool p moves from the entry md-0 to p-a, which replaces 2 Machines in a; to keep the entry, name it in the pool's perDomain"},
+		w.Apply(pool("replicas: 2, failureDomains: [a]")))
+	assert.Empty(t, w.Apply(pool("replicas: 2, failureDomains: [a]")))
+}

@@ -71,7 +71,7 @@ func TestAllProblemsAreRefusedAtOnce(t *testing.T) {
 	}.Object(),
 		`spec.topology.controlPlane.variables.overrides[failureDomain]: Forbidden: failureDomain is for workers only; choose the control plane's domains with controlPlane in placement.failureDomains [MisplacedVariable]`,
 		`spec.topology.variables[controlPlaneClass].value: Invalid value: "larg": not a control-plane class of the ClusterClass; did you mean "large"? Otherwise use one of: large, small [UnknownClass]`,
-		entries+`[one].failureDomain: Invalid value: "est": not declared in placement.failureDomains; did you mean "east"? Otherwise use one of: east, west [UndeclaredDomain]`,
+		entries+`[one].failureDomain: Invalid value: "est": not declared in placement.failureDomains; use one of: east, west [UndeclaredDomain]`,
 		entries+`[three].variables.overrides[placement]: Forbidden: placement is cluster-wide and cannot be overridden; move it to spec.topology.variables [MisplacedVariable]`,
 		entries+`[two].failureDomain: Invalid value: "east": its failureDomain override says "west"; remove one of the two [ConflictingDomain]`)
 }
@@ -80,10 +80,8 @@ func TestADomainWithMachinesCannotBeRemoved(t *testing.T) {
 	w := dev(t)
 	w.Apply(manifest{Placement: abc, Workers: "{name: md, class: worker, replicas: 2, failureDomain: c}"})
 	w.Settle(nil)
-	for _, placement := range []string{"failureDomains: [{name: a}]", ""} {
-		w.AssertRefused(manifest{Placement: placement}.Object(),
-			value+`.failureDomains[c]: Forbidden: the domain still has 2 Machines; empty it first, with faultline evacuate -n default c c, and by hand for the workers that an evacuation leaves, then remove it [DomainInUse]`)
-	}
+	w.AssertRefused(manifest{Placement: "failureDomains: [{name: a}]"}.Object(),
+		value+`.failureDomains[c]: Forbidden: the domain still has 2 Machines; empty it first, with faultline evacuate -n default c c, and by hand for the workers that an evacuation leaves, then remove it [DomainInUse]`)
 	w.Apply(manifest{Placement: "failureDomains: [{name: c}]"})
 }
 
@@ -103,7 +101,7 @@ func TestAnOldMistakeBlocksNoOtherEdit(t *testing.T) {
 
 func TestALostQuorumIsWarnedOf(t *testing.T) {
 	assert.Empty(t, dev(t).Apply(manifest{Placement: abc}))
-	assert.Equal(t, []string{"the control plane has 3 machines in a, b, so losing one domain can cost etcd its quorum; give it 3, 5 or 7 replicas, and at least 3 domains"},
+	assert.Equal(t, []string{"the control plane spreads 3 machines over a, b, so losing one domain can cost etcd its quorum; it needs 3, 5 or 7 replicas over at least 3 domains"},
 		dev(t).Apply(manifest{Placement: "failureDomains: [{name: a}, {name: b}, {name: c, controlPlane: false}]"}))
 }
 

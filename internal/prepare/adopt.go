@@ -3,6 +3,7 @@ package prepare
 import (
 	"fmt"
 	"reflect"
+	"slices"
 
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -43,6 +44,21 @@ func (c *change) checkAdoptions() {
 		if size := poolField(e, e, "replicas"); named && slot.Bounds.Max < had {
 			c.refuse(refusal.NotAdoptable.Forbidden(size, "the entry %s has %s, and the pool allows %d in %s; raise this, or that domain's weight in perDomain",
 				e.Name, words.Count(had, "replica"), slot.Bounds.Max, e.FailureDomain))
+		}
+	}
+}
+
+// checkRenamedEntries warns of a change to an entry in perDomain. It looks like tidying up, and replaces the domain's Machines.
+func (c *change) checkRenamedEntries() {
+	for _, e := range c.next.Entries() {
+		p, before := c.next.Layout.Pool(entries.Pool(e)), c.old.Layout.Pool(entries.Pool(e))
+		if p == nil || before == nil || !entries.IsLeaving(e) || entries.IsLeaving(c.previous[e.Name]) || c.live.Count(e.Name) == 0 {
+			continue
+		}
+		domain := e.FailureDomain
+		if name := spread.Entry(p, domain); name != e.Name && spread.Entry(before, domain) == e.Name && slices.Contains(c.next.Layout.PoolDomains(p), domain) {
+			c.warn("the pool %s moves from the entry %s to %s, which replaces %s in %s; to keep the entry, name it in the pool's perDomain",
+				p.Name, e.Name, name, words.Count(c.live.Count(e.Name), "Machine"), domain)
 		}
 	}
 }

@@ -14,6 +14,7 @@ func (c *change) checkChanges() {
 	c.checkDropped()
 	c.checkReplaced()
 	c.checkAdoptions()
+	c.checkRenamedEntries()
 	c.checkStorageChanges()
 	c.refuse(c.next.Layout.CheckEvacuable(slices.DeleteFunc(slices.Clone(c.next.Layout.Evacuated), c.old.Layout.IsEvacuated))...)
 }
@@ -44,14 +45,24 @@ func (c *change) checkStorageChanges() {
 }
 
 func (c *change) checkRemovedDomains() {
+	var inUse []string
 	for _, name := range c.old.Layout.DomainNames() {
 		if c.next.Layout.Domain(name) != nil {
 			continue
 		}
 		c.verdict.Destructive = true
-		if n := c.write.Live.In(name); n > 0 {
-			c.refuse(refusal.DomainInUse.Forbidden(placement.DomainPath(name),
-				"the domain still has %s; empty it first, with %s, and by hand for the workers that an evacuation leaves, then remove it", words.Count(n, "Machine"), c.next.EvacuateCommand(name)))
+		if c.write.Live.In(name) > 0 {
+			inUse = append(inUse, name)
 		}
+	}
+	// Whoever removes every domain is leaving faultline, or undoing an adoption, and has nowhere to evacuate to.
+	if len(inUse) > 0 && len(c.next.Layout.FailureDomains) == 0 {
+		c.refuse(refusal.DomainInUse.Forbidden(placement.Path.Child("failureDomains"), "there are still Machines in %s, so the domains must stay declared; "+
+			"to do without pools, run faultline plan --eject; to do without faultline, also move the Cluster to a ClusterClass without its patch", words.List(inUse)))
+		return
+	}
+	for _, name := range inUse {
+		c.refuse(refusal.DomainInUse.Forbidden(placement.DomainPath(name), "the domain still has %s; empty it first, with %s, and by hand for the workers that an evacuation leaves, then remove it",
+			words.Count(c.write.Live.In(name), "Machine"), c.next.EvacuateCommand(name)))
 	}
 }

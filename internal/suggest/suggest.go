@@ -15,7 +15,8 @@ const (
 	maxListed = 400
 )
 
-// OneOf asks whether the nearest of known was meant, and otherwise lists them.
+// OneOf asks whether the nearest of known was meant, and otherwise lists them. It does not guess between names that are
+// equally near: zones differ in one letter, and the wrong one would be evacuated.
 func OneOf(name string, known []string) string {
 	if len(known) == 0 {
 		return "there is none to choose from"
@@ -32,17 +33,21 @@ func OneOf(name string, known []string) string {
 	if len(name) > maxName {
 		return choices
 	}
-	nearest, least := "", max(2, len(name)/3)+1
+	nearest, least, tied := "", max(2, len(name)/3)+1, false
 	for _, candidate := range known {
-		if max(len(name)-len(candidate), len(candidate)-len(name)) >= least {
+		if max(len(name)-len(candidate), len(candidate)-len(name)) > least {
 			continue
 		}
 		distance := levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(candidate))
-		if distance < least && distance < len(candidate) {
-			nearest, least = candidate, distance
+		switch {
+		case distance >= len(candidate):
+		case distance < least:
+			nearest, least, tied = candidate, distance, false
+		case distance == least:
+			tied = true
 		}
 	}
-	if nearest == "" {
+	if nearest == "" || tied {
 		return choices
 	}
 	return fmt.Sprintf("did you mean %q? Otherwise %s", nearest, choices)

@@ -16,13 +16,13 @@ func TestOneOf(t *testing.T) {
 		known []string
 		want  string
 	}{
-		"nothing known":           {"a", nil, `there is none to choose from`},
-		"a slip":                  {"lrage", []string{"small", "large"}, `did you mean "large"? Otherwise use one of: large, small`},
-		"another case":            {"LARGE", []string{"large"}, `did you mean "large"? Otherwise use one of: large`},
-		"a tie goes to the first": {"fd3", []string{"fd2", "fd1"}, `did you mean "fd1"? Otherwise use one of: fd1, fd2`},
-		"nothing near":            {"medium", []string{"small", "large"}, `use one of: large, small`},
-		"nothing in common":       {"c", []string{"a", "b"}, `use one of: a, b`},
-		"too long to compare":     {long + "y", []string{long}, `use one of: ` + long},
+		"nothing known":        {"a", nil, `there is none to choose from`},
+		"a slip":               {"lrage", []string{"small", "large"}, `did you mean "large"? Otherwise use one of: large, small`},
+		"another case":         {"LARGE", []string{"large"}, `did you mean "large"? Otherwise use one of: large`},
+		"a tie is not guessed": {"eu-b1", []string{"eu-1b", "eu-1a"}, `use one of: eu-1a, eu-1b`},
+		"nothing near":         {"medium", []string{"small", "large"}, `use one of: large, small`},
+		"nothing in common":    {"c", []string{"a", "b"}, `use one of: a, b`},
+		"too long to compare":  {long + "y", []string{long}, `use one of: ` + long},
 	} {
 		t.Run(name, func(t *testing.T) { assert.Equal(t, test.want, suggest.OneOf(test.name, test.known)) })
 	}

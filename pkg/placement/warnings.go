@@ -23,8 +23,8 @@ func Quorum(size int32, healthy map[string]int32) bool {
 func (l *Layout) Warnings(replicas *int32) []string {
 	var warnings []string
 	if replicas != nil && *replicas >= 0 && len(l.ControlPlane) > 0 && !l.ControlPlaneMachine.Empty() && !Quorum(*replicas, Split(*replicas, l.ControlPlane, "", nil)) {
-		warnings = append(warnings, fmt.Sprintf("the control plane has %s in %s, so losing one domain can cost etcd its quorum; "+
-			"give it 3, 5 or 7 replicas, and at least 3 domains", words.Count(*replicas, "machine"), strings.Join(l.ControlPlane, ", ")))
+		warnings = append(warnings, fmt.Sprintf("the control plane spreads %s over %s, so losing one domain can cost etcd its quorum; "+
+			"it needs 3, 5 or 7 replicas over at least 3 domains", words.Count(*replicas, "machine"), strings.Join(l.ControlPlane, ", ")))
 	}
 	for i, p := range l.WorkerPools {
 		most, domains := ptr.Deref(p.Replicas, 0), len(l.weighted(&p, l.PoolDomains(&l.WorkerPools[i])))
