@@ -59,3 +59,18 @@ func TestAClassInUseCannotBeRemoved(t *testing.T) {
 		`spec.patches[faultline].external.settings[controlPlaneClasses]: Invalid value: "large": the class cannot go or change kind while it is used by default/c, team/far; `+
 			`move them to another class or ClusterClass first [ClassInUse]`)
 }
+
+func TestTakingThePatchFromItsUsersIsWarnedOf(t *testing.T) {
+	old, plain := fixture.Class("Dev", ""), fixture.Class("Dev", "")
+	plain.Spec.Patches = nil
+	warnings := func(class *clusterv1.ClusterClass, user manifest) []string {
+		response := admissiontest.New(t, user.Object()).Call(admission.ValidateClusterClass, admissiontest.Request(t, class, old))
+		assert.True(t, response.Allowed)
+		return response.Warnings
+	}
+	placed := manifest{Placement: "failureDomains: [{name: a}]"}
+	assert.Equal(t, []string{"without faultline's patch, Cluster API stops reconciling 1 Cluster with faultline's variables, such as default/c; " +
+		"put the patch back, or remove those variables, which replaces the Machines whose templates were patched"}, warnings(plain, placed))
+	assert.Empty(t, warnings(old, placed))
+	assert.Empty(t, warnings(plain, manifest{}))
+}

@@ -15,5 +15,9 @@ func (w Webhooks) validateClusterClass(ctx context.Context, req admission.Reques
 		return answer{}, err
 	}
 	errs, err := review.Class(ctx, w.Live, class, old)
-	return answer{refusals: errs}, err
+	if err != nil || len(errs) > 0 {
+		return answer{refusals: errs}, err
+	}
+	warnings, err := review.ClassWarnings(ctx, w.Live, class, old)
+	return answer{warnings: warnings}, err
 }

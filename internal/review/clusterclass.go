@@ -2,6 +2,8 @@ package review
 
 import (
 	"context"
+	"fmt"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -10,7 +12,9 @@ import (
 	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/prepare"
 	"github.com/capi-faultline/faultline/internal/refusal"
+	"github.com/capi-faultline/faultline/internal/words"
 	"github.com/capi-faultline/faultline/pkg/classes"
+	"github.com/capi-faultline/faultline/pkg/placement"
 )
 
 // Class applies the rules to a write of a ClusterClass. old is nil for a new one, and class for a deletion.
@@ -25,6 +29,26 @@ func Class(ctx context.Context, r kube.Reader, class, old *clusterv1.ClusterClas
 	}
 	inUse, err := checkWithdrawn(ctx, r, class, old)
 	return append(refusal.Added(classes.Check(class), classes.Check(old)), inUse...), err
+}
+
+// ClassWarnings warns of an edit that takes faultline's patch from Clusters that need it. It is not refused, since
+// those Clusters can drop their domains only once the patch has gone.
+func ClassWarnings(ctx context.Context, r kube.Reader, class, old *clusterv1.ClusterClass) ([]string, error) {
+	if class == nil || old == nil || !classes.UsesFaultline(old) || classes.UsesFaultline(class) {
+		return nil, nil
+	}
+	clusters, err := r.Users(ctx, old.Namespace, old.Name)
+	var users []string
+	for i := range clusters {
+		if v := placement.VariablesOf(clusters[i].Spec.Topology.Variables); v.Placement != nil || v.FailureDomain != nil || v.ControlPlaneClass != nil {
+			users = append(users, client.ObjectKeyFromObject(&clusters[i]).String())
+		}
+	}
+	if len(users) == 0 {
+		return nil, err
+	}
+	return []string{fmt.Sprintf("without faultline's patch, Cluster API stops reconciling %s with faultline's variables, such as %s; "+
+		"put the patch back, or remove those variables, which replaces the Machines whose templates were patched", words.Count(len(users), "Cluster"), slices.Min(users))}, err
 }
 
 // checkDeletion does for a base's derived classes what Cluster API does for the base alone.
