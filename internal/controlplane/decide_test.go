@@ -61,6 +61,17 @@ func TestAWorkersUpgradeHoldsNothingUp(t *testing.T) {
 	assert.Equal(t, controlplane.Surging, s.Decide().Marks.Replacement.Phase)
 }
 
+func TestARestoreIsAdvisedOnlyOnceTheQuorumHasStayedLost(t *testing.T) {
+	s := atRest(t, "d")
+	s.Members[0].Status.Conditions = []metav1.Condition{{Type: clusterv1.MachineAvailableCondition, Status: metav1.ConditionFalse, LastTransitionTime: metav1.NewTime(s.Now)}}
+	for _, want := range []string{"has just lost its quorum", "or restore etcd"} {
+		d := s.Decide()
+		assert.Zero(t, d.Marks)
+		assert.Contains(t, d.Notes[0].Message, want)
+		s.Now = s.Now.Add(time.Minute)
+	}
+}
+
 func TestTwoDeadOfFiveAreNamedTogether(t *testing.T) {
 	s := atRest(t, "a d b d c")
 	s.Members[1].Status.Conditions, s.Members[3].Status.Conditions = nil, nil

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/conditions"
@@ -25,10 +26,20 @@ func (s Situation) ill() []*clusterv1.Machine {
 	})
 }
 
+// flicker is how long a Machine can seem unavailable after one failed call to etcd. That is no reason to advise a restore.
+const flicker = time.Minute
+
+func unavailableSince(m *clusterv1.Machine) time.Time {
+	return cmp.Or(conditions.GetLastTransitionTime(m, clusterv1.MachineAvailableCondition), &m.CreationTimestamp).Time
+}
+
 func (s Situation) quorumLost() *hold {
 	ill := s.ill()
 	if len(ill) == 0 || len(ill) < int(inventory.Available(s.Members)) {
 		return nil
+	}
+	if slices.ContainsFunc(ill, func(m *clusterv1.Machine) bool { return s.Now.Sub(unavailableSince(m)) < flicker }) {
+		return &hold{ForMachines, status.Note{Reason: "RebalanceWaiting", Moving: true, Message: "the control plane has just lost its quorum of available Machines, and is not moved until that is back"}}
 	}
 	return &hold{ForUser, status.Note{Reason: "QuorumStuck", Warning: true,
 		Message: fmt.Sprintf("the control plane has no quorum of available Machines, so nothing can be moved; bring %s back, or restore etcd, before deleting any", words.List(names(ill)))}}
@@ -39,8 +50,7 @@ func (s Situation) quorumLost() *hold {
 func (s Situation) blocked() *hold {
 	ill := s.ill()
 	if !slices.ContainsFunc(ill, func(m *clusterv1.Machine) bool {
-		since := cmp.Or(conditions.GetLastTransitionTime(m, clusterv1.MachineAvailableCondition), &m.CreationTimestamp)
-		return s.isEvacuated(m) || s.Patience.Exhausted(since.Time, s.Now)
+		return s.isEvacuated(m) || s.Patience.Exhausted(unavailableSince(m), s.Now)
 	}) {
 		return nil
 	}
