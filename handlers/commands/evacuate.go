@@ -100,7 +100,7 @@ func (e Evacuate) try(ctx context.Context, c client.Client) (string, error) {
 	case len(s.Review.Verdict.Refusals) > 0:
 		return "", refusal.Error(s.Review.Verdict.Refusals)
 	case s.Review.Topology == nil:
-		return "", notOurs(stored)
+		return "", notOurs(ctx, c, stored)
 	}
 	if !changed {
 		before := evacuation.Domains(stored)
@@ -140,6 +140,9 @@ func (e Evacuate) forecast(s survey.Survey) string {
 const dryRun = "This was a dry run: nothing has changed.\n"
 
 func beforeAndAfter(c status.Count) string {
+	if c.Kept {
+		return fmt.Sprint(c.Machines, " kept")
+	}
 	if c.Machines == c.Wanted {
 		return fmt.Sprint(c.Wanted)
 	}

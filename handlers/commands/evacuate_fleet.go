@@ -85,7 +85,7 @@ func (e Evacuate) visit(ctx context.Context, c client.Client, r kube.Reader, sto
 		return nil
 	}
 	family, err := r.Family(ctx, stored.GetClassKey())
-	if o.detail = "faultline does not place it"; family.Named == nil {
+	if o.detail = "it has no ClusterClass with faultline's patch"; family.Named == nil {
 		return err
 	}
 	t, errs := topology.Read(stored, family.Named)

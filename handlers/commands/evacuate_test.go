@@ -2,18 +2,23 @@ package commands_test
 
 import (
 	"context"
+	"errors"
 	"io"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
 
 	"github.com/capi-faultline/faultline/handlers/commands"
+	"github.com/capi-faultline/faultline/handlers/internal/admissiontest"
+	"github.com/capi-faultline/faultline/internal/testing/fixture"
 )
 
 func TestEvacuatePrintsWhatMoves(t *testing.T) {
@@ -68,5 +73,39 @@ func TestEvacuateOutlastsARunOfOtherWrites(t *testing.T) {
 			return c.Patch(ctx, o, patch, opts...)
 		}})
 		assert.Contains(t, evacuate(t, w, commands.Evacuate{Domain: "d"}), want)
+	}
+}
+
+func TestKeptMachinesAreNotShownAsGoing(t *testing.T) {
+	w := world(t)
+	w.Stored.Status.Conditions = append(w.Stored.Status.Conditions, metav1.Condition{Type: "PlacementSettled", Status: metav1.ConditionTrue})
+	require.NoError(t, errors.Join(w.Client.Delete(t.Context(), w.Stored.DeepCopy()), w.Client.Create(t.Context(), w.Stored.DeepCopy())))
+	assert.Regexp(t, `pool p +- +1 -> 2 +- +- +1 kept\n`, evacuate(t, w, commands.Evacuate{Domain: "d", Keep: new(true)}))
+	assert.Regexp(t, `pool p +- +1/2 +- +- +1/1 kept\n`, status(t, w, "table"))
+}
+
+func TestAnUndoWaitsForTheExtraMachines(t *testing.T) {
+	w := world(t)
+	extra := &clusterv1.Machine{}
+	require.NoError(t, w.Client.Get(t.Context(), client.ObjectKey{Namespace: "default", Name: "c-p-a-0"}, extra))
+	extra.Name, extra.ResourceVersion = "extra", ""
+	require.NoError(t, w.Client.Create(t.Context(), extra))
+	undo := commands.Evacuate{Domain: "d", Undo: true, Wait: true, Timeout: time.Nanosecond}
+	assert.Contains(t, evacuate(t, w, undo), "the pool p still has 1 extra Machine in a")
+	require.NoError(t, w.Client.Delete(t.Context(), extra))
+	assert.Contains(t, evacuate(t, w, undo), "Done.")
+}
+
+func TestEvacuateSaysWhyAClusterIsNotReadyForIt(t *testing.T) {
+	plain := fixture.Class("Dev", "")
+	plain.Spec.Patches = nil
+	for want, classes := range map[string][]client.Object{
+		"the ClusterClass default/base of the Cluster c does not exist":          nil,
+		"the ClusterClass default/base of the Cluster c lacks faultline's patch": {plain},
+		"the Cluster declares no domain; list them":                              {fixture.Class("Dev", "")},
+	} {
+		w := admissiontest.New(t, append(classes, fixture.Cluster{}.Object())...)
+		w.Stored = fixture.Cluster{}.Object()
+		assert.Contains(t, evacuate(t, w, commands.Evacuate{Domain: "a"}), want)
 	}
 }

@@ -57,7 +57,7 @@ func (e Evacuate) look(ctx context.Context, r kube.Reader, cluster *clusterv1.Cl
 	case err != nil:
 		return nil, err
 	case s.Review.Topology == nil:
-		o.err = notOurs(cluster)
+		o.err = notOurs(ctx, r, cluster)
 	case e.Undo && evacuated.HasAny(o.domains...):
 		o.err = errors.New("the domain has been evacuated again")
 	case e.Undo:

@@ -61,7 +61,7 @@ func TestAFleetGoesOnPastAClusterThatFails(t *testing.T) {
 NAMESPACE   NAME     RESULT    DETAIL
 default     broken   FAILED    one; two
 default     c        changed   d is evacuated: fire\x1b[2J
-default     plain    skipped   faultline does not place it
+default     plain    skipped   it has no ClusterClass with faultline's patch
 default     small    skipped   it does not have d
 `, out)
 

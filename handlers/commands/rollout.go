@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -48,7 +49,7 @@ func (r Rollout) Run(ctx context.Context, c client.Client, out io.Writer) error 
 	case err != nil:
 		return err
 	case s.Review.Topology == nil:
-		return notOurs(cluster)
+		return notOurs(ctx, c, cluster)
 	case s.Review.Verdict.Rollout == nil && r.Verb != Resume:
 		return fmt.Errorf("the Cluster %s rolls all its domains at once, so there is nothing to %s; set placement.rollout.strategy to OneDomainAtATime", cluster.Name, r.Verb)
 	}
@@ -102,5 +103,9 @@ func (r Rollout) decide(cluster *clusterv1.Cluster, s survey.Survey) (key string
 	case turn.Stage == "" || now.Turn.Stage == "":
 		err = errors.New("no domain is waiting for approval; the first domain of a rollout needs none")
 	}
-	return rollout.ApprovedAnnotation, new(rollout.Approval(turn)), fmt.Sprintf("Approved %s. The rollout goes on to %s.", turn.Domain, cmp.Or(now.Next, now.Turn.Domain)), err
+	result = fmt.Sprintf("Approved %s. The rollout goes on to %s", turn.Domain, cmp.Or(now.Next, now.Turn.Domain))
+	if slices.ContainsFunc(now.Waits, func(w pool.Wait) bool { return w.For == pool.Soak }) {
+		result += " when the soak is over"
+	}
+	return rollout.ApprovedAnnotation, new(rollout.Approval(turn)), result + ".", err
 }

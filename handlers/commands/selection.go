@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capi-faultline/faultline/internal/kube"
+	"github.com/capi-faultline/faultline/pkg/classes"
 )
 
 // selection is the Clusters that a command is about: one by its name, or those that match a selector.
@@ -49,9 +50,22 @@ func explain(err error) error {
 	return err
 }
 
-func notOurs(cluster *clusterv1.Cluster) error {
+// notOurs says why faultline has nothing to tell of a Cluster.
+func notOurs(ctx context.Context, c client.Reader, cluster *clusterv1.Cluster) error {
 	if !cluster.DeletionTimestamp.IsZero() {
 		return fmt.Errorf("the Cluster %s is being deleted", cluster.Name)
 	}
-	return fmt.Errorf("faultline does not place the Cluster %s; it needs a ClusterClass that exists and has faultline's patch, and a placement that fits its schema", cluster.Name)
+	key := cluster.GetClassKey()
+	class, err := kube.Direct(c).Class(ctx, key.Namespace, key.Name)
+	switch {
+	case err != nil:
+		return err
+	case !cluster.Spec.Topology.IsDefined():
+		return fmt.Errorf("the Cluster %s has no spec.topology, and faultline works only through a ClusterClass", cluster.Name)
+	case class == nil:
+		return fmt.Errorf("the ClusterClass %s of the Cluster %s does not exist; apply it", key, cluster.Name)
+	case !classes.UsesFaultline(class):
+		return fmt.Errorf("the ClusterClass %s of the Cluster %s lacks faultline's patch; add that, and then run faultline plan --adopt", key, cluster.Name)
+	}
+	return fmt.Errorf("faultline cannot read the Cluster %s; faultline status -n %s %[1]s says what to mend", cluster.Name, cluster.Namespace)
 }

@@ -169,7 +169,7 @@ func (s Status) read(ctx context.Context, c client.Reader) (found []finding, err
 		if now := meta.FindStatusCondition(taken.Conditions(table), status.Settled); now != nil {
 			found = append(found, finding{table, unsettled(cluster, *now)})
 		} else if s.Name != "" {
-			return nil, notOurs(cluster)
+			return nil, notOurs(ctx, c, cluster)
 		}
 	}
 	return found, nil
@@ -182,7 +182,7 @@ func unsettled(cluster *clusterv1.Cluster, now metav1.Condition) (lines []string
 		return of(cluster, slices.Collect(strings.SplitSeq(now.Message, "\n")))
 	}
 	if stored := conditions.Get(cluster, status.Settled); stored == nil || stored.Status != metav1.ConditionTrue || stored.ObservedGeneration != cluster.Generation {
-		return of(cluster, []string{"faultline is yet to set " + status.Settled + "; if that lasts, check that it runs, and that the Cluster is not paused"})
+		return of(cluster, []string{"waiting for faultline to set " + status.Settled + ", which takes seconds unless it is down or the Cluster is paused"})
 	}
 	return nil
 }

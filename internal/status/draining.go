@@ -29,7 +29,11 @@ func (s Subject) draining(deployments map[string]*clusterv1.MachineDeployment, n
 		if m.DeletionTimestamp.IsZero() || !s.Topology.Layout.IsEvacuated(m.Spec.FailureDomain) && !orphan && (s.Immobile || !util.IsControlPlaneMachine(m)) {
 			continue
 		}
-		notes = append(notes, Note{Reason: "Draining", Moving: true, Message: "Machines in " + cmp.Or(m.Spec.FailureDomain, "no domain") + " are being deleted"})
+		where := "without a domain"
+		if m.Spec.FailureDomain != "" {
+			where = "in " + m.Spec.FailureDomain
+		}
+		notes = append(notes, Note{Reason: "Draining", Moving: true, Message: "Machines " + where + " are being deleted"})
 		if now.Sub(m.DeletionTimestamp.Time) <= deletePatience {
 			continue
 		}

@@ -3,6 +3,7 @@ package status
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/capi-faultline/faultline/internal/entries"
@@ -25,6 +26,8 @@ func (s Subject) rolloutNotes(live entries.Live, now time.Time) []Note {
 			note.Reason, note.Warning = "RolloutStuck", true
 			note.Message += " (since " + stamp(w.Since) + ")"
 		case note.Reason == "":
+			// Advice on a wait that is in good time would read as a failure.
+			note.Message, _, _ = strings.Cut(note.Message, "; if that")
 			note.Reason, note.Moving, note.Command = "RollingOut", true, ""
 		}
 		notes = append(notes, note)
@@ -58,7 +61,7 @@ func (s Subject) rolloutNote(w pool.Wait, live entries.Live) (note Note, timed b
 	case pool.Version:
 		return Note{Command: describeCluster, Message: "the rollout starts in " + r.Next + " once the control plane is upgraded"}, true
 	case pool.Gates:
-		return Note{Command: describeCluster, Message: "the rollout starts in " + r.Next + " once the change has reached every domain, and the other gates are shut"}, true
+		return Note{Command: describeCluster, Message: "the rollout starts in " + r.Next + " once Cluster API has seen the change in every domain, and faultline holds the others back"}, true
 	case pool.Soak:
 		if r.Turn.Stage == pool.Recovering {
 			return Note{Reason: "RolloutWaiting", Message: "the soak of " + w.Domain + " starts again once its machines are available"}, false

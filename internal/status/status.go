@@ -10,6 +10,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/evacuation"
 	"github.com/capi-faultline/faultline/internal/pool"
 	"github.com/capi-faultline/faultline/internal/prepare"
 	"github.com/capi-faultline/faultline/internal/topology"
@@ -62,6 +63,8 @@ type Count struct {
 	Max      int32 `json:"max,omitempty"`
 	Machines int32 `json:"machines"`
 	Ready    int32 `json:"ready"`
+	// Kept says that an evacuation keeps the Machines, although none is wanted.
+	Kept bool `json:"kept,omitempty"`
 }
 
 // Subject is a Cluster as admission has prepared it, with what exists of it.
@@ -113,6 +116,12 @@ func (g Group) want(domain string, wanted, most int32) {
 	g.Domains[domain] = c
 }
 
+func (g Group) keep(domain string) {
+	c := g.Domains[domain]
+	c.Kept = true
+	g.Domains[domain] = c
+}
+
 func (g Group) count(m *clusterv1.Machine) {
 	c := g.Domains[m.Spec.FailureDomain]
 	if c.Machines++; inventory.IsAvailable(m) {
@@ -133,10 +142,13 @@ func (s Subject) workers() []Group {
 		}
 		return groups[key]
 	}
-	live := entries.Index(s.Topology.Cluster, s.Live)
+	live, terms := entries.Index(s.Topology.Cluster, s.Live), evacuation.TermsOf(s.Topology.Cluster)
 	for _, e := range s.Topology.Entries() {
 		owners[e.Name] = group(entries.Pool(e), e.Name)
 		if entries.IsLeaving(e) {
+			if domain := s.Topology.Domain(e); terms[domain].Keep && live.Count(e.Name) > 0 {
+				owners[e.Name].keep(domain)
+			}
 			continue
 		}
 		size, slot := s.Topology.Size(e), live.Slot(e)

@@ -25,7 +25,12 @@ func (d Domain) Title() string {
 }
 
 // Live words a cell as ready/wanted.
-func (c Count) Live() string { return fmt.Sprint(c.Ready, "/", c.Wanted) }
+func (c Count) Live() string {
+	if c.Kept {
+		return fmt.Sprint(c.Ready, "/", c.Machines, " kept")
+	}
+	return fmt.Sprint(c.Ready, "/", c.Wanted)
+}
 
 // Planned words a cell as the wanted machines, or the autoscaler's bounds.
 func (c Count) Planned() string {

@@ -55,15 +55,16 @@ func (s Survey) NextDue() (next time.Time) {
 }
 
 // Unfinished says what is left to do until all that faultline moves has left these domains, and the pools are whole.
+// With no domains, as after an undo, the pools' extra Machines must have gone too.
 // Machines that are kept, or that faultline cannot move, are not waited for.
 func (s Survey) Unfinished(domains []string) (lines []string) {
 	t := s.Review.Topology
 	live, declared := entries.Index(t.Cluster, s.Review.Live), entries.ByName(t.Entries())
-	moves := s.ControlPlane.Lever() == controlplane.Rollout
+	moves, terms := s.ControlPlane.Lever() == controlplane.Rollout, evacuation.TermsOf(t.Cluster)
 	for _, domain := range domains {
 		n := s.Review.Live.Count(func(m *clusterv1.Machine) bool {
 			e, stays := declared[inventory.EntryOf(m)]
-			leaves := !stays || live.Slot(e).Phase == pool.Leaving
+			leaves := !stays || live.Slot(e).Phase == pool.Leaving && !terms[domain].Keep
 			return m.Spec.FailureDomain == domain && (moves && inventory.IsControlPlane(m) || m.Labels[api.PoolLabel] != "" && leaves)
 		})
 		if n > 0 {
@@ -72,8 +73,12 @@ func (s Survey) Unfinished(domains []string) (lines []string) {
 	}
 	for _, e := range t.Entries() {
 		slot := live.Slot(e)
-		if needed := slot.Asked() - slot.Spill.Spilled; entries.Pool(e) != "" && !slot.Shareless() && !t.Layout.IsEvacuated(slot.Domain) && slot.Live.Available < needed {
+		switch needed, extra := slot.Asked()-slot.Spill.Spilled, slot.Live.Machines+slot.Live.Deleting-slot.Asked(); {
+		case entries.Pool(e) == "" || slot.Shareless() || t.Layout.IsEvacuated(slot.Domain):
+		case slot.Live.Available < needed:
 			lines = append(lines, fmt.Sprintf("the pool %s has %d of %d available in %s", entries.Pool(e), slot.Live.Available, needed, slot.Domain))
+		case len(domains) == 0 && extra > 0 && live.Outdated(e.Name) == 0: // a rollout's surge is not the evacuation's
+			lines = append(lines, fmt.Sprintf("the pool %s still has %s in %s", entries.Pool(e), words.Count(extra, "extra Machine"), slot.Domain))
 		}
 	}
 	if len(lines) == 0 && !s.Pending && topology.Seen(t.Cluster) && !slices.ContainsFunc(t.Entries(), func(e entries.Entry) bool {

@@ -58,7 +58,10 @@ func (l *Layout) CheckEvacuable(names []string) field.ErrorList {
 	var errs field.ErrorList
 	known := l.KnownDomains()
 	for _, name := range names {
-		if !slices.Contains(known, name) {
+		if len(known) == 0 {
+			errs = append(errs, refusal.UndeclaredDomain.Invalid(evacuatePath, name,
+				"the Cluster declares no domain; list them in placement.failureDomains, or have faultline plan --adopt do that"))
+		} else if !slices.Contains(known, name) {
 			errs = append(errs, refusal.UndeclaredDomain.Invalid(evacuatePath, name, "not declared in placement.failureDomains; %s", suggest.OneOf(name, known)))
 		}
 	}
