@@ -4,7 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"io"
+	"strconv"
+	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -70,9 +73,20 @@ func (p *Plan) Print(out, problems io.Writer, format string) error {
 	return err
 }
 
-// rewritten gives a manifest the references to its control plane and its infrastructure only if its user's has them.
+// rewritten leaves out of a manifest what Cluster API has filled in, unless its user's has that too.
 func (c *clusterPlan) rewritten(manifest *clusterv1.Cluster) *clusterv1.Cluster {
 	manifest, source := manifest.DeepCopy(), c.source.Object
+	// Only kubectl's record tells these from a user's own.
+	if applied, recorded := source.Annotations[corev1.LastAppliedConfigAnnotation]; recorded {
+		if !strings.Contains(applied, `"controlPlaneEndpoint"`) {
+			manifest.Spec.ControlPlaneEndpoint = clusterv1.APIEndpoint{}
+		}
+		for _, label := range []string{clusterv1.ClusterNameLabel, clusterv1.ClusterTopologyOwnedLabel} {
+			if !strings.Contains(applied, strconv.Quote(label)) {
+				delete(manifest.Labels, label)
+			}
+		}
+	}
 	if source.UID != "" && source.Spec.Topology.IsDefined() && !appliedRefs(source) {
 		source = &clusterv1.Cluster{}
 	}
