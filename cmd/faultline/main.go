@@ -45,6 +45,7 @@ func newRoot(args []string) *cobra.Command {
 		SilenceErrors: true,
 	}
 	root.AddCommand(newServe(), newPlan(), newStatus(), newEvacuate(), newRollout(), newExport(), newExplain(), newSchema(), newVersion())
+	showUsageOnMistakes(root)
 	switch strings.TrimSuffix(filepath.Base(args[0]), ".exe") {
 	case "kubectl_complete-faultline":
 		args = slices.Insert(slices.Clone(args), 1, cobra.ShellCompRequestCmd)
@@ -53,4 +54,21 @@ func newRoot(args []string) *cobra.Command {
 	}
 	root.SetArgs(args[1:])
 	return root
+}
+
+// showUsageOnMistakes adds the one line of usage to an error in the arguments or flags. Cobra would print the whole help, and after any error.
+func showUsageOnMistakes(cmd *cobra.Command) {
+	withUsage := func(cmd *cobra.Command, err error) error {
+		if err == nil {
+			return nil
+		}
+		return fmt.Errorf("%w\nUsage: %s\nFor more, run: %s --help", err, cmd.UseLine(), cmd.CommandPath())
+	}
+	cmd.SetFlagErrorFunc(withUsage)
+	if check := cmd.Args; check != nil {
+		cmd.Args = func(cmd *cobra.Command, args []string) error { return withUsage(cmd, check(cmd, args)) }
+	}
+	for _, child := range cmd.Commands() {
+		showUsageOnMistakes(child)
+	}
 }

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"fmt"
+
 	"github.com/spf13/cobra"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -9,8 +11,18 @@ import (
 )
 
 func newRollout() *cobra.Command {
-	parent := &cobra.Command{Use: "rollout", Short: "Steer a rollout that goes one failure domain at a time", Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
+	parent := &cobra.Command{
+		Use:   "rollout (pause | resume | approve) CLUSTER",
+		Short: "Steer a rollout that goes one failure domain at a time",
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				return fmt.Errorf("rollout has no command %q; to see where a rollout stands, run faultline status", args[0])
+			}
+			return nil
+		},
+		FParseErrWhitelist: cobra.FParseErrWhitelist{UnknownFlags: true}, // the wrong command is the better error
+		RunE:               func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
 	for verb, short := range map[commands.RolloutVerb]string{
 		commands.Pause:   "Stop replacing the pools' outdated Machines, also in the middle of a domain",
 		commands.Resume:  "Go on after a pause",
