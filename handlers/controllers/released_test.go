@@ -20,19 +20,22 @@ import (
 // The recordings are what the real managers held under a release, at rest and half way through each kind of move.
 func TestWhatAReleaseStoredIsFinished(t *testing.T) {
 	ends := map[string]struct{ available, losers string }{
-		"v1/at-rest":               {"auto-a=0 auto-b=2 auto-c=0 each-a=1 each-b=1 md=1 p-a=1 p-b=1 p-c=2", ""},
-		"v1/fixed-evacuation":      {"p-a=2 p-b=2", "p-c p-c"},
-		"v1/fixed-new-domain":      {"p-a=1 p-b=2 p-c=1", "p-a"},
-		"v1/autoscaled-evacuation": {"p-a=2 p-b=2", "p-c p-c"},
-		"v1/autoscaled-new-domain": {"p-a=2 p-b=2 p-c=2", ""},
-		"v1/replaces-entry":        {"p-a=0 p-b=1 p-c=1", "old old"},
-		"v1/replaces-pool":         {"q-a=1 q-b=1 q-c=1", "p-a p-b p-b"},
+		"at-rest":               {"auto-a=0 auto-b=2 auto-c=0 each-a=1 each-b=1 md=1 p-a=1 p-b=1 p-c=2", ""},
+		"fixed-evacuation":      {"p-a=2 p-b=2", "p-c p-c"},
+		"fixed-new-domain":      {"p-a=1 p-b=2 p-c=1", "p-a"},
+		"autoscaled-evacuation": {"p-a=2 p-b=2", "p-c p-c"},
+		"autoscaled-new-domain": {"p-a=2 p-b=2 p-c=2", ""},
+		"replaces-entry":        {"p-a=0 p-b=1 p-c=1", "old old"},
+		"replaces-pool":         {"q-a=1 q-b=1 q-c=1", "p-a p-b p-b"},
 	}
 	files, err := filepath.Glob("testdata/*/*.json")
 	require.NoError(t, err)
-	require.Len(t, files, len(ends))
-	for name, end := range ends {
-		data, err := os.ReadFile(filepath.Join("testdata", name+".json"))
+	const formats = 2
+	require.Len(t, files, formats*len(ends))
+	for _, file := range files {
+		name := strings.TrimSuffix(file, ".json")
+		end := ends[filepath.Base(name)]
+		data, err := os.ReadFile(file)
 		require.NoError(t, err)
 		t.Run(name, func(t *testing.T) {
 			// Each seed is another order of events after the upgrade.

@@ -18,7 +18,7 @@ import (
 )
 
 // storedFormat names the folder of recordings. A release that stores something new gets a new one.
-const storedFormat = "v1"
+const storedFormat = "v2"
 
 // A recordedMove is a Cluster, what the autoscaler makes of it, and an edit that starts a move.
 type recordedMove struct {
