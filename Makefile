@@ -18,8 +18,8 @@ demo: ## Show faultline on a local management cluster; KEEP=1 leaves it up
 	@go -C test build -o $(TOOLS)/demo ./demo
 	@KEEP=$(KEEP) EMPTY=$(EMPTY) $(TOOLS)/demo
 
-local: ## Start a local management cluster on which you can install faultline
-	@$(MAKE) --no-print-directory demo EMPTY=1
+local: EMPTY := 1
+local: demo ## Start a local management cluster on which you can install faultline
 
 test: test-unit test-e2e ## Run every test
 

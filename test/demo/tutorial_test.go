@@ -31,4 +31,12 @@ func TestTheTutorial(t *testing.T) {
 			require.Regexp(t, "^"+want+"$", "\n"+strings.TrimSpace(out)+"\n", command)
 		}
 	}
+
+	t.Log("a value is changed as the page on upgrading says")
+	require.Contains(t, scene.Page(t, "install.md"), "`--reset-then-reuse-values`")
+	out, err := management.Type(t.Context(), `helm upgrade faultline deploy/charts/faultline --namespace faultline-system --wait --reset-then-reuse-values --set stuckAfter=30m
+		kubectl get deployment faultline --namespace faultline-system -o yaml
+		kubectl apply --dry-run=server -f docs/tutorial/3-labelled.yaml`)
+	require.NoError(t, err, out)
+	assert.Contains(t, out, "--stuck-after=30m")
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/capi-faultline/faultline/test/internal/scene"
@@ -27,6 +28,7 @@ func TestTheGuides(t *testing.T) {
 	prints := func(want string) func(string) { return func(out string) { assert.Regexp(t, want, out) } }
 
 	term.Follow(scene.Page(t, "adopting.md"), nil)
+	assert.NotRegexp(t, "controlPlaneEndpoint|controlPlaneRef|topology.cluster.x-k8s.io/owned", term.Type("cat demo.yaml"))
 	s.Rerendered("dev")
 	term.Follow(scene.Page(t, "monitoring.md"), scene.After{"PlacementSettled": prints("condition met")})
 	s.AssertReplaced(before, s.Expect(spread))
@@ -52,12 +54,13 @@ func TestTheGuides(t *testing.T) {
 	s.Status("needs approval to go on from zone-a to zone-b")
 	term.Follow(scene.Page(t, "rollouts.md"), scene.After{"--watch": prints(`rollout +- +done +waiting +done\n`), "approve": prints("Approved zone-a")})
 	s.Replaced(before, "db-zone-a", "db-zone-b")
-	s.AssertReplaced(before, s.RolledOut(), "db-zone-a", "db-zone-b")
+	rolled := s.RolledOut()
+	s.AssertReplaced(before, rolled, "db-zone-a", "db-zone-b")
 
 	term.Follow(scene.Page(t, "evacuation.md"), scene.After{
 		"--dry-run": func(string) { assert.Equal(t, spread, s.State().Layout()) },
 		"--wait":    func(string) { assert.NotContains(t, s.State().Layout()["db"], "zone-b") },
-		"--undo":    func(string) { s.Expect(spread) },
+		"--undo":    func(string) { s.AssertReplaced(rolled, s.Expect(spread), "db-zone-b") },
 		"env=prod":  prints(s.Namespace + ` +demo +changed`),
 	})
 
@@ -68,4 +71,14 @@ func TestTheGuides(t *testing.T) {
 	term.Follow(leaving, nil)
 	s.Rerendered("dev")
 	s.AssertReplaced(before, s.Expect(scene.Layout{cp: "-", "db-zone-a": "zone-a zone-a zone-a"}))
+
+	s.Apply(s.Edit(s.PlainDevClass(), "ClusterClass", func(class *unstructured.Unstructured) { class.SetName("plain") }))
+	s.Class("plain")
+	term.Save("demo.yaml", s.Edit(term.Type("cat demo.yaml"), "Cluster", func(o *unstructured.Unstructured) {
+		unstructured.RemoveNestedField(o.Object, "spec", "topology", "variables")
+		require.NoError(t, unstructured.SetNestedField(o.Object, "plain", "spec", "topology", "classRef", "name"))
+	}))
+	_, uninstalling, _ := strings.Cut(scene.Page(t, "install.md"), "## Uninstalling")
+	forEachCluster, _, _ := strings.Cut(uninstalling, "With Helm:")
+	term.Follow(forEachCluster, scene.After{"--live": prints("0 created, 3 replaced, 0 deleted")})
 }
