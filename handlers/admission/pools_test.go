@@ -190,3 +190,21 @@ func TestAResizedEntryDeletesItsNewestMachinesFirst(t *testing.T) {
 		assert.Equal(t, test.want, w.Entry("p-a").Deletion.Order)
 	}
 }
+
+func TestACopyPassesWithOrWithoutTheOrderOfDeletion(t *testing.T) {
+	w := dev(t)
+	resize := func(replicas string) *clusterv1.Cluster {
+		w.Apply(pool("failureDomains: [a], replicas: " + replicas))
+		w.Settle(nil)
+		return w.Stored.DeepCopy()
+	}
+	earlier, _, later := resize("1"), resize("2"), resize("1")
+	w.Write(earlier)
+	assert.Equal(t, later.Spec, w.Stored.Spec)
+
+	clone := dev(t)
+	clone.Write(later)
+	created := clone.Stored.DeepCopy()
+	clone.Write(later)
+	assert.Equal(t, created.Spec, clone.Stored.Spec)
+}

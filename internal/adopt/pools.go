@@ -65,6 +65,9 @@ func shared(t *topology.Topology, e entries.Entry) entries.Entry {
 func (g Group) Pool(t *topology.Topology, taken []api.WorkerPool) api.WorkerPool {
 	p := api.WorkerPool{Name: g.name(t, taken), Class: g[0].Class, MachineDeployment: shared(t, g[0])}
 	p.MachineDeployment.Class = ""
+	if !slices.ContainsFunc(g, func(e entries.Entry) bool { return e.Deletion.Order != g[0].Deletion.Order }) {
+		p.MachineDeployment.Deletion.Order = g[0].Deletion.Order
+	}
 	var (
 		total pool.Bounds
 		sizes []int32

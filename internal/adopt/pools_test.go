@@ -47,3 +47,14 @@ func TestAPoolIsNamedAfterItsEntriesWithoutTheirDomains(t *testing.T) {
 		require.Equal(t, want, groups[0].Pool(read, nil).Name, names)
 	}
 }
+
+func TestEntriesThatDifferOnlyInTheImpliedOrderOfDeletionMakeOnePool(t *testing.T) {
+	const newest = "deletion: {order: Newest}"
+	for second, want := range map[string]string{"": "", newest: "Newest"} {
+		workers := "{name: db-a, class: worker, replicas: 1, failureDomain: a, " + newest + "}, {name: db-b, class: worker, replicas: 1, failureDomain: b, " + second + "}"
+		read, _ := topology.Read(fixture.Cluster{Workers: workers}.Object(), fixture.Class("Dev", ""))
+		groups, _ := adopt.Groups(read)
+		require.Len(t, groups, 1)
+		require.EqualValues(t, want, groups[0].Pool(read, nil).MachineDeployment.Deletion.Order)
+	}
+}

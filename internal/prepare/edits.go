@@ -39,14 +39,16 @@ func (c *change) refuseEdits() {
 	}
 }
 
-// sameButForMove lets a copy of the stored Cluster pass although its move has gone on since.
+// sameButForMove lets a copy of the stored Cluster pass although its move has gone on since, or has left an order of deletion behind.
 func sameButForMove(a, b entry) bool {
 	if entries.Same(a, b) {
 		return true
 	}
 	a, b = *a.DeepCopy(), *b.DeepCopy()
-	entries.Unannotate(&a, entries.MoveAnnotation, entries.SpillAnnotation)
-	entries.Unannotate(&b, entries.MoveAnnotation, entries.SpillAnnotation)
+	for _, e := range []*entry{&a, &b} {
+		entries.Unannotate(e, entries.MoveAnnotation, entries.SpillAnnotation)
+		entries.DropImpliedOrder(e, nil)
+	}
 	return entries.Same(a, b)
 }
 
