@@ -67,9 +67,15 @@ func TestARestoreIsAdvisedOnlyOnceTheQuorumHasStayedLost(t *testing.T) {
 	for _, want := range []string{"has just lost its quorum", "or restore etcd"} {
 		d := s.Decide()
 		assert.Zero(t, d.Marks)
+		assert.NotEqual(t, controlplane.ForMachines, d.Wait, "it takes no place from another control plane")
 		assert.Contains(t, d.Notes[0].Message, want)
 		s.Now = s.Now.Add(time.Minute)
 	}
+
+	flickering := s.Members[0].Status.Conditions
+	s = atRest(t, "a b d")
+	s.Members[0].Status.Conditions, s.Members[1].Status.Conditions, s.Members[2].Status.Conditions = flickering, nil, nil
+	assert.Contains(t, s.Decide().Notes[0].Message, "or restore etcd")
 }
 
 func TestTwoDeadOfFiveAreNamedTogether(t *testing.T) {

@@ -38,8 +38,9 @@ func (s Situation) quorumLost() *hold {
 	if len(ill) == 0 || len(ill) < int(inventory.Available(s.Members)) {
 		return nil
 	}
-	if slices.ContainsFunc(ill, func(m *clusterv1.Machine) bool { return s.Now.Sub(unavailableSince(m)) < flicker }) {
-		return &hold{ForMachines, status.Note{Reason: "RebalanceWaiting", Moving: true, Message: "the control plane has just lost its quorum of available Machines, and is not moved until that is back"}}
+	lasting := len(slices.DeleteFunc(slices.Clone(ill), func(m *clusterv1.Machine) bool { return s.Now.Sub(unavailableSince(m)) < flicker }))
+	if others := int(inventory.Available(s.Members)) + len(ill) - lasting; lasting < others {
+		return &hold{ForClusterAPI, status.Note{Reason: "RebalanceWaiting", Moving: true, Message: "the control plane has just lost its quorum of available Machines, and is not moved until that is back"}}
 	}
 	return &hold{ForUser, status.Note{Reason: "QuorumStuck", Warning: true,
 		Message: fmt.Sprintf("the control plane has no quorum of available Machines, so nothing can be moved; bring %s back, or restore etcd, before deleting any", words.List(names(ill)))}}
