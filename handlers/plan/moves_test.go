@@ -72,6 +72,8 @@ func TestAClusterInTheMiddleOfAMoveIsNotEjected(t *testing.T) {
 		if err := p.Print(&out, io.Discard, "eject"); strings.Contains(path, "at-rest") {
 			assert.NoError(t, err)
 			assert.Contains(t, out.String(), "name: auto-b")
+		} else if strings.Contains(path, "v2/autoscaled-new-domain") {
+			assert.NoError(t, err, "this edit displaces no machine, so only format 1 raised minimums for it")
 		} else {
 			assert.ErrorContains(t, err, "is in the middle of a move, so its old entries and its extra machines would stay for good; wait until faultline status -n default c shows no move", path)
 			assert.Empty(t, out.String())
