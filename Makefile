@@ -26,11 +26,11 @@ test: test-unit test-e2e ## Run every test
 test-unit: ## Run the tests that need no cluster
 	go test $(TESTFLAGS) ./...
 
-# The first package keeps two cores busy. The tests in faults and zone run one after another and mostly wait, so the other packages
-# run beside them. demo starts two management clusters, and comes last so that it does not slow zone's timed evacuation.
+# The first package keeps two cores busy. The tests in faults and disaster run one after another and mostly wait, so the other packages
+# run beside them. demo starts two management clusters, and comes last so that it does not slow disaster's timed evacuation.
 test-e2e: ## Run the tests on local management clusters
 	go -C test test -count=1 -timeout 60m -parallel 4 $(TESTFLAGS) ./e2e
-	go -C test test -count=1 -timeout 60m -p 3 -parallel 4 $(TESTFLAGS) ./faults ./zone $$(go -C test list ./... | grep -vE '/(e2e|faults|zone|demo)$$') ./demo
+	go -C test test -count=1 -timeout 60m -p 3 -parallel 4 $(TESTFLAGS) ./faults ./disaster $$(go -C test list ./... | grep -vE '/(e2e|faults|disaster|demo)$$') ./demo
 
 # These make pools, evacuate, roll through the gates and derive a class.
 MAIN_TESTS := APoolChangesOnly|AnEvacuationKeepsEveryPool|OnlyTheMisplacedMember|AnUpgradeWithANewTemplate|ADerivedClassRuns|AFieldThatClusterAPILacks

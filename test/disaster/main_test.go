@@ -1,6 +1,6 @@
-// Package zone tests the loss of a zone across a fleet, with two replicas of faultline under the real managers.
-// Its tests act on every namespace, so they run one after another.
-package zone
+// Package disaster tests the loss of a zone across a fleet, and of the management cluster, with two replicas of faultline
+// under the real managers. Its tests act on every namespace, so they run one after another.
+package disaster
 
 import (
 	"os"
