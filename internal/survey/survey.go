@@ -93,12 +93,27 @@ func (s Survey) Conditions(table status.Status) []metav1.Condition {
 	return nil
 }
 
+// Closing reports whether a MachineDeployment that has rolled is paused on the way to its gate. That takes seconds.
+func (s Survey) Closing() bool {
+	r := s.Review.Verdict.Rollout
+	if r == nil {
+		return false
+	}
+	live := entries.Index(s.Review.Cluster, s.Review.Live)
+	for name, gate := range r.Gates {
+		if gate == pool.Frozen && live.Outdated(name) == 0 {
+			return true
+		}
+	}
+	return false
+}
+
 // Restless reports whether the survey may change with nothing but time, or with an object that is not watched.
 func (s Survey) Restless() bool {
 	// Behind a gate, a Machine that never starts becomes due for remediation with nothing but time.
 	gated := s.Review.Verdict.Rollout != nil && slices.ContainsFunc(s.Review.Live.Machines, func(m clusterv1.Machine) bool {
 		return !m.Status.NodeRef.IsDefined() && !s.Review.Patience.Overdue(&m, s.Now)
 	})
-	return gated || s.Rebalance.Wait != "" || len(s.ControlPlane.Undefined) > 0 || s.Review.Subject().Failure() != nil ||
+	return gated || s.Closing() || s.Rebalance.Wait != "" || len(s.ControlPlane.Undefined) > 0 || s.Review.Subject().Failure() != nil ||
 		slices.ContainsFunc(s.Notes, func(n status.Note) bool { return n.Moving })
 }

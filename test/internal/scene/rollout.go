@@ -54,7 +54,8 @@ func (s *Scene) RolledOut() *live.State {
 		}
 		for name, md := range state.Deployments {
 			if md.Spec.Paused != nil {
-				return fmt.Errorf("%s is paused", name)
+				return fmt.Errorf("%s is paused under %s, with generation %d observed of %d, and the annotations %v",
+					name, md.Spec.Rollout.Strategy.Type, md.Status.ObservedGeneration, md.Generation, md.Annotations)
 			}
 		}
 		return state.Settled()
