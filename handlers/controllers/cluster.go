@@ -61,7 +61,7 @@ func (r clusterReconciler) act(ctx context.Context, cluster *clusterv1.Cluster, 
 		// Admission comes first. A MachineDeployment that has just been paused is not yet observed, so its turn could never end.
 		return reconcile.Result{}, errors.Join(r.admitAgain(ctx, cluster), r.tendGates(ctx, cluster, s), r.rebalance(ctx, s))
 	}
-	err := errors.Join(r.labelMachines(ctx, s.Review.Topology, s.Review.Live), r.tendGates(ctx, cluster, s), r.scale(ctx, s), r.rebalance(ctx, s), r.forgetEndings(ctx, cluster), r.finishClosing(ctx, cluster, s))
+	err := errors.Join(r.labelMachines(ctx, s.Review.Topology, s.Review.Live), r.tendGates(ctx, cluster, s), r.scale(ctx, s), r.rebalance(ctx, s), r.forgetEndings(ctx, cluster))
 	switch due := s.NextDue(); {
 	case err != nil:
 		return reconcile.Result{}, err

@@ -60,18 +60,6 @@ func (r clusterReconciler) tendGates(ctx context.Context, cluster *clusterv1.Clu
 	return err
 }
 
-// finishClosing looks without the cache whether a gate can be shut. No later event is sure to come, and the MachineDeployment would stay paused.
-func (r clusterReconciler) finishClosing(ctx context.Context, cluster *clusterv1.Cluster, cached survey.Survey) error {
-	if !cached.Closing() {
-		return nil
-	}
-	s, err := r.surveyLive(ctx, cluster)
-	if err != nil || !s.Pending {
-		return err
-	}
-	return r.admitAgain(ctx, cluster)
-}
-
 // thawAll is for a Cluster that has moved to a ClusterClass without faultline. One that cannot be read keeps its gates.
 func (r clusterReconciler) thawAll(ctx context.Context, cluster *clusterv1.Cluster) error {
 	key := cluster.GetClassKey()

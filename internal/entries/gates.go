@@ -96,6 +96,7 @@ func (l Live) Member(e Entry, sets *Sets, now time.Time) pool.Member {
 			asked += ptr.Deref(set.Spec.Replicas, 0)
 		}
 		b.Surging, b.Reverted = asked > m.Live.Replicas, sets.Twin != nil
+		b.Idle = len(sets.All) == 1 && b.Outdated == 0 && md.Status.ObservedGeneration >= md.Generation-1
 		unhealthy, _ := l.ToRemediate(e.Name, sets, now)
 		b.Unhealthy = unhealthy != nil
 	}

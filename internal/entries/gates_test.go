@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/cluster-api/util/conditions"
 
 	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/pool"
 )
 
 func TestAGateKeepsTheClassesSurge(t *testing.T) {
@@ -53,5 +54,20 @@ func TestRemediationKeepsToTheHealthChecksLimits(t *testing.T) {
 		live := entries.Live{Deployments: map[string]*clusterv1.MachineDeployment{"e": md}, Machines: map[string][]*clusterv1.Machine{"e": test.machines}}
 		m, _ := live.ToRemediate("e", &entries.Sets{All: []clusterv1.MachineSet{set}}, time.Now())
 		assert.Equal(t, test.want, ptr.Deref(m, clusterv1.Machine{}).Name, name)
+	}
+}
+
+func TestAGateShutsOnAnUnobservedPauseOnlyIfNoSurgeCanStart(t *testing.T) {
+	for _, test := range []struct {
+		observed int64
+		sets     int
+		want     pool.Gate
+	}{{8, 2, pool.Shut}, {7, 1, pool.Shut}, {7, 2, pool.Frozen}, {6, 1, pool.Frozen}} {
+		md := &clusterv1.MachineDeployment{}
+		md.Generation, md.Status.ObservedGeneration, md.Spec.Paused = 8, test.observed, new(true)
+		live := entries.Live{Deployments: map[string]*clusterv1.MachineDeployment{"p-a": md}}
+		m := live.Member(entries.Entry{Name: "p-a"}, &entries.Sets{All: make([]clusterv1.MachineSet, test.sets)}, time.Time{})
+		m.Gate = pool.Open
+		assert.Equal(t, test.want, pool.Roll(pool.Policy{}, pool.Turn{}, []pool.Member{m}, pool.Moment{}).Gates["p-a"], test)
 	}
 }

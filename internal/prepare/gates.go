@@ -32,8 +32,8 @@ func (c *change) gatePools() {
 		}
 		turn, c.verdict.Rollout = r.Turn, &r
 		// A gate that is shut in the middle of a surge costs a machine.
-		shutting := slices.ContainsFunc(members, func(m pool.Member) bool { return m.Gate == pool.Ungated || m.Gate == pool.Open && m.Build.Frozen })
-		c.verdict.Destructive = c.verdict.Destructive || shutting || turn.Stage != ""
+		first := slices.ContainsFunc(members, func(m pool.Member) bool { return m.Gate == pool.Ungated })
+		c.verdict.Destructive = c.verdict.Destructive || first || turn.Stage != ""
 	}
 	rollout.Store(c.next.Cluster, turn)
 	unreadable := sets.New[string]()

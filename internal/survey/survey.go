@@ -93,8 +93,8 @@ func (s Survey) Conditions(table status.Status) []metav1.Condition {
 	return nil
 }
 
-// Closing reports whether a MachineDeployment that has rolled is paused on the way to its gate. That takes seconds.
-func (s Survey) Closing() bool {
+// closing reports whether a MachineDeployment that has rolled is paused on the way to its gate. That depends on its MachineSets, which are not watched.
+func (s Survey) closing() bool {
 	r := s.Review.Verdict.Rollout
 	if r == nil {
 		return false
@@ -114,6 +114,6 @@ func (s Survey) Restless() bool {
 	gated := s.Review.Verdict.Rollout != nil && slices.ContainsFunc(s.Review.Live.Machines, func(m clusterv1.Machine) bool {
 		return !m.Status.NodeRef.IsDefined() && !s.Review.Patience.Overdue(&m, s.Now)
 	})
-	return gated || s.Closing() || s.Rebalance.Wait != "" || len(s.ControlPlane.Undefined) > 0 || s.Review.Subject().Failure() != nil ||
+	return gated || s.closing() || s.Rebalance.Wait != "" || len(s.ControlPlane.Undefined) > 0 || s.Review.Subject().Failure() != nil ||
 		slices.ContainsFunc(s.Notes, func(n status.Note) bool { return n.Moving })
 }
