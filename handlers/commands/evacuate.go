@@ -17,6 +17,7 @@ import (
 	"github.com/capi-faultline/faultline/internal/evacuation"
 	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/refusal"
+	"github.com/capi-faultline/faultline/internal/selection"
 	"github.com/capi-faultline/faultline/internal/status"
 	"github.com/capi-faultline/faultline/internal/survey"
 	"github.com/capi-faultline/faultline/internal/words"
@@ -90,7 +91,7 @@ func (e Evacuate) domains() []string { return placement.ParseEvacuation(e.Domain
 func (e Evacuate) try(ctx context.Context, c client.Client) (string, error) {
 	stored := &clusterv1.Cluster{}
 	if err := c.Get(ctx, e.Cluster, stored); err != nil {
-		return "", explain(err)
+		return "", selection.Explain(err)
 	}
 	edited, changed := e.edit(stored, e.domains(), time.Now())
 	s, err := survey.Take(ctx, kube.Direct(c), edited, stored, entries.Patience(e.StuckAfter))
@@ -100,7 +101,7 @@ func (e Evacuate) try(ctx context.Context, c client.Client) (string, error) {
 	case len(s.Review.Verdict.Refusals) > 0:
 		return "", refusal.Error(s.Review.Verdict.Refusals)
 	case s.Review.Topology == nil:
-		return "", notOurs(ctx, c, stored)
+		return "", selection.NotOurs(ctx, c, stored)
 	}
 	if !changed {
 		before := evacuation.Domains(stored)

@@ -21,6 +21,7 @@ import (
 
 	"github.com/capi-faultline/faultline/internal/encode"
 	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/selection"
 	"github.com/capi-faultline/faultline/internal/status"
 	"github.com/capi-faultline/faultline/internal/suggest"
 	"github.com/capi-faultline/faultline/internal/survey"
@@ -152,12 +153,12 @@ type finding struct {
 }
 
 func (s Status) read(ctx context.Context, c client.Reader) (found []finding, err error) {
-	chosen := selection{s.Namespace, s.Name, s.Selector}
-	clusters, err := chosen.list(ctx, c)
+	chosen := selection.Clusters{Namespace: s.Namespace, Name: s.Name, Selector: s.Selector}
+	clusters, err := chosen.List(ctx, c)
 	if err != nil {
 		return nil, err
 	}
-	r := chosen.reader(c)
+	r := chosen.Reader(c)
 	for i := range clusters {
 		cluster := &clusters[i]
 		taken, err := survey.Take(ctx, r, cluster, cluster, entries.Patience(s.StuckAfter))
@@ -169,7 +170,7 @@ func (s Status) read(ctx context.Context, c client.Reader) (found []finding, err
 		if now := meta.FindStatusCondition(taken.Conditions(table), status.Settled); now != nil {
 			found = append(found, finding{table, unsettled(cluster, *now)})
 		} else if s.Name != "" {
-			return nil, notOurs(ctx, c, cluster)
+			return nil, selection.NotOurs(ctx, c, cluster)
 		}
 	}
 	return found, nil

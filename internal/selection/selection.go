@@ -1,4 +1,5 @@
-package commands
+// Package selection finds the Clusters that a command is about, and says why there is none.
+package selection
 
 import (
 	"context"
@@ -14,33 +15,35 @@ import (
 	"github.com/capi-faultline/faultline/pkg/classes"
 )
 
-// selection is the Clusters that a command is about: one by its name, or those that match a selector.
+// Clusters is one Cluster by its name, or those that match a selector.
 // With no namespace it covers all of them.
-type selection struct{ namespace, name, selector string }
+type Clusters struct{ Namespace, Name, Selector string }
 
-func (s selection) list(ctx context.Context, c client.Reader) ([]clusterv1.Cluster, error) {
-	if s.name != "" {
+// List reads them.
+func (s Clusters) List(ctx context.Context, c client.Reader) ([]clusterv1.Cluster, error) {
+	if s.Name != "" {
 		one := make([]clusterv1.Cluster, 1)
-		return one, explain(c.Get(ctx, client.ObjectKey{Namespace: s.namespace, Name: s.name}, &one[0]))
+		return one, Explain(c.Get(ctx, client.ObjectKey{Namespace: s.Namespace, Name: s.Name}, &one[0]))
 	}
-	selector, err := labels.Parse(s.selector)
+	selector, err := labels.Parse(s.Selector)
 	if err != nil {
 		return nil, fmt.Errorf("-l takes a label selector, such as env=prod,tier!=test: %w", err)
 	}
 	list := &clusterv1.ClusterList{}
-	err = c.List(ctx, list, client.InNamespace(s.namespace), client.MatchingLabelsSelector{Selector: selector})
-	return list.Items, explain(err)
+	err = c.List(ctx, list, client.InNamespace(s.Namespace), client.MatchingLabelsSelector{Selector: selector})
+	return list.Items, Explain(err)
 }
 
-// reader returns the cheapest Reader for one pass over the selection.
-func (s selection) reader(c client.Reader) kube.Reader {
-	if s.name != "" {
+// Reader returns the cheapest Reader for one pass over the selection.
+func (s Clusters) Reader(c client.Reader) kube.Reader {
+	if s.Name != "" {
 		return kube.Direct(c)
 	}
 	return kube.Snapshot(c)
 }
 
-func explain(err error) error {
+// Explain adds the way out to an error from reading a Cluster.
+func Explain(err error) error {
 	switch {
 	case meta.IsNoMatchError(err):
 		return fmt.Errorf("%w; check that the kubeconfig is the management cluster's", err)
@@ -50,8 +53,8 @@ func explain(err error) error {
 	return err
 }
 
-// notOurs says why faultline has nothing to tell of a Cluster.
-func notOurs(ctx context.Context, c client.Reader, cluster *clusterv1.Cluster) error {
+// NotOurs says why faultline has nothing to tell of a Cluster.
+func NotOurs(ctx context.Context, c client.Reader, cluster *clusterv1.Cluster) error {
 	if !cluster.DeletionTimestamp.IsZero() {
 		return fmt.Errorf("the Cluster %s is being deleted", cluster.Name)
 	}

@@ -1,4 +1,5 @@
-package commands
+// Package steer pauses, resumes and approves a rollout for the command line.
+package steer
 
 import (
 	"cmp"
@@ -21,25 +22,26 @@ import (
 	"github.com/capi-faultline/faultline/internal/pool"
 	"github.com/capi-faultline/faultline/internal/refusal"
 	"github.com/capi-faultline/faultline/internal/rollout"
+	"github.com/capi-faultline/faultline/internal/selection"
 	"github.com/capi-faultline/faultline/internal/survey"
 	"github.com/capi-faultline/faultline/internal/words"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
-// RolloutVerb is what a user can say to a rollout.
-type RolloutVerb string
+// Verb is what a user can say to a rollout.
+type Verb string
 
 // The verbs are the names of the subcommands.
 const (
-	Pause   RolloutVerb = "pause"
-	Resume  RolloutVerb = "resume"
-	Approve RolloutVerb = "approve"
+	Pause   Verb = "pause"
+	Resume  Verb = "resume"
+	Approve Verb = "approve"
 )
 
 // Rollout pauses, resumes or approves a Cluster's rollout, by an annotation.
 type Rollout struct {
 	Cluster client.ObjectKey
-	Verb    RolloutVerb
+	Verb    Verb
 }
 
 // Run makes the edit, and prints what follows from it.
@@ -49,7 +51,7 @@ func (r Rollout) Run(ctx context.Context, c client.Client, out io.Writer) error 
 	case err != nil:
 		return err
 	case s.Review.Topology == nil:
-		return notOurs(ctx, c, cluster)
+		return selection.NotOurs(ctx, c, cluster)
 	case s.Review.Verdict.Rollout == nil && r.Verb != Resume:
 		return fmt.Errorf("the Cluster %s rolls all its domains at once, so there is nothing to %s; set placement.rollout.strategy to OneDomainAtATime", cluster.Name, r.Verb)
 	}
@@ -73,7 +75,7 @@ func (r Rollout) read(ctx context.Context, c client.Client) (cluster *clusterv1.
 	err = wait.PollUntilContextTimeout(ctx, 200*time.Millisecond, time.Minute, true, func(ctx context.Context) (done bool, err error) {
 		cluster = &clusterv1.Cluster{}
 		if err := c.Get(ctx, r.Cluster, cluster); err != nil {
-			return false, explain(err)
+			return false, selection.Explain(err)
 		}
 		s, err = survey.Take(ctx, kube.Direct(c), cluster, cluster, entries.DefaultPatience)
 		next := ptr.Deref(s.Review.Verdict.Rollout, pool.Rollout{}).Turn
