@@ -3,7 +3,6 @@ package status
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/capi-faultline/faultline/internal/entries"
@@ -18,16 +17,14 @@ func (s Subject) rolloutNotes(live entries.Live, now time.Time) []Note {
 	}
 	var notes []Note
 	for _, w := range s.Rollout.Waits {
-		note, timed := s.rolloutNote(w, live)
+		note, advice, timed := s.rolloutNote(w, live)
 		switch ill := firstUnavailable(live.Machines[w.Entry]); {
 		case note.Message == "":
 			continue
 		case timed && (s.Patience.Exhausted(w.Since, now) || ill != nil && s.Patience.Overdue(ill, now)):
 			note.Reason, note.Warning = "RolloutStuck", true
-			note.Message += " (since " + stamp(w.Since) + ")"
+			note.Message += advice + " (since " + stamp(w.Since) + ")"
 		case note.Reason == "":
-			// Advice on a wait that is in good time would read as a failure.
-			note.Message, _, _ = strings.Cut(note.Message, "; if that")
 			note.Reason, note.Moving, note.Command = "RollingOut", true, ""
 		}
 		notes = append(notes, note)
@@ -36,7 +33,8 @@ func (s Subject) rolloutNotes(live entries.Live, now time.Time) []Note {
 }
 
 // rolloutNote says what a rollout waits for and what frees it. timed says that the wait should pass by itself before long.
-func (s Subject) rolloutNote(w pool.Wait, live entries.Live) (note Note, timed bool) {
+// advice ends the message once the wait is stuck; before that it would read as a failure.
+func (s Subject) rolloutNote(w pool.Wait, live entries.Live) (note Note, advice string, timed bool) {
 	t, r := s.Topology, s.Rollout
 	command := func(verb string) string {
 		return words.Command("faultline", "rollout", verb, "-n", t.Cluster.Namespace, t.Cluster.Name)
@@ -48,29 +46,30 @@ func (s Subject) rolloutNote(w pool.Wait, live entries.Live) (note Note, timed b
 	} else if md := live.Deployments[w.Entry]; md != nil {
 		culprit, mend = "the MachineDeployment "+md.Name, t.Kubectl("describe", "machinedeployment", md.Name)
 	}
+	remedies := "evacuate " + w.Domain + ", or have the Machine made again"
 	switch w.For {
 	case pool.Replacement:
 		if ill == nil {
-			return Note{Command: mend, Message: fmt.Sprintf("the rollout is replacing the Machines of %s in %s", culprit, w.Domain)}, true
+			return Note{Command: mend, Message: fmt.Sprintf("the rollout is replacing the Machines of %s in %s", culprit, w.Domain)}, "", true
 		}
-		return Note{Command: mend, Message: fmt.Sprintf("the rollout in %s waits for %s; if that does not become available, "+
-			"revert the change, evacuate %[1]s, or have the Machine made again", w.Domain, culprit)}, true
+		return Note{Command: mend, Message: fmt.Sprintf("the rollout in %s waits for %s", w.Domain, culprit)},
+			"; if that does not become available, revert the change, " + remedies, true
 	case pool.OtherDomain:
-		return Note{Command: mend, Message: fmt.Sprintf("the rollout does not start in %s while %s in %s is not available, since two domains would then have unavailable machines; "+
-			"if that lasts, evacuate %[3]s, or have the Machine made again", r.Next, culprit, w.Domain)}, true
+		return Note{Command: mend, Message: fmt.Sprintf("the rollout does not start in %s while %s in %s is not available, since two domains would then have unavailable machines",
+			r.Next, culprit, w.Domain)}, "; if that lasts, " + remedies, true
 	case pool.Version:
-		return Note{Command: describeCluster, Message: "the rollout starts in " + r.Next + " once the control plane is upgraded"}, true
+		return Note{Command: describeCluster, Message: "the rollout starts in " + r.Next + " once the control plane is upgraded"}, "", true
 	case pool.Gates:
-		return Note{Command: describeCluster, Message: "the rollout starts in " + r.Next + " once Cluster API has seen the change in every domain, and faultline holds the others back"}, true
+		return Note{Command: describeCluster, Message: "the rollout starts in " + r.Next + " once Cluster API has seen the change in every domain, and faultline holds the others back"}, "", true
 	case pool.Soak:
 		if r.Turn.Stage == pool.Recovering {
-			return Note{Reason: "RolloutWaiting", Message: "the soak of " + w.Domain + " starts again once its machines are available"}, false
+			return Note{Reason: "RolloutWaiting", Message: "the soak of " + w.Domain + " starts again once its machines are available"}, "", false
 		}
-		return Note{Message: fmt.Sprintf("%s soaks until %s, and %s is next", w.Domain, stamp(w.Until), r.Next)}, false
+		return Note{Message: fmt.Sprintf("%s soaks until %s, and %s is next", w.Domain, stamp(w.Until), r.Next)}, "", false
 	case pool.Approval:
-		return Note{Reason: "RolloutWaiting", Command: command("approve"), Message: fmt.Sprintf("the rollout needs approval to go on from %s to %s", r.Turn.Domain, r.Next)}, false
+		return Note{Reason: "RolloutWaiting", Command: command("approve"), Message: fmt.Sprintf("the rollout needs approval to go on from %s to %s", r.Turn.Domain, r.Next)}, "", false
 	case pool.Resumption:
-		return Note{Reason: "RolloutWaiting", Command: command("resume"), Message: "the rollout is paused"}, false
+		return Note{Reason: "RolloutWaiting", Command: command("resume"), Message: "the rollout is paused"}, "", false
 	}
-	return Note{}, false
+	return Note{}, "", false
 }
