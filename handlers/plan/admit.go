@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -116,7 +115,7 @@ func (s start) prepare(manifest *clusterv1.Cluster) *clusterv1.Cluster {
 // appliedRefs reports whether kubectl has recorded the references that Cluster API fills in. It then removes them
 // with the first manifest that lacks them, which Cluster API refuses.
 func appliedRefs(stored *clusterv1.Cluster) bool {
-	return strings.Contains(stored.Annotations[corev1.LastAppliedConfigAnnotation], `"controlPlaneRef"`)
+	return topology.LastApplied(stored).Spec.ControlPlaneRef.IsDefined()
 }
 
 // seen copies a stored Cluster as one that Cluster API has caught up with, so that nothing waits for that.
@@ -131,19 +130,7 @@ func (m *management) checkClass(cluster *clusterv1.Cluster) []string {
 	key, path := cluster.GetClassKey(), field.NewPath("spec", "topology")
 	class := m.classes[key]
 	if class == nil {
-		var known, elsewhere []string
-		for other := range m.classes {
-			if other.Namespace == key.Namespace {
-				known = append(known, other.Name)
-			} else if other.Name == key.Name {
-				elsewhere = append(elsewhere, other.Namespace)
-			}
-		}
-		problem := m.lacking(clusterv1.ClusterClassKind, key, known)
-		if len(elsewhere) > 0 && !m.refused.Has(key) {
-			problem = fmt.Sprintf("the files have this ClusterClass in the namespace %s, but not in %s; pass -n %[2]s if its file names no namespace, or else set classRef.namespace",
-				slices.Min(elsewhere), key.Namespace)
-		}
+		problem := m.lacking(clusterv1.ClusterClassKind, key, slices.Collect(maps.Keys(m.classes)))
 		return refusal.Lines(field.ErrorList{refusal.InvalidFile.Invalid(path.Child("classRef", "name"), key.Name, "%s", problem)})
 	}
 	var errs field.ErrorList

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -16,6 +15,7 @@ import (
 	"github.com/capi-faultline/faultline/internal/manifests"
 	"github.com/capi-faultline/faultline/internal/refusal"
 	"github.com/capi-faultline/faultline/internal/status"
+	"github.com/capi-faultline/faultline/internal/topology"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
@@ -192,7 +192,7 @@ func (c *clusterPlan) describe(old *outcome) {
 func keepEvacuation(manifest, stored *clusterv1.Cluster) *clusterv1.Cluster {
 	value, evacuated := stored.Annotations[api.EvacuateAnnotation]
 	if !evacuated || metav1.HasAnnotation(manifest.ObjectMeta, api.EvacuateAnnotation) || manifest.UID != "" ||
-		strings.Contains(stored.Annotations[corev1.LastAppliedConfigAnnotation], api.EvacuateAnnotation) {
+		metav1.HasAnnotation(topology.LastApplied(stored).ObjectMeta, api.EvacuateAnnotation) {
 		return manifest
 	}
 	manifest = manifest.DeepCopy()

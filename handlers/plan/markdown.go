@@ -20,8 +20,8 @@ const (
 func (p *Plan) markdown() string {
 	var out strings.Builder
 	out.WriteString("### faultline plan\n\n")
-	if totals := p.totalsLine(); totals != "" {
-		out.WriteString("**" + totals + "**\n\n")
+	if line := p.totalsLine(); line != "" {
+		out.WriteString("**" + line + "**\n\n")
 	}
 	out.WriteString(p.verdict() + "\n")
 	if problems := p.problems(); problems != "" {
@@ -62,16 +62,11 @@ func (p *Plan) sections() (sections []string) {
 	return sections
 }
 
-// gist counts no Machine of a refused edit, since that is never stored.
 func (s summary) gist() string {
 	if s[0].refused() {
 		return "refused"
 	}
-	var totals tally
-	for _, c := range s {
-		totals = totals.plus(c.Totals)
-	}
-	return totals.brief()
+	return totals(s).brief()
 }
 
 func folded(heading, gist, body string) string {

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"io"
-	"strconv"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -15,6 +13,7 @@ import (
 
 	"github.com/capi-faultline/faultline/internal/encode"
 	"github.com/capi-faultline/faultline/internal/manifests"
+	"github.com/capi-faultline/faultline/internal/topology"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
@@ -45,7 +44,7 @@ func (p *Plan) Print(out, problems io.Writer, format string) error {
 			Warnings   []manifests.Problem `json:"warnings,omitempty"`
 			Disruptive bool                `json:"disruptive"`
 			Totals     tally               `json:"totals,omitzero"`
-		}{append([]*clusterPlan{}, p.clusters...), append([]manifests.Problem{}, refusals...), p.gaps, p.warnings, p.Disruptive(), p.totals()})
+		}{append([]*clusterPlan{}, p.clusters...), append([]manifests.Problem{}, refusals...), p.gaps, p.warnings, p.Disruptive(), totals(p.clusters)})
 	}
 	var (
 		objects []client.Object
@@ -77,12 +76,13 @@ func (p *Plan) Print(out, problems io.Writer, format string) error {
 func (c *clusterPlan) rewritten(manifest *clusterv1.Cluster) *clusterv1.Cluster {
 	manifest, source := manifest.DeepCopy(), c.source.Object
 	// Only kubectl's record tells these from a user's own.
-	if applied, recorded := source.Annotations[corev1.LastAppliedConfigAnnotation]; recorded {
-		if !strings.Contains(applied, `"controlPlaneEndpoint"`) {
+	if metav1.HasAnnotation(source.ObjectMeta, corev1.LastAppliedConfigAnnotation) {
+		applied := topology.LastApplied(source)
+		if applied.Spec.ControlPlaneEndpoint.IsZero() {
 			manifest.Spec.ControlPlaneEndpoint = clusterv1.APIEndpoint{}
 		}
 		for _, label := range []string{clusterv1.ClusterNameLabel, clusterv1.ClusterTopologyOwnedLabel} {
-			if !strings.Contains(applied, strconv.Quote(label)) {
+			if !metav1.HasLabel(applied.ObjectMeta, label) {
 				delete(manifest.Labels, label)
 			}
 		}

@@ -130,7 +130,7 @@ func TestEjectingKeepsEveryCharacter(t *testing.T) {
 // Once kubectl has recorded those references, it removes them with the next manifest from the repository, and Cluster API refuses that.
 func TestARewrittenDumpHasNoReferencesThatItsManifestLacked(t *testing.T) {
 	const refs = "spec:\n  controlPlaneRef: {apiGroup: controlplane.cluster.x-k8s.io, kind: KubeadmControlPlane, name: demo-abcde}\n"
-	for recorded, want := range map[string]bool{`{}`: false, `{"spec": {"controlPlaneRef": {}}}`: true} {
+	for recorded, want := range map[string]bool{`{}`: false, `{"spec": {"controlPlaneRef": {"name": "demo-abcde"}}}`: true} {
 		dump := edit(t, example(t, "dev/cluster.yaml"), "spec:\n", refs, "  name: demo\n", "  name: demo\n  uid: u\n  annotations: {kubectl.kubernetes.io/last-applied-configuration: '"+recorded+"'}\n")
 		for _, format := range []string{"eject", "adopt"} {
 			_, text := runWith(t, format, plan.Options{Files: files(t, example(t, "dev/clusterclass.yaml"), dump), Adopt: format == "adopt"})

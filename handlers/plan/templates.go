@@ -51,20 +51,34 @@ func (m *management) unconvertedOf(class *clusterv1.ClusterClass) (lines []strin
 }
 
 func (m *management) lacks(wanted manifests.TemplateKey) string {
-	var known []string
+	var others []client.ObjectKey
 	for key := range m.files.Templates {
-		if key.GroupKind == wanted.GroupKind && key.Namespace == wanted.Namespace {
-			known = append(known, key.Name)
+		if key.GroupKind == wanted.GroupKind {
+			others = append(others, key.ObjectKey)
 		}
 	}
-	return m.lacking(wanted.Kind, wanted.ObjectKey, known)
+	return m.lacking(wanted.Kind, wanted.ObjectKey, others)
 }
 
-// lacking words why an object is not there, and the way out.
-func (m *management) lacking(kind string, key client.ObjectKey, known []string) string {
+// lacking words why an object is not among the others of its kind, and the way out.
+func (m *management) lacking(kind string, key client.ObjectKey, others []client.ObjectKey) string {
+	var known, elsewhere []string
+	for _, other := range others {
+		if other.Namespace == key.Namespace {
+			known = append(known, other.Name)
+		} else if other.Name == key.Name {
+			elsewhere = append(elsewhere, other.Namespace)
+		}
+	}
+	isClass, otherwise := kind == clusterv1.ClusterClassKind, "move it there"
+	if isClass {
+		otherwise = "set classRef.namespace"
+	}
 	switch {
-	case m.files.Unread.Has(manifests.Title(kind, key)) || kind == clusterv1.ClusterClassKind && m.refused.Has(key):
+	case m.files.Unread.Has(manifests.Title(kind, key)) || isClass && m.refused.Has(key):
 		return "that " + kind + " is refused; mend it first"
+	case len(elsewhere) > 0:
+		return fmt.Sprintf("the files have this %s in the namespace %s, but not in %s; pass -n %[3]s if its file names no namespace, or else %s", kind, slices.Min(elsewhere), key.Namespace, otherwise)
 	case m.remote != nil:
 		return fmt.Sprintf("neither a file nor the management cluster has this %s in the namespace %s; add its file with -f, or mend the name", kind, key.Namespace)
 	case len(known) == 0:

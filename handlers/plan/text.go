@@ -87,8 +87,8 @@ func (p *Plan) verdict() string {
 	return verdict
 }
 
-func (p *Plan) totals() (t tally) {
-	for _, c := range p.clusters {
+func totals(clusters []*clusterPlan) (t tally) {
+	for _, c := range clusters {
 		if !c.refused() {
 			t = t.plus(c.Totals)
 		}
@@ -98,7 +98,7 @@ func (p *Plan) totals() (t tally) {
 
 // totalsLine is empty where nothing has been compared.
 func (p *Plan) totalsLine() string {
-	line := "Machines: " + p.totals().String()
+	line := "Machines: " + totals(p.clusters).String()
 	switch {
 	case !p.compared || len(p.refusals) > 0 && len(p.clusters) == 0:
 		return ""

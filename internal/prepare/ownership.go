@@ -7,14 +7,13 @@ import (
 	"slices"
 	"sync"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	utiljson "k8s.io/apimachinery/pkg/util/json"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
 	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/spread"
+	"github.com/capi-faultline/faultline/internal/topology"
 	"github.com/capi-faultline/faultline/pkg/api"
 	"github.com/capi-faultline/faultline/pkg/placement"
 )
@@ -60,7 +59,7 @@ func (c *change) releaseClaimed() {
 	cluster := c.next.Cluster
 	all := claimsOn(cluster, "workers", "machineDeployments")
 	earlier := sync.OnceValue(func() []claim { return claimsOn(c.old.Cluster, "workers", "machineDeployments") })
-	applied := sync.OnceValue(func() map[string]entry { return entries.ByName(lastApplied(cluster).Workers.MachineDeployments) })
+	applied := sync.OnceValue(func() map[string]entry { return entries.ByName(entries.Of(topology.LastApplied(cluster))) })
 	for i := range c.next.Entries() {
 		e := &c.next.Entries()[i]
 		claims := slices.DeleteFunc(slices.Clone(all), func(c claim) bool { return !c.has(e.Name) })
@@ -128,15 +127,6 @@ func keepOnly(e *entry, holds func(path ...string) bool) {
 
 // manifestSetsClass reports whether controlPlaneClass is in an applied manifest, and not only left over.
 func manifestSetsClass(cluster *clusterv1.Cluster) bool {
-	return placement.VariablesOf(lastApplied(cluster).Variables).ControlPlaneClass != nil ||
+	return placement.VariablesOf(topology.LastApplied(cluster).Spec.Topology.Variables).ControlPlaneClass != nil ||
 		slices.ContainsFunc(claimsOn(cluster, "variables"), func(c claim) bool { return c.has(api.ControlPlaneClassVariable) })
-}
-
-// lastApplied returns the topology of the manifest that client-side apply has recorded.
-func lastApplied(cluster *clusterv1.Cluster) clusterv1.Topology {
-	var manifest clusterv1.Cluster
-	if utiljson.Unmarshal([]byte(cluster.Annotations[corev1.LastAppliedConfigAnnotation]), &manifest) != nil {
-		return clusterv1.Topology{}
-	}
-	return manifest.Spec.Topology
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/conditions"
@@ -146,4 +148,13 @@ func Written(cluster *clusterv1.Cluster, now time.Time) time.Time {
 		return now
 	}
 	return last
+}
+
+// LastApplied returns the manifest that client-side apply has recorded, or an empty one.
+func LastApplied(cluster *clusterv1.Cluster) *clusterv1.Cluster {
+	manifest := &clusterv1.Cluster{}
+	if utiljson.Unmarshal([]byte(cluster.Annotations[corev1.LastAppliedConfigAnnotation]), manifest) != nil {
+		return &clusterv1.Cluster{}
+	}
+	return manifest
 }
