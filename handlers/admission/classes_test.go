@@ -71,6 +71,8 @@ func TestTakingThePatchFromItsUsersIsWarnedOf(t *testing.T) {
 	placed := manifest{Placement: "failureDomains: [{name: a}]"}
 	assert.Equal(t, []string{"without faultline's patch, Cluster API stops reconciling 1 Cluster with faultline's variables, such as default/c; " +
 		"put the patch back, or remove those variables, which replaces the Machines whose templates were patched"}, warnings(plain, placed))
+	assert.Len(t, warnings(plain, manifest{Overrides: "{name: controlPlaneClass, value: large}"}), 1)
+	assert.Len(t, warnings(plain, manifest{Workers: "{name: w, class: worker, variables: {overrides: [{name: failureDomain, value: a}]}}"}), 1)
 	assert.Empty(t, warnings(old, placed))
 	assert.Empty(t, warnings(plain, manifest{}))
 }

@@ -31,8 +31,8 @@ func Class(ctx context.Context, r kube.Reader, class, old *clusterv1.ClusterClas
 	return append(refusal.Added(classes.Check(class), classes.Check(old)), inUse...), err
 }
 
-// ClassWarnings warns of an edit that takes faultline's patch from Clusters that need it. It is not refused, since
-// those Clusters can drop their domains only once the patch has gone.
+// ClassWarnings warns of an edit that takes faultline's patch from Clusters that need it. It is not refused, since a user who
+// leaves faultline may drop the variables next. Class refuses it while a control-plane class, and so a derived ClusterClass, is in use.
 func ClassWarnings(ctx context.Context, r kube.Reader, class, old *clusterv1.ClusterClass) ([]string, error) {
 	if class == nil || old == nil || !classes.UsesFaultline(old) || classes.UsesFaultline(class) {
 		return nil, nil
@@ -40,7 +40,7 @@ func ClassWarnings(ctx context.Context, r kube.Reader, class, old *clusterv1.Clu
 	clusters, err := r.Users(ctx, old.Namespace, old.Name)
 	var users []string
 	for i := range clusters {
-		if v := placement.VariablesOf(clusters[i].Spec.Topology.Variables); v.Placement != nil || v.FailureDomain != nil || v.ControlPlaneClass != nil {
+		if setsVariables(&clusters[i]) {
 			users = append(users, client.ObjectKeyFromObject(&clusters[i]).String())
 		}
 	}
@@ -49,6 +49,17 @@ func ClassWarnings(ctx context.Context, r kube.Reader, class, old *clusterv1.Clu
 	}
 	return []string{fmt.Sprintf("without faultline's patch, Cluster API stops reconciling %s with faultline's variables, such as %s; "+
 		"put the patch back, or remove those variables, which replaces the Machines whose templates were patched", words.Count(len(users), "Cluster"), slices.Min(users))}, err
+}
+
+// setsVariables reports whether a Cluster sets one of faultline's variables at any level.
+func setsVariables(cluster *clusterv1.Cluster) bool {
+	t := cluster.Spec.Topology
+	all := slices.Concat(t.Variables, t.ControlPlane.Variables.Overrides)
+	for _, e := range t.Workers.MachineDeployments {
+		all = append(all, e.Variables.Overrides...)
+	}
+	v := placement.VariablesOf(all)
+	return v.Placement != nil || v.FailureDomain != nil || v.ControlPlaneClass != nil
 }
 
 // checkDeletion does for a base's derived classes what Cluster API does for the base alone.
