@@ -99,9 +99,8 @@ func (s Survey) closing() bool {
 	if r == nil {
 		return false
 	}
-	live := entries.Index(s.Review.Cluster, s.Review.Live)
 	for name, gate := range r.Gates {
-		if gate == pool.Frozen && live.Outdated(name) == 0 {
+		if gate == pool.Frozen && entries.Index(s.Review.Cluster, s.Review.Live).Outdated(name) == 0 {
 			return true
 		}
 	}

@@ -68,6 +68,7 @@ func (l *Layout) Active() bool {
 
 // Domain returns the declared domain of that name, or nil.
 func (l *Layout) Domain(name string) *api.FailureDomain {
+	// slices.BinarySearchFunc would copy each domain that it compares, and the hooks ask for every worker.
 	i, found := sort.Find(len(l.FailureDomains), func(i int) int { return cmp.Compare(name, l.FailureDomains[i].Name) })
 	if !found {
 		return nil
