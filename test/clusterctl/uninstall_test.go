@@ -21,10 +21,10 @@ import (
 func uninstall(t *testing.T, c *local.Cluster, installer string) {
 	t.Helper()
 	_, section, _ := strings.Cut(scene.Page(t, "install.md"), "## Uninstalling")
-	block := regexp.MustCompile("(?s)With " + installer + ":\\s+```sh\n(.*?)```").FindStringSubmatch(section)
-	require.NotNil(t, block)
-	for line := range strings.Lines(block[1]) {
-		shell(t, c, strings.TrimSpace(line))
+	_, section, _ = strings.Cut(section, "With "+installer+":")
+	section, _, _ = strings.Cut(section, "```\n\n")
+	for _, line := range scene.Commands(t, section+"```") {
+		shell(t, c, line)
 	}
 }
 

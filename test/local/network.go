@@ -52,6 +52,12 @@ func (c *Cluster) reservePorts(ports ...*port) error {
 
 // serve serves HTTPS from this process until the cluster stops, and returns its URL.
 func (c *Cluster) serve(handler http.Handler) (string, error) {
+	address, err := c.listen(handler, func(s *http.Server, l net.Listener) error { return s.ServeTLS(l, "", "") })
+	return "https://" + address, err
+}
+
+// listen runs a server on a free port until the cluster stops, and returns its address.
+func (c *Cluster) listen(handler http.Handler, serve func(*http.Server, net.Listener) error) (string, error) {
 	listener, err := net.Listen("tcp", port(0).address())
 	if err != nil {
 		return "", err
@@ -63,12 +69,12 @@ func (c *Cluster) serve(handler http.Handler) (string, error) {
 		ErrorLog:          slog.NewLogLogger(c.standInLog, slog.LevelError),
 	}
 	go func() {
-		if err := s.ServeTLS(listener, "", ""); !errors.Is(err, http.ErrServerClosed) {
+		if err := serve(s, listener); !errors.Is(err, http.ErrServerClosed) {
 			c.fail(err)
 		}
 	}()
 	c.onStop(s.Close)
-	return "https://" + listener.Addr().String(), nil
+	return listener.Addr().String(), nil
 }
 
 // waitReady waits until p answers 200 at url.

@@ -2,14 +2,12 @@ package local
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
 	"slices"
 	"strings"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -20,18 +18,8 @@ const serviceSuffix = "." + faultlineNamespace + ".svc"
 // startProxy stands in for the cluster's DNS and network. As the HTTPS proxy of the API server and the managers, it
 // connects the names of faultline's Services to its replicas, and nothing else. It returns the variable that names it.
 func (p *pods) startProxy() (env string, err error) {
-	listener, err := net.Listen("tcp", port(0).address())
-	if err != nil {
-		return "", err
-	}
-	s := &http.Server{Handler: http.HandlerFunc(p.tunnel), ReadHeaderTimeout: time.Minute}
-	go func() {
-		if err := s.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-			p.cluster.fail(err)
-		}
-	}()
-	p.cluster.onStop(s.Close)
-	return "HTTPS_PROXY=http://" + listener.Addr().String(), nil
+	address, err := p.cluster.listen(http.HandlerFunc(p.tunnel), (*http.Server).Serve)
+	return "HTTPS_PROXY=http://" + address, err
 }
 
 func (p *pods) tunnel(w http.ResponseWriter, r *http.Request) {

@@ -67,20 +67,28 @@ type After map[string]func(out string)
 
 var shellBlock = regexp.MustCompile("(?s)```sh\n(.*?)\\s*```")
 
+// Commands returns the lines of the sh blocks in a text from the manual.
+func Commands(t *testing.T, text string) (lines []string) {
+	t.Helper()
+	for _, block := range shellBlock.FindAllStringSubmatch(text, -1) {
+		for line := range strings.Lines(block[1]) {
+			lines = append(lines, strings.TrimSpace(line))
+		}
+	}
+	require.NotEmpty(t, lines)
+	return lines
+}
+
 // Follow types each command of a text from the manual.
 func (term Terminal) Follow(text string, after After) {
 	t := term.scene.t
 	t.Helper()
-	blocks := shellBlock.FindAllStringSubmatch(text, -1)
-	require.NotEmpty(t, blocks)
-	for _, block := range blocks {
-		for line := range strings.Lines(block[1]) {
-			out := term.Type(strings.TrimSpace(line))
-			for part, do := range after {
-				if strings.Contains(line, part) {
-					do(out)
-					delete(after, part)
-				}
+	for _, line := range Commands(t, text) {
+		out := term.Type(line)
+		for part, do := range after {
+			if strings.Contains(line, part) {
+				do(out)
+				delete(after, part)
 			}
 		}
 	}
