@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"sync/atomic"
+	"time"
 
 	"github.com/go-logr/logr"
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
@@ -48,7 +49,7 @@ func (c *Cluster) Autoscale(ctx context.Context, nodes int32, selection ...clien
 		if err := a.step(ctx, c.Client, selection); err != nil && ctx.Err() == nil {
 			logr.FromSlogHandler(c.standInLog).Error(err, "The autoscaler will try again")
 		}
-	}, 5*pollInterval)
+	}, time.Second)
 	return a
 }
 

@@ -48,6 +48,21 @@ func (c *Cluster) InstallProviderCRDs(ctx context.Context, dir string) error {
 	return c.installCRDs(ctx, crds)
 }
 
+// dropUnusedVersions serves only the storage version of the kinds that no manifest here has, since the managers make them. For each write
+// the API server would otherwise call the conversion webhook, to fill a watch cache of the older version that nothing reads.
+func dropUnusedVersions(crds []*unstructured.Unstructured) error {
+	for _, crd := range crds {
+		stored, err := storedKindOf(crd)
+		if err != nil {
+			return err
+		}
+		if written := stored.Kind == clusterv1.ClusterKind || stored.Kind == clusterv1.ClusterClassKind || strings.HasSuffix(stored.Kind, clusterv1.TemplateSuffix); !written {
+			serveOnly(crd, stored.Version)
+		}
+	}
+	return nil
+}
+
 // serveOnly edits a CRD that storedKindOf has read.
 func serveOnly(crd *unstructured.Unstructured, name string) {
 	for _, v := range crd.Object["spec"].(map[string]any)["versions"].([]any) {

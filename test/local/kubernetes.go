@@ -45,7 +45,7 @@ func (c *Cluster) startAPIServer(ctx context.Context) error {
 		"--feature-gates=WatchList=false",
 	}}
 	if !c.options.APIServerOnly { // a fleet's objects alone take more than this limit
-		c.apiServer.env = []string{fewerCollections, "GOMEMLIMIT=2500MiB"}
+		c.apiServer.env = []string{fewerCollections, "GOMEMLIMIT=3GiB"}
 	}
 	return c.launchAPIServer(ctx)
 }

@@ -11,11 +11,11 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/utils/ptr"
 	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-	"sigs.k8s.io/cluster-api/controllers/external"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -37,15 +37,21 @@ type State struct {
 }
 
 // Read reads owners before what they own, so that what they own is at least as new.
-func Read(ctx context.Context, c client.Reader, key client.ObjectKey) (*State, error) {
+func Read(ctx context.Context, c client.Client, key client.ObjectKey) (*State, error) {
 	s := &State{Deployments: map[string]clusterv1.MachineDeployment{}, Machines: map[string][]clusterv1.Machine{}}
 	if err := c.Get(ctx, key, &s.Cluster); err != nil {
 		return nil, err
 	}
 	if ref := s.Cluster.Spec.ControlPlaneRef; ref.IsDefined() {
-		// One of another kind is read as far as it has the same fields.
-		controlPlane, err := external.GetObjectFromContractVersionedRef(ctx, c, ref, key.Namespace)
+		// One of another kind is read as far as it has the same fields. Its version comes from the client's
+		// memory: Cluster API's helper would have the API server decode a large CRD on every poll.
+		mapping, err := c.RESTMapper().RESTMapping(ref.GroupKind())
 		if err != nil {
+			return nil, err
+		}
+		controlPlane := &unstructured.Unstructured{}
+		controlPlane.SetGroupVersionKind(mapping.GroupVersionKind)
+		if err := c.Get(ctx, client.ObjectKey{Namespace: key.Namespace, Name: ref.Name}, controlPlane); err != nil {
 			return nil, err
 		}
 		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(controlPlane.Object, &s.ControlPlane); err != nil {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"math"
 	"os"
 	"slices"
 	"strings"
@@ -24,10 +25,10 @@ import (
 	"github.com/capi-faultline/faultline/test/local"
 )
 
-const (
-	pollInterval = 500 * time.Millisecond
-	timeout      = 4 * time.Minute
-)
+const timeout = 4 * time.Minute
+
+// polls grow further apart, since each takes processor time from the work that it waits for.
+var polls = wait.Backoff{Duration: 250 * time.Millisecond, Factor: 1.5, Cap: 2 * time.Second, Steps: math.MaxInt}
 
 // Main runs a package's tests against one management cluster.
 func Main(m *testing.M, management **local.Cluster, o local.Options) int {
@@ -186,7 +187,9 @@ func (s *Scene) Refused(manifest string) string {
 func (s *Scene) Until(what string, check func(context.Context) error) {
 	s.t.Helper()
 	var last error
-	err := wait.PollUntilContextTimeout(s.t.Context(), pollInterval, timeout, true, func(context.Context) (bool, error) {
+	ctx, cancel := context.WithTimeout(s.t.Context(), timeout)
+	defer cancel()
+	err := polls.DelayFunc().Until(ctx, true, true, func(context.Context) (bool, error) {
 		last = check(s.t.Context())
 		return last == nil, nil
 	})
