@@ -1,6 +1,4 @@
 version: "2"
-run:
-  timeout: 30m
 linters:
   default: standard
   enable: [bodyclose, copyloopvar, depguard, errorlint, forbidigo, misspell, nilerr, nolintlint, revive, unconvert, unparam, usestdlibvars]

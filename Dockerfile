@@ -13,7 +13,7 @@ COPY patches patches
 COPY pkg pkg
 ARG TARGETARCH
 ARG VERSION=dev
-ENV CGO_ENABLED=0 GOOS=linux GOARCH=$TARGETARCH GOFLAGS="-trimpath '-ldflags=-s -w -X main.version=$VERSION'"
+ENV CGO_ENABLED=0 GOOS=linux GOARCH=$TARGETARCH GOFLAGS="-trimpath -gcflags=all=-dwarf=false '-ldflags=-s -w -X main.version=$VERSION'"
 RUN ["/usr/local/go/bin/go", "build", "-o", "/faultline", "./cmd/faultline"]
 
 FROM $BASE_IMAGE

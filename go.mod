@@ -2,6 +2,9 @@ module github.com/capi-faultline/faultline
 
 go 1.26.0
 
+// The tests copy Cluster API's source there while the linters may be running.
+ignore ./bin
+
 require (
 	github.com/agnivade/levenshtein v1.2.2
 	github.com/evanphx/json-patch/v5 v5.9.11
