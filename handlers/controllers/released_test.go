@@ -27,11 +27,15 @@ func TestWhatAReleaseStoredIsFinished(t *testing.T) {
 		"autoscaled-new-domain": {"p-a=2 p-b=2 p-c=2", ""},
 		"replaces-entry":        {"p-a=0 p-b=1 p-c=1", "old old"},
 		"replaces-pool":         {"q-a=1 q-b=1 q-c=1", "p-a p-b p-b"},
+		// Format 1 has none of these.
+		"kept-evacuation": {"p-a=2 p-b=2 p-c=2", ""},
+		"spill":           {"p-a=1 p-b=1 p-c=1", "p-a"},
+		"rollout":         {"p-a=1 p-b=1 p-c=1 q-a=1 q-b=1 q-c=1", "p-b p-c q-b q-c"},
 	}
 	files, err := filepath.Glob("testdata/*/*.json")
 	require.NoError(t, err)
-	const formats = 2
-	require.Len(t, files, formats*len(ends))
+	const ofFormat1 = 7
+	require.Len(t, files, ofFormat1+len(ends))
 	for _, file := range files {
 		name := strings.TrimSuffix(file, ".json")
 		end := ends[filepath.Base(name)]

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -26,6 +27,10 @@ type recordedMove struct {
 	scaled        map[string]int
 	// held are the entries that make no Machine, so that the move stops half way.
 	held []string
+	// rolls says that the workers' image changes too.
+	rolls bool
+	// status is what faultline says at the moment to record, where time or Machines must pass first.
+	status string
 }
 
 func recordedMoves() map[string]recordedMove {
@@ -40,7 +45,15 @@ func recordedMoves() map[string]recordedMove {
 	narrow := func(size string) scene.Cluster {
 		return pools("{name: p, class: worker, failureDomains: [a, b], " + size + "}")
 	}
+	kept := fixed
+	kept.Annotations = evacuated(fixed).Annotations + `, capi-faultline.github.io/evacuation-terms: '{"c":{"reason":"power cut","keep":true}}'`
+	spills := scene.Cluster{Placement: strings.Replace(abc, "{name: c", "{"+scene.NeverStarts+", name: c", 1) +
+		"workerPools: [{name: p, class: worker, replicas: 3, spillOverAfterSeconds: 20}]"}
+	gated := scene.Gated("approval: Manual", "")
 	return map[string]recordedMove{
+		"kept-evacuation":       {before: fixed, after: kept, held: []string{"p-a"}},
+		"spill":                 {before: narrow("replicas: 2"), after: spills, status: "has spilled"},
+		"rollout":               {before: gated, after: gated, rolls: true, status: "needs approval"},
 		"at-rest":               {before: atRest, after: atRest, scaled: map[string]int{"auto-b": 2}},
 		"fixed-evacuation":      {before: fixed, after: evacuated(fixed), held: []string{"p-a", "p-b"}},
 		"fixed-new-domain":      {before: narrow("replicas: 4"), after: pools("{name: p, class: worker, replicas: 4, failureDomains: [a, b, c]" + slow)},
@@ -70,7 +83,11 @@ func TestRecordMoves(t *testing.T) {
 }
 
 func (m recordedMove) play(s *scene.Scene) *live.State {
-	s.ApplyClass(s.DevClass(nil))
+	class := s.BreakableDevClass()
+	if m.rolls {
+		class = s.ImageClass("11ms")
+	}
+	s.ApplyClass(class)
 	s.Apply(m.before.String())
 	for entry, replicas := range m.scaled {
 		s.Run("scale", "machinedeployment", s.Rendered().Deployments[entry].Name, fmt.Sprint("--replicas=", replicas))
@@ -80,6 +97,10 @@ func (m recordedMove) play(s *scene.Scene) *live.State {
 		s.Hold(entry)
 	}
 	s.Apply(m.after.String())
+	if m.rolls {
+		s.ApplyClass(s.ImageClass("12ms"))
+	}
+	s.Status(m.status)
 	s.Rerendered("dev")
 	return s.Await("the MachineDeployments that are not held to make their Machines", func(state *live.State) error {
 		for entry, md := range state.Deployments {

@@ -3,11 +3,14 @@ package model
 import (
 	"context"
 	"encoding/json"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/conditions"
 
+	"github.com/capi-faultline/faultline/internal/evacuation"
 	"github.com/capi-faultline/faultline/internal/topology"
 	"github.com/capi-faultline/faultline/pkg/api"
 	"github.com/capi-faultline/faultline/pkg/inventory"
@@ -22,6 +25,8 @@ type Recording struct {
 
 // Resume returns a World that goes on from a recording. Nothing in it is paused any longer.
 func Resume(ctx context.Context, edges Edges, r Recording) *World {
+	// The marks' times must not lie ahead of the model's clock.
+	<-time.After(time.Until(topology.Written(r.Cluster, time.Now())))
 	w := New(ctx, edges)
 	w.stored, w.way, w.carriedOut = r.Cluster, clientSide, r.Cluster.Generation
 	w.stored.TypeMeta, w.stored.Namespace, w.stored.Spec.Topology.ClassRef.Name = w.manifest.object().TypeMeta, namespace, ours
@@ -31,6 +36,9 @@ func Resume(ctx context.Context, edges Edges, r Recording) *World {
 	delete(w.stored.Annotations, corev1.LastAppliedConfigAnnotation)
 	t, _ := topology.Read(&applied, clusterClasses()[ours])
 	w.manifest.placement, w.manifest.handWritten, w.manifest.evacuated = t.Layout.Placement, t.Entries(), t.Layout.Evacuated
+	if _, has := applied.Annotations[evacuation.TermsAnnotation]; has {
+		w.manifest.terms, _ = evacuation.Read(&applied)
+	}
 	w.manifest.controlPlane, w.stored.Spec.Topology.Variables = applied.Spec.Topology.ControlPlane, w.manifest.object().Spec.Topology.Variables
 
 	machines := inventory.Inventory{Machines: r.Machines}.Workers()
@@ -41,6 +49,9 @@ func Resume(ctx context.Context, edges Edges, r Recording) *World {
 		md.Generation, md.Status = 0, clusterv1.MachineDeploymentStatus{}
 		for _, o := range machines[d.entry] {
 			m := &machine{build: d.build(), object: o}
+			if conditions.IsFalse(o, clusterv1.MachineUpToDateCondition) {
+				m.build.template, w.images["outdated"] = "outdated", "outdated"
+			}
 			if inventory.IsAvailable(o) {
 				m.state = available
 			} else if o.Status.NodeRef.IsDefined() {
