@@ -25,7 +25,7 @@ func main() {
 
 func run(ctx context.Context) (err error) {
 	empty := os.Getenv("EMPTY") == "1"
-	management, err := local.Start(ctx, local.Options{Log: os.Stderr, AwaitHelm: empty})
+	management, err := local.Start(ctx, local.Options{Log: os.Stderr, AwaitHelm: empty, EveryVersion: true})
 	if err != nil {
 		return err
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -48,15 +49,18 @@ func (c *Cluster) InstallProviderCRDs(ctx context.Context, dir string) error {
 	return c.installCRDs(ctx, crds)
 }
 
-// dropUnusedVersions serves only the storage version of the kinds that no manifest here has, since the managers make them. For each write
-// the API server would otherwise call the conversion webhook, to fill a watch cache of the older version that nothing reads.
+var writtenInOlderVersions = regexp.MustCompile(`(ClusterClass|Template|ControlPlane)$`)
+
+// dropUnusedVersions serves only the storage version of most kinds. For each write the API server would otherwise call the conversion
+// webhook, to fill a watch cache that nothing reads. Providers still publish ClusterClasses and templates in an older version,
+// and a control plane is made in its template's.
 func dropUnusedVersions(crds []*unstructured.Unstructured) error {
 	for _, crd := range crds {
 		stored, err := storedKindOf(crd)
 		if err != nil {
 			return err
 		}
-		if written := stored.Kind == clusterv1.ClusterKind || stored.Kind == clusterv1.ClusterClassKind || strings.HasSuffix(stored.Kind, clusterv1.TemplateSuffix); !written {
+		if !writtenInOlderVersions.MatchString(stored.Kind) {
 			serveOnly(crd, stored.Version)
 		}
 	}

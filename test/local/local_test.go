@@ -64,7 +64,7 @@ func (c *Cluster) pids() []int {
 func TestCluster(t *testing.T) {
 	t.Parallel()
 	ctx := t.Context()
-	c := start(t, Options{NoFaultline: true})
+	c := start(t, Options{NoFaultline: true, EveryVersion: true})
 	key := client.ObjectKey{Namespace: "default", Name: "one"}
 
 	_, _, err := c.Kubectl(ctx, "", "apply", "-f", "testdata/class.yaml")

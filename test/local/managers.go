@@ -77,8 +77,10 @@ func (c *Cluster) applyManifests(ctx context.Context, m manager, dir string, web
 		return err
 	}
 	crds, configurations := ofKind(objects, crdKind), ofKind(objects, mutatingKind, validatingKind)
-	if err := dropUnusedVersions(crds); err != nil {
-		return err
+	if !c.options.EveryVersion {
+		if err := dropUnusedVersions(crds); err != nil {
+			return err
+		}
 	}
 	if c.options.APIServerOnly {
 		for _, crd := range crds {
