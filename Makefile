@@ -51,8 +51,9 @@ bench-fleet: ## Measure memory and writes with 1,000 Clusters in a real API serv
 bench: ## Run the benchmarks
 	go test -run '^$$' -bench . -benchmem -p 1 $(BENCHFLAGS) ./...
 
-lint: ## Run golangci-lint and go vet on every module, and check the scripts and the workflows
-	for module in . test hack/tools; do (cd $$module; go vet ./...; $(GOLANGCI_LINT) run ./...); done
+lint: ## Run go vet on the product and golangci-lint, which includes it, on every module; check the scripts and the workflows
+	go vet ./...
+	for module in . test hack/tools; do (cd $$module; $(GOLANGCI_LINT) run ./...); done
 	shellcheck .ci/run hack/*.sh
 	actionlint
 	sed -n '/^name: plan$$/,/^```$$/p' docs/plan.md | sed '$$d' | actionlint -
