@@ -6,16 +6,19 @@ import (
 	"fmt"
 	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/rollout"
 	"github.com/capi-faultline/faultline/internal/words"
 	"github.com/capi-faultline/faultline/pkg/api"
 	"github.com/capi-faultline/faultline/pkg/classes"
 )
 
-// checkEjectable refuses a Cluster in the middle of a move or a spill, since nothing would ever end that.
+// checkEjectable refuses a Cluster in the middle of a move or a spill, since nothing would ever end that,
+// and one in the middle of a rollout, since without its gates every outdated Machine would be replaced at once.
 func (p *Plan) checkEjectable() error {
 	if len(p.clusters) == 0 {
 		return errors.New("the files hold no Cluster to eject")
@@ -25,6 +28,10 @@ func (p *Plan) checkEjectable() error {
 		for _, name := range c.movingPools() {
 			errs = append(errs, fmt.Errorf("the pool %s of the Cluster %s/%s is in the middle of a move, so its old entries and its extra machines would stay for good; "+
 				"wait until %s shows no move, and eject the Cluster as it is stored then", name, c.Namespace, c.Name, words.Command("faultline", "status", "-n", c.Namespace, c.Name)))
+		}
+		if dump := c.source.Object; rollout.TurnOf(dump).Stage != "" || metav1.HasAnnotation(dump.ObjectMeta, rollout.PausedAnnotation) {
+			errs = append(errs, fmt.Errorf("the Cluster %s/%s has a rollout that is under way or paused, so without its gates all its domains could roll at once; "+
+				"resume it and let it end, or revert the change, and eject the Cluster as it is stored then", c.Namespace, c.Name))
 		}
 	}
 	return errors.Join(errs...)

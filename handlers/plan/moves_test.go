@@ -60,20 +60,27 @@ func TestAClusterInTheMiddleOfAMoveIsNotEjected(t *testing.T) {
 	recordings, err := filepath.Glob("../controllers/testdata/*/*.json")
 	require.NoError(t, err)
 	require.NotEmpty(t, recordings)
+	// The recorded spill has a machineSpec that keeps a domain's machines from starting.
+	class := edit(t, example(t, "dev/clusterclass.yaml"), "settings:\n", "settings:\n        domainMachineFields: backend\n")
 	for _, path := range recordings {
 		var recording struct{ Cluster *clusterv1.Cluster }
 		require.NoError(t, json.Unmarshal([]byte(example(t, "../handlers/plan/"+path)), &recording))
 		recording.Cluster.Namespace, recording.Cluster.TypeMeta = "default", fixture.Cluster{}.Object().TypeMeta
 		dump, err := yaml.Marshal(recording.Cluster)
 		require.NoError(t, err)
-		p, err := plan.Make(t.Context(), plan.Options{Files: files(t, example(t, "dev/clusterclass.yaml"), string(dump)), Namespace: "default"})
+		p, err := plan.Make(t.Context(), plan.Options{Files: files(t, class, string(dump)), Namespace: "default"})
 		require.NoError(t, err)
+		require.Empty(t, p.Refusals(), path)
 		var out strings.Builder
 		if err := p.Print(&out, io.Discard, "eject"); strings.Contains(path, "at-rest") {
 			assert.NoError(t, err)
 			assert.Contains(t, out.String(), "name: auto-b")
 		} else if strings.Contains(path, "v2/autoscaled-new-domain") {
 			assert.NoError(t, err, "this edit displaces no machine, so only format 1 raised minimums for it")
+		} else if strings.Contains(path, "rollout") {
+			assert.EqualError(t, err, "the Cluster default/c has a rollout that is under way or paused, so without its gates all its domains could roll at once; "+
+				"resume it and let it end, or revert the change, and eject the Cluster as it is stored then")
+			assert.Empty(t, out.String())
 		} else {
 			assert.ErrorContains(t, err, "is in the middle of a move, so its old entries and its extra machines would stay for good; wait until faultline status -n default c shows no move", path)
 			assert.Empty(t, out.String())
