@@ -6,6 +6,7 @@ import (
 	"context"
 	"reflect"
 	"slices"
+	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -99,8 +100,9 @@ func (s Survey) closing() bool {
 	if r == nil {
 		return false
 	}
+	live := sync.OnceValue(func() entries.Live { return entries.Index(s.Review.Cluster, s.Review.Live) })
 	for name, gate := range r.Gates {
-		if gate == pool.Frozen && entries.Index(s.Review.Cluster, s.Review.Live).Outdated(name) == 0 {
+		if gate == pool.Frozen && live().Outdated(name) == 0 {
 			return true
 		}
 	}
