@@ -87,6 +87,7 @@ func (p *Plan) verdict() string {
 	return verdict
 }
 
+// totals counts no Machine of a refused edit, since that is never stored.
 func totals(clusters []*clusterPlan) (t tally) {
 	for _, c := range clusters {
 		if !c.refused() {

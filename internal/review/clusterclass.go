@@ -32,7 +32,7 @@ func Class(ctx context.Context, r kube.Reader, class, old *clusterv1.ClusterClas
 }
 
 // ClassWarnings warns of an edit that takes faultline's patch from Clusters that need it. It is not refused, since a user who
-// leaves faultline may drop the variables next. Class refuses it while a control-plane class, and so a derived ClusterClass, is in use.
+// leaves faultline may drop the variables next. The Clusters of derived ClusterClasses need no warning: checkWithdrawn refuses the edit for them.
 func ClassWarnings(ctx context.Context, r kube.Reader, class, old *clusterv1.ClusterClass) ([]string, error) {
 	if class == nil || old == nil || !classes.UsesFaultline(old) || classes.UsesFaultline(class) {
 		return nil, nil

@@ -40,7 +40,7 @@ type Options struct {
 	NoFaultline bool
 	// AwaitHelm leaves it to the user to install the chart, and then runs its Deployment behind its Services.
 	AwaitHelm bool
-	// EveryVersion leaves Cluster API's CRDs as they are. See dropUnusedVersions for what happens without it.
+	// EveryVersion serves each version that Cluster API's CRDs do. See dropUnusedVersions for what happens without it.
 	EveryVersion bool
 	// Replicas is the number of faultline processes, 1 by default.
 	Replicas int
