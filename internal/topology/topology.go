@@ -151,10 +151,10 @@ func Written(cluster *clusterv1.Cluster, now time.Time) time.Time {
 }
 
 // LastApplied returns the manifest that client-side apply has recorded, or an empty one.
+// Of one in v1beta1 it has the fields that v1beta2 shares.
 func LastApplied(cluster *clusterv1.Cluster) *clusterv1.Cluster {
 	manifest := &clusterv1.Cluster{}
-	if utiljson.Unmarshal([]byte(cluster.Annotations[corev1.LastAppliedConfigAnnotation]), manifest) != nil {
-		return &clusterv1.Cluster{}
-	}
+	// The decoder passes over a field of another type, such as v1beta1's status.failureDomains, and reads the rest.
+	_ = utiljson.Unmarshal([]byte(cluster.Annotations[corev1.LastAppliedConfigAnnotation]), manifest)
 	return manifest
 }
