@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/capi-faultline/faultline/handlers/plan"
+	"github.com/capi-faultline/faultline/internal/rollout"
 	"github.com/capi-faultline/faultline/internal/testing/fixture"
 )
 
@@ -86,4 +87,18 @@ func TestAClusterInTheMiddleOfAMoveIsNotEjected(t *testing.T) {
 			assert.Empty(t, out.String())
 		}
 	}
+}
+
+// Between a pause and the next turn the Cluster holds no turn, and any number of Machines may be outdated.
+func TestAClusterWithAPausedRolloutIsNotEjected(t *testing.T) {
+	cluster := fixture.Cluster{Placement: abc + "rollout: {strategy: OneDomainAtATime}, workerPools: [{name: p, class: worker, replicas: 3}]"}
+	eject := func(manifest string) error {
+		p, err := plan.Make(t.Context(), plan.Options{Files: files(t, example(t, "dev/clusterclass.yaml"), manifest), Namespace: "default"})
+		require.NoError(t, err)
+		require.Empty(t, p.Refusals())
+		return p.Print(io.Discard, io.Discard, "eject")
+	}
+	require.NoError(t, eject(devCluster(t, cluster)))
+	paused := strings.Replace(devCluster(t, cluster), "metadata:\n", "metadata:\n  annotations: {"+rollout.PausedAnnotation+`: "true"}`+"\n", 1)
+	assert.ErrorContains(t, eject(paused), "has a rollout that is under way or paused")
 }
