@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -47,12 +46,10 @@ func recordedMoves() map[string]recordedMove {
 	}
 	kept := fixed
 	kept.Annotations = evacuated(fixed).Annotations + `, capi-faultline.github.io/evacuation-terms: '{"c":{"reason":"power cut","keep":true}}'`
-	spills := scene.Cluster{Placement: strings.Replace(abc, "{name: c", "{"+scene.NeverStarts+", name: c", 1) +
-		"workerPools: [{name: p, class: worker, replicas: 3, spillOverAfterSeconds: 20}]"}
 	gated := scene.Gated("approval: Manual", "")
 	return map[string]recordedMove{
 		"kept-evacuation":       {before: fixed, after: kept, held: []string{"p-a"}},
-		"spill":                 {before: narrow("replicas: 2"), after: spills, status: "has spilled"},
+		"spill":                 {before: narrow("replicas: 2"), after: spilling("c"), status: "has spilled"},
 		"rollout":               {before: gated, after: gated, rolls: true, status: "needs approval"},
 		"at-rest":               {before: atRest, after: atRest, scaled: map[string]int{"auto-b": 2}},
 		"fixed-evacuation":      {before: fixed, after: evacuated(fixed), held: []string{"p-a", "p-b"}},

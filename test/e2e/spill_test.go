@@ -13,12 +13,12 @@ import (
 )
 
 // spilling is a pool of 3 over a, b and c, in some of which machines never come.
-func spilling(broken ...string) string {
+func spilling(broken ...string) scene.Cluster {
 	placement := abc + "workerPools: [{name: p, class: worker, replicas: 3, spillOverAfterSeconds: 10}]"
 	for _, domain := range broken {
 		placement = strings.Replace(placement, "{name: "+domain, "{"+scene.NeverStarts+", name: "+domain, 1)
 	}
-	return scene.Cluster{Placement: placement}.String()
+	return scene.Cluster{Placement: placement}
 }
 
 func availableWorkers(state *live.State) (n int32) {
@@ -34,8 +34,8 @@ func TestAPoolSpillsOutOfABrokenDomainAndOnlyIntoOneThatWorks(t *testing.T) {
 	s := scene.New(t, management)
 	hopeless := s.Of("hopeless")
 	s.ApplyClass(s.BreakableDevClass())
-	s.Apply(strings.Replace(spilling("a", "b", "c"), "name: c\n", "name: hopeless\n", 1))
-	s.Apply(spilling("c"))
+	s.Apply(strings.Replace(spilling("a", "b", "c").String(), "name: c\n", "name: hopeless\n", 1))
+	s.Apply(spilling("c").String())
 	settle := func(s *scene.Scene, available int32, machines int) {
 		s.Await(fmt.Sprint(available, " of ", machines, " to be available"), func(state *live.State) error {
 			if n := len(strings.Fields(state.Layout()["p"])); availableWorkers(state) != available || n != machines {
@@ -51,12 +51,12 @@ func TestAPoolSpillsOutOfABrokenDomainAndOnlyIntoOneThatWorks(t *testing.T) {
 	s.Event("c", "the pool p has spilled 1 machine from c")
 
 	spilled, journal := s.State(), s.Journal()
-	s.Apply(strings.Replace(spilling("c"), "name: c\n", "name: witness\n", 1))
+	s.Apply(strings.Replace(spilling("c").String(), "name: c\n", "name: witness\n", 1))
 	s.Event("witness", "has spilled")
 	assert.Empty(t, journal.Domains(), "it stays still")
 	assert.Equal(t, "a b c", hopeless.State().Layout()["p"], "where no domain works, no Machine is added")
 
-	s.Apply(spilling())
+	s.Apply(spilling().String())
 	after := s.Expect(scene.Layout{cp: "a", "p": "a b c"})
 	assert.Equal(t, 1, journal.Made())
 	assert.Len(t, spilled.Gone(after), 2, "the Machine that never came, and the one that stood in for it")
