@@ -5,7 +5,7 @@ GOLANGCI_LINT ?= golangci-lint
 IMAGE ?= faultline:$(VERSION)
 TOOLS := $(CURDIR)/bin/tools
 
-.PHONY: help build demo local test test-unit test-e2e test-capi record fuzz bench bench-fleet lint generate verify-generated verify-api vulncheck release release-manifests image dev.run-on-kind dev.clean
+.PHONY: help build demo local test test-all test-unit test-e2e test-capi record fuzz bench bench-fleet lint generate verify-generated verify-api vulncheck release release-manifests image dev.run-on-kind dev.clean
 
 help: ## List the targets
 	@grep -hE '^[a-z.-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 20
@@ -21,7 +21,11 @@ demo: ## Show faultline on a local management cluster; KEEP=1 leaves it up
 local: EMPTY := 1
 local: demo ## Start a local management cluster on which you can install faultline
 
-test: test-unit test-e2e ## Run every test
+SHORT := -short
+test: test-unit test-e2e ## Run the tests that every change must pass
+
+test-all: SHORT :=
+test-all: test ## Run those, and the extra end-to-end tests that a release must pass
 
 test-unit: ## Run the tests that need no cluster
 	go test $(TESTFLAGS) ./...
@@ -29,8 +33,8 @@ test-unit: ## Run the tests that need no cluster
 # The first package keeps two cores busy. The tests in faults and disaster run one after another and mostly wait, so the other packages
 # run beside them. demo starts two management clusters, and comes last so that it does not slow disaster's timed evacuation.
 test-e2e: ## Run the tests on local management clusters
-	go -C test test -count=1 -timeout 60m -parallel 4 $(TESTFLAGS) ./e2e
-	go -C test test -count=1 -timeout 60m -p 3 -parallel 4 $(TESTFLAGS) ./faults ./disaster $$(go -C test list ./... | grep -vE '/(e2e|faults|disaster|demo)$$') ./demo
+	go -C test test -count=1 -timeout 60m -parallel 4 $(SHORT) $(TESTFLAGS) ./e2e
+	go -C test test -count=1 -timeout 60m -p 3 -parallel 4 $(SHORT) $(TESTFLAGS) ./faults ./disaster $$(go -C test list ./... | grep -vE '/(e2e|faults|disaster|demo)$$') ./demo
 
 # These make pools, evacuate, roll through the gates and derive a class.
 MAIN_TESTS := APoolChangesOnly|AnEvacuationKeepsEveryPool|OnlyTheMisplacedMember|AnUpgradeWithANewTemplate|ADerivedClassRuns|AFieldThatClusterAPILacks

@@ -24,6 +24,7 @@ func names(state *live.State) map[string][]string {
 }
 
 func TestAMoveReplacesNoMachine(t *testing.T) {
+	scene.Extra(t, "it starts two management clusters")
 	from, to := start(t, local.Options{}), start(t, local.Options{})
 	source, target := scene.In(t, from, "moved"), scene.In(t, to, "moved")
 	source.ApplyClass(`---

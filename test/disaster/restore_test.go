@@ -14,6 +14,7 @@ import (
 )
 
 func TestADumpIsRestoredIntoANewManagementCluster(t *testing.T) {
+	scene.Extra(t, "it starts a second management cluster")
 	s := scene.New(t, management)
 	s.ApplyClass(s.DevClass(scene.Settings{"controlPlaneClasses": `{default: standard, classes: [{name: standard},
 		{name: watched, healthCheck: {checks: {nodeStartupTimeoutSeconds: 900}}}]}`}))

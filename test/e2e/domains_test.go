@@ -12,6 +12,7 @@ import (
 func TestAddingFaultlineToAClassInUseReplacesNothing(t *testing.T) {
 	t.Parallel()
 	scene.EachMode(t, management, func(t *testing.T, s *scene.Scene) {
+		s.ExtraUnder(scene.ServerSide)
 		cluster := scene.Cluster{Workers: `{name: placed, class: worker, replicas: 1, failureDomain: a}, {name: free, class: worker, replicas: 1}`}
 		s.ApplyClass(s.PlainDevClass())
 		s.Apply(cluster.String())
@@ -36,6 +37,7 @@ func TestOnlyWhatWasAskedToMoveIsReplaced(t *testing.T) {
 		byVariable = `{name: by-variable, class: worker, replicas: 1}`
 	)
 	scene.EachMode(t, management, func(t *testing.T, s *scene.Scene) {
+		s.ExtraUnder(scene.ClientSide)
 		cluster := scene.Cluster{Placement: "failureDomains: [" + a + ", " + b + "]", Variables: `{name: failureDomain, value: b}`, Workers: byField + byVariable}
 		s.ApplyClass(s.DevClass(nil))
 		s.Apply(cluster.String())

@@ -16,6 +16,7 @@ import (
 func TestAnEvacuationKeepsEveryPoolAtItsSize(t *testing.T) {
 	t.Parallel()
 	scene.EachMode(t, management, func(t *testing.T, s *scene.Scene) {
+		s.ExtraUnder(scene.ClientSide)
 		const pools = "workerPools: [{name: p, class: worker, replicas: 2}, {name: auto, class: worker, autoscaling: {min: 0, max: 6}}]"
 		cluster := scene.Cluster{Placement: "failureDomains: [{name: a}, {name: b, controlPlane: false}], " + pools}
 		s.ApplyClass(s.DevClass(nil))
@@ -61,6 +62,7 @@ func TestAnEvacuationKeepsEveryPoolAtItsSize(t *testing.T) {
 func TestAPoolReplacesAnEntryAndThenAnotherPool(t *testing.T) {
 	t.Parallel()
 	scene.EachMode(t, management, func(t *testing.T, s *scene.Scene) {
+		s.ExtraUnder(scene.ClientSide)
 		s.ApplyClass(s.DevClass(nil))
 		s.Apply(scene.Cluster{Placement: abc, Workers: "{name: old, class: worker, replicas: 2}"}.String())
 		before := s.Expect(scene.Layout{cp: "a", "old": "- -"})
@@ -86,6 +88,9 @@ func TestADeadDomainIsLeft(t *testing.T) {
 		"by a health check":                 `      healthCheck: {checks: {unhealthyNodeConditions: [{type: Ready, status: Unknown, timeoutSeconds: 1}]}}` + "\n",
 	} {
 		t.Run(name, func(t *testing.T) {
+			if healthCheck == "" {
+				scene.Extra(t, "TestTheRunbook types that command too")
+			}
 			t.Parallel()
 			s := scene.New(t, management)
 			s.ApplyClass(s.DevClass(nil))
@@ -115,6 +120,7 @@ func TestADeadDomainIsLeft(t *testing.T) {
 }
 
 func TestAnEvacuationSaysThatItWaitsForADeferredUpgrade(t *testing.T) {
+	scene.Extra(t, "TestADomainDiesWhileItHasTheUpgradesTurn evacuates during an upgrade too")
 	t.Parallel()
 	s := scene.New(t, management)
 	s.ApplyClass(s.DevClass(nil))

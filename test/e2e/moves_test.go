@@ -41,6 +41,7 @@ func TestAFixedPoolBecomesAutoscaledOverMoreDomains(t *testing.T) {
 }
 
 func TestAnAutoscaledPoolAtItsMaximumGainsADomain(t *testing.T) {
+	scene.Extra(t, "TestAFixedPoolBecomesAutoscaledOverMoreDomains moves a pool at its maximum too")
 	t.Parallel()
 	s := scene.New(t, management)
 	s.ApplyClass(s.DevClass(nil))

@@ -61,6 +61,7 @@ func (f foretold) assert(t *testing.T, before, after *live.State) {
 func TestALivePlanNamesTheMachinesThatGo(t *testing.T) {
 	t.Parallel()
 	scene.EachMode(t, management, func(t *testing.T, s *scene.Scene) {
+		s.ExtraUnder(scene.ClientSide)
 		cluster := func(domains, autoscaled string) string {
 			return scene.Cluster{Placement: "failureDomains: [" + domains + "], workerPools: [{name: p, class: worker, replicas: 2, failureDomains: [b, c]}, " +
 				"{name: auto, class: worker, autoscaling: {min: 2, max: 8}, failureDomains: [" + autoscaled + "]}]"}.String()

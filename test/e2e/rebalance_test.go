@@ -13,6 +13,7 @@ import (
 const three = "failureDomains: [{name: a}, {name: b}, {name: c}], "
 
 func TestAControlPlaneWithNoDomainsIsSpread(t *testing.T) {
+	scene.Extra(t, "TestMakeDemo spreads one too")
 	t.Parallel()
 	s := scene.New(t, management)
 	s.ApplyClass(s.DevClass(nil))

@@ -83,6 +83,7 @@ func TestAnUpgradeWithANewTemplateReplacesEachMachineOnce(t *testing.T) {
 
 // Workers that fall four minor versions behind are upgraded twice, and Cluster API writes nothing to them in between.
 func TestAChainedUpgradeGoesThroughTheGates(t *testing.T) {
+	scene.Extra(t, "it replaces the control plane four times")
 	t.Parallel()
 	s := scene.New(t, management)
 	s.ApplyClass(s.Edit(s.DevClass(nil), "ClusterClass", func(class *unstructured.Unstructured) {

@@ -72,6 +72,7 @@ func TestMovesOutliveTheLeader(t *testing.T) {
 }
 
 func TestMovesOutliveTheAPIServer(t *testing.T) {
+	scene.Extra(t, "TestMovesOutliveTheLeader interrupts the same moves")
 	s := scene.New(t, management)
 	finish := halfWay(t, s, func() {})
 	require.NoError(t, s.RestartAPIServer(t.Context()))
