@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -21,6 +23,7 @@ import (
 	"github.com/capi-faultline/faultline/internal/status"
 	"github.com/capi-faultline/faultline/internal/survey"
 	"github.com/capi-faultline/faultline/internal/words"
+	"github.com/capi-faultline/faultline/pkg/api"
 	"github.com/capi-faultline/faultline/pkg/placement"
 )
 
@@ -99,14 +102,14 @@ func (e Evacuate) try(ctx context.Context, c client.Client) (string, error) {
 	case err != nil:
 		return "", err
 	case len(s.Review.Verdict.Refusals) > 0:
-		return "", refusal.Error(s.Review.Verdict.Refusals)
+		return "", refusedArgument(s.Review.Verdict.Refusals)
 	case s.Review.Topology == nil:
 		return "", selection.NotOurs(ctx, c, stored)
 	}
 	if !changed {
 		before := evacuation.Domains(stored)
 		if errs := s.Review.Topology.Layout.CheckEvacuable(slices.DeleteFunc(e.domains(), sets.New(before...).Has)); len(errs) > 0 {
-			return "", refusal.Error(errs)
+			return "", refusedArgument(errs)
 		}
 		return refusal.Printable("Nothing changes. Evacuated domains: "+words.List(before)) + "\n", e.secure(ctx, c, stored)
 	}
@@ -114,6 +117,16 @@ func (e Evacuate) try(ctx context.Context, c client.Client) (string, error) {
 		return "", err
 	}
 	return e.forecast(s), nil
+}
+
+// refusedArgument names the command's argument where a refusal names the annotation, which the user has not typed.
+func refusedArgument(errs field.ErrorList) error {
+	for _, err := range errs {
+		if strings.HasSuffix(err.Field, "["+api.EvacuateAnnotation+"]") {
+			err.Field = "DOMAIN"
+		}
+	}
+	return refusal.Error(errs)
 }
 
 // forecast words what a write that has been made will move.

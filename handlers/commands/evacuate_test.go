@@ -34,9 +34,13 @@ md md           -             -        -   -   1
 
 Quorum survives the loss of any one domain: yes
 `+staying+"\nThis was a dry run: nothing has changed.\n", evacuate(t, w, commands.Evacuate{Domain: "d", DryRun: true}))
-	assert.Contains(t, evacuate(t, w, commands.Evacuate{Domain: "D", Undo: true}), `did you mean "d"?`)
+	for _, undo := range []bool{false, true} {
+		assert.Equal(t, `DOMAIN: Invalid value: "D": not declared in placement.failureDomains; did you mean "d"? Otherwise use one of: a, b, c, d [UndeclaredDomain]`,
+			evacuate(t, w, commands.Evacuate{Domain: "D", Undo: undo}))
+	}
 	assert.Equal(t, "Nothing changes. Evacuated domains: none\n", evacuate(t, w, commands.Evacuate{Domain: "d", Undo: true}))
-	assert.Contains(t, evacuate(t, w, commands.Evacuate{Domain: "a,b,c,d"}), "[LastDomain]")
+	assert.Equal(t, `DOMAIN: Invalid value: "a,b,c,d": the control plane would have no domain left; declare another domain for it first, or evacuate fewer [LastDomain]`,
+		evacuate(t, w, commands.Evacuate{Domain: "a,b,c,d"}))
 	assert.Contains(t, evacuate(t, w, commands.Evacuate{Domain: "a,d", DryRun: true}), "Warning: the pool p has no domain but the evacuated a, d, so it stays where it is")
 	assert.Equal(t, before, status(t, w, "json"))
 }
