@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/capi-faultline/faultline/internal/controlplane"
@@ -27,7 +28,7 @@ func atRest(t *testing.T, layout string) *controlplane.Situation {
 	}
 	read, errs := topology.Read(cluster, fixture.Class("Dev", ""))
 	require.Empty(t, errs)
-	object := &controlplane.Object{Kind: controlplane.Kubeadm, ObjectMeta: metav1.ObjectMeta{Name: "kcp", Annotations: map[string]string{}}}
+	object := &controlplane.Object{Kind: controlplane.Kubeadm, Observed: true, ObjectMeta: metav1.ObjectMeta{Name: "kcp", Annotations: map[string]string{}}}
 	members := fixture.ControlPlane(layout)
 	object.Replicas, object.UpToDate = int32(len(members)), int32(len(members))
 	return &controlplane.Situation{Topology: read, Members: members, Object: object, Granted: true, Now: now}
@@ -53,6 +54,18 @@ func TestAReplacementStartsOnceItHasAPlace(t *testing.T) {
 	d = s.Decide()
 	assert.Equal(t, controlplane.ForUser, d.Wait)
 	assert.Contains(t, d.Notes[0].String(), "has been replacing the Machine cp-2 since 2021-01-01T00:00:00Z")
+}
+
+func TestAControlPlaneMovesOnceItsConditionsShowThatItsSpecWasSeen(t *testing.T) {
+	for generation, want := range map[int64]bool{7: false, 8: true} {
+		kcp := &controlplanev1.KubeadmControlPlane{}
+		kcp.Generation, kcp.Status.ObservedGeneration = 8, 7
+		kcp.Spec.Replicas, kcp.Status.UpToDateReplicas = new(int32(3)), new(int32(3))
+		kcp.Status.Conditions = []metav1.Condition{{Type: clusterv1.RollingOutCondition, Status: metav1.ConditionFalse, ObservedGeneration: generation}}
+		s := atRest(t, "a b d")
+		s.Object = controlplane.FromKubeadm(kcp)
+		assert.Equal(t, want, s.Decide().Marks.Replacement.Phase == controlplane.Surging, generation)
+	}
 }
 
 func TestAWorkersUpgradeHoldsNothingUp(t *testing.T) {
@@ -122,7 +135,8 @@ func TestWhatHoldsARolloutBack(t *testing.T) {
 		{func(s situation) { s.Undefined = []string{"a"} }, waits + "the provider has the new definition of a"},
 		{func(s situation) { s.Object.Replicas = 5 }, waits + "it has finished scaling or rolling out"},
 		{func(s situation) { s.Object.UpToDate = 2 }, waits + "it has finished scaling or rolling out"},
-		{func(s situation) { s.Object.Generation++ }, waits + "it has finished scaling or rolling out"},
+		{func(s situation) { s.Object.Observed = false }, waits + "it has finished scaling or rolling out"},
+		{func(s situation) { s.Object.RollingOut = true }, waits + "it has finished scaling or rolling out"},
 		{func(s situation) { s.Object.EtcdUnhealthy = true }, waits + "etcd is healthy"},
 		{func(s situation) { s.Topology.Cluster.Generation++ }, waits + "Cluster API has reconciled the topology"},
 		{func(s situation) { s.Object = nil }, waits + "Cluster API has made it"},

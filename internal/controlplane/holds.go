@@ -144,7 +144,7 @@ func (s Situation) busy() *hold {
 // rolling reports whether the control plane is scaling, upgrading or rolling out, or its status is yet to tell.
 func (s Situation) rolling() bool {
 	o := s.Object
-	return o.ObservedGeneration != o.Generation || int(o.Replicas) != len(s.Members) || o.UpToDate != o.Replicas ||
+	return !o.Observed || o.RollingOut || int(o.Replicas) != len(s.Members) || o.UpToDate != o.Replicas ||
 		slices.ContainsFunc(s.Members, func(m *clusterv1.Machine) bool {
 			return isDeleting(m) || m.CreationTimestamp.Time.Before(o.After) && !o.After.After(s.Now)
 		})

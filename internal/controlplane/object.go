@@ -12,6 +12,8 @@ import (
 	"k8s.io/utils/ptr"
 	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
 	"sigs.k8s.io/cluster-api/util/conditions"
+
+	"github.com/capi-faultline/faultline/internal/observed"
 )
 
 // Kind is a kind of control plane that faultline can move: it has a rollout.after, and removes a Machine that is marked.
@@ -31,10 +33,11 @@ var (
 type Object struct {
 	Kind Kind
 	metav1.ObjectMeta
-	ObservedGeneration int64
-	Replicas, UpToDate int32
-	After              time.Time
-	EtcdUnhealthy      bool
+	// Observed says that its controller has seen its spec. RollingOut is its condition, which is written before UpToDate is.
+	Observed, RollingOut bool
+	Replicas, UpToDate   int32
+	After                time.Time
+	EtcdUnhealthy        bool
 }
 
 // FromKubeadm returns nil for nil.
@@ -43,7 +46,8 @@ func FromKubeadm(kcp *controlplanev1.KubeadmControlPlane) *Object {
 		return nil
 	}
 	return &Object{
-		Kind: Kubeadm, ObjectMeta: kcp.ObjectMeta, ObservedGeneration: kcp.Status.ObservedGeneration, After: kcp.Spec.Rollout.After.Time,
+		Kind: Kubeadm, ObjectMeta: kcp.ObjectMeta, After: kcp.Spec.Rollout.After.Time,
+		Observed: observed.ControlPlane(kcp), RollingOut: conditions.IsTrue(kcp, observed.Condition),
 		Replicas: ptr.Deref(kcp.Spec.Replicas, 0), UpToDate: ptr.Deref(kcp.Status.UpToDateReplicas, 0),
 		EtcdUnhealthy: conditions.IsFalse(kcp, controlplanev1.KubeadmControlPlaneEtcdClusterHealthyCondition),
 	}
@@ -67,7 +71,7 @@ func FromK3s(u *unstructured.Unstructured) (*Object, error) {
 		return nil, err
 	}
 	return &Object{
-		Kind: K3s, ObjectMeta: k3s.Metadata, ObservedGeneration: k3s.Status.ObservedGeneration, After: k3s.Spec.RolloutAfter.Time,
+		Kind: K3s, ObjectMeta: k3s.Metadata, Observed: k3s.Status.ObservedGeneration == k3s.Metadata.Generation, After: k3s.Spec.RolloutAfter.Time,
 		Replicas: k3s.Spec.Replicas, UpToDate: k3s.Status.UpdatedReplicas,
 		EtcdUnhealthy: meta.IsStatusConditionFalse(k3s.Status.Conditions, "EtcdClusterHealthyCondition"),
 	}, nil

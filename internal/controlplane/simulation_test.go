@@ -47,7 +47,7 @@ func simulate(t *testing.T, layout string, domains ...string) *simulation {
 func (s *simulation) reset(layout string) {
 	s.Members, s.gone, s.Granted = fixture.ControlPlane(layout), nil, true
 	s.fewest = len(s.Members)
-	s.Object = &controlplane.Object{Kind: controlplane.Kubeadm, Replicas: int32(s.fewest), UpToDate: int32(s.fewest)}
+	s.Object = &controlplane.Object{Kind: controlplane.Kubeadm, Observed: true, Replicas: int32(s.fewest), UpToDate: int32(s.fewest)}
 }
 
 // offer makes these the control plane's domains, and evacuates the one named gone.

@@ -9,6 +9,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/conditions"
 
+	"github.com/capi-faultline/faultline/internal/observed"
 	"github.com/capi-faultline/faultline/internal/pool"
 	"github.com/capi-faultline/faultline/pkg/api"
 	"github.com/capi-faultline/faultline/pkg/inventory"
@@ -75,7 +76,7 @@ func (l Live) Member(e Entry, sets *Sets, now time.Time) pool.Member {
 	}
 	b := pool.Build{
 		Outdated: l.Outdated(e.Name), OnDelete: IsOnDelete(md), Paused: ptr.Deref(md.Spec.Paused, false), Frozen: IsFrozen(md),
-		Observed: md.Status.ObservedGeneration == md.Generation, Midway: l.AwaitsUpgrade(e.Name) && l.HoldsTurn(md), Surging: true,
+		Observed: observed.Deployment(md), Midway: l.AwaitsUpgrade(e.Name) && l.HoldsTurn(md), Surging: true,
 	}
 	for _, machine := range l.Machines[e.Name] {
 		b.MadeAt = machine.CreationTimestamp.Time
@@ -96,7 +97,6 @@ func (l Live) Member(e Entry, sets *Sets, now time.Time) pool.Member {
 			asked += ptr.Deref(set.Spec.Replicas, 0)
 		}
 		b.Surging, b.Reverted = asked > m.Live.Replicas, sets.Twin != nil
-		b.Idle = len(sets.All) == 1 && b.Outdated == 0 && md.Status.ObservedGeneration >= md.Generation-1
 		unhealthy, _ := l.ToRemediate(e.Name, sets, now)
 		b.Unhealthy = unhealthy != nil
 	}

@@ -57,16 +57,16 @@ func TestRemediationKeepsToTheHealthChecksLimits(t *testing.T) {
 	}
 }
 
-func TestAGateShutsOnAnUnobservedPauseOnlyIfNoSurgeCanStart(t *testing.T) {
+func TestAGateShutsOnceClusterAPIHasSeenThePause(t *testing.T) {
 	for _, test := range []struct {
-		observed int64
-		sets     int
-		want     pool.Gate
-	}{{8, 2, pool.Shut}, {7, 1, pool.Shut}, {7, 2, pool.Frozen}, {6, 1, pool.Frozen}} {
+		status, condition int64
+		want              pool.Gate
+	}{{8, 8, pool.Shut}, {7, 8, pool.Shut}, {5, 8, pool.Shut}, {7, 7, pool.Frozen}} {
 		md := &clusterv1.MachineDeployment{}
-		md.Generation, md.Status.ObservedGeneration, md.Spec.Paused = 8, test.observed, new(true)
+		md.Generation, md.Status.ObservedGeneration, md.Spec.Paused = 8, test.status, new(true)
+		md.Status.Conditions = []metav1.Condition{{Type: clusterv1.RollingOutCondition, ObservedGeneration: test.condition}}
 		live := entries.Live{Deployments: map[string]*clusterv1.MachineDeployment{"p-a": md}}
-		m := live.Member(entries.Entry{Name: "p-a"}, &entries.Sets{All: make([]clusterv1.MachineSet, test.sets)}, time.Time{})
+		m := live.Member(entries.Entry{Name: "p-a"}, &entries.Sets{}, time.Time{})
 		m.Gate = pool.Open
 		assert.Equal(t, test.want, pool.Roll(pool.Policy{}, pool.Turn{}, []pool.Member{m}, pool.Moment{}).Gates["p-a"], test)
 	}

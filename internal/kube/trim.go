@@ -12,6 +12,7 @@ import (
 	"github.com/capi-faultline/faultline/internal/controlplane"
 	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/evacuation"
+	"github.com/capi-faultline/faultline/internal/observed"
 	"github.com/capi-faultline/faultline/internal/rollout"
 	"github.com/capi-faultline/faultline/internal/spread"
 	"github.com/capi-faultline/faultline/internal/status"
@@ -47,7 +48,7 @@ func trim(o any) {
 		*o = clusterv1.MachineDeployment{
 			ObjectMeta: trimMeta(o.ObjectMeta),
 			Spec:       clusterv1.MachineDeploymentSpec{Replicas: o.Spec.Replicas, Paused: o.Spec.Paused, Rollout: o.Spec.Rollout, Remediation: o.Spec.Remediation},
-			Status:     clusterv1.MachineDeploymentStatus{ObservedGeneration: o.Status.ObservedGeneration},
+			Status:     clusterv1.MachineDeploymentStatus{ObservedGeneration: o.Status.ObservedGeneration, Conditions: trimConditions(o.Status.Conditions, observed.Condition)},
 		}
 		o.Spec.Template.Spec = clusterv1.MachineSpec{
 			FailureDomain: template.FailureDomain, Version: template.Version, InfrastructureRef: template.InfrastructureRef, Bootstrap: template.Bootstrap,
@@ -58,7 +59,7 @@ func trim(o any) {
 			Spec:       controlplanev1.KubeadmControlPlaneSpec{Replicas: o.Spec.Replicas, Rollout: o.Spec.Rollout},
 			Status: controlplanev1.KubeadmControlPlaneStatus{
 				ObservedGeneration: o.Status.ObservedGeneration, UpToDateReplicas: o.Status.UpToDateReplicas,
-				Conditions: trimConditions(o.Status.Conditions, controlplanev1.KubeadmControlPlaneEtcdClusterHealthyCondition),
+				Conditions: trimConditions(o.Status.Conditions, controlplanev1.KubeadmControlPlaneEtcdClusterHealthyCondition, observed.Condition),
 			},
 		}
 	case *clusterv1.Cluster:
@@ -114,7 +115,7 @@ func pick(from map[string]string, keys []string) (picked map[string]string) {
 func trimConditions(all []metav1.Condition, kinds ...string) (kept []metav1.Condition) {
 	for _, kind := range kinds {
 		if c := meta.FindStatusCondition(all, kind); c != nil {
-			kept = append(kept, metav1.Condition{Type: kind, Status: c.Status, Reason: c.Reason, LastTransitionTime: c.LastTransitionTime})
+			kept = append(kept, metav1.Condition{Type: kind, Status: c.Status, Reason: c.Reason, ObservedGeneration: c.ObservedGeneration, LastTransitionTime: c.LastTransitionTime})
 		}
 	}
 	return kept

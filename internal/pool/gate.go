@@ -40,9 +40,6 @@ type Build struct {
 	OnDelete, Paused, Frozen, Observed bool
 	// Surging says that its MachineSets may ask for more Machines than it does.
 	Surging bool
-	// Idle says that it has one MachineSet and no outdated Machine, and that its controller has seen all but its last change. It then cannot
-	// start a surge while it is paused. Cluster API can leave a pause unobserved for minutes, after an error about a MachineSet that has just gone.
-	Idle bool
 	// Midway says that it has been given a version on the way to the topology's, and Cluster API writes no more to it for now.
 	Midway bool
 	// Reverted says that some of its outdated Machines differ from its template in nothing but that template's name.
@@ -89,7 +86,7 @@ func (m Member) closing() Gate {
 		return Shut
 	case m.Gate == Ungated && (m.Build.Outdated == 0 || m.Build.OnDelete):
 		return Shut // in the same write that turns the strategy on, which may change a template too
-	case m.Build.Paused && !m.Build.Surging && (m.Build.Observed || m.Build.Idle):
+	case m.Build.Paused && !m.Build.Surging && m.Build.Observed:
 		return Shut
 	}
 	return Frozen

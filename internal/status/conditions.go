@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/cluster-api/util/conditions"
 
 	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/observed"
 	"github.com/capi-faultline/faultline/internal/spread"
 	"github.com/capi-faultline/faultline/internal/topology"
 	"github.com/capi-faultline/faultline/internal/words"
@@ -116,7 +117,7 @@ func (s Subject) unrest(table Status) map[string]string {
 		md, slot := live.Deployments[e.Name], live.Slot(e)
 		// Nobody scales a hand-written MachineDeployment into the autoscaler's bounds, so that is not waited for.
 		unscaled := !slot.Autoscaled && slot.Live.Replicas != slot.Asked()
-		if md == nil || md.Status.ObservedGeneration != md.Generation || unscaled || slot.Live.Machines != slot.Live.Replicas {
+		if md == nil || !observed.Deployment(md) || unscaled || slot.Live.Machines != slot.Live.Replicas {
 			found[moving] = "Machines are being made or deleted"
 		}
 		if live.AwaitsUpgrade(e.Name) {

@@ -30,20 +30,8 @@ func awaitPhase(s *scene.Scene, phase string) {
 
 // holdSurge has the API server refuse the first object of each new Machine.
 func holdSurge(s *scene.Scene) (release func()) {
-	policy := fmt.Sprintf(`{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicy, metadata: {name: %[1]s}, spec: {validations: [{expression: "false"}],
-  matchConstraints: {namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: %[1]s}},
-  resourceRules: [{apiGroups: [infrastructure.cluster.x-k8s.io], apiVersions: ["*"], operations: [CREATE], resources: [devmachines]}]}}}`, s.Namespace)
-	binding := fmt.Sprintf(`{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicyBinding, metadata: {name: %[1]s},
-  spec: {policyName: %[1]s, validationActions: [Deny]}}`, s.Namespace)
-	s.Apply("---\n" + policy + "\n---\n" + binding)
-	s.Until("the policy to act", func(context.Context) error {
-		const machine = "---\n{apiVersion: infrastructure.cluster.x-k8s.io/v1beta2, kind: DevMachine, metadata: {name: probe}, spec: {backend: {inMemory: {}}}}"
-		if _, stderr, _ := s.Try(machine, "create", "--dry-run=server", "-f", "-"); !strings.Contains(stderr, "ValidatingAdmissionPolicy") {
-			return fmt.Errorf("the answer is %q", stderr)
-		}
-		return nil
-	})
-	return func() { s.Run("delete", "validatingadmissionpolicybinding", s.Namespace) }
+	const machine = "---\n{apiVersion: infrastructure.cluster.x-k8s.io/v1beta2, kind: DevMachine, metadata: {name: probe}, spec: {backend: {inMemory: {}}}}"
+	return s.Deny("CREATE", "devmachines", machine, "create", "-f", "-")
 }
 
 func TestTheYoungestMemberAloneIsReplacedThroughRestarts(t *testing.T) {

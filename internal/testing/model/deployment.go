@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
@@ -100,8 +101,9 @@ func (w *World) autoscale(d *deployment, replicas int32) {
 // reconcileDeployment makes or deletes one Machine, as the MachineDeployment and MachineSet controllers would.
 // A rolling update has the default strategy: a surge of one, and none unavailable.
 func (w *World) reconcileDeployment(d *deployment) {
-	if d.object.Status.ObservedGeneration != d.object.Generation {
-		w.update(d, func(md *clusterv1.MachineDeployment) { md.Status.ObservedGeneration = md.Generation })
+	// status.observedGeneration always stays behind here, as it can after a failed reconcile.
+	if seen := []metav1.Condition{{Type: clusterv1.RollingOutCondition, ObservedGeneration: d.object.Generation}}; !slices.Equal(seen, d.object.Status.Conditions) {
+		w.update(d, func(md *clusterv1.MachineDeployment) { md.Status.Conditions = seen })
 	}
 	var current, old []*machine
 	for _, m := range d.machines {

@@ -109,9 +109,9 @@ func (s *State) Settled() error {
 		}
 	}
 	cp := s.ControlPlane
-	errs := []error{s.groupSettled(ControlPlane, cp.Generation == cp.Status.ObservedGeneration, cp.Spec.Replicas, cp.Status.UpToDateReplicas, cp.Status.AvailableReplicas)}
+	errs := []error{s.groupSettled(ControlPlane, seen(cp.Generation, cp.Status.ObservedGeneration, cp.Status.Conditions), cp.Spec.Replicas, cp.Status.UpToDateReplicas, cp.Status.AvailableReplicas)}
 	for name, md := range s.Deployments {
-		errs = append(errs, s.groupSettled(name, md.Generation == md.Status.ObservedGeneration, md.Spec.Replicas, md.Status.UpToDateReplicas, md.Status.AvailableReplicas))
+		errs = append(errs, s.groupSettled(name, seen(md.Generation, md.Status.ObservedGeneration, md.Status.Conditions), md.Spec.Replicas, md.Status.UpToDateReplicas, md.Status.AvailableReplicas))
 	}
 	for name := range s.Machines {
 		if _, ok := s.Deployments[name]; !ok && name != ControlPlane {
@@ -121,12 +121,21 @@ func (s *State) Settled() error {
 	return errors.Join(errs...)
 }
 
+// seen also reads a condition, because Cluster API can leave status.observedGeneration behind for good after a failed reconcile.
+func seen(generation, observed int64, conditions []metav1.Condition) bool {
+	c := meta.FindStatusCondition(conditions, clusterv1.RollingOutCondition)
+	return observed == generation || c != nil && c.ObservedGeneration == generation && c.Status == metav1.ConditionFalse
+}
+
 func (s *State) groupSettled(name string, observed bool, replicas, upToDate, available *int32) error {
 	want, machines := ptr.Deref(replicas, 0), s.Machines[name]
 	behind := slices.ContainsFunc(machines, func(m clusterv1.Machine) bool {
 		return !m.DeletionTimestamp.IsZero() || !meta.IsStatusConditionTrue(m.Status.Conditions, clusterv1.MachineUpToDateCondition)
 	})
-	if !observed || behind || len(machines) != int(want) || ptr.Deref(upToDate, 0) != want || ptr.Deref(available, 0) != want {
+	if !observed {
+		return fmt.Errorf("the spec of %s has not been reconciled", name)
+	}
+	if behind || len(machines) != int(want) || ptr.Deref(upToDate, 0) != want || ptr.Deref(available, 0) != want {
 		return fmt.Errorf("%s wants %d Machines and has %d, %d up to date and %d available",
 			name, want, len(machines), ptr.Deref(upToDate, 0), ptr.Deref(available, 0))
 	}
