@@ -33,11 +33,14 @@ var (
 type Object struct {
 	Kind Kind
 	metav1.ObjectMeta
-	// Observed says that its controller has seen its spec. RollingOut is its condition, which is written before UpToDate is.
-	Observed, RollingOut bool
-	Replicas, UpToDate   int32
-	After                time.Time
-	EtcdUnhealthy        bool
+	// Observed says that the control plane's controller has seen its spec.
+	Observed bool
+	// RollingOut is the condition of that name. Cluster API writes conditions before the rest of the status,
+	// so for a moment Observed can be true while UpToDate is still the count from before the edit.
+	RollingOut         bool
+	Replicas, UpToDate int32
+	After              time.Time
+	EtcdUnhealthy      bool
 }
 
 // FromKubeadm returns nil for nil.

@@ -6,7 +6,8 @@ import (
 	"strings"
 )
 
-// Deny has the API server refuse an operation on a resource in the namespace. It waits until a dry run of the kubectl command probe is refused.
+// Deny has the API server refuse an operation on a resource in the namespace. A policy takes a moment to act,
+// so Deny repeats a dry run of kubectl, with stdin and the arguments in probe, until that is refused.
 func (s *Scene) Deny(operation, resource, stdin string, probe ...string) (release func()) {
 	s.t.Helper()
 	s.Apply(fmt.Sprintf(`---
