@@ -10,7 +10,9 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capi-faultline/faultline/test/internal/live"
 	"github.com/capi-faultline/faultline/test/internal/scene"
@@ -26,10 +28,12 @@ type recordedMove struct {
 	scaled        map[string]int
 	// held are the entries that make no Machine, so that the move stops half way.
 	held []string
-	// rolls says that the workers' image changes too.
-	rolls bool
+	// image, unless empty, is the workers' next one.
+	image string
 	// status is what faultline says at the moment to record, where time or Machines must pass first.
 	status string
+	// then, unless nil, brings the Cluster from there to the moment to record.
+	then func(*scene.Scene)
 }
 
 func recordedMoves() map[string]recordedMove {
@@ -50,7 +54,7 @@ func recordedMoves() map[string]recordedMove {
 	return map[string]recordedMove{
 		"kept-evacuation":       {before: fixed, after: kept, held: []string{"p-a"}},
 		"spill":                 {before: narrow("replicas: 2"), after: spilling("c"), status: "has spilled"},
-		"rollout":               {before: gated, after: gated, rolls: true, status: "needs approval"},
+		"rollout":               {before: gated, after: gated, image: "12ms", status: "needs approval"},
 		"at-rest":               {before: atRest, after: atRest, scaled: map[string]int{"auto-b": 2}},
 		"fixed-evacuation":      {before: fixed, after: evacuated(fixed), held: []string{"p-a", "p-b"}},
 		"fixed-new-domain":      {before: narrow("replicas: 4"), after: pools("{name: p, class: worker, replicas: 4, failureDomains: [a, b, c]" + slow)},
@@ -66,7 +70,10 @@ func recordedMoves() map[string]recordedMove {
 // later releases to finish. A recording is never overwritten: it stands for the Clusters that users have.
 func TestRecordMoves(t *testing.T) {
 	t.Parallel()
-	for name, move := range recordedMoves() {
+	all := recordedMoves()
+	maps.Copy(all, recordedRollouts())
+	maps.Copy(all, recordedControlPlanes())
+	for name, move := range all {
 		path := filepath.Join(local.Root(), "handlers", "controllers", "testdata", storedFormat, name+".json")
 		if _, err := os.Stat(path); err == nil {
 			continue
@@ -74,14 +81,15 @@ func TestRecordMoves(t *testing.T) {
 		require.True(t, recording, "%s is missing; run make record", path)
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			writeRecording(t, path, move.play(scene.New(t, management)))
+			s := scene.New(t, management)
+			writeRecording(t, s, path, move.play(s))
 		})
 	}
 }
 
 func (m recordedMove) play(s *scene.Scene) *live.State {
 	class := s.BreakableDevClass()
-	if m.rolls {
+	if m.image != "" {
 		class = s.ImageClass("11ms")
 	}
 	s.ApplyClass(class)
@@ -94,10 +102,14 @@ func (m recordedMove) play(s *scene.Scene) *live.State {
 		s.Hold(entry)
 	}
 	s.Apply(m.after.String())
-	if m.rolls {
-		s.ApplyClass(s.ImageClass("12ms"))
+	if m.image != "" {
+		s.ApplyClass(s.ImageClass(m.image))
 	}
 	s.Status(m.status)
+	if m.then != nil {
+		m.then(s)
+		return s.State()
+	}
 	s.Rerendered("dev")
 	return s.Await("the MachineDeployments that are not held to make their Machines", func(state *live.State) error {
 		for entry, md := range state.Deployments {
@@ -109,13 +121,25 @@ func (m recordedMove) play(s *scene.Scene) *live.State {
 	})
 }
 
-func writeRecording(t *testing.T, path string, state *live.State) {
+func writeRecording(t *testing.T, s *scene.Scene, path string, state *live.State) {
 	var recorded struct {
-		Cluster     clusterv1.Cluster             `json:"cluster"`
-		Deployments []clusterv1.MachineDeployment `json:"machineDeployments"`
-		Machines    []clusterv1.Machine           `json:"machines"`
+		Cluster      clusterv1.Cluster                  `json:"cluster"`
+		Deployments  []clusterv1.MachineDeployment      `json:"machineDeployments"`
+		Machines     []clusterv1.Machine                `json:"machines"`
+		Sets         []clusterv1.MachineSet             `json:"machineSets"`
+		ControlPlane controlplanev1.KubeadmControlPlane `json:"controlPlane"`
+		Members      []clusterv1.Machine                `json:"members"`
 	}
-	recorded.Cluster = state.Cluster
+	sets := &clusterv1.MachineSetList{}
+	require.NoError(t, s.Client.List(t.Context(), sets, client.InNamespace(s.Namespace)))
+	recorded.Cluster, recorded.Sets, recorded.ControlPlane, recorded.Members = state.Cluster, sets.Items, state.ControlPlane, state.Machines[cp]
+	recorded.ControlPlane.ManagedFields = nil
+	for i := range recorded.Sets {
+		recorded.Sets[i].ManagedFields = nil
+	}
+	for i := range recorded.Members {
+		recorded.Members[i].ManagedFields = nil
+	}
 	for _, entry := range slices.Sorted(maps.Keys(state.Deployments)) {
 		md := state.Deployments[entry]
 		md.ManagedFields = nil

@@ -1,8 +1,6 @@
 package faults
 
 import (
-	"context"
-	"fmt"
 	"strings"
 	"testing"
 
@@ -19,21 +17,6 @@ func restart(t *testing.T, s *scene.Scene) {
 	require.NoError(t, s.Faultline.Start(t.Context()))
 }
 
-func awaitPhase(s *scene.Scene, phase string) {
-	s.Until("the phase "+phase, func(context.Context) error {
-		if mark := s.Mark(); !strings.Contains(mark, phase) {
-			return fmt.Errorf("the mark is %q", mark)
-		}
-		return nil
-	})
-}
-
-// holdSurge has the API server refuse the first object of each new Machine.
-func holdSurge(s *scene.Scene) (release func()) {
-	const machine = "---\n{apiVersion: infrastructure.cluster.x-k8s.io/v1beta2, kind: DevMachine, metadata: {name: probe}, spec: {backend: {inMemory: {}}}}"
-	return s.Deny("CREATE", "devmachines", machine, "create", "-f", "-")
-}
-
 func TestTheYoungestMemberAloneIsReplacedThroughRestarts(t *testing.T) {
 	s := scene.New(t, management)
 	s.ApplyClass(s.DevClass(nil))
@@ -42,19 +25,19 @@ func TestTheYoungestMemberAloneIsReplacedThroughRestarts(t *testing.T) {
 	youngest := before.Machines[cp][2]
 	want := scene.Layout{cp: strings.Join(sets.List(sets.New("a", "b", "c", "d").Delete(youngest.Spec.FailureDomain)), " ")}
 	s.Keep(3, cp)
-	surge, deletion := holdSurge(s), s.HoldDeletion(youngest.Name)
+	surge, deletion := s.HoldSurge(), s.HoldDeletion(youngest.Name)
 
 	t.Log("an evacuation that is undone before the surge replaces nothing")
 	assert.Contains(t, s.CLI("evacuate", "c", youngest.Spec.FailureDomain), "replaces 1 of its 3 Machines")
-	awaitPhase(s, "Surging")
+	s.AwaitPhase("Surging")
 	s.CLI("evacuate", "c", youngest.Spec.FailureDomain, "--undo")
 	s.Unmarked()
 
 	s.CLI("evacuate", "c", youngest.Spec.FailureDomain)
-	awaitPhase(s, "Surging")
+	s.AwaitPhase("Surging")
 	restart(t, s)
 	surge()
-	awaitPhase(s, "Removing")
+	s.AwaitPhase("Removing")
 	restart(t, s)
 	deletion()
 	assert.Equal(t, map[string][]string{cp: {youngest.Name}}, before.Gone(s.Expect(want)))
@@ -75,11 +58,11 @@ func TestAFleetIsRebalancedOneAtATime(t *testing.T) {
 	}
 	moving := "failureDomains: [{name: a, controlPlane: false}, {name: b}]"
 	s.Apply(scene.Cluster{Name: "one", Placement: moving}.String())
-	awaitPhase(s.Of("one"), "Removing")
+	s.Of("one").AwaitPhase("Removing")
 	s.Apply(scene.Cluster{Name: "two", Placement: moving}.String())
-	awaitPhase(s.Of("two"), "Queued")
+	s.Of("two").AwaitPhase("Queued")
 	s.Apply(scene.Cluster{Name: "three", Placement: "failureDomains: [{name: a}, {name: b}]", Annotations: "capi-faultline.github.io/evacuate: a"}.String())
-	awaitPhase(s.Of("three"), "Queued")
+	s.Of("three").AwaitPhase("Queued")
 	s.Of("two").Status("--max-concurrent-rebalances")
 
 	t.Log("the places outlast a restart, and the evacuation goes before the Cluster that has waited longer")
@@ -88,7 +71,7 @@ func TestAFleetIsRebalancedOneAtATime(t *testing.T) {
 	s.Event("witness", "can cost etcd its quorum") // so the new leader is at work
 	order := []string{"one", "three", "two"}
 	for i, name := range order {
-		awaitPhase(s.Of(name), "Removing")
+		s.Of(name).AwaitPhase("Removing")
 		for _, waiting := range order[i+1:] {
 			assert.Contains(t, s.Of(waiting).Mark(), "Queued", waiting)
 			assert.Equal(t, "a", s.Of(waiting).State().Layout()[cp], waiting)

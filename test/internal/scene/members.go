@@ -1,6 +1,7 @@
 package scene
 
 import (
+	"context"
 	"fmt"
 	"strings"
 
@@ -13,6 +14,23 @@ import (
 func (s *Scene) Mark() string {
 	s.t.Helper()
 	return s.State().ControlPlane.Annotations["capi-faultline.github.io/replacing"]
+}
+
+// AwaitPhase waits until the control plane's replacement is in a phase.
+func (s *Scene) AwaitPhase(phase string) {
+	s.t.Helper()
+	s.Until("the phase "+phase, func(context.Context) error {
+		if mark := s.Mark(); !strings.Contains(mark, phase) {
+			return fmt.Errorf("the mark is %q", mark)
+		}
+		return nil
+	})
+}
+
+// HoldSurge has the API server refuse the first object of each new Machine.
+func (s *Scene) HoldSurge() (release func()) {
+	const machine = "---\n{apiVersion: infrastructure.cluster.x-k8s.io/v1beta2, kind: DevMachine, metadata: {name: probe}, spec: {backend: {inMemory: {}}}}"
+	return s.Deny("CREATE", "devmachines", machine, "create", "-f", "-")
 }
 
 // Unmarked waits until neither the control plane nor any of its Machines has a mark of a replacement.
