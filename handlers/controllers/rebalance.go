@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/capi-faultline/faultline/internal/controlplane"
+	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/survey"
 )
 
@@ -76,15 +77,24 @@ func (r clusterReconciler) abandon(ctx context.Context, cluster *clusterv1.Clust
 	if !cluster.DeletionTimestamp.IsZero() {
 		return nil
 	}
-	object, err := r.cached.ControlPlane(ctx, cluster)
+	s, marks, err := abandoned(ctx, r.cached, cluster)
+	if err != nil || isWritten(s, marks) {
+		return err
+	}
+	if s, marks, err = abandoned(ctx, r.live, cluster); err != nil {
+		return err
+	}
+	return r.markControlPlane(ctx, s, marks)
+}
+
+func abandoned(ctx context.Context, reader kube.Reader, cluster *clusterv1.Cluster) (controlplane.Situation, controlplane.Marks, error) {
+	object, err := reader.ControlPlane(ctx, cluster)
 	if object == nil {
-		return err
+		return controlplane.Situation{}, controlplane.Marks{}, err
 	}
-	existing, err := r.cached.Inventory(ctx, cluster)
-	if err != nil {
-		return err
-	}
-	return r.markControlPlane(ctx, controlplane.Situation{Object: object, Members: existing.ControlPlane()}, object.Marks().Withdrawn())
+	existing, err := reader.Inventory(ctx, cluster)
+	s := controlplane.Situation{Object: object, Members: existing.ControlPlane()}
+	return s, object.Abandoned(s.Members, time.Now()), err
 }
 
 // isWritten reports whether the control plane and its Machines are marked as decided.

@@ -21,7 +21,7 @@ type Situation struct {
 	Topology *topology.Topology
 	Limits   Limits
 	Quirks   Quirks
-	// Members are its Machines, oldest first.
+	// Members are its Machines, oldest first. They must have been read after Object, so that they include all that it has made.
 	Members []*clusterv1.Machine
 	// Stale names the members that were made from an earlier definition of their domain.
 	Stale sets.Set[string]
@@ -50,7 +50,7 @@ func (s Situation) Decide() Decision {
 		marks = s.Object.Marks()
 	}
 	switch marks.Replacement.Phase {
-	case Surging:
+	case Surging, Withdrawing:
 		return s.surging(marks)
 	case Removing:
 		return s.removing(marks)
@@ -92,16 +92,23 @@ func (s Situation) atRest(marks Marks) Decision {
 	return hold{ForPlace, status.Note{Reason: "Rebalancing", Moving: true, Message: s.cost()}}.decision(marks)
 }
 
-// surging takes rollout.after back as soon as it has acted, or should no longer act.
+// surging takes rollout.after back as soon as it has acted, or should no longer act. It gives the replacement up only once no
+// Machine can be on its way.
 func (s Situation) surging(marks Marks) Decision {
 	r, leaving := marks.Replacement, s.member(marks.Replacement.Machine)
 	if leaving == nil || isDeleting(leaving) || len(s.Members) > int(s.Object.Replicas) {
 		r = Replacement{Phase: Removing, Machine: r.Machine, Since: metav1.NewTime(s.Now), Distance: r.Distance}
 		return s.removing(Marks{After: marks.Withdrawn().After, Domains: marks.Domains, Replacement: r})
 	}
+	if r.Phase == Withdrawing {
+		if s.Object.Observed {
+			marks = marks.Withdrawn()
+		}
+		return Decision{Marks: marks, Wait: ForClusterAPI}
+	}
 	calm := int(inventory.Available(s.Members)) == int(s.Object.Replicas) && first(s.unoffered, s.reserved) == nil
 	if !calm || s.Lever() != Rollout || marks.Domains != s.mark() || !marks.After.Equal(r.After.Time) || !slices.Contains(s.layout().misplaced(), leaving) {
-		return Decision{Marks: marks.Withdrawn(), Wait: ForClusterAPI}
+		return Decision{Marks: marks.withdrawing(s.Now), Wait: ForClusterAPI}
 	}
 	return s.replacing(r).decision(marks)
 }

@@ -26,6 +26,9 @@ const (
 	Queued Phase = "Queued"
 	// Surging has marked a Machine and set rollout.after, and waits for the control plane to add a Machine.
 	Surging Phase = "Surging"
+	// Withdrawing has taken rollout.after back before a Machine was added. The control plane may have read it already, and
+	// still add one. So the Machine stays marked until the control plane has seen that rollout.after is gone.
+	Withdrawing Phase = "Withdrawing"
 	// Removing has taken rollout.after back, and waits for the marked Machine to go.
 	Removing Phase = "Removing"
 )
@@ -87,6 +90,26 @@ func (m Marks) Withdrawn() Marks {
 		return Marks{After: r.Previous.Time}
 	}
 	return Marks{After: m.After}
+}
+
+// withdrawing takes rollout.after back, and keeps the record of the replacement.
+func (m Marks) withdrawing(now time.Time) Marks {
+	r := Replacement{Phase: Withdrawing, Machine: m.Replacement.Machine, Since: metav1.NewTime(now), Distance: m.Replacement.Distance}
+	return Marks{After: m.Withdrawn().After, Domains: m.Domains, Replacement: r}
+}
+
+// Abandoned returns the next marks of a control plane that faultline no longer moves. members must have been read after it.
+func (o *Object) Abandoned(members []*clusterv1.Machine, now time.Time) Marks {
+	m := o.Marks()
+	surgePossible := m.Replacement.Phase == Withdrawing && !o.Observed
+	surged := m.Replacement.Machine != "" && len(members) > int(o.Replicas)
+	switch {
+	case m.Replacement.Phase == Surging:
+		return m.withdrawing(now)
+	case surgePossible || surged:
+		return m // without the mark, the control plane would remove another member
+	}
+	return m.Withdrawn()
 }
 
 // IsMarked reports whether faultline has marked a Machine to go.

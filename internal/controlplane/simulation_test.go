@@ -62,9 +62,11 @@ func (s *simulation) offer(domains ...string) {
 }
 
 // faultline writes one decision, and reports whether that changed anything.
-func (s *simulation) faultline() bool {
-	marks := s.Decide().Marks
+func (s *simulation) faultline() bool { return s.write(s.Decide().Marks) }
+
+func (s *simulation) write(marks controlplane.Marks) bool {
 	changed := !s.Object.Has(marks)
+	s.Object.Observed = s.Object.Observed && s.Object.After.Equal(marks.After)
 	s.Object.After, s.Object.Annotations = marks.After, marks.Annotations()
 	for _, m := range s.Members {
 		if chosen := m.Name == marks.Replacement.Machine; chosen && len(m.Annotations) == 0 {
@@ -83,6 +85,8 @@ func (s *simulation) isOutdated(m *clusterv1.Machine) bool {
 // kubeadm takes one step, and reports whether there was one.
 func (s *simulation) kubeadm() bool {
 	s.Now = s.Now.Add(2 * time.Second)
+	unseen := !s.Object.Observed
+	s.Object.Observed = true
 	all, offered, replicas := collections.FromMachines(s.Members...), s.Topology.Cluster.Status.FailureDomains, int(s.Object.Replicas)
 	outdated, before := all.Filter(s.isOutdated), s.Object.UpToDate
 	s.Object.UpToDate = int32(len(all) - len(outdated))
@@ -107,7 +111,7 @@ func (s *simulation) kubeadm() bool {
 		victims.Oldest().DeletionTimestamp = &metav1.Time{Time: s.Now}
 		s.gone, s.fewest = append(s.gone, victims.Oldest()), min(s.fewest, int(inventory.Available(s.Members)))
 	default:
-		return before != s.Object.UpToDate
+		return unseen || before != s.Object.UpToDate
 	}
 	return true
 }
@@ -136,6 +140,16 @@ func (s *simulation) until(phase controlplane.Phase) {
 	for s.faultline(); s.Object.Marks().Replacement.Phase != phase; s.faultline() {
 		s.kubeadm()
 	}
+}
+
+// kubeadmAround has the control plane read its spec, lets something else happen, and then has it act on what it has read.
+func (s *simulation) kubeadmAround(meanwhile func()) {
+	read := s.Object.After
+	meanwhile()
+	written := s.Object.After
+	s.Object.After = read
+	s.kubeadm()
+	s.Object.After, s.Object.Observed = written, written.Equal(read)
 }
 
 func (s *simulation) goneNames() (names []string) {
@@ -213,6 +227,48 @@ func TestAnUndoKeepsTheRunningMember(t *testing.T) {
 		assert.Empty(t, s.finish())
 		assert.Equal(t, want, s.goneNames())
 	}
+}
+
+func TestAReplacementOutlastsASurgeThatIsOnItsWay(t *testing.T) {
+	for name, flicker := range map[string]func(*simulation) (undo func()){
+		"the provider offers an earlier list": func(s *simulation) func() {
+			status := &s.Topology.Cluster.Status
+			status.FailureDomains = append(status.FailureDomains, clusterv1.FailureDomain{Name: "gone", ControlPlane: new(true)})
+			return func() { status.FailureDomains = status.FailureDomains[:3] }
+		},
+		"a member has no status": func(s *simulation) func() {
+			status := s.Members[0].Status
+			s.Members[0].Status = clusterv1.MachineStatus{}
+			return func() { s.Members[0].Status = status }
+		},
+	} {
+		s := simulate(t, "a b gone", "a", "b", "c")
+		s.until(controlplane.Surging)
+		s.kubeadmAround(func() {
+			undo := flicker(s)
+			s.faultline()
+			undo()
+			s.faultline()
+		})
+		require.Len(t, s.Members, 4, name)
+		assert.True(t, controlplane.IsMarked(s.Members[2]), name)
+		s.faultline()
+		require.Equal(t, controlplane.Removing, s.Object.Marks().Replacement.Phase, name)
+		assert.Empty(t, s.finish(), name)
+		assert.Equal(t, []string{"cp-2"}, s.goneNames(), name)
+	}
+}
+
+func TestAnAbandonedReplacementKeepsItsMarkUntilTheSurgeHasEnded(t *testing.T) {
+	s := simulate(t, "a b gone", "a", "b", "c")
+	s.until(controlplane.Surging)
+	abandon := func() { s.write(s.Object.Abandoned(s.Members, s.Now)) }
+	s.kubeadmAround(func() { abandon(); abandon() })
+	for abandon(); s.kubeadm(); {
+		abandon()
+	}
+	assert.Equal(t, []string{"cp-2"}, s.goneNames())
+	assert.Zero(t, s.Object.Marks())
 }
 
 func TestARedefinedDomainLosesItsMembersAlone(t *testing.T) {

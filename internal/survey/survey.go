@@ -42,16 +42,17 @@ func Take(ctx context.Context, r kube.Reader, cluster, stored *clusterv1.Cluster
 		return Survey{}, nil
 	}
 	now := time.Now()
+	controlPlane, err := r.ControlPlane(ctx, cluster)
+	if err != nil {
+		return Survey{}, err
+	}
 	o, err := review.Run(ctx, r, review.Request{Cluster: cluster, Stored: stored, Mode: review.Advance, Now: now, Patience: patience})
 	s := Survey{Review: o, Now: now, Notes: append(status.Refused(o.Verdict.Refusals), status.Warned(o.Verdict.Warnings)...)}
 	if err != nil || o.Topology == nil {
 		return s, err
 	}
 	s.ControlPlane = o.ControlPlane()
-	if s.ControlPlane.Object, err = r.ControlPlane(ctx, cluster); err != nil {
-		return s, err
-	}
-	s.ControlPlane.Now = now
+	s.ControlPlane.Object, s.ControlPlane.Now = controlPlane, now
 	s.Rebalance = s.ControlPlane.Decide()
 	s.Pending = len(o.Verdict.Refusals) == 0 && Differ(o.Cluster, stored)
 	if next := o.Verdict.Rollout; next != nil && rollout.TurnOf(stored).Stage == pool.Rolling {
