@@ -30,12 +30,6 @@ linters:
           - {pkg: github.com/capi-faultline/faultline/handlers/controllers, desc: "no edge imports another, except plan, which runs them"}
           - {pkg: github.com/capi-faultline/faultline/handlers/hooks, desc: "no edge imports another, except plan, which runs them"}
           - {pkg: github.com/capi-faultline/faultline/handlers/plan, desc: "no edge imports another, except plan, which runs them"}
-        adapters:
-          files: ["**/internal/**", "**/handlers/**", "!**/released.go", "!$test"]
-          deny:
-          - {pkg: github.com/capi-faultline/faultline/pkg/topology, desc: "this only keeps a released interface; use the package under internal"}
-          - {pkg: github.com/capi-faultline/faultline/pkg/rebalance, desc: "this only keeps a released interface; use the package under internal"}
-          - {pkg: github.com/capi-faultline/faultline/pkg/report, desc: "this only keeps a released interface; use the package under internal"}
         fixtures:
           files: ["$all", "!**/internal/testing/**", "!**/admissiontest/**", "!$test"]
           deny:

@@ -5,7 +5,7 @@ GOLANGCI_LINT ?= golangci-lint
 IMAGE ?= faultline:$(VERSION)
 TOOLS := $(CURDIR)/bin/tools
 
-.PHONY: help build demo local test test-all test-unit test-e2e test-capi record fuzz bench bench-fleet lint generate verify-generated verify-api vulncheck release release-manifests image dev.run-on-kind dev.clean
+.PHONY: help build demo local test test-all test-unit test-e2e test-capi record fuzz bench bench-fleet lint generate verify-generated vulncheck release release-manifests image dev.run-on-kind dev.clean
 
 help: ## List the targets
 	@grep -hE '^[a-z.-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 20
@@ -81,10 +81,6 @@ verify-generated: ## Fail if a generated file or a go.mod is out of date
 	for module in . test hack/tools; do go -C $$module mod tidy -diff; done
 	$(MAKE) generate release-manifests
 	git diff --exit-code -- '*zz_generated*' deploy/charts/faultline/generated deploy/clusterctl
-
-verify-api: ## Fail if the exported Go API breaks a release's
-	go -C hack/tools build -o $(TOOLS)/ golang.org/x/exp/cmd/apidiff
-	hack/verify-api.sh $(TOOLS)/apidiff
 
 image: ## Build IMAGE for amd64 and arm64, and push it
 	docker buildx build --platform linux/amd64,linux/arm64 --build-arg VERSION=$(VERSION) --tag $(IMAGE) --push .

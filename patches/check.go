@@ -12,7 +12,6 @@ import (
 	"github.com/capi-faultline/faultline/internal/controlplane"
 	"github.com/capi-faultline/faultline/internal/refusal"
 	"github.com/capi-faultline/faultline/pkg/placement"
-	"github.com/capi-faultline/faultline/pkg/rebalance"
 )
 
 // Check returns all that is wrong with a layout before any template is read: on any provider, and on its own.
@@ -38,16 +37,16 @@ func Check(l *placement.Layout) (warnings []string, errs field.ErrorList) {
 }
 
 // Limits says what keeps the control plane from following its domains.
-func Limits(l *placement.Layout) rebalance.Limits {
+func Limits(l *placement.Layout) controlplane.Limits {
 	switch p := providers[l.Infrastructure]; {
 	case len(l.ControlPlane) == 0:
-		return rebalance.Limits{Immobile: "no domain is declared for it, so it is where the ClusterClass puts it"}
+		return controlplane.Limits{Immobile: "no domain is declared for it, so it is where the ClusterClass puts it"}
 	case p.cluster == nil:
-		return rebalance.Limits{Immobile: strings.TrimSuffix("faultline cannot choose its domains on "+l.Infrastructure.Kind+"; "+p.instead, "; ")}
+		return controlplane.Limits{Immobile: strings.TrimSuffix("faultline cannot choose its domains on "+l.Infrastructure.Kind+"; "+p.instead, "; ")}
 	case IgnoresDomains(l):
-		return rebalance.Limits{Immobile: l.ControlPlaneMachine.Kind + " ignores failure domains"}
+		return controlplane.Limits{Immobile: l.ControlPlaneMachine.Kind + " ignores failure domains"}
 	default:
-		return rebalance.Limits{Lagging: p.lagging}
+		return controlplane.Limits{Lagging: p.lagging}
 	}
 }
 

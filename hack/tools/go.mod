@@ -2,10 +2,7 @@ module github.com/capi-faultline/faultline/hack/tools
 
 go 1.26.0
 
-tool (
-	golang.org/x/exp/cmd/apidiff
-	sigs.k8s.io/controller-tools/cmd/controller-gen
-)
+tool sigs.k8s.io/controller-tools/cmd/controller-gen
 
 require (
 	golang.org/x/tools v0.44.0

@@ -56,9 +56,6 @@ type Options struct {
 }
 
 // Setup adds the controllers to a manager. cached must read from its cache.
-func Setup(mgr manager.Manager, cached kube.Reader) error { return Options{}.Setup(mgr, cached) }
-
-// Setup adds the controllers to a manager, with these options.
 func (o Options) Setup(mgr manager.Manager, cached kube.Reader) error {
 	c := &clients{
 		cached:   cached,

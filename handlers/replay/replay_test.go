@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
+	"time"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	"github.com/stretchr/testify/assert"
@@ -14,10 +15,10 @@ import (
 	runtimehooksv1 "sigs.k8s.io/cluster-api/api/runtime/hooks/v1alpha1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/capi-faultline/faultline/handlers/admission"
 	"github.com/capi-faultline/faultline/handlers/internal/admissiontest"
 	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/manifests"
+	"github.com/capi-faultline/faultline/internal/review"
 	"github.com/capi-faultline/faultline/internal/testing/hooktest"
 	"github.com/capi-faultline/faultline/pkg/api"
 	"github.com/capi-faultline/faultline/pkg/classes"
@@ -85,9 +86,9 @@ func (r recording) replayAdmission(t *testing.T) {
 	entries := &applied.Spec.Topology.Workers.MachineDeployments
 	*entries = slices.DeleteFunc(*entries, func(e clusterv1.MachineDeploymentTopology) bool { return e.Metadata.Labels[api.PoolLabel] != "" })
 	for _, write := range [][2]*clusterv1.Cluster{{r.Cluster, r.Cluster}, {applied, r.Cluster}, {applied, nil}} {
-		o, err := admission.Review(t.Context(), reader, write[0], write[1])
+		o, err := review.Run(t.Context(), reader, review.Request{Cluster: write[0], Stored: write[1], Now: time.Now()})
 		require.NoError(t, err)
-		require.Empty(t, o.Refusals)
+		require.Empty(t, o.Verdict.Refusals)
 		assert.Equal(t, r.Cluster.Spec.Topology, o.Cluster.Spec.Topology, harm)
 	}
 }

@@ -67,7 +67,7 @@ func (o *Outcome) warnOfQuirks(old *topology.Topology) {
 // ControlPlane describes the control plane as far as a review has read it.
 func (o Outcome) ControlPlane() controlplane.Situation {
 	return controlplane.Situation{
-		Topology: o.Topology, Limits: controlplane.Limits(patches.Limits(o.Topology.Layout)), Quirks: patches.Quirks(o.Topology.Layout),
+		Topology: o.Topology, Limits: patches.Limits(o.Topology.Layout), Quirks: patches.Quirks(o.Topology.Layout),
 		Members: o.Live.ControlPlane(), Stale: o.Redefinition.Stale, Undefined: o.Redefinition.Undefined, Patience: o.Patience,
 	}
 }
