@@ -31,7 +31,7 @@ func recordedRollouts() map[string]recordedMove {
 				}
 				return nil
 			})
-			s.Rerendered("dev")
+			s.Await("Cluster API to see the turn", (*live.State).Seen)
 		}
 	}
 	pause := func(s *scene.Scene) {

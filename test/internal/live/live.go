@@ -82,12 +82,21 @@ func Group(o metav1.Object) string {
 	return cmp.Or(o.GetLabels()[clusterv1.ClusterTopologyMachineDeploymentNameLabel], ControlPlane)
 }
 
+// Seen returns nil once the topology controller has seen the Cluster's present spec. It may be in the middle of an upgrade.
+func (s *State) Seen() error {
+	c := meta.FindStatusCondition(s.Cluster.Status.Conditions, clusterv1.ClusterTopologyReconciledCondition)
+	if c == nil || c.ObservedGeneration != s.Cluster.Generation {
+		return errors.New("the topology has not been reconciled")
+	}
+	return nil
+}
+
 // Rendered returns nil once the topology controller has carried out the Cluster's present spec.
 func (s *State) Rendered() error {
 	c := meta.FindStatusCondition(s.Cluster.Status.Conditions, clusterv1.ClusterTopologyReconciledCondition)
 	switch {
-	case c == nil || c.ObservedGeneration != s.Cluster.Generation:
-		return errors.New("the topology has not been reconciled")
+	case s.Seen() != nil:
+		return s.Seen()
 	case c.Status != metav1.ConditionTrue:
 		return fmt.Errorf("the topology is not reconciled: %s: %s", c.Reason, c.Message)
 	case s.ControlPlane.Name == "":
