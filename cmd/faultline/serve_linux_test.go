@@ -21,7 +21,7 @@ import (
 func TestServeEndsOnSIGTERMWhileTheAPIServerHangs(t *testing.T) {
 	const version = `{"groupVersion": "cluster.x-k8s.io/v1beta2", "version": "v1beta2"}`
 	var resources []string
-	for kind, plural := range map[string]string{"Cluster": "clusters", "ClusterClass": "clusterclasses", "Machine": "machines", "MachineDeployment": "machinedeployments"} {
+	for kind, plural := range map[string]string{"Cluster": "clusters", "ClusterClass": "clusterclasses", "Machine": "machines", "MachineDeployment": "machinedeployments", "MachineSet": "machinesets"} {
 		resources = append(resources, fmt.Sprintf(`{"kind": %q, "name": %q, "namespaced": true}`, kind, plural))
 	}
 	discovery := map[string]string{

@@ -91,7 +91,6 @@ rules:
   resources:
   - clusters
   - machinedeployments
-  - machines
   verbs:
   - get
   - list
@@ -113,9 +112,21 @@ rules:
 - apiGroups:
   - cluster.x-k8s.io
   resources:
+  - machines
+  verbs:
+  - delete
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - cluster.x-k8s.io
+  resources:
   - machinesets
   verbs:
+  - get
   - list
+  - watch
 - apiGroups:
   - controlplane.cluster.x-k8s.io
   resources:
@@ -379,7 +390,7 @@ webhooks:
     expression: >-
       oldObject == null ||
       object.?spec.?topology != oldObject.?spec.?topology ||
-      ['capi-faultline.github.io/evacuate', 'capi-faultline.github.io/evacuation-terms', 'capi-faultline.github.io/own-upgrade-concurrency', 'capi-faultline.github.io/rollout'].exists(key,
+      ["capi-faultline.github.io/format","capi-faultline.github.io/evacuate","capi-faultline.github.io/evacuation-terms","capi-faultline.github.io/rollout","capi-faultline.github.io/own-upgrade-concurrency"].exists(key,
       object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]) ||
       oldObject.metadata.?annotations[?'capi-faultline.github.io/own-upgrade-concurrency'].hasValue() &&
       object.metadata.?annotations[?'topology.cluster.x-k8s.io/upgrade-concurrency'] != oldObject.metadata.?annotations[?'topology.cluster.x-k8s.io/upgrade-concurrency'] ||
@@ -428,7 +439,7 @@ webhooks:
     expression: >-
       oldObject == null ||
       object.?spec.?topology != oldObject.?spec.?topology ||
-      ['capi-faultline.github.io/evacuate', 'capi-faultline.github.io/evacuation-terms', 'capi-faultline.github.io/own-upgrade-concurrency', 'capi-faultline.github.io/rollout'].exists(key,
+      ["capi-faultline.github.io/format","capi-faultline.github.io/evacuate","capi-faultline.github.io/evacuation-terms","capi-faultline.github.io/rollout","capi-faultline.github.io/own-upgrade-concurrency"].exists(key,
       object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]) ||
       oldObject.metadata.?annotations[?'capi-faultline.github.io/own-upgrade-concurrency'].hasValue() &&
       object.metadata.?annotations[?'topology.cluster.x-k8s.io/upgrade-concurrency'] != oldObject.metadata.?annotations[?'topology.cluster.x-k8s.io/upgrade-concurrency'] ||

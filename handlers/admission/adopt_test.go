@@ -45,7 +45,8 @@ func TestUndoingAnAdoptionByMistakeIsExplained(t *testing.T) {
 
 	w.AssertRefused(original.Object(), value+".failureDomains: Forbidden: there are still Machines in a, so the domains must stay declared; "+
 		"to do without pools, run faultline plan --eject; to do without faultline, also move the Cluster to a ClusterClass without its patch [DomainInUse]")
-	assert.Equal(t, []string{"the pool p moves from the entry md-0 to p-a, which replaces 2 Machines in a; to keep the entry, name it in the pool's perDomain"},
+	assert.Equal(t, []string{"this edit deletes 2 Machines of the pool p once new ones are available: 2 in a",
+		"the pool p moves from the entry md-0 to p-a, which replaces 2 Machines in a; to keep the entry, name it in the pool's perDomain"},
 		w.Apply(pool("replicas: 2, failureDomains: [a]")))
 	assert.Empty(t, w.Apply(pool("replicas: 2, failureDomains: [a]")))
 }

@@ -12,13 +12,14 @@ import (
 	"github.com/capi-faultline/faultline/handlers/admission"
 	"github.com/capi-faultline/faultline/handlers/internal/admissiontest"
 	"github.com/capi-faultline/faultline/internal/evacuation"
+	"github.com/capi-faultline/faultline/internal/marks"
 )
 
 var pooled = manifest{Placement: abc + "workerPools: [{name: p, class: worker, replicas: 3}]"}
 
 func withTerms(terms string) *clusterv1.Cluster {
 	cluster := evacuated(pooled, "c").Object()
-	cluster.Annotations[evacuation.TermsAnnotation] = terms
+	cluster.Annotations[marks.Terms] = terms
 	return cluster
 }
 
@@ -39,7 +40,7 @@ func TestTermsThatWereStoredUnreadDeleteNothing(t *testing.T) {
 	w.Settle(nil)
 	w.Write(withTerms(`{"c": {"keep": true}}`))
 	w.Settle(nil)
-	w.Stored.Annotations[evacuation.TermsAnnotation] = "keep"
+	w.Stored.Annotations[marks.Terms] = "keep"
 	w.Advance()
 	assert.Contains(t, w.Entries(), "p-c=1")
 	assert.Contains(t, strings.Join(w.Write(w.Stored), "\n"), "the Machines of every evacuated domain are kept until this is mended")
@@ -50,12 +51,12 @@ func TestTermsLastAsLongAsTheirEvacuation(t *testing.T) {
 	w := dev(t)
 	w.Write(withTerms(typed))
 	w.Apply(evacuated(pooled, "c"))
-	assert.Equal(t, typed, w.Stored.Annotations[evacuation.TermsAnnotation], "after a manifest that lacks them")
+	assert.Equal(t, typed, w.Stored.Annotations[marks.Terms], "after a manifest that lacks them")
 	w.Write(withTerms("{}"))
-	assert.NotContains(t, w.Stored.Annotations, evacuation.TermsAnnotation)
+	assert.NotContains(t, w.Stored.Annotations, marks.Terms)
 	w.Write(withTerms(typed))
 	w.Apply(pooled)
-	assert.NotContains(t, w.Stored.Annotations, evacuation.TermsAnnotation)
+	assert.NotContains(t, w.Stored.Annotations, marks.Terms)
 }
 
 func TestAWriteThatEndsAnEvacuationIsWarnedOfAndRecorded(t *testing.T) {

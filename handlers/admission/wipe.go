@@ -5,8 +5,7 @@ import (
 	"k8s.io/apiserver/pkg/authentication/serviceaccount"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
-	"github.com/capi-faultline/faultline/internal/evacuation"
-	"github.com/capi-faultline/faultline/internal/rollout"
+	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
@@ -20,7 +19,7 @@ func restoreWiped(user string, cluster, old *clusterv1.Cluster) {
 	if _, account, _ := serviceaccount.SplitUsername(user); account != clusterAPIAccount || old == nil {
 		return
 	}
-	for _, key := range []string{api.EvacuateAnnotation, evacuation.EndedAnnotation, rollout.PausedAnnotation} {
+	for _, key := range []string{api.EvacuateAnnotation, marks.Ended, marks.RolloutPaused} {
 		if value, had := old.Annotations[key]; had && !metav1.HasAnnotation(cluster.ObjectMeta, key) {
 			metav1.SetMetaDataAnnotation(&cluster.ObjectMeta, key, value)
 		}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/capi-faultline/faultline/internal/evacuation"
 	"github.com/capi-faultline/faultline/internal/kube"
+	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/review"
 	"github.com/capi-faultline/faultline/internal/words"
 )
@@ -62,8 +63,8 @@ func (w writer) noteEvacuations(cluster, old *clusterv1.Cluster, o review.Outcom
 	if old == nil || o.Topology == nil {
 		return nil
 	}
-	if untold := old.Annotations[evacuation.EndedAnnotation]; untold != "" && w.mode() != review.Advance {
-		metav1.SetMetaDataAnnotation(&cluster.ObjectMeta, evacuation.EndedAnnotation, untold) // no manifest holds it
+	if untold := old.Annotations[marks.Ended]; untold != "" && w.mode() != review.Advance {
+		metav1.SetMetaDataAnnotation(&cluster.ObjectMeta, marks.Ended, untold) // no manifest holds it
 	}
 	if ending := (evacuation.Ending{Domains: evacuation.Ended(old, cluster), By: w.String(), At: time.Now()}); len(ending.Domains) > 0 {
 		if len(o.Verdict.Expired) > 0 {

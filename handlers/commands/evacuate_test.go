@@ -33,6 +33,7 @@ md free         0             -        -   -   -
 md md           -             -        -   -   1
 
 Quorum survives the loss of any one domain: yes
+Warning: this edit deletes 1 Machine of the pool p once new ones are available: 1 in d
 `+staying+"\nThis was a dry run: nothing has changed.\n", evacuate(t, w, commands.Evacuate{Domain: "d", DryRun: true}))
 	for _, undo := range []bool{false, true} {
 		assert.Equal(t, `DOMAIN: Invalid value: "D": not declared in placement.failureDomains; did you mean "d"? Otherwise use one of: a, b, c, d [UndeclaredDomain]`,

@@ -18,6 +18,7 @@ import (
 
 	"github.com/capi-faultline/faultline/internal/evacuation"
 	"github.com/capi-faultline/faultline/internal/kube"
+	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/status"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
@@ -54,7 +55,7 @@ func (e Evacuate) edit(stored *clusterv1.Cluster, domains []string, now time.Tim
 		evacuation.SetDomains(edited, sets.List(after))
 	}
 	if text := terms.String(); text != evacuation.TermsOf(stored).String() {
-		metav1.SetMetaDataAnnotation(&edited.ObjectMeta, evacuation.TermsAnnotation, text)
+		metav1.SetMetaDataAnnotation(&edited.ObjectMeta, marks.Terms, text)
 		changed = true
 	}
 	return edited, changed
@@ -79,7 +80,7 @@ func (e Evacuate) write(ctx context.Context, c client.Writer, stored, edited *cl
 	if e.DryRun {
 		options = append(options, client.DryRunAll)
 	}
-	err := kube.SwapAnnotations(ctx, c, stored, edited, []string{api.EvacuateAnnotation, evacuation.TermsAnnotation}, options...)
+	err := kube.SwapAnnotations(ctx, c, stored, edited, []string{api.EvacuateAnnotation, marks.Terms}, options...)
 	if apierrors.IsInvalid(err) {
 		return fmt.Errorf("the annotation was not written; if someone else was writing it too, run the command again: %w", err)
 	}

@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capi-faultline/faultline/handlers/internal/admissiontest"
-	"github.com/capi-faultline/faultline/internal/rollout"
+	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/steer"
 	"github.com/capi-faultline/faultline/internal/testing/fixture"
 )
@@ -26,7 +26,10 @@ func TestTheRolloutCommands(t *testing.T) {
 		}
 		return out.String()
 	}
-	assert.Equal(t, "Error: the Cluster c rolls all its domains at once, so there is nothing to pause; set placement.rollout.strategy to OneDomainAtATime", say(world(t), steer.Pause))
+	atOnce := admissiontest.New(t, fixture.Class("Dev", ""))
+	atOnce.Apply(fixture.Cluster{Placement: "rollout: {strategy: AllAtOnce}, workerPools: [{name: p, class: worker, replicas: 2, failureDomains: [a, b]}]"})
+	require.NoError(t, atOnce.Client.Create(t.Context(), atOnce.Stored.DeepCopy()))
+	assert.Equal(t, "Error: the Cluster c has no pool that rolls one domain at a time, so there is nothing to pause", say(atOnce, steer.Pause))
 
 	const rolled = `{"domain":"a","stage":"Soaking","ended":"2026-01-01T00:00:00Z"}`
 	// b is outdated.
@@ -34,10 +37,10 @@ func TestTheRolloutCommands(t *testing.T) {
 		w := admissiontest.New(t, fixture.Class("Dev", ""))
 		w.Apply(fixture.Cluster{Placement: "rollout: {strategy: OneDomainAtATime, approval: " + approval + "}, workerPools: [{name: p, class: worker, replicas: 2, failureDomains: [a, b]}]"})
 		w.Settle(nil)
-		w.Stored.Annotations = map[string]string{rollout.TurnAnnotation: turn}
+		w.Stored.Annotations = map[string]string{marks.Turn: turn}
 		m := &clusterv1.Machine{}
 		require.NoError(t, w.Client.Get(t.Context(), client.ObjectKey{Namespace: "default", Name: "c-p-b-0"}, m))
-		conditions.Set(m, metav1.Condition{Type: clusterv1.MachineUpToDateCondition, Status: metav1.ConditionFalse})
+		conditions.Set(m, metav1.Condition{Type: clusterv1.MachineUpToDateCondition, Status: metav1.ConditionFalse, Reason: clusterv1.MachineNotUpToDateReason})
 		require.NoError(t, errors.Join(w.Client.Update(t.Context(), m), w.Client.Create(t.Context(), w.Stored.DeepCopy())))
 		return w
 	}

@@ -83,7 +83,7 @@ md md           -             -     -     -     1/1
 
 Quorum survives the loss of any one domain: yes
 Moving: the pool p keeps p-d until it has 2 in a available
-Stuck: the pool p waits for the Machine c-p-a-0, which is not available; evacuate a if that is at fault, or have the Machine made again
+Stuck: the pool p waits for the Machine c-p-a-0, which is not available; evacuate a if that is at fault, or as a last resort delete the Machine, which loses the data on it
   kubectl -n default delete machine c-p-a-0
 Moving: Machines in d are being deleted
 Stuck: the Machine c-p-d-0 waits for its node to drain; if the machine is dead, skip that

@@ -54,14 +54,14 @@ func (r clusterReconciler) act(ctx context.Context, cluster *clusterv1.Cluster, 
 	switch {
 	case annotations.IsPaused(cluster, cluster):
 		r.fleet.Report(client.ObjectKeyFromObject(cluster), controlplane.ForUser, s.Now)
-		return reconcile.Result{}, nil
+		// The Cluster may be about to be moved. Its copies would have no status, and an open gate would then lose Machines.
+		return reconcile.Result{}, r.takeActions(ctx, cluster, s)
 	case s.Review.Topology == nil:
-		return reconcile.Result{}, errors.Join(r.thawAll(ctx, cluster), r.abandon(ctx, cluster))
+		return reconcile.Result{}, errors.Join(r.openAllGates(ctx, cluster), r.abandon(ctx, cluster))
 	case s.Pending:
-		// Admission comes first. A MachineDeployment that has just been paused is not yet observed, so its turn could never end.
-		return reconcile.Result{}, errors.Join(r.admitAgain(ctx, cluster), r.tendGates(ctx, cluster, s), r.rebalance(ctx, s))
+		return reconcile.Result{}, errors.Join(r.admitAgain(ctx, cluster), r.takeActions(ctx, cluster, s), r.rebalance(ctx, s))
 	}
-	err := errors.Join(r.labelMachines(ctx, s.Review.Topology, s.Review.Live), r.tendGates(ctx, cluster, s), r.scale(ctx, s), r.rebalance(ctx, s), r.forgetEndings(ctx, cluster))
+	err := errors.Join(r.takeActions(ctx, cluster, s), r.labelMachines(ctx, s.Review.Topology, s.Review.Live), r.rebalance(ctx, s), r.forgetEndings(ctx, cluster))
 	switch due := s.NextDue(); {
 	case err != nil:
 		return reconcile.Result{}, err

@@ -9,6 +9,7 @@ import (
 
 	"github.com/capi-faultline/faultline/internal/evacuation"
 	"github.com/capi-faultline/faultline/internal/kube"
+	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/status"
 )
 
@@ -22,8 +23,8 @@ func endings(cluster *clusterv1.Cluster) (notes []status.Note) {
 
 // forgetEndings removes those that have been announced. It fails if there has been another since.
 func (r clusterReconciler) forgetEndings(ctx context.Context, cluster *clusterv1.Cluster) error {
-	if _, has := cluster.Annotations[evacuation.EndedAnnotation]; !has {
+	if _, has := cluster.Annotations[marks.Ended]; !has {
 		return nil
 	}
-	return withoutValues(client.IgnoreNotFound(kube.SwapAnnotations(ctx, r.writer, cluster, &clusterv1.Cluster{}, []string{evacuation.EndedAnnotation})))
+	return withoutValues(client.IgnoreNotFound(kube.SwapAnnotations(ctx, r.writer, cluster, &clusterv1.Cluster{}, []string{marks.Ended})))
 }

@@ -2,6 +2,7 @@ package controllers
 
 import (
 	"context"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"k8s.io/client-go/tools/record"
@@ -10,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/capi-faultline/faultline/internal/controlplane"
+	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/survey"
 )
@@ -25,8 +27,10 @@ func newClusterReconciler(cached, live kube.Reader, writer client.Client) cluste
 }
 
 // NewActor returns the Cluster controller without its reports, whose writes and timers would hide a wake-up that a move lacks.
-func NewActor(cached, live kube.Reader, writer client.Client) reconcile.ObjectReconciler[*clusterv1.Cluster] {
-	return actor{newClusterReconciler(cached, live, writer)}
+func NewActor(cached, live kube.Reader, writer client.Client, stuckAfter time.Duration) reconcile.ObjectReconciler[*clusterv1.Cluster] {
+	r := newClusterReconciler(cached, live, writer)
+	r.patience = entries.Patience(stuckAfter)
+	return actor{r}
 }
 
 type actor struct{ r clusterReconciler }

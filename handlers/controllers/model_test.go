@@ -7,14 +7,15 @@ import (
 	"os"
 	"runtime/debug"
 	"strings"
+	"sync"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/go-logr/logr"
-	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	ctrladmission "sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/capi-faultline/faultline/handlers/admission"
@@ -34,13 +35,22 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-func edges(cached, live kube.Reader, writer client.Client) (mutate, validate ctrladmission.Handler, controller reconcile.ObjectReconciler[*clusterv1.Cluster]) {
+var matches = sync.OnceValue(func() model.Matcher {
+	manifests, err := os.ReadFile("../../deploy/clusterctl/runtime-extension-components.yaml")
+	utilruntime.Must(err)
+	return model.NewMatcher(manifests)
+})
+
+func edges(cached, live kube.Reader, writer client.Client, stuckAfter time.Duration) model.Faultline {
 	webhook := func(name string) ctrladmission.Handler {
 		return ctrladmission.HandlerFunc(func(ctx context.Context, req ctrladmission.Request) ctrladmission.Response {
-			return admission.Webhooks{Cached: cached, Live: live}.Handle(ctx, name, req)
+			return admission.Webhooks{Cached: cached, Live: live, StuckAfter: stuckAfter}.Handle(ctx, name, req)
 		})
 	}
-	return webhook(admission.MutateCluster), webhook(admission.ValidateCluster), controllers.NewActor(cached, live, writer)
+	return model.Faultline{
+		Matches: matches(), Mutate: webhook(admission.MutateCluster), Validate: webhook(admission.ValidateCluster),
+		Controller: controllers.NewActor(cached, live, writer, stuckAfter),
+	}
 }
 
 func TestRandomScriptsKeepThePromises(t *testing.T) {

@@ -87,7 +87,7 @@ func TestMoves(t *testing.T) {
 			status: Moving: the pool p keeps p-a until it has 2 in b available
 			wait 960
 			status: Stuck: the pool p keeps p-a until it has 2 in b available
-			status: Stuck: the pool p waits for the Machine c-p-b-3, which is not available; evacuate b if that is at fault, or have the Machine made again (since 2000-01-01T00:00:00Z)`,
+			status: Stuck: the pool p waits for the Machine c-p-b-3, which is not available; evacuate b if that is at fault, or as a last resort delete the Machine, which loses the data on it (since 2000-01-01T00:00:00Z)`,
 	})
 }
 
@@ -181,7 +181,7 @@ func TestEditsThatKeepThePoolsMachines(t *testing.T) {
 			settle
 			available: p-a=1 p-b=1 p-c=2`,
 		"a domain dies while it has the upgrade's turn": `
-			WRITE pool p 6; concurrency 1
+			WRITE pool p 6; concurrency 1; ungate
 			settle
 			kill a
 			WRITE upgrade
@@ -251,7 +251,7 @@ func TestEditsThatKeepThePoolsMachines(t *testing.T) {
 			WRITE pool p 3; entry old 4
 			settle
 			WRITE drop old; pool p replaces=old
-			warned: this edit deletes 4 Machines of the pool p at once`,
+			warned: this edit deletes 4 Machines of the pool p once new ones are available: 4 in no domain`,
 		"the Cluster moves to a ClusterClass without faultline": `
 			WRITE pool p 3
 			settle

@@ -15,6 +15,7 @@ import (
 
 	"github.com/capi-faultline/faultline/internal/controlplane"
 	"github.com/capi-faultline/faultline/internal/kube"
+	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/survey"
 )
 
@@ -77,14 +78,14 @@ func (r clusterReconciler) abandon(ctx context.Context, cluster *clusterv1.Clust
 	if !cluster.DeletionTimestamp.IsZero() {
 		return nil
 	}
-	s, marks, err := abandoned(ctx, r.cached, cluster)
-	if err != nil || isWritten(s, marks) {
+	s, wanted, err := abandoned(ctx, r.cached, cluster)
+	if err != nil || isWritten(s, wanted) {
 		return err
 	}
-	if s, marks, err = abandoned(ctx, r.live, cluster); err != nil {
+	if s, wanted, err = abandoned(ctx, r.live, cluster); err != nil {
 		return err
 	}
-	return r.markControlPlane(ctx, s, marks)
+	return r.markControlPlane(ctx, s, wanted)
 }
 
 func abandoned(ctx context.Context, reader kube.Reader, cluster *clusterv1.Cluster) (controlplane.Situation, controlplane.Marks, error) {
@@ -98,50 +99,50 @@ func abandoned(ctx context.Context, reader kube.Reader, cluster *clusterv1.Clust
 }
 
 // isWritten reports whether the control plane and its Machines are marked as decided.
-func isWritten(s controlplane.Situation, marks controlplane.Marks) bool {
-	return s.Object == nil || s.Object.Has(marks) && !slices.ContainsFunc(s.Members, func(m *clusterv1.Machine) bool {
-		return lacksMark(m, marks) || hasStrayMark(m, marks)
+func isWritten(s controlplane.Situation, wanted controlplane.Marks) bool {
+	return s.Object == nil || s.Object.Has(wanted) && !slices.ContainsFunc(s.Members, func(m *clusterv1.Machine) bool {
+		return lacksMark(m, wanted) || hasStrayMark(m, wanted)
 	})
 }
 
-func lacksMark(m *clusterv1.Machine, marks controlplane.Marks) bool {
-	return m.Name == marks.Replacement.Machine && !metav1.HasAnnotation(m.ObjectMeta, clusterv1.DeleteMachineAnnotation)
+func lacksMark(m *clusterv1.Machine, wanted controlplane.Marks) bool {
+	return m.Name == wanted.Replacement.Machine && !metav1.HasAnnotation(m.ObjectMeta, clusterv1.DeleteMachineAnnotation)
 }
 
-func hasStrayMark(m *clusterv1.Machine, marks controlplane.Marks) bool {
-	return m.Name != marks.Replacement.Machine && controlplane.IsMarked(m)
+func hasStrayMark(m *clusterv1.Machine, wanted controlplane.Marks) bool {
+	return m.Name != wanted.Replacement.Machine && controlplane.IsMarked(m)
 }
 
 // markControlPlane marks a Machine before the control plane can act, and unmarks one only afterwards. Every write
 // fails if the object has changed, so none overwrites what the user has just set.
-func (r clusterReconciler) markControlPlane(ctx context.Context, s controlplane.Situation, marks controlplane.Marks) error {
+func (r clusterReconciler) markControlPlane(ctx context.Context, s controlplane.Situation, wanted controlplane.Marks) error {
 	for _, m := range s.Members {
-		if lacksMark(m, marks) {
-			if err := r.annotate(ctx, m.DeepCopy(), map[string]string{clusterv1.DeleteMachineAnnotation: controlplane.Ours}, map[string]any{}); err != nil {
+		if lacksMark(m, wanted) {
+			if err := r.annotate(ctx, m.DeepCopy(), map[string]string{clusterv1.DeleteMachineAnnotation: marks.Ours}, map[string]any{}); err != nil {
 				return err
 			}
 		}
 	}
-	if o := s.Object; o != nil && !o.Has(marks) {
+	if o := s.Object; o != nil && !o.Has(wanted) {
 		target, patch := &metav1.PartialObjectMetadata{ObjectMeta: *o.DeepCopy()}, map[string]any{}
-		if target.SetGroupVersionKind(o.Kind.GroupVersionKind); !marks.After.Equal(o.After) {
-			patch = o.Kind.AfterPatch(marks.After)
+		if target.SetGroupVersionKind(o.Kind.GroupVersionKind); !wanted.After.Equal(o.After) {
+			patch = o.Kind.AfterPatch(wanted.After)
 		}
-		if err := r.annotate(ctx, target, marks.Annotations(), patch); err != nil {
+		if err := r.annotate(ctx, target, wanted.Annotations(), patch); err != nil {
 			return err
 		}
-		log.FromContext(ctx).Info("Marked the control plane", "phase", marks.Replacement.Phase, "Machine", marks.Replacement.Machine)
+		log.FromContext(ctx).Info("Marked the control plane", "phase", wanted.Replacement.Phase, "Machine", wanted.Replacement.Machine)
 	}
 	var err error
 	for _, m := range s.Members {
-		if hasStrayMark(m, marks) {
+		if hasStrayMark(m, wanted) {
 			err = errors.Join(err, client.IgnoreNotFound(r.annotate(ctx, m.DeepCopy(), map[string]string{clusterv1.DeleteMachineAnnotation: ""}, map[string]any{})))
 		}
 	}
 	return err
 }
 
-// annotate adds annotations to a merge patch, and sends it. "" removes one.
+// annotate adds annotations to a merge patch, and sends it. "" removes one. It fails if the object has changed.
 func (r clusterReconciler) annotate(ctx context.Context, o client.Object, annotations map[string]string, patch map[string]any) error {
 	values := map[string]*string{}
 	for key, value := range annotations {

@@ -12,7 +12,7 @@ func TestRollouts(t *testing.T) {
 			rolled: c a b
 			deleted: 9`,
 		"turning the strategy on and off replaces nothing": `
-			WRITE pool p 3
+			WRITE pool p 3; ungate
 			settle
 			WRITE gate
 			settle
@@ -20,7 +20,7 @@ func TestRollouts(t *testing.T) {
 			settle
 			deleted: 0`,
 		"turning it on while a bad image surges everywhere does not hang": `
-			WRITE pool q in=all
+			WRITE pool q in=all; ungate
 			settle
 			image bad
 			settle
@@ -34,8 +34,8 @@ func TestRollouts(t *testing.T) {
 			run 579 10
 			WRITE drop md; pool q 4..6 entry=c:md
 			run 990 20`,
-		"domains that were frozen short of machines do not wait for each other": `
-			WRITE pool p 6 spill=20 in=b,c; entry md 2 in=c
+		"domains that were stopped short of machines do not wait for each other": `
+			WRITE pool p 6 spill=20 in=b,c; entry md 2 in=c; ungate
 			settle
 			WRITE drop md; pool p entry=c:md
 			image bad
@@ -55,7 +55,7 @@ func TestRollouts(t *testing.T) {
 			WRITE evacuate c
 			WRITE pool p 0..2`,
 		"a dead domain that the pools are leaving holds no rollout up": `
-			WRITE pool p 2each
+			WRITE pool p 2each; ungate
 			settle
 			image bad
 			settle
@@ -78,19 +78,18 @@ func TestRollouts(t *testing.T) {
 			image second
 			settle
 			WRITE ungate
-			warned: without the gates of OneDomainAtATime, Cluster API now replaces 2 outdated Machines in all domains together`,
+			warned: without faultline's gates, Cluster API now replaces 2 outdated Machines in all domains together`,
 		"a bad image stops in one domain, and its revert touches no other": `
 			WRITE pool p 6; gate order=b
 			settle
 			image bad
 			settle
 			wait 960
-			status: Stuck: the rollout in b waits for the Machine c-p-b-7; if that does not become available, revert the change, evacuate b, or have the Machine made again
+			status: Stuck: the rollout in b waits for the Machine c-p-b-7; if that does not become available, revert the change, evacuate b, or as a last resort delete the Machine, which loses the data on it
 			image first
 			settle
 			available: p-a=2 p-b=2 p-c=2
-			rolled: b
-			deleted: 2`,
+			gone: c-p-b-7`,
 		"an upgrade with a new image replaces each Machine once": `
 			WRITE pool p 6; entry md 1 in=a; entry old 1 in=b; gate order=c; concurrency 1
 			settle
@@ -186,22 +185,6 @@ func TestRollouts(t *testing.T) {
 			WRITE evacuate a
 			WRITE pool p 2..2
 			break p-c`,
-		"the autoscaler gives up no running Machine for one that never came": `
-			WRITE pool p 3..9; gate
-			settle
-			image bad
-			settle
-			scale p-b 2
-			settle
-			scale p-b 1
-			settle
-			available: p-a=1 p-b=1 p-c=1
-			image first
-			settle
-			wait 960
-			settle
-			entries: p-a=1..3 p-b=1..3 p-c=1..3
-			available: p-a=1 p-b=2 p-c=1`,
 		"a second change starts again from the first domain": `
 			WRITE pool p 3; gate manual
 			settle

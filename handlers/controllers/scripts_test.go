@@ -19,6 +19,8 @@ import (
 //	warned: TEXT      the last write got this warning
 //	status: TEXT      faultline status says this
 //	settled: TEXT     and so does the PlacementSettled condition
+//	silent: TEXT      faultline status does not say this
+//	machines: TEXT    the Machines that are not being deleted are exactly these
 //	rolled: TEXT      the pools have lost machines to rollouts in these domains, in this order
 //	deleted: N        so many Machines have been deleted since the start
 //	made: N           and so many made
@@ -52,9 +54,13 @@ func follow(t *testing.T, w *model.World, script string) {
 		case "refused":
 			require.Contains(t, answer.Refusal, want)
 		case "warned":
-			require.Contains(t, answer.Warnings, want)
+			require.Contains(t, strings.Join(answer.Warnings, "\n"), want)
 		case "status":
 			require.Contains(t, w.Status(), want)
+		case "silent":
+			require.NotContains(t, w.Status(), want)
+		case "machines":
+			require.Equal(t, want, w.Machines())
 		case "settled":
 			require.Contains(t, w.Settled(), want)
 		case "made":

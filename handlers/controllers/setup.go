@@ -82,6 +82,7 @@ func (o Options) Setup(mgr manager.Manager, cached kube.Reader) error {
 			WithEventFilter(predicate.Funcs{UpdateFunc: changed}).
 			Watches(&clusterv1.ClusterClass{}, handler.EnqueueRequestsFromMapFunc(c.usersOf)).
 			Watches(&clusterv1.MachineDeployment{}, handler.EnqueueRequestsFromMapFunc(clusterOf)).
+			Watches(&clusterv1.MachineSet{}, handler.EnqueueRequestsFromMapFunc(clusterOf)).
 			Watches(&clusterv1.Machine{}, handler.EnqueueRequestsFromMapFunc(clusterOf)).
 			WithOptions(options()).
 			Complete(clusterReconciler{c}),

@@ -13,8 +13,8 @@ import (
 	runtimehooksv1 "sigs.k8s.io/cluster-api/api/runtime/hooks/v1alpha1"
 
 	"github.com/capi-faultline/faultline/handlers/internal/observe"
+	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/refusal"
-	"github.com/capi-faultline/faultline/internal/spread"
 	"github.com/capi-faultline/faultline/patches"
 	"github.com/capi-faultline/faultline/pkg/api"
 	"github.com/capi-faultline/faultline/pkg/classes"
@@ -171,7 +171,7 @@ func (r *reader) worker(builtin *fastjson.Value, holder string, overrides placem
 			Name:        name,
 			Overrides:   overrides,
 			Labels:      r.pick(builtin.Get("metadata", "labels"), api.PoolLabel, api.StorageGroupLabel),
-			Annotations: r.pick(builtin.Get("metadata", "annotations"), api.DomainAnnotation, api.DomainFromAnnotation, spread.MachineSpecAnnotation),
+			Annotations: r.pick(builtin.Get("metadata", "annotations"), api.DomainAnnotation, api.DomainFromAnnotation, marks.MachineSpec),
 		})
 	}
 	return &r.workers[i]

@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -121,7 +122,9 @@ func appliedRefs(stored *clusterv1.Cluster) bool {
 // seen copies a stored Cluster as one that Cluster API has caught up with, so that nothing waits for that.
 func seen(cluster *clusterv1.Cluster) *clusterv1.Cluster {
 	cluster = cluster.DeepCopy()
-	cluster.Status.Conditions = nil
+	meta.SetStatusCondition(&cluster.Status.Conditions, metav1.Condition{
+		Type: clusterv1.ClusterTopologyReconciledCondition, Status: metav1.ConditionTrue, ObservedGeneration: cluster.Generation,
+	})
 	return cluster
 }
 
@@ -187,7 +190,7 @@ func (o *outcome) settle(ctx context.Context, s server) (inventory.Inventory, er
 	}
 	for step := 0; ; step++ {
 		s.live = imagine(t, s.live)
-		reviewed, err := review.Run(ctx, kube.Direct(s), review.Request{Cluster: cluster, Stored: cluster})
+		reviewed, err := review.Run(ctx, kube.Direct(s), review.Request{Cluster: cluster, Stored: cluster, LookAhead: true})
 		if err != nil {
 			return s.live, err
 		}
@@ -201,7 +204,7 @@ func (o *outcome) settle(ctx context.Context, s server) (inventory.Inventory, er
 		} else if moving {
 			o.unchecked = append(o.unchecked, "a pool's move does not end when all its Machines are available")
 		}
-		reviewed.Live, reviewed.Verdict.Rollout = inventory.Inventory{}, nil
+		reviewed.Live, reviewed.Verdict.Rollout, reviewed.Verdict.Entries = inventory.Inventory{}, nil, nil
 		o.subject = reviewed.Subject()
 		return imagine(t, s.live), nil
 	}

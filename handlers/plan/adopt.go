@@ -12,8 +12,7 @@ import (
 
 	"github.com/capi-faultline/faultline/internal/adopt"
 	"github.com/capi-faultline/faultline/internal/entries"
-	"github.com/capi-faultline/faultline/internal/pool"
-	"github.com/capi-faultline/faultline/internal/rollout"
+	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/upgrade"
 	"github.com/capi-faultline/faultline/internal/words"
 	"github.com/capi-faultline/faultline/pkg/api"
@@ -146,8 +145,8 @@ func (a *adoption) noteControlPlane() {
 // withoutState takes off a dump's annotations what only an upgrade or a rollout puts there.
 func withoutState(cluster *clusterv1.Cluster) *clusterv1.Cluster {
 	upgrade.Store(cluster, cluster, upgrade.Turns{})
-	rollout.Store(cluster, pool.Turn{})
-	for _, key := range []string{rollout.PausedAnnotation, runtimev1.PendingHooksAnnotation, clusterv1.ClusterTopologyUpgradeStepAnnotation} {
+	marks.Strip(nil, cluster.Annotations, func(m marks.Mark) bool { return m.On == marks.OnCluster && !m.Stays })
+	for _, key := range []string{runtimev1.PendingHooksAnnotation, clusterv1.ClusterTopologyUpgradeStepAnnotation} {
 		delete(cluster.Annotations, key)
 	}
 	return cluster

@@ -29,6 +29,8 @@ type clusterPlan struct {
 	Totals  tally `json:"totals,omitzero"`
 	// RolloutOrder lists the domains in the order in which their pools roll, where they roll one at a time.
 	RolloutOrder []string `json:"rolloutOrder,omitempty"`
+	// AfterControlPlane says that the first of them waits until the control plane has been rolled out.
+	AfterControlPlane bool `json:"afterControlPlane,omitempty"`
 	// Incomplete says that machines may go for reasons that the plan cannot see.
 	Incomplete bool `json:"incomplete,omitempty"`
 

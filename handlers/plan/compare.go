@@ -42,6 +42,8 @@ const (
 	scaled    action = "scaled"
 	replaced  action = "replaced"
 	deleted   action = "deleted"
+	// waiting is for outdated Machines of a manual pool.
+	waiting action = "waiting"
 	// changed is the infrastructure cluster's.
 	changed action = "changed"
 )
@@ -86,6 +88,8 @@ func between(before, after *group) change {
 			c.Totals.Created.Most = max(c.Totals.Created.Most, after.holds.Most-before.holds.Least)
 		}
 		switch {
+		case rolls && after.manual:
+			c.holdBack(after.marked)
 		case rolls && c.DependsOnLive != "":
 			c.Action, c.Totals.Replaced.Least = replaced, 0
 		case rolls:
@@ -101,6 +105,14 @@ func between(before, after *group) change {
 		c.DependsOnLive = cmp.Or(c.DependsOnLive, "the files do not say how many Machines there are")
 	}
 	return c
+}
+
+// holdBack counts as replaced only those of a manual pool's Machines that are marked. Any that the pool gives up are among them.
+func (c *change) holdBack(marked int64) {
+	outdated := c.Totals.Replaced.Most
+	marked = min(outdated, max(0, marked-c.Totals.Deleted.Most))
+	c.Action, c.Totals.Replaced, c.Totals.Waiting = waiting, exactly(marked), outdated-marked
+	c.DependsOnLive = "machineDeletion is Manual, so a Machine stays until you replace or mark it"
 }
 
 // first is how many machines a new group gets.
@@ -152,7 +164,9 @@ func causes(before, after *group) (fields []string, depends string) {
 		return []string{"rollout.after"}, "those made before that time, once it has come"
 	case after.expiryDays > before.expiryDays:
 		return []string{"rollout.before.certificatesExpiryDays"}, "those whose certificates expire so soon"
-	case before.onDelete && !after.onDelete:
+	case before.manual && !after.manual && !after.onDelete:
+		return []string{"machineDeletion"}, "those that are out of date"
+	case before.onDelete && !after.onDelete && !after.manual:
 		return []string{"rollout.strategy.type"}, "those that are out of date"
 	case before.deferred && !after.deferred:
 		return []string{"its upgrade is no longer deferred or held"}, "those that are out of date"

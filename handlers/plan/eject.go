@@ -11,10 +11,13 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/rollout"
+	"github.com/capi-faultline/faultline/internal/status"
 	"github.com/capi-faultline/faultline/internal/words"
 	"github.com/capi-faultline/faultline/pkg/api"
 	"github.com/capi-faultline/faultline/pkg/classes"
+	"github.com/capi-faultline/faultline/pkg/inventory"
 )
 
 // checkEjectable refuses a Cluster in the middle of a move or a spill, since nothing would ever end that,
@@ -29,12 +32,31 @@ func (p *Plan) checkEjectable() error {
 			errs = append(errs, fmt.Errorf("the pool %s of the Cluster %s/%s is in the middle of a move, so its old entries and its extra machines would stay for good; "+
 				"wait until %s shows no move, and eject the Cluster as it is stored then", name, c.Namespace, c.Name, words.Command("faultline", "status", "-n", c.Namespace, c.Name)))
 		}
-		if dump := c.source.Object; rollout.TurnOf(dump).Stage != "" || metav1.HasAnnotation(dump.ObjectMeta, rollout.PausedAnnotation) {
-			errs = append(errs, fmt.Errorf("the Cluster %s/%s has a rollout that is under way or paused, so without its gates all its domains could roll at once; "+
-				"resume it and let it end, or revert the change, and eject the Cluster as it is stored then", c.Namespace, c.Name))
+		if c.outcome != nil && len(c.outcome.topology().Layout.WorkerPools) > 0 && c.rolls() {
+			errs = append(errs, fmt.Errorf("the Cluster %s/%s has a rollout that is under way, waits or is paused, so without its gates all its domains could roll at once; "+
+				"let it end, or revert the change, and eject the Cluster as it is stored then", c.Namespace, c.Name))
 		}
 	}
 	return errors.Join(errs...)
+}
+
+// rolls reports whether anything shows that a Cluster has outdated workers, or is replacing one. Before the first turn, only its
+// conditions or its Machines do.
+func (c *clusterPlan) rolls() bool {
+	stored := []*clusterv1.Cluster{c.source.Object}
+	if c.earlier != nil {
+		stored = append(stored, c.earlier.Object)
+	}
+	for _, cluster := range stored {
+		steered := rollout.TurnOf(cluster).Stage != "" || metav1.HasAnnotation(cluster.ObjectMeta, marks.RolloutPaused)
+		resized := slices.ContainsFunc(entries.Of(cluster), func(e entries.Entry) bool { return e.Metadata.Annotations[marks.WantedSize] != "" })
+		if steered || resized || status.IsRolling(cluster) {
+			return true
+		}
+	}
+	return c.outcome.real != nil && c.outcome.real.live.Count(func(m *clusterv1.Machine) bool {
+		return m.Labels[api.PoolLabel] != "" && inventory.IsOutdated(m)
+	}) > 0
 }
 
 func (c *clusterPlan) movingPools() []string {
@@ -76,6 +98,11 @@ func (c *clusterPlan) eject() *clusterv1.Cluster {
 		p := l.Pool(entries.Pool(*e))
 		if entries.Disown(e); p != nil {
 			e.Rollout = p.MachineDeployment.Rollout
+		}
+	}
+	for _, p := range l.WorkerPools {
+		if c.outcome.topology().ManualPool(&p) {
+			c.note("Placement", "the pool %s has machineDeletion: Manual, and a hand-written entry has nothing like it; Cluster API may delete its Machines from now on", p.Name)
 		}
 	}
 	for i, v := range t.Variables {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/prepare"
+	"github.com/capi-faultline/faultline/pkg/inventory"
 )
 
 // group is what decides about the machines of the control plane or of a MachineDeployment.
@@ -34,6 +35,9 @@ type group struct {
 	expiryDays int64
 	// onDelete and deferred hold back a rollout: any, or an upgrade.
 	onDelete, deferred bool
+	// manual says that a Machine is replaced only once it is marked, and marked counts those that are.
+	manual bool
+	marked int64
 	// byProvider says that it is a MachinePool, whose provider decides what a change replaces.
 	byProvider bool
 }
@@ -102,7 +106,9 @@ func (o *outcome) groups() map[string]*group {
 			after: spec.Rollout.After.Time, deferred: deferred.Has(e.Name), onDelete: o.topology().OwnOnDelete(e),
 		}
 		g.pool, g.moving = entries.Pool(e), slices.ContainsFunc(o.moves, func(p prepare.Pool) bool { return p.Name == entries.Pool(e) })
+		g.manual = entries.Pool(e) != "" && o.topology().Manual(e)
 		if g.resize(asDefaulted(o.topology().Size(e), w.Object)); o.real != nil {
+			g.marked = int64(o.real.live.Count(func(m *clusterv1.Machine) bool { return inventory.EntryOf(m) == e.Name && inventory.IsMarked(m) }))
 			g.know(workers[e.Name], *o.real.settled[e.Name].Spec.Replicas)
 		}
 		addTemplate(g, w.InfrastructureMachineTemplate)

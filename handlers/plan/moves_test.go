@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"io"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -13,7 +14,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/capi-faultline/faultline/handlers/plan"
-	"github.com/capi-faultline/faultline/internal/rollout"
+	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/testing/fixture"
 )
 
@@ -42,7 +43,7 @@ func TestPlanTellsOfMovesAndOfWhatGoesAtOnce(t *testing.T) {
 		{pools(p + gpu), evacuated, []string{"Moving: ", "the pool p keeps p-c until it has", "the pool gpu has no domain but the evacuated c, so it stays"}},
 		{pools("{name: p, class: worker, replicasPerDomain: 2}"), pools("{name: p, class: worker, replicasPerDomain: 2, failureDomains: [a]}"),
 			[]string{"this edit deletes 4 Machines of the pool p at once"}},
-		{withOld, pools("{name: p, class: worker, replicas: 3, replaces: md-a}"), []string{"this edit deletes 4 Machines of the pool p at once"}},
+		{withOld, pools("{name: p, class: worker, replicas: 3, replaces: md-a}"), []string{"this edit deletes 4 Machines of the pool p once new ones are available: 4 in b"}},
 		{withOld, pools(p + ", {name: md, class: worker, replicas: 3, replaces: md-a}"), []string{"has 4 Machines in b; give the pool another name [NameClash]"}},
 		{pools(p), fixture.Cluster{ControlPlane: -1, Placement: abc}, []string{"[InvalidReplicas]"}},
 	} {
@@ -73,16 +74,19 @@ func TestAClusterInTheMiddleOfAMoveIsNotEjected(t *testing.T) {
 		require.NoError(t, err)
 		require.Empty(t, p.Refusals(), path)
 		var out strings.Builder
-		if err := p.Print(&out, io.Discard, "eject"); strings.Contains(path, "at-rest") {
-			assert.NoError(t, err)
-			assert.Contains(t, out.String(), "name: auto-b")
-		} else if strings.Contains(path, "v2/autoscaled-new-domain") {
+		err = p.Print(&out, io.Discard, "eject")
+		switch {
+		case regexp.MustCompile("at-rest|control-plane").MatchString(path):
+			assert.NoError(t, err, path)
+			assert.Contains(t, out.String(), "kind: Cluster", path)
+			assert.NotRegexp(t, "skip-remediation|OnDelete|workerPools|/format|/pool", out.String(), path)
+		case strings.Contains(path, "v2/autoscaled-new-domain"):
 			assert.NoError(t, err, "this edit displaces no machine, so only format 1 raised minimums for it")
-		} else if strings.Contains(path, "rollout") {
-			assert.EqualError(t, err, "the Cluster default/c has a rollout that is under way or paused, so without its gates all its domains could roll at once; "+
-				"resume it and let it end, or revert the change, and eject the Cluster as it is stored then")
+		case regexp.MustCompile("rollout|turn-|all-at-once|own-on-delete").MatchString(path):
+			assert.ErrorContains(t, err, "the Cluster default/c has a rollout that is under way, waits or is paused, so without its gates all its domains could roll at once; "+
+				"let it end, or revert the change, and eject the Cluster as it is stored then", path)
 			assert.Empty(t, out.String())
-		} else {
+		default:
 			assert.ErrorContains(t, err, "is in the middle of a move, so its old entries and its extra machines would stay for good; wait until faultline status -n default c shows no move", path)
 			assert.Empty(t, out.String())
 		}
@@ -99,6 +103,6 @@ func TestAClusterWithAPausedRolloutIsNotEjected(t *testing.T) {
 		return p.Print(io.Discard, io.Discard, "eject")
 	}
 	require.NoError(t, eject(devCluster(t, cluster)))
-	paused := strings.Replace(devCluster(t, cluster), "metadata:\n", "metadata:\n  annotations: {"+rollout.PausedAnnotation+`: "true"}`+"\n", 1)
-	assert.ErrorContains(t, eject(paused), "has a rollout that is under way or paused")
+	paused := strings.Replace(devCluster(t, cluster), "metadata:\n", "metadata:\n  annotations: {"+marks.RolloutPaused+`: "true"}`+"\n", 1)
+	assert.ErrorContains(t, eject(paused), "has a rollout that is under way, waits or is paused")
 }

@@ -79,6 +79,8 @@ func (s server) List(_ context.Context, into client.ObjectList, options ...clien
 	switch into := into.(type) {
 	case *clusterv1.MachineList:
 		into.Items = s.live.Machines
+	case *clusterv1.MachineSetList:
+		into.Items = s.live.Sets
 	case *clusterv1.MachineDeploymentList:
 		into.Items = s.live.Deployments
 	case *clusterv1.ClusterList:

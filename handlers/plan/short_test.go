@@ -45,7 +45,7 @@ func TestClustersThatChangeAlikeAreToldOnce(t *testing.T) {
 	_, text := runWith(t, "table", plan.Options{Files: files(t, edited, joined(clusters)), From: files(t, class, joined(clusters)), ChangedOnly: true})
 	assert.Regexp(t, `^14 Clusters: default/c00, .* default/c11 and 2 more\n`, text)
 	assert.Regexp(t, `\npool general +7 replaced +KubeadmConfigTemplate.spec.template.spec.preKubeadmCommands\n`, text)
-	assert.Equal(t, 1, strings.Count(text, "the pool general rolls in"))
+	assert.Equal(t, 1, strings.Count(text, "The pools roll one domain at a time"))
 	assert.Equal(t, "Machines: 0 created, 154 replaced, 0 deleted.", lastLine(text))
 }
 

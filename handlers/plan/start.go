@@ -87,7 +87,7 @@ func imagine(t *topology.Topology, earlier inventory.Inventory) inventory.Invent
 		add(ptr.Deref(t.Cluster.Spec.Topology.ControlPlane.Replicas, 0)/int32(len(t.Layout.ControlPlane)),
 			metav1.ObjectMeta{Labels: map[string]string{clusterv1.MachineControlPlaneLabel: ""}}, domain)
 	}
-	had := earlier.ByEntry()
+	had, before := earlier.ByEntry(), entries.Index(t.Cluster, earlier)
 	for _, e := range t.Entries() {
 		size := t.Size(e)
 		replicas := size.Bounds.Min
@@ -101,7 +101,11 @@ func imagine(t *topology.Topology, earlier inventory.Inventory) inventory.Invent
 		}}
 		md.Spec.Replicas, md.Spec.Template.Spec.FailureDomain = &replicas, t.Domain(e)
 		live.Deployments = append(live.Deployments, md)
-		add(replicas, md.ObjectMeta, t.Domain(e))
+		// Only as many stay marked as the entry has not given up yet.
+		unmarked := int32(len(before.Unmarked(e.Name)))
+		marked := max(0, min(before.Count(e.Name), replicas)-unmarked)
+		add(replicas-marked, metav1.ObjectMeta{Labels: md.Labels}, t.Domain(e))
+		add(marked, metav1.ObjectMeta{Labels: md.Labels, Annotations: map[string]string{clusterv1.DeleteMachineAnnotation: ""}}, t.Domain(e))
 	}
 	return live
 }

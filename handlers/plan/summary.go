@@ -99,7 +99,7 @@ func (s summary) notes() string {
 	tellers := map[string]summary{}
 	for _, c := range s {
 		var own []string
-		if order := c.rolloutOrder(); order != "" && c.Totals.Replaced.Most > 0 {
+		if order := c.rolloutOrder(); order != "" && c.Totals.disruptive() {
 			own = append(own, strings.TrimSpace(order))
 		}
 		for _, n := range c.Notes {

@@ -39,20 +39,28 @@ type tally struct {
 	Created  span `json:"created"`
 	Replaced span `json:"replaced"`
 	Deleted  span `json:"deleted"`
+	// Waiting counts a manual pool's Machines that become outdated, and stay until they are marked.
+	Waiting int64 `json:"waiting,omitempty"`
 }
 
 func (t tally) plus(other tally) tally {
-	return tally{t.Created.plus(other.Created), t.Replaced.plus(other.Replaced), t.Deleted.plus(other.Deleted)}
+	return tally{t.Created.plus(other.Created), t.Replaced.plus(other.Replaced), t.Deleted.plus(other.Deleted), t.Waiting + other.Waiting}
 }
 
 func (t tally) or(other tally) tally {
-	return tally{t.Created.or(other.Created), t.Replaced.or(other.Replaced), t.Deleted.or(other.Deleted)}
+	return tally{t.Created.or(other.Created), t.Replaced.or(other.Replaced), t.Deleted.or(other.Deleted), max(t.Waiting, other.Waiting)}
 }
 
 func (t tally) disruptive() bool { return t.Replaced.Most+t.Deleted.Most > 0 }
 
+const waitingToBeMarked = "waiting to be marked"
+
 func (t tally) String() string {
-	return fmt.Sprintf("%s created, %s replaced, %s deleted", t.Created, t.Replaced, t.Deleted)
+	text := fmt.Sprintf("%s created, %s replaced, %s deleted", t.Created, t.Replaced, t.Deleted)
+	if t.Waiting > 0 {
+		text += fmt.Sprintf(", %d %s", t.Waiting, waitingToBeMarked)
+	}
+	return text
 }
 
 // brief leaves out what is zero.
@@ -66,6 +74,7 @@ func (t tally) brief() string {
 	add(t.Created, created)
 	add(t.Replaced, replaced)
 	add(t.Deleted, deleted)
+	add(exactly(t.Waiting), waitingToBeMarked)
 	return strings.Join(parts, ", ")
 }
 

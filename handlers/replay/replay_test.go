@@ -16,8 +16,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capi-faultline/faultline/handlers/internal/admissiontest"
+	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/manifests"
+	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/review"
 	"github.com/capi-faultline/faultline/internal/testing/hooktest"
 	"github.com/capi-faultline/faultline/pkg/api"
@@ -83,12 +85,18 @@ func (r recording) replayAdmission(t *testing.T) {
 		objects = append(objects, class)
 	}
 	reader, applied := kube.Direct(admissiontest.New(t, objects...).Client), r.Cluster.DeepCopy()
-	entries := &applied.Spec.Topology.Workers.MachineDeployments
-	*entries = slices.DeleteFunc(*entries, func(e clusterv1.MachineDeploymentTopology) bool { return e.Metadata.Labels[api.PoolLabel] != "" })
+	list := &applied.Spec.Topology.Workers.MachineDeployments
+	*list = slices.DeleteFunc(*list, func(e clusterv1.MachineDeploymentTopology) bool { return e.Metadata.Labels[api.PoolLabel] != "" })
 	for _, write := range [][2]*clusterv1.Cluster{{r.Cluster, r.Cluster}, {applied, r.Cluster}, {applied, nil}} {
 		o, err := review.Run(t.Context(), reader, review.Request{Cluster: write[0], Stored: write[1], Now: time.Now()})
 		require.NoError(t, err)
 		require.Empty(t, o.Verdict.Refusals)
+		// A storage pool has become manual. Its marks are annotations, which Cluster API changes in place.
+		for i, e := range o.Topology.Entries() {
+			if o.Topology.Layout.StorageGroup(e.FailureDomain) != "" && entries.Pool(e) != "" {
+				entries.Unannotate(&o.Topology.Entries()[i], marks.MachineDeletion, clusterv1.MachineSkipRemediationAnnotation)
+			}
+		}
 		assert.Equal(t, r.Cluster.Spec.Topology, o.Cluster.Spec.Topology, harm)
 	}
 }

@@ -23,7 +23,7 @@ type Situation struct {
 	Quirks   Quirks
 	// Members are its Machines, oldest first. They must have been read after Object, so that they include all that it has made.
 	Members []*clusterv1.Machine
-	// Stale names the members that were made from an earlier definition of their domain.
+	// Stale names the members that were made from an earlier definition of their domain, or that the user wants replaced.
 	Stale sets.Set[string]
 	// Undefined are the domains whose new definition the provider has yet to be given.
 	Undefined []string

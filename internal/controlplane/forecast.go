@@ -44,7 +44,7 @@ func (s Situation) cost() string {
 	cost := fmt.Sprintf("spreading the control plane over %s replaces %d of its %s, one at a time, and needs room for one more machine",
 		words.List(s.domains()), l.moves(), words.Count(len(s.Members), "Machine"))
 	if len(s.Stale) > 0 {
-		return cost + "; a successor that lands outside the redefined domain is replaced once more"
+		return cost + "; a successor that lands outside its predecessor's domain is replaced once more"
 	}
 	if _, landings := l.trigger(s.next()); len(landings) > l.moves() {
 		cost += "; the control plane chooses among " + words.List(landings)

@@ -1,13 +1,11 @@
 package controlplane
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"time"
 
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-	"sigs.k8s.io/cluster-api/util/conditions"
 
 	"github.com/capi-faultline/faultline/internal/status"
 	"github.com/capi-faultline/faultline/internal/words"
@@ -29,16 +27,12 @@ func (s Situation) ill() []*clusterv1.Machine {
 // flicker is how long a Machine can seem unavailable after one failed call to etcd. That is no reason to advise a restore.
 const flicker = time.Minute
 
-func unavailableSince(m *clusterv1.Machine) time.Time {
-	return cmp.Or(conditions.GetLastTransitionTime(m, clusterv1.MachineAvailableCondition), &m.CreationTimestamp).Time
-}
-
 func (s Situation) quorumLost() *hold {
 	ill := s.ill()
 	if len(ill) == 0 || len(ill) < int(inventory.Available(s.Members)) {
 		return nil
 	}
-	lasting := len(slices.DeleteFunc(slices.Clone(ill), func(m *clusterv1.Machine) bool { return s.Now.Sub(unavailableSince(m)) < flicker }))
+	lasting := len(slices.DeleteFunc(slices.Clone(ill), func(m *clusterv1.Machine) bool { return s.Now.Sub(inventory.UnavailableSince(m)) < flicker }))
 	if others := int(inventory.Available(s.Members)) + len(ill) - lasting; lasting < others {
 		return &hold{ForClusterAPI, status.Note{Reason: "RebalanceWaiting", Moving: true, Message: "the control plane has just lost its quorum of available Machines, and is not moved until that is back"}}
 	}
@@ -51,7 +45,7 @@ func (s Situation) quorumLost() *hold {
 func (s Situation) blocked() *hold {
 	ill := s.ill()
 	if !slices.ContainsFunc(ill, func(m *clusterv1.Machine) bool {
-		return s.isEvacuated(m) || s.Patience.Exhausted(unavailableSince(m), s.Now)
+		return s.isEvacuated(m) || s.Patience.Exhausted(inventory.UnavailableSince(m), s.Now)
 	}) {
 		return nil
 	}

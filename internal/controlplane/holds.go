@@ -77,6 +77,9 @@ func (s Situation) replacing(r Replacement) *hold {
 			Message: fmt.Sprintf("the control plane has been replacing the Machine %s since %s; its conditions say what it waits for", r.Machine, r.Since.UTC().Format(time.RFC3339))}}
 	}
 	message := fmt.Sprintf("replacing the Machine %s to spread the control plane over %s", r.Machine, words.List(s.domains()))
+	if m := s.member(r.Machine); m != nil && isRequested(m) {
+		message = fmt.Sprintf("replacing the control plane's Machine %s, as requested", r.Machine)
+	}
 	return &hold{ForMachines, status.Note{Reason: "Rebalancing", Moving: true, Message: message}}
 }
 

@@ -8,6 +8,7 @@ import (
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
+	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/topology"
 )
 
@@ -66,7 +67,7 @@ func LeverOf(t *topology.Topology, limits Limits) Lever {
 		return Pinned
 	case !t.Layout.Rebalances():
 		return Disabled
-	case NewlyMovable(t) != "" && t.Layout.RebalanceControlPlane == nil && !metav1.HasAnnotation(t.Cluster.ObjectMeta, topology.FollowsAnnotation):
+	case NewlyMovable(t) != "" && t.Layout.RebalanceControlPlane == nil && !metav1.HasAnnotation(t.Cluster.ObjectMeta, marks.Follows):
 		return Unasked
 	}
 	return Rollout

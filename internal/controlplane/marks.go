@@ -6,16 +6,11 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-	"sigs.k8s.io/cluster-api/util/collections"
 
+	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/pkg/api"
+	"github.com/capi-faultline/faultline/pkg/inventory"
 )
-
-// ReplacingAnnotation holds a Replacement on the control plane.
-const ReplacingAnnotation = "capi-faultline.github.io/replacing"
-
-// Ours is the value of a delete-machine annotation that faultline has set. Any other is the user's.
-const Ours = "faultline"
 
 // Phase is how far the replacement of one Machine has come.
 type Phase string
@@ -58,7 +53,7 @@ type Marks struct {
 // Marks reads them. A replacement that cannot be read counts as none, and so is removed.
 func (o *Object) Marks() Marks {
 	m := Marks{After: o.After, Domains: o.Annotations[api.RebalancingAnnotation]}
-	if err := json.Unmarshal([]byte(o.Annotations[ReplacingAnnotation]), &m.Replacement); err != nil {
+	if err := json.Unmarshal([]byte(o.Annotations[marks.Replacing]), &m.Replacement); err != nil {
 		m.Replacement = Replacement{}
 	}
 	return m
@@ -66,10 +61,10 @@ func (o *Object) Marks() Marks {
 
 // Annotations returns the marks' annotations, with "" for one that is to be absent.
 func (m Marks) Annotations() map[string]string {
-	annotations := map[string]string{api.RebalancingAnnotation: m.Domains, ReplacingAnnotation: ""}
+	annotations := map[string]string{api.RebalancingAnnotation: m.Domains, marks.Replacing: ""}
 	if m.Replacement.Phase != "" {
 		text, _ := json.Marshal(m.Replacement) // it has only strings, numbers and times
-		annotations[ReplacingAnnotation] = string(text)
+		annotations[marks.Replacing] = string(text)
 	}
 	return annotations
 }
@@ -114,11 +109,11 @@ func (o *Object) Abandoned(members []*clusterv1.Machine, now time.Time) Marks {
 
 // IsMarked reports whether faultline has marked a Machine to go.
 func IsMarked(m *clusterv1.Machine) bool {
-	return m.Annotations[clusterv1.DeleteMachineAnnotation] == Ours
+	return m.Annotations[clusterv1.DeleteMachineAnnotation] == marks.Ours
 }
 
 func isMarkedByUser(m *clusterv1.Machine) bool {
-	return collections.HasAnnotationKey(clusterv1.DeleteMachineAnnotation)(m) && !IsMarked(m)
+	return inventory.IsMarked(m) && !IsMarked(m)
 }
 
 func isDeleting(m *clusterv1.Machine) bool { return !m.DeletionTimestamp.IsZero() }

@@ -19,6 +19,7 @@ import (
 	"sigs.k8s.io/cluster-api/util/failuredomains"
 
 	"github.com/capi-faultline/faultline/internal/controlplane"
+	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/testing/fixture"
 	"github.com/capi-faultline/faultline/pkg/api"
 	"github.com/capi-faultline/faultline/pkg/inventory"
@@ -64,13 +65,13 @@ func (s *simulation) offer(domains ...string) {
 // faultline writes one decision, and reports whether that changed anything.
 func (s *simulation) faultline() bool { return s.write(s.Decide().Marks) }
 
-func (s *simulation) write(marks controlplane.Marks) bool {
-	changed := !s.Object.Has(marks)
-	s.Object.Observed = s.Object.Observed && s.Object.After.Equal(marks.After)
-	s.Object.After, s.Object.Annotations = marks.After, marks.Annotations()
+func (s *simulation) write(wanted controlplane.Marks) bool {
+	changed := !s.Object.Has(wanted)
+	s.Object.Observed = s.Object.Observed && s.Object.After.Equal(wanted.After)
+	s.Object.After, s.Object.Annotations = wanted.After, wanted.Annotations()
 	for _, m := range s.Members {
-		if chosen := m.Name == marks.Replacement.Machine; chosen && len(m.Annotations) == 0 {
-			m.Annotations = map[string]string{clusterv1.DeleteMachineAnnotation: controlplane.Ours}
+		if chosen := m.Name == wanted.Replacement.Machine; chosen && !inventory.IsMarked(m) {
+			m.Annotations = map[string]string{clusterv1.DeleteMachineAnnotation: marks.Ours}
 		} else if !chosen && controlplane.IsMarked(m) {
 			m.Annotations = nil
 		}
@@ -125,11 +126,11 @@ func (s *simulation) finish() string {
 			return "it does not end"
 		}
 	}
-	switch marks := s.Object.Marks(); {
+	switch wanted := s.Object.Marks(); {
 	case !even(s.Members, s.Topology.Layout.ControlPlane):
 		return fmt.Sprint("it is not in balance: ", s.Decide().Notes)
-	case marks != controlplane.Marks{After: marks.After} || slices.ContainsFunc(s.Members, controlplane.IsMarked):
-		return fmt.Sprint("a mark is left: ", marks)
+	case wanted != controlplane.Marks{After: wanted.After} || slices.ContainsFunc(s.Members, controlplane.IsMarked):
+		return fmt.Sprint("a mark is left: ", wanted)
 	case s.fewest < int(s.Object.Replicas)-1+s.surge:
 		return fmt.Sprint("only ", s.fewest, " were available")
 	}

@@ -1,16 +1,18 @@
 package entries
 
 import (
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"slices"
+	"time"
+
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/annotations"
-	"sigs.k8s.io/cluster-api/util/conditions"
+	"sigs.k8s.io/cluster-api/util/labels/format"
 
+	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/pool"
-	"github.com/capi-faultline/faultline/pkg/api"
 	"github.com/capi-faultline/faultline/pkg/inventory"
 )
 
@@ -20,21 +22,33 @@ type Live struct {
 	Deployments map[string]*clusterv1.MachineDeployment
 	// Machines are oldest first.
 	Machines map[string][]*clusterv1.Machine
-	// Gating says that the pools roll one domain at a time, so that an open gate may close at any moment.
-	Gating   bool
+	// Patience, Now and Twins are for whoever reads a Deployment to fill in. Twins holds the MachineSet that a revert has left behind.
 	Patience Patience
+	Now      time.Time
+	Twins    map[string]*clusterv1.MachineSet
+	// Connected is since when Cluster API has been able to find the Nodes. It is nil while it is not.
+	Connected *time.Time
 
+	sets     map[string][]*clusterv1.MachineSet
 	version  string
 	deferred sets.Set[string]
 }
 
 // Index sorts a Cluster's live objects by entry.
 func Index(cluster *clusterv1.Cluster, live inventory.Inventory) Live {
-	return Live{Deployments: live.ByEntry(), Machines: live.Workers(), version: cluster.Spec.Topology.Version, deferred: Deferred(Of(cluster))}
+	return Live{
+		Deployments: live.ByEntry(), Machines: live.Workers(), Connected: Connected(cluster),
+		sets: live.SetsByDeployment(), version: cluster.Spec.Topology.Version, deferred: Deferred(Of(cluster)),
+	}
 }
 
-// OurDeferral is the value of Cluster API's defer-upgrade annotation where faultline has set it.
-const OurDeferral = "faultline"
+// Sets returns an entry's MachineSets, oldest first.
+func (l Live) Sets(name string) []*clusterv1.MachineSet {
+	if md := l.Deployments[name]; md != nil {
+		return l.sets[format.MustFormatValue(md.Name)]
+	}
+	return nil
+}
 
 // Deferred names the entries whose upgrade the user has deferred, or holds by an entry before them.
 func Deferred(list []Entry) sets.Set[string] {
@@ -42,7 +56,7 @@ func Deferred(list []Entry) sets.Set[string] {
 	for _, e := range list {
 		by, defers := e.Metadata.Annotations[clusterv1.ClusterTopologyDeferUpgradeAnnotation]
 		_, holds := e.Metadata.Annotations[clusterv1.ClusterTopologyHoldUpgradeSequenceAnnotation]
-		if held = held || holds; held || defers && by != OurDeferral {
+		if held = held || holds; held || defers && by != marks.Ours {
 			deferred.Insert(e.Name)
 		}
 	}
@@ -55,7 +69,7 @@ func (l Live) Count(name string) int32 { return l.of(name).Machines }
 // Outdated returns the number of an entry's Machines that are not being deleted and are not up to date.
 func (l Live) Outdated(name string) (n int32) {
 	for _, m := range l.Machines[name] {
-		if m.DeletionTimestamp.IsZero() && conditions.IsFalse(m, clusterv1.MachineUpToDateCondition) {
+		if m.DeletionTimestamp.IsZero() && inventory.IsOutdated(m) {
 			n++
 		}
 	}
@@ -79,34 +93,82 @@ func (l Live) of(name string) pool.Live {
 	if md == nil {
 		return pool.Live{}
 	}
-	live := pool.Live{Exists: true, Replicas: plausible.Clamp(ptr.Deref(md.Spec.Replicas, 0))}
+	live := pool.Live{Exists: true, Replicas: plausible.Clamp(ptr.Deref(md.Spec.Replicas, 0)), Held: l.Held(name)}
 	for _, m := range l.Machines[name] {
-		if !m.DeletionTimestamp.IsZero() {
+		state := l.StateOf(m)
+		if state == pool.Deleting {
 			live.Deleting++
 			continue
 		}
 		live.Machines++
-		if inventory.IsAvailable(m) {
+		if inventory.IsMarked(m) {
+			live.Marked++
+		}
+		switch state {
+		case pool.Available:
 			live.Available++
-		} else if !m.Status.NodeRef.IsDefined() {
+		case pool.Starting:
 			live.Starting++
 		}
 	}
-	live.Gated = metav1.HasAnnotation(md.ObjectMeta, GateAnnotation) || IsFrozen(md)
-	// One that awaits an upgrade may get its new version and its new size together.
-	live.OldFirst = (IsOnDelete(md) || ptr.Deref(md.Spec.Paused, false)) && l.Outdated(name) > 0 || live.Gated && l.AwaitsUpgrade(name)
-	if limit := md.Spec.Rollout.Strategy.RollingUpdate.MaxUnavailable; limit != nil && !live.OldFirst && l.Outdated(name) > 0 {
-		n, _ := intstr.GetScaledValueFromIntOrPercent(limit, int(live.Replicas), false) // Cluster API refuses one that cannot be read
-		live.Replacing = int32(min(n, pool.Largest))
+	for _, set := range l.Sets(name) {
+		extra := -ptr.Deref(set.Spec.Replicas, 0)
+		for _, m := range l.Machines[name] {
+			if m.DeletionTimestamp.IsZero() && isIn(m, set.Name) {
+				extra++
+			}
+		}
+		live.Going += max(0, extra)
 	}
-	live.OldFirst = live.OldFirst || l.Gating && md.Labels[api.PoolLabel] != "" && l.Outdated(name) > 0
-	switch {
-	case l.AwaitsUpgrade(name) && l.deferred.Has(name):
-		live.Held = pool.DeferredUpgrade
-	case l.AwaitsUpgrade(name):
-		live.Held = pool.UpgradeTurn
-	case annotations.HasPaused(md):
-		live.Held = pool.Unpause
+	rolls := !IsOnDelete(md) && !ptr.Deref(md.Spec.Paused, false) && l.Outdated(name) > 0
+	if rolls {
+		live.Replacing = MaxUnavailable(md.Spec.Rollout.Strategy.RollingUpdate.MaxUnavailable, live.Replicas)
 	}
 	return live
+}
+
+// Held says why an entry's MachineDeployment makes no Machine, if it does not.
+func (l Live) Held(name string) pool.Awaited {
+	switch md := l.Deployments[name]; {
+	case l.AwaitsUpgrade(name) && l.deferred.Has(name):
+		return pool.DeferredUpgrade
+	case l.AwaitsUpgrade(name):
+		return pool.UpgradeTurn
+	case md != nil && annotations.HasPaused(md):
+		return pool.UserPause
+	}
+	return ""
+}
+
+// HoldsTurn reports whether Cluster API counts a MachineDeployment as upgrading.
+func (l Live) HoldsTurn(md *clusterv1.MachineDeployment) bool {
+	return slices.ContainsFunc(l.Machines[inventory.EntryOf(md)], func(m *clusterv1.Machine) bool { return m.Spec.Version != md.Spec.Template.Spec.Version })
+}
+
+// Unmarked names an entry's Machines that are neither marked with delete-machine nor being deleted.
+func (l Live) Unmarked(name string) (names []string) {
+	for _, m := range l.Machines[name] {
+		if m.DeletionTimestamp.IsZero() && !inventory.IsMarked(m) {
+			names = append(names, m.Name)
+		}
+	}
+	return names
+}
+
+// MaxUnavailable returns how many of this many Machines a rolling update may have unavailable.
+func MaxUnavailable(limit *intstr.IntOrString, replicas int32) int32 {
+	return scaled(limit, replicas, false, 0)
+}
+
+func isIn(m *clusterv1.Machine, set string) bool {
+	return format.MustEqualValue(set, m.Labels[clusterv1.MachineSetNameLabel])
+}
+
+// scaled returns a number or a percentage of the replicas. Cluster API refuses one that cannot be read.
+func scaled(limit *intstr.IntOrString, replicas int32, roundUp bool, unset int32) int32 {
+	if limit == nil {
+		return unset
+	}
+	n, _ := intstr.GetScaledValueFromIntOrPercent(limit, int(replicas), roundUp)
+	return int32(min(n, pool.Largest))
 }

@@ -3,14 +3,9 @@ package entries
 import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
+	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
-
-// MoveAnnotation is on each entry of a pool that moves. It holds the entry's phase and what the move must remember, as JSON.
-const MoveAnnotation = api.Prefix + "move"
-
-// SpillAnnotation is on an entry whose domain is short, has spilled, or makes machines for another. It is JSON too.
-const SpillAnnotation = api.Prefix + "spill"
 
 // BoundsAnnotations are the cluster autoscaler's.
 var BoundsAnnotations = []string{clusterv1.AutoscalerMinSizeAnnotation, clusterv1.AutoscalerMaxSizeAnnotation}
@@ -21,15 +16,12 @@ func Annotate(e *Entry, key, value string) { set(&e.Metadata.Annotations, key, v
 // Unannotate removes annotations from an entry.
 func Unannotate(e *Entry, keys ...string) { remove(&e.Metadata.Annotations, keys...) }
 
-// sparedByUs is the value of Cluster API's skip-remediation annotation where faultline has set it.
-const sparedByUs = "faultline"
-
 // Spare keeps health checks from replacing an entry's Machines, or stops doing so. It leaves the user's own annotation alone.
 func Spare(e *Entry, spare bool) {
 	switch by, has := e.Metadata.Annotations[clusterv1.MachineSkipRemediationAnnotation]; {
 	case spare && !has:
-		Annotate(e, clusterv1.MachineSkipRemediationAnnotation, sparedByUs)
-	case !spare && by == sparedByUs:
+		Annotate(e, clusterv1.MachineSkipRemediationAnnotation, marks.Ours)
+	case !spare && by == marks.Ours:
 		Unannotate(e, clusterv1.MachineSkipRemediationAnnotation)
 	}
 }
@@ -37,18 +29,20 @@ func Spare(e *Entry, spare bool) {
 // Join makes an entry a pool's.
 func Join(e *Entry, pool string) { set(&e.Metadata.Labels, api.PoolLabel, pool) }
 
-// Release makes an entry a hand-written one.
-func Release(e *Entry) {
-	remove(&e.Metadata.Labels, api.PoolLabel)
-	Unannotate(e, MoveAnnotation, SpillAnnotation, GateAnnotation)
-	Spare(e, false)
+// Release makes an entry a hand-written one. An OnDelete strategy stays, as its own.
+func Release(e *Entry) { Strip(e, func(m marks.Mark) bool { return m.OfPool }) }
+
+// Disown takes faultline's marks off an entry, and its OnDelete strategy.
+func Disown(e *Entry) {
+	UnsetOnDelete(e)
+	Strip(e, func(m marks.Mark) bool { return !m.Stays })
 }
 
-// Disown takes all of faultline's marks off an entry, and its gate.
-func Disown(e *Entry) {
-	Ungate(e)
-	Release(e)
-	Unannotate(e, api.DomainAnnotation, api.DomainFromAnnotation)
+// Strip removes the marks that match from an entry.
+func Strip(e *Entry, match func(marks.Mark) bool) {
+	marks.Strip(e.Metadata.Labels, e.Metadata.Annotations, func(m marks.Mark) bool { return m.On == marks.OnEntry && match(m) })
+	remove(&e.Metadata.Labels)
+	remove(&e.Metadata.Annotations)
 }
 
 func set(m *map[string]string, key, value string) {

@@ -3,16 +3,14 @@ package entries
 import (
 	"cmp"
 	"encoding/json"
-	"strconv"
 	"time"
 
-	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-
+	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/pool"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
-// mark is the value of MoveAnnotation.
+// mark is the value of marks.Move.
 type mark struct {
 	Phase  pool.Phase `json:"phase"`
 	Target int32      `json:"target"`
@@ -27,23 +25,23 @@ const keptMark = `{"phase":"` + string(pool.Kept) + `"}`
 var plausible = pool.Bounds{Max: pool.Largest}
 
 // Slot reads a stored entry.
-//
-// Format 1 had no MoveAnnotation. Its moves show in a leaving entry, a raised minimum or a surplus
-// replica, and the engine takes them up from there as it would a new one.
+// The engine takes up a leaving entry or a surplus that has no mark as it would a new move.
 func (l Live) Slot(e Entry) pool.Slot {
 	size := SizeOf(e, nil)
 	slot := pool.Slot{
 		Entry: e.Name, Domain: e.FailureDomain, Origin: cmp.Or(Pool(e), e.Name), Phase: pool.Steady, Live: l.of(e.Name),
 		Bounds: pool.Bounds{Min: plausible.Clamp(size.Bounds.Min), Max: plausible.Clamp(size.Bounds.Max)}, Autoscaled: size.Sizing != Fixed,
+		Manual: IsManual(e),
 	}
+	readWantedSize(&slot, e)
 	var m mark
-	if text := e.Metadata.Annotations[MoveAnnotation]; text != "" && Pool(e) != "" && json.Unmarshal([]byte(text), &m) == nil {
+	if text := e.Metadata.Annotations[marks.Move]; text != "" && Pool(e) != "" && json.Unmarshal([]byte(text), &m) == nil {
 		slot.Phase, slot.Target, slot.Move = pool.Growing, plausible.Clamp(m.Target), &pool.Move{Size: plausible.Clamp(m.Size), Since: m.Since}
 		if m.Phase == pool.Surplus || m.Phase == pool.Shrinking {
 			slot.Phase = m.Phase
 		}
 	}
-	if text := e.Metadata.Annotations[SpillAnnotation]; text != "" && Pool(e) != "" {
+	if text := e.Metadata.Annotations[marks.Spill]; text != "" && Pool(e) != "" {
 		s := &slot.Spill
 		if json.Unmarshal([]byte(text), s) != nil {
 			*s = pool.Spill{}
@@ -61,30 +59,26 @@ func (l Live) Slot(e Entry) pool.Slot {
 
 // Store writes a slot's size and phase into its entry.
 func Store(e *Entry, slot pool.Slot) {
-	if slot.Autoscaled {
-		Annotate(e, clusterv1.AutoscalerMinSizeAnnotation, strconv.Itoa(int(slot.Bounds.Min)))
-		Annotate(e, clusterv1.AutoscalerMaxSizeAnnotation, strconv.Itoa(int(slot.Bounds.Max)))
-	} else {
-		e.Replicas = new(slot.Bounds.Max)
-	}
+	storeBounds(e, slot.Bounds, slot.Autoscaled)
+	Unannotate(e, marks.WantedSize, marks.Replacement)
 	if slot.Shareless() {
 		Annotate(e, api.DomainFromAnnotation, api.FromLeaving)
 	}
-	if Unannotate(e, SpillAnnotation); slot.Spill != (pool.Spill{}) {
+	if Unannotate(e, marks.Spill); slot.Spill != (pool.Spill{}) {
 		slot.Spill.Short, slot.Spill.Since = slot.Spill.Short.Truncate(time.Second), slot.Spill.Since.Truncate(time.Second)
 		text, _ := json.Marshal(slot.Spill) // as below
-		Annotate(e, SpillAnnotation, string(text))
+		Annotate(e, marks.Spill, string(text))
 	}
 	if slot.Phase == pool.Kept {
-		Annotate(e, MoveAnnotation, keptMark)
+		Annotate(e, marks.Move, keptMark)
 	} else if slot.Move != nil {
 		// This fails only for a year that has no four digits, which cannot have been read from a mark.
 		text, _ := json.Marshal(mark{Phase: slot.Phase, Target: slot.Target, Size: plausible.Clamp(slot.Move.Size), Since: slot.Move.Since.Truncate(time.Second)})
-		Annotate(e, MoveAnnotation, string(text))
+		Annotate(e, marks.Move, string(text))
 	}
 }
 
 // IsMoving reports whether an entry is marked as part of a move.
 func IsMoving(e Entry) bool {
-	return IsLeaving(e) || Pool(e) != "" && e.Metadata.Annotations[MoveAnnotation] != ""
+	return IsLeaving(e) || Pool(e) != "" && e.Metadata.Annotations[marks.Move] != ""
 }

@@ -8,18 +8,15 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
+	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/words"
-	"github.com/capi-faultline/faultline/pkg/api"
 )
-
-// EndedAnnotation holds a Cluster's Endings as JSON, until the controller has made Events of them. Only admission knows
-// who has removed an annotation, and only the controller knows that the write was stored.
-const EndedAnnotation = api.Prefix + "evacuation-ended"
 
 // maxEndings bounds the annotation while no controller runs.
 const maxEndings = 10
 
-// Ending is a write that has ended evacuations.
+// Ending is a write that has ended evacuations. It is stored until the controller has made an Event of it: only admission knows
+// who has removed an annotation, and only the controller knows that the write was stored.
 type Ending struct {
 	Domains []string `json:"domains"`
 	// By names the writer, in words.
@@ -32,7 +29,7 @@ func (e Ending) String() string { return e.By + " ends the evacuation of " + wor
 // Endings returns those that are yet to be announced.
 func Endings(cluster *clusterv1.Cluster) []Ending {
 	var endings []Ending
-	if text := cluster.Annotations[EndedAnnotation]; text == "" || json.Unmarshal([]byte(text), &endings) != nil {
+	if text := cluster.Annotations[marks.Ended]; text == "" || json.Unmarshal([]byte(text), &endings) != nil {
 		return nil
 	}
 	return endings
@@ -49,5 +46,5 @@ func (e Ending) Record(cluster *clusterv1.Cluster) {
 	e.At = e.At.UTC().Truncate(time.Second)
 	endings := append(Endings(cluster), e)
 	text, _ := json.Marshal(endings[max(0, len(endings)-maxEndings):]) // this fails only for a year that cannot have been read
-	metav1.SetMetaDataAnnotation(&cluster.ObjectMeta, EndedAnnotation, string(text))
+	metav1.SetMetaDataAnnotation(&cluster.ObjectMeta, marks.Ended, string(text))
 }

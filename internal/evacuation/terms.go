@@ -14,15 +14,12 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
+	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/refusal"
 	"github.com/capi-faultline/faultline/internal/strict"
 	"github.com/capi-faultline/faultline/pkg/api"
 	"github.com/capi-faultline/faultline/pkg/placement"
 )
-
-// TermsAnnotation holds a Cluster's Terms as JSON. It stands beside the released list of domains, whose format stays.
-// The value {} takes all terms away. Removing the annotation does not, since any manifest would.
-const TermsAnnotation = api.Prefix + "evacuation-terms"
 
 // maxReason leaves room for the rest of an Event's message.
 const maxReason = 256
@@ -49,7 +46,7 @@ func Domains(cluster *clusterv1.Cluster) []string {
 
 // Read returns the terms of a Cluster's evacuated domains. Where they cannot be read, it also returns terms that delete nothing.
 func Read(cluster *clusterv1.Cluster) (Terms, field.ErrorList) {
-	text := cluster.Annotations[TermsAnnotation]
+	text := cluster.Annotations[marks.Terms]
 	if text == "" {
 		return Terms{}, nil
 	}
@@ -66,7 +63,7 @@ func Read(cluster *clusterv1.Cluster) (Terms, field.ErrorList) {
 }
 
 func parse(text string) (Terms, field.ErrorList) {
-	path := field.NewPath("metadata", "annotations").Key(TermsAnnotation)
+	path := field.NewPath("metadata", "annotations").Key(marks.Terms)
 	raw, errs := strict.Decode[map[string]json.RawMessage]([]byte(text), path, refusal.EvacuationTerms)
 	terms := Terms{}
 	for domain, data := range raw {
@@ -104,16 +101,16 @@ func (t Terms) String() string {
 
 // Prune removes from a Cluster the terms of domains that are not evacuated. It leaves the text alone if there are none such.
 func Prune(cluster *clusterv1.Cluster) {
-	text, has := cluster.Annotations[TermsAnnotation]
+	text, has := cluster.Annotations[marks.Terms]
 	if !has {
 		return
 	}
 	given, _ := parse(text)
 	switch terms, errs := Read(cluster); {
 	case len(terms) == 0:
-		delete(cluster.Annotations, TermsAnnotation)
+		delete(cluster.Annotations, marks.Terms)
 	case len(errs) == 0 && len(terms) < len(given):
-		cluster.Annotations[TermsAnnotation] = terms.String()
+		cluster.Annotations[marks.Terms] = terms.String()
 	}
 }
 

@@ -63,6 +63,7 @@ func Cached(ctx context.Context, c cache.Cache, uncached client.Reader) (Reader,
 	r.Reader, r.indexed = c, true
 	return r, errors.Join(err,
 		c.IndexField(ctx, &clusterv1.Machine{}, byCluster, cluster),
+		c.IndexField(ctx, &clusterv1.MachineSet{}, byCluster, cluster),
 		c.IndexField(ctx, &clusterv1.MachineDeployment{}, byCluster, cluster),
 		c.IndexField(ctx, &clusterv1.Cluster{}, index.ClusterClassRefPath, index.ClusterByClusterClassRef),
 	)
@@ -72,7 +73,7 @@ func Cached(ctx context.Context, c cache.Cache, uncached client.Reader) (Reader,
 // for it: a list may need Cluster API's manager, which cannot start until they answer.
 func Filled(c cache.Cache) healthz.Checker {
 	return func(req *http.Request) error {
-		for _, kind := range []client.Object{&clusterv1.ClusterClass{}, &clusterv1.Cluster{}, &clusterv1.MachineDeployment{}, &clusterv1.Machine{}} {
+		for _, kind := range []client.Object{&clusterv1.ClusterClass{}, &clusterv1.Cluster{}, &clusterv1.MachineDeployment{}, &clusterv1.MachineSet{}, &clusterv1.Machine{}} {
 			informer, err := c.GetInformer(req.Context(), kind, cache.BlockUntilSynced(false))
 			if err != nil {
 				return err

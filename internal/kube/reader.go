@@ -15,10 +15,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capi-faultline/faultline/internal/controlplane"
+	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/pkg/inventory"
 )
 
-// +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=clusterclasses;clusters;machinedeployments;machines,verbs=get;list;watch
+// +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=clusterclasses;clusters;machinedeployments;machinesets;machines,verbs=get;list;watch
 
 // Reader finds the objects that belong together. What it returns may be the cache's own: copy before changing.
 type Reader struct {
@@ -54,14 +55,19 @@ func (r Reader) Inventory(ctx context.Context, cluster *clusterv1.Cluster) (inve
 	}
 	var (
 		deployments clusterv1.MachineDeploymentList
+		sets        clusterv1.MachineSetList
 		machines    clusterv1.MachineList
 	)
-	for _, list := range []client.ObjectList{&deployments, &machines} {
+	// Owners come first, so that what they own is at least as new.
+	for _, list := range []client.ObjectList{&deployments, &sets, &machines} {
 		if err := r.List(ctx, list, client.InNamespace(cluster.Namespace), of, client.UnsafeDisableDeepCopy); err != nil {
 			return inventory.Inventory{}, err
 		}
 	}
-	return inventory.Inventory{Machines: machines.Items, Deployments: deployments.Items}, nil
+	for i := range deployments.Items {
+		deployments.Items[i] = *marks.Migrate(&deployments.Items[i])
+	}
+	return inventory.Inventory{Machines: machines.Items, Deployments: deployments.Items, Sets: sets.Items}, nil
 }
 
 // Users lists the Clusters, of every namespace, that name one of these ClusterClasses.

@@ -51,13 +51,15 @@ func (r Reader) inventories(ctx context.Context, namespace string) (map[string]i
 		switch o := o.(type) {
 		case *clusterv1.Machine:
 			of.Machines = append(of.Machines, *o)
+		case *clusterv1.MachineSet:
+			of.Sets = append(of.Sets, *o)
 		case *clusterv1.MachineDeployment:
 			of.Deployments = append(of.Deployments, *o)
 		}
 		all[name] = of
 		return nil
 	}
-	for _, kind := range []client.ObjectList{&clusterv1.MachineDeploymentList{}, &clusterv1.MachineList{}} {
+	for _, kind := range []client.ObjectList{&clusterv1.MachineDeploymentList{}, &clusterv1.MachineSetList{}, &clusterv1.MachineList{}} {
 		for next, more := "", true; more; more = next != "" {
 			page := kind.DeepCopyObject().(client.ObjectList)
 			if err := r.List(ctx, page, client.InNamespace(namespace), client.Limit(pageSize), client.Continue(next)); err != nil {

@@ -9,16 +9,10 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/conditions"
 
-	"github.com/capi-faultline/faultline/internal/controlplane"
 	"github.com/capi-faultline/faultline/internal/entries"
-	"github.com/capi-faultline/faultline/internal/evacuation"
+	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/observed"
-	"github.com/capi-faultline/faultline/internal/rollout"
-	"github.com/capi-faultline/faultline/internal/spread"
 	"github.com/capi-faultline/faultline/internal/status"
-	"github.com/capi-faultline/faultline/internal/topology"
-	"github.com/capi-faultline/faultline/internal/upgrade"
-	"github.com/capi-faultline/faultline/pkg/api"
 	"github.com/capi-faultline/faultline/pkg/inventory"
 )
 
@@ -26,36 +20,24 @@ import (
 func trim(o any) {
 	switch o := o.(type) {
 	case *clusterv1.Machine:
-		kinds := []string{clusterv1.MachineAvailableCondition, clusterv1.MachineDeletingCondition, clusterv1.MachineUpToDateCondition}
-		outdated, set := conditions.IsFalse(o, clusterv1.MachineUpToDateCondition), o.Labels[clusterv1.MachineSetNameLabel]
-		if outdated {
-			kinds = append(kinds, clusterv1.MachineHealthCheckSucceededCondition, clusterv1.MachineOwnerRemediatedCondition)
-		}
-		infrastructure, marks := o.Spec.InfrastructureRef, pick(o.Annotations, []string{clusterv1.DeleteMachineAnnotation})
-		*o = clusterv1.Machine{
-			ObjectMeta: trimMeta(o.ObjectMeta),
-			Spec:       clusterv1.MachineSpec{FailureDomain: o.Spec.FailureDomain, Version: o.Spec.Version},
-			Status:     clusterv1.MachineStatus{NodeRef: o.Status.NodeRef, Conditions: trimConditions(o.Status.Conditions, kinds...)},
-		}
-		if o.Annotations = nil; outdated {
-			metav1.SetMetaDataLabel(&o.ObjectMeta, clusterv1.MachineSetNameLabel, set)
-		}
-		if inventory.IsControlPlane(o) {
-			o.Spec.InfrastructureRef, o.Annotations = infrastructure, marks
+		*o = trimMachine(o)
+	case *clusterv1.MachineSet:
+		*o = clusterv1.MachineSet{
+			ObjectMeta: trimMeta(o.ObjectMeta, []string{clusterv1.ClusterNameLabel, clusterv1.MachineDeploymentNameLabel}, nil),
+			Spec:       clusterv1.MachineSetSpec{Replicas: o.Spec.Replicas, Template: trimTemplate(o.Spec.Template)},
+			Status:     clusterv1.MachineSetStatus{Replicas: o.Status.Replicas, AvailableReplicas: o.Status.AvailableReplicas},
 		}
 	case *clusterv1.MachineDeployment:
-		template := o.Spec.Template.Spec
 		*o = clusterv1.MachineDeployment{
-			ObjectMeta: trimMeta(o.ObjectMeta),
-			Spec:       clusterv1.MachineDeploymentSpec{Replicas: o.Spec.Replicas, Paused: o.Spec.Paused, Rollout: o.Spec.Rollout, Remediation: o.Spec.Remediation},
-			Status:     clusterv1.MachineDeploymentStatus{ObservedGeneration: o.Status.ObservedGeneration, Conditions: trimConditions(o.Status.Conditions, observed.Condition)},
-		}
-		o.Spec.Template.Spec = clusterv1.MachineSpec{
-			FailureDomain: template.FailureDomain, Version: template.Version, InfrastructureRef: template.InfrastructureRef, Bootstrap: template.Bootstrap,
+			ObjectMeta: trimMeta(marks.Migrate(o).ObjectMeta, readLabels, deploymentAnnotations),
+			Spec: clusterv1.MachineDeploymentSpec{
+				Replicas: o.Spec.Replicas, Paused: o.Spec.Paused, Rollout: o.Spec.Rollout, Remediation: o.Spec.Remediation, Deletion: o.Spec.Deletion, Template: trimTemplate(o.Spec.Template),
+			},
+			Status: clusterv1.MachineDeploymentStatus{ObservedGeneration: o.Status.ObservedGeneration, Conditions: trimConditions(o.Status.Conditions, observed.Condition, clusterv1.ScalingUpCondition)},
 		}
 	case *controlplanev1.KubeadmControlPlane:
 		*o = controlplanev1.KubeadmControlPlane{
-			ObjectMeta: trimMeta(o.ObjectMeta),
+			ObjectMeta: trimMeta(o.ObjectMeta, readLabels, controlPlaneAnnotations),
 			Spec:       controlplanev1.KubeadmControlPlaneSpec{Replicas: o.Spec.Replicas, Rollout: o.Spec.Rollout},
 			Status: controlplanev1.KubeadmControlPlaneStatus{
 				ObservedGeneration: o.Status.ObservedGeneration, UpToDateReplicas: o.Status.UpToDateReplicas,
@@ -70,33 +52,57 @@ func trim(o any) {
 				kept.Conditions = append(kept.Conditions, c)
 			}
 		}
-		o.ObjectMeta, o.Status = trimMeta(o.ObjectMeta), kept
+		o.ObjectMeta, o.Status = trimMeta(o.ObjectMeta, readLabels, clusterAnnotations), kept
 	case *clusterv1.ClusterClass:
 		o.ManagedFields = nil
 	}
 }
 
 var (
-	readConditions = []string{clusterv1.ClusterTopologyReconciledCondition, status.Settled, status.Resilient}
-	readLabels     = []string{
-		clusterv1.ClusterNameLabel, clusterv1.MachineControlPlaneLabel, clusterv1.ClusterTopologyMachineDeploymentNameLabel, clusterv1.MachinePoolNameLabel,
-		api.PoolLabel, api.StorageGroupLabel, api.DomainLabel,
+	readConditions = []string{
+		clusterv1.ClusterTopologyReconciledCondition, clusterv1.ClusterRemoteConnectionProbeCondition, clusterv1.ClusterControlPlaneInitializedCondition,
+		status.Settled, status.Resilient,
 	}
-	readAnnotations = []string{
-		clusterv1.PausedAnnotation, clusterv1.AutoscalerMinSizeAnnotation, clusterv1.AutoscalerMaxSizeAnnotation,
-		clusterv1.ClusterTopologyUpgradeConcurrencyAnnotation,
-		api.EvacuateAnnotation, api.DomainFromAnnotation, api.RebalancingAnnotation, entries.MoveAnnotation, upgrade.OwnAnnotation,
-		entries.SpillAnnotation, entries.GateAnnotation, entries.FrozenAnnotation, rollout.TurnAnnotation, rollout.PausedAnnotation, rollout.ApprovedAnnotation,
-		controlplane.ReplacingAnnotation, topology.RedefinedAnnotation, topology.FollowsAnnotation, evacuation.TermsAnnotation, evacuation.EndedAnnotation,
-		spread.MachineSpecAnnotation,
-	}
+	readLabels = append(marks.Keys(func(m marks.Mark) bool { return m.Label }), clusterv1.ClusterNameLabel, clusterv1.MachineControlPlaneLabel,
+		clusterv1.ClusterTopologyMachineDeploymentNameLabel, clusterv1.MachinePoolNameLabel, clusterv1.MachineSetNameLabel)
+
+	clusterAnnotations      = append(marks.Annotations(marks.OnCluster), clusterv1.PausedAnnotation, clusterv1.ClusterTopologyUpgradeConcurrencyAnnotation)
+	controlPlaneAnnotations = append(marks.Annotations(marks.OnControlPlane), clusterv1.PausedAnnotation)
+	machineAnnotations      = marks.Annotations(marks.OnMachine)
+	deploymentAnnotations   = slices.Concat(marks.Annotations(marks.OnDeployment), marks.Annotations(marks.OnEntry), entries.BoundsAnnotations, []string{clusterv1.PausedAnnotation})
 )
 
-func trimMeta(m metav1.ObjectMeta) metav1.ObjectMeta {
+// trimMachine keeps some fields only in the states in which they are read, since Machines are most of the cache.
+func trimMachine(m *clusterv1.Machine) clusterv1.Machine {
+	trimmed := clusterv1.Machine{
+		ObjectMeta: trimMeta(m.ObjectMeta, readLabels, machineAnnotations),
+		Spec:       clusterv1.MachineSpec{FailureDomain: m.Spec.FailureDomain, Version: m.Spec.Version},
+	}
+	kinds := []string{clusterv1.MachineAvailableCondition, clusterv1.MachineDeletingCondition, clusterv1.MachineUpToDateCondition}
+	if inventory.IsOutdated(m) {
+		kinds = append(kinds, clusterv1.MachineHealthCheckSucceededCondition, clusterv1.MachineOwnerRemediatedCondition)
+	}
+	if !conditions.IsTrue(m, clusterv1.MachineAvailableCondition) {
+		kinds, trimmed.Spec.ProviderID = append(kinds, clusterv1.MachineNodeHealthyCondition), m.Spec.ProviderID
+	}
+	if inventory.IsControlPlane(m) {
+		trimmed.Spec.InfrastructureRef = m.Spec.InfrastructureRef
+	}
+	trimmed.Status = clusterv1.MachineStatus{NodeRef: m.Status.NodeRef, Conditions: trimConditions(m.Status.Conditions, kinds...)}
+	return trimmed
+}
+
+func trimTemplate(t clusterv1.MachineTemplateSpec) clusterv1.MachineTemplateSpec {
+	return clusterv1.MachineTemplateSpec{Spec: clusterv1.MachineSpec{
+		FailureDomain: t.Spec.FailureDomain, Version: t.Spec.Version, InfrastructureRef: t.Spec.InfrastructureRef, Bootstrap: t.Spec.Bootstrap,
+	}}
+}
+
+func trimMeta(m metav1.ObjectMeta, labels, annotations []string) metav1.ObjectMeta {
 	return metav1.ObjectMeta{
 		Namespace: m.Namespace, Name: m.Name, UID: m.UID, ResourceVersion: m.ResourceVersion, Generation: m.Generation,
 		CreationTimestamp: m.CreationTimestamp, DeletionTimestamp: m.DeletionTimestamp,
-		Labels: pick(m.Labels, readLabels), Annotations: pick(m.Annotations, readAnnotations),
+		Labels: pick(m.Labels, labels), Annotations: pick(m.Annotations, annotations),
 	}
 }
 

@@ -7,5 +7,7 @@
 //
 // A domain that fails to provide its share may spill it to the others.
 //
-// Machines that are replaced where they are make a rollout. Roll decides whose gates are open for that.
+// Machines that are replaced where they are make a rollout. Roll decides whose turn it is.
+//
+// Step and Roll count machines. Decide then looks after each entry: it keeps its gate, and chooses which Machines go.
 package pool

@@ -1,114 +1,204 @@
 package pool
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Gate says whether Cluster API may replace an entry's outdated Machines.
 type Gate string
 
 const (
-	// Ungated is an entry that no rollout has had charge of so far.
+	// Ungated is left to Cluster API.
 	Ungated Gate = ""
-	// Open has the user's own strategy, because it is its domain's turn.
+	// Open has its turn. Its MachineDeployment is not paused, and has the user's own strategy.
 	Open Gate = "Open"
-	// Frozen has the user's own strategy, and its MachineDeployment is paused. A gate that closes
-	// passes through this, because OnDelete would end a surge by deleting an old Machine.
-	Frozen Gate = "Frozen"
-	// Shut has the OnDelete strategy.
-	Shut Gate = "Shut"
+	// Closed has spec.paused on its MachineDeployment. Unlike OnDelete alone, that holds when the MachineSets lose their status.
+	//
+	// While it has one MachineSet, Cluster API scales that, so it grows from the template that it runs. While it has several, or
+	// needs a Machine of the new template, it also has the OnDelete strategy. Cluster API then scales none of them, and faultline does.
+	Closed Gate = "Closed"
 )
 
-// Member is an entry that takes part in rollouts.
-type Member struct {
-	Entry, Domain string
-	// Gate is as it is stored, where Frozen looks like Open.
-	Gate Gate
-	// Leaving and Evacuated entries get no turn.
-	Leaving, Evacuated bool
-	Live               Live
-	Build              Build
-}
+// retryAfter keeps a MachineDeployment that fails to make its MachineSet from being unpaused again at once.
+const retryAfter = 5 * time.Second
 
-// Build is how far an entry's Machines are from its template.
-type Build struct {
-	// Outdated counts Machines that are not being deleted, and Draining the outdated ones that are.
-	Outdated, Draining int32
-	// Unready counts the Machines that have a Node and are not available.
-	Unready int32
-	// OutdatedAt is when a Machine last became outdated, and MadeAt when one was last made.
-	OutdatedAt, MadeAt time.Time
-	// These are the MachineDeployment's. Frozen says that faultline has paused it, and Observed that its controller has seen its spec.
-	OnDelete, Paused, Frozen, Observed bool
-	// Surging says that its MachineSets may ask for more Machines than it does.
-	Surging bool
-	// Midway says that it has been given a version on the way to the topology's, and Cluster API writes no more to it for now.
-	Midway bool
-	// Reverted says that some of its outdated Machines differ from its template in nothing but that template's name.
-	Reverted bool
-	// Unhealthy says that an outdated Machine is due to be remediated.
-	Unhealthy bool
-}
-
-// eligible reports whether a member gets a turn. Nothing reaches one whose upgrade the user has deferred.
-func (m Member) eligible() bool { return !m.Leaving && !m.Evacuated && m.Live.Held != DeferredUpgrade }
-
-// awaitsVersion reports whether a member's template is still to get a new version.
-func (m Member) awaitsVersion() bool { return m.Live.Held == UpgradeTurn && !m.Build.Midway }
-
-func (m Member) due() bool { return m.eligible() && m.Build.Outdated > 0 }
-
-func (m Member) whole() bool { return m.Live.Available >= max(m.Live.Machines, m.Live.Replicas) }
-
-// weak disregards the surge of a member that is frozen, which only its own turn can end, and a
-// leaving member's Machines that never had a Node, which nothing will mend.
-func (m Member) weak() bool {
-	if m.Leaving {
-		return m.Build.Unready > 0
-	}
-	return !m.whole() && (!m.Build.Frozen || m.Live.Available < m.Live.Replicas)
-}
-
-// halted reports whether a member was frozen half way, and stays weak until it has a turn.
-func (m Member) halted() bool { return m.Build.Frozen && m.due() && m.weak() }
-
-func (m Member) rolled() bool {
-	return !m.Live.Exists || m.Build.Outdated+m.Build.Draining == 0 && m.whole() && m.Build.Observed
-}
-
-// closed reports whether Cluster API replaces none of a member's Machines as things stand.
-func (m Member) closed() bool {
-	return !m.Live.Exists || m.Build.OnDelete || m.Build.Paused || m.Live.Held == UpgradeTurn && !m.Build.Midway || m.Live.Held == DeferredUpgrade
-}
-
-// closing returns the gate of a member whose turn it is not.
-func (m Member) closing() Gate {
-	switch {
-	case m.Gate == Shut || !m.Live.Exists:
-		return Shut
-	case m.Gate == Ungated && (m.Build.Outdated == 0 || m.Build.OnDelete):
-		return Shut // in the same write that turns the strategy on, which may change a template too
-	case m.Build.Paused && !m.Build.Surging && m.Build.Observed:
-		return Shut
-	}
-	return Frozen
-}
-
-// chores lists what the controller has to do to a member's MachineDeployment behind a gate.
-func (m Member) chores(gate Gate, seen bool) (chores []Awaited) {
-	switch {
-	case !m.Live.Exists:
+// Release returns what is to be done to the MachineDeployment of an entry that is no longer a pool's.
+func Release(entry string, md *Deployment, ownOnDelete bool, at Moment) []Action {
+	if md == nil || !md.Gated || !at.Seen {
 		return nil
-	case gate == Frozen && !m.Build.Paused:
-		chores = append(chores, Freezing)
-	case m.Build.Frozen && (gate == Open || gate == Shut && m.Build.OnDelete && seen):
-		chores = append(chores, Thawing)
-	case gate == Open && m.Build.OnDelete && m.Build.Midway:
-		chores = append(chores, Opening)
 	}
+	return []Action{{Do: Unpause, Entry: entry, OnDelete: ownOnDelete}}
+}
+
+func (s *entryState) mustPause() bool {
 	switch {
-	case m.Build.Reverted:
-		chores = append(chores, Repointing)
-	case m.Build.Unhealthy && gate != Open && !m.Leaving && (m.Live.Held == "" || m.Build.Midway):
-		chores = append(chores, Remediation)
+	case s.Gate != Closed || s.md.Paused || len(s.md.Sets) == 0:
+		return false
+	case s.at.Halted:
+		return true
+	case s.md.OnDelete:
+		return s.md.Observed || !s.mayMakeCurrentSet()
 	}
-	return chores
+	// A smaller size that is on its way would arrive with the RollingUpdate strategy, which shrinks paused MachineSets in proportion.
+	shrinks := s.Stored.Max < s.md.Replicas && !s.at.Seen
+	return !s.md.mixed() || !shrinks
+}
+
+// pause sets OnDelete in the same write where there are several MachineSets. Cluster API may put RollingUpdate back until
+// the entry follows, and then deletes what exceeds the surge from any of them. So the Machines that have no Node go first.
+func (s *entryState) pause() (actions []Action) {
+	current, excess := s.md.current(), s.md.asked()-s.md.Replicas-s.md.MaxSurge
+	if current != nil && s.md.mixed() && !s.md.OnDelete && !s.at.Halted && !s.Manual {
+		joined := s.md.count(func(m Machine) bool { return m.Set == current.Name && m.stays() && m.State != Starting })
+		if replicas := max(joined, current.Replicas-excess); replicas < current.Replicas {
+			actions = append(actions, Action{Do: CancelSurge, Name: current.Name, Replicas: replicas})
+		}
+	}
+	return append(actions, Action{Do: Pause, OnDelete: s.md.OnDelete || s.md.mixed()})
+}
+
+// effectiveGate closes a gate for as long as opening it would be unsafe.
+func (s *entryState) effectiveGate() Gate {
+	rollsBlindly := s.at.Halted && s.md.find(Machine.staysOutdated) != nil
+	if rollsBlindly || s.overfull() {
+		return Closed
+	}
+	return s.Gate
+}
+
+// overfull reports whether a paused MachineDeployment must give up Machines before its gate opens. RollingUpdate comes
+// back a moment before the pause ends, and would take what exceeds the surge from any MachineSet.
+func (s *entryState) overfull() bool {
+	return s.md.Gated && s.md.mixed() && s.md.asked() > s.wantedSize()+s.md.MaxSurge
+}
+
+func (s *entryState) mustUnpause() bool {
+	switch {
+	case s.md.statusBehind():
+		return false
+	case s.Gate == Closed:
+		return s.md.Gated && len(s.md.Sets)+len(s.md.Machines) == 0 // a paused MachineDeployment makes no first MachineSet
+	case s.Gate == Open:
+		return s.md.Gated || !s.md.Paused && s.md.OnDelete != s.OwnOnDelete
+	}
+	return s.md.Gated
+}
+
+// needsOnDelete reports whether faultline is to scale the entry's MachineSets.
+func (s *entryState) needsOnDelete() bool {
+	switch {
+	case s.Gate != Closed || s.OwnOnDelete:
+		return false
+	case !s.md.Paused || s.md.Unknown():
+		return s.OnDelete // without the pause, OnDelete would end a surge by deleting an outdated Machine
+	case s.md.mixed():
+		return true
+	case s.md.running().Current:
+		return false
+	case s.OnDelete && s.md.Replicas > s.size:
+		return true // otherwise the MachineSet would make a Machine only to delete it
+	}
+	return s.vacancies(s.size) > 0 && s.needsNewTemplate()
+}
+
+// needsNewTemplate reports whether the entry's next Machine cannot be, or is not to be, of the template that it runs.
+func (s *entryState) needsNewTemplate() bool {
+	running := s.md.running()
+	if running.Current && !s.md.mixed() {
+		return false
+	}
+	byRequest := s.Manual && s.Replacement.Phase == Surging
+	return s.md.mixed() || s.OwnOnDelete || running.OldVersion || byRequest || len(s.neverJoined()) > 0
+}
+
+func (s *entryState) needsCurrentSet() bool {
+	return s.md.current() == nil && len(s.md.Sets) > 0 && s.vacancies(s.size) > 0 && s.needsNewTemplate() && s.makesMachines()
+}
+
+func (s *entryState) makesMachines() bool { return s.Held == "" || s.md.Midway }
+
+// mayMakeCurrentSet reports whether the MachineDeployment needs to be unpaused under OnDelete for a moment, and that deletes nothing.
+// Cluster API then scales each outdated MachineSet down to the count in its status, and all of them to the replicas.
+func (s *entryState) mayMakeCurrentSet() bool {
+	var kept int32
+	for _, set := range s.md.Sets {
+		if set.Counted != nil {
+			kept += min(set.Replicas, *set.Counted)
+		}
+	}
+	return s.needsCurrentSet() && s.md.OnDelete && !s.md.statusBehind() && kept <= s.md.Replicas
+}
+
+// behindGate does for a paused MachineDeployment what Cluster API does not.
+func (s *entryState) behindGate() []Action {
+	if m := s.md.find(func(m Machine) bool { return m.staysOutdated() && m.Unhealthy }); m != nil && !s.OwnOnDelete && s.remediable() > 0 {
+		return []Action{{Do: Remediate, Name: m.Name}}
+	}
+	if !s.md.OnDelete {
+		return nil
+	}
+	if actions := s.scaleSets(); len(actions) > 0 {
+		return actions
+	}
+	if s.md.Gated && s.mayMakeCurrentSet() && s.at.Now.Sub(s.md.GatedAt) >= retryAfter {
+		return []Action{{Do: Unpause, OnDelete: true}}
+	}
+	return nil
+}
+
+// remediable is how many more outdated Machines may be deleted now for being unhealthy. Cluster API
+// leaves them to the rollout, which a gate may hold for days.
+func (s *entryState) remediable() int32 {
+	if s.Gate != Closed || s.Manual || s.Leaving || s.Kept || !s.makesMachines() {
+		return 0
+	}
+	return max(0, s.md.MaxInFlight-s.md.count(in(Deleting)))
+}
+
+// neverJoined names the outdated Machines that are to be made again from the new template, because they have not come from theirs.
+func (s *entryState) neverJoined() (names []string) {
+	for _, m := range s.md.Machines {
+		if m.Outdated && m.State == Starting && m.Overdue && int32(len(names)) < s.remediable() {
+			names = append(names, m.Name)
+		}
+	}
+	return names
+}
+
+// scaleSets gives each MachineSet the survivors that it has, and the current one the vacancies too.
+func (s *entryState) scaleSets() []Action {
+	vacancies, current := s.vacancies(s.size), s.md.current()
+	grows := current != nil && vacancies > 0 && s.needsNewTemplate()
+	if !grows && !s.md.mixed() {
+		return nil // Cluster API scales a single MachineSet itself
+	}
+	survivors := s.survivors(s.size)
+	var waiting []string
+	if failed := s.neverJoined(); current == nil {
+		waiting = failed[:min(len(failed), int(vacancies))] // these stay until their successors can be made
+	}
+	var marks, raises, cuts []Action
+	replicas := map[string]int32{}
+	for _, m := range slices.Backward(s.md.Machines) {
+		survives := slices.ContainsFunc(survivors, func(other Machine) bool { return other.Name == m.Name })
+		switch {
+		case survives || slices.Contains(waiting, m.Name):
+			replicas[m.Set]++
+		case m.staysUnmarked():
+			marks = append(marks, Action{Do: Mark, Name: m.Name})
+		}
+	}
+	if current != nil {
+		replicas[current.Name] += vacancies
+	}
+	for _, set := range s.md.Sets {
+		if scale := (Action{Do: ScaleSet, Name: set.Name, Replicas: replicas[set.Name]}); scale.Replicas > set.Replicas {
+			raises = append(raises, scale)
+		} else if scale.Replicas < set.Replicas {
+			cuts = append(cuts, scale)
+		}
+	}
+	// Raising comes first: Cluster API would give a MachineSet that is left alone all the replicas.
+	return slices.Concat(marks, raises, cuts)
 }

@@ -2,9 +2,28 @@ package pool
 
 import "slices"
 
+func (w Want) hasShare(slot Slot) bool {
+	return slices.ContainsFunc(w.Shares, func(s Share) bool { return s.Entry == slot.Entry })
+}
+
+// keepsDomain reports whether a slot that has no share stays because its domain is kept.
+func (w Want) keepsDomain(slot Slot) bool {
+	return slices.Contains(w.Keep, slot.Domain) && !w.hasShare(slot)
+}
+
 // keeps reports whether a slot stays although it has no share.
 func (w Want) keeps(slot Slot) bool {
-	return slices.Contains(w.Keep, slot.Domain) && !slices.ContainsFunc(w.Shares, func(s Share) bool { return s.Entry == slot.Entry })
+	return w.keepsDomain(slot) || slot.protected() > 0 && !w.hasShare(slot)
+}
+
+// keep makes a slot Kept. One that stays only for its unmarked Machines wants none, so each goes once it is marked.
+func (w Want) keep(slot Slot) Slot {
+	size := slot.Asked()
+	if !w.keepsDomain(slot) {
+		size = 0
+	}
+	slot.Bounds, slot.Phase, slot.Target, slot.Move, slot.Spill = Exactly(size), Kept, 0, nil, Spill{}
+	return slot
 }
 
 // setAside takes the Kept slots out of a step, so that the pool never counts on their machines. One that is
@@ -15,7 +34,7 @@ func (w Want) setAside(have []Slot) (others, kept []Slot) {
 		case slot.Phase != Kept:
 			others = append(others, slot)
 		case w.keeps(slot):
-			kept = append(kept, slot)
+			kept = append(kept, w.keep(slot))
 		default:
 			slot.Phase = Leaving
 			others = append(others, slot)
@@ -28,9 +47,7 @@ func (w Want) setAside(have []Slot) (others, kept []Slot) {
 func (w Want) retain(dismissed []Slot) (kept []Slot) {
 	for _, slot := range dismissed {
 		if w.keeps(slot) {
-			slot.Bounds = Exactly(slot.Asked())
-			slot.Phase, slot.Target, slot.Move, slot.Spill = Kept, 0, nil, Spill{}
-			kept = append(kept, slot)
+			kept = append(kept, w.keep(slot))
 		}
 	}
 	return kept

@@ -23,15 +23,21 @@ func (p *plan) cancelUnmade() {
 	}
 	for i := range p.seats {
 		s := &p.seats[i]
-		s.held = max(s.share.Bounds.Max, min(s.held, s.slot.exposed()))
+		s.held = max(s.share.Bounds.Max, min(s.held, s.slot.joined()))
 	}
 }
 
-// release gives up the machines that the pool can do without. Leaving entries go together, and only
-// when every target is available, because a volume may tie a workload to one domain's new machines.
+// whole reports whether every target is available.
+func (p *plan) whole() bool {
+	return !slices.ContainsFunc(p.seats, func(s seat) bool { return s.counted().available < s.needed() })
+}
+
+// release gives up the machines that the pool can do without. Leaving entries go only when every
+// target is available, because a volume may tie a workload to one domain's new machines.
 func (p *plan) release() {
-	if !slices.ContainsFunc(p.seats, func(s seat) bool { return s.counted().available < s.needed() }) {
-		p.leaving, p.dismissed = nil, p.leaving
+	if p.whole() {
+		p.dismissed = slices.DeleteFunc(slices.Clone(p.leaving), func(s Slot) bool { return s.AwaitsTurn })
+		p.leaving = slices.DeleteFunc(slices.Clone(p.leaving), func(s Slot) bool { return !s.AwaitsTurn })
 	}
 	// A surplus with nothing available goes first, since it costs no available machine.
 	for more := true; more; more = p.giveUp(true) || p.giveUp(false) {

@@ -14,6 +14,10 @@ type Policy struct {
 	// Manual says that a turn needs approval before the next, and Approved that the present one has it.
 	Manual, Approved bool
 	Paused           bool
+	// Evacuated lists the domains that get no turn.
+	Evacuated []string
+	// ControlPlaneSince is when the control plane's Machines became outdated. It is zero while none is.
+	ControlPlaneSince time.Time
 }
 
 // Compare orders two domains.
@@ -37,7 +41,7 @@ const (
 	Soaking Stage = "Soaking"
 	// Recovering is Soaking while a Machine is unavailable. The soak then starts again.
 	Recovering Stage = "Recovering"
-	// Skipped is for a domain that was evacuated or dropped during its turn.
+	// Skipped is for a domain that was evacuated during its turn.
 	Skipped Stage = "Skipped"
 )
 
@@ -50,6 +54,9 @@ type Turn struct {
 	// Ended is when the domain stopped rolling. An approval names it, so that it counts for no later turn.
 	Ended time.Time `json:"ended,omitzero"`
 }
+
+// Rolls reports whether it is a domain's turn to lose Machines.
+func (t Turn) Rolls(domain string) bool { return t.Stage == Rolling && t.Domain == domain }
 
 // Progress is what a user is told of a domain.
 type Progress string
@@ -82,22 +89,26 @@ const quiet = 10 * time.Second
 func Roll(policy Policy, turn Turn, members []Member, at Moment) Rollout {
 	r := roller{policy: policy, turn: turn, members: slices.Clone(members), at: at}
 	slices.SortStableFunc(r.members, func(a, b Member) int { return policy.Compare(a.Domain, b.Domain) })
-	if at.Advance {
+	for i := range r.members {
+		r.members[i].evacuated = slices.Contains(policy.Evacuated, r.members[i].Domain)
+	}
+	if at.Advance && !at.Halted {
 		r.endTurn()
 	}
 	next, waits := r.next()
-	if at.Advance && next != "" && len(waits) == 0 {
-		r.turn, next = Turn{Domain: next, Stage: Rolling, Since: at.Now}, ""
+	if at.Advance && next != nil && len(waits) == 0 {
+		r.turn, next = Turn{Domain: next.Domain, Stage: Rolling, Since: at.Now}, nil
 	}
-	result := Rollout{Turn: r.turn, Next: next, Gates: map[string]Gate{}, Domains: r.progress(), Waits: append(waits, r.rolling()...)}
+	result := Rollout{Turn: r.turn, Gates: map[string]Gate{}, Domains: r.progress(), Waits: append(waits, r.rolling()...)}
+	if next != nil {
+		result.Next = next.Domain
+	}
+	atRest := r.turn.Stage == "" && r.find(Member.pending) == nil
 	for _, m := range r.members {
-		gate := m.closing()
-		if r.turn.Stage == Rolling && m.Domain == r.turn.Domain && m.eligible() && !policy.Paused {
-			gate = Open
-		}
-		result.Gates[m.Entry] = gate
-		for _, chore := range m.chores(gate, at.Seen) {
-			result.Waits = append(result.Waits, Wait{For: chore, Entry: m.Entry, Domain: m.Domain, Since: at.Written})
+		// With no Machine to lose and no template to try first, an empty entry takes up the new template at once.
+		opens := m.rolls() && r.turn.Rolls(m.Domain) || m.idle() && atRest
+		if result.Gates[m.Entry] = Closed; opens && !policy.Paused && !at.Halted {
+			result.Gates[m.Entry] = Open
 		}
 	}
 	return result
@@ -119,9 +130,9 @@ func (r *roller) find(match func(Member) bool) *Member {
 	return nil
 }
 
-// inTurn reports whether an eligible member in the turn's domain matches.
+// inTurn reports whether a member in the turn's domain matches.
 func (r *roller) inTurn(match func(Member) bool) bool {
-	return r.find(func(m Member) bool { return m.Domain == r.turn.Domain && m.eligible() && match(m) }) != nil
+	return r.find(func(m Member) bool { return m.Domain == r.turn.Domain && match(m) }) != nil
 }
 
 // endTurn takes the present turn to its next stage.
@@ -132,66 +143,69 @@ func (r *roller) endTurn() {
 		}
 		r.turn.Stage, r.turn.Since = stage, r.at.Now
 	}
-	unready := r.inTurn(func(m Member) bool { return m.Build.Unready > 0 })
+	unready := r.inTurn(func(m Member) bool { return m.rolls() && m.Deployment.find(in(Unready)) != nil })
 	switch stage := r.turn.Stage; {
 	case stage == "" || stage == Skipped:
-	case !r.inTurn(func(Member) bool { return true }):
+	case slices.Contains(r.policy.Evacuated, r.turn.Domain):
 		enter(Skipped)
 	case stage == Rolling:
-		if r.at.Seen && !r.inTurn(func(m Member) bool { return !m.rolled() }) {
+		if r.at.Seen && !r.inTurn(func(m Member) bool { return !m.finished() }) {
 			enter(Soaking)
 		}
-	case r.inTurn(Member.due):
+	case r.inTurn(Member.outdated):
 		r.turn = Turn{} // another change has come, and starts from the first domain
 	case stage == Soaking && unready:
 		enter(Recovering)
 	case stage == Recovering && !unready:
 		enter(Soaking)
 	}
-	if r.turn.Stage != Rolling && r.find(Member.due) == nil {
+	if r.turn.Stage != Rolling && r.find(Member.pending) == nil {
 		r.turn = Turn{}
 	}
 }
 
-// next returns the domain that is to start next, and what keeps it from starting now.
-func (r *roller) next() (domain string, waits []Wait) {
-	first := r.find(func(m Member) bool { return m.due() && (r.turn.Stage != Rolling || m.Domain != r.turn.Domain) })
+// next returns a member of the domain that is to start next, and what keeps that from starting now.
+func (r *roller) next() (first *Member, waits []Wait) {
+	first = r.find(func(m Member) bool { return m.due() && !r.turn.Rolls(m.Domain) })
 	if first == nil {
-		return "", nil
+		return nil, nil
 	}
 	if r.turn.Stage == Rolling {
-		return first.Domain, []Wait{{For: Rolled, Domain: r.turn.Domain, Since: r.lastProgress()}}
+		return first, []Wait{{For: Rolled, Domain: r.turn.Domain, Since: r.lastProgress()}}
 	}
 	// Such a domain would hold up all others for good, and its turn makes no further one weak.
 	first = cmp.Or(r.find(Member.halted), first)
-	since := r.turn.Since
+	var changed time.Time
 	for _, m := range r.members {
-		if m.Build.OutdatedAt.After(since) {
-			since = m.Build.OutdatedAt
-		}
+		changed = later(changed, m.Deployment.latest(outdatedAt))
 	}
-	wait := func(holds bool, awaited Awaited) {
+	since := later(r.turn.Since, changed)
+	wait := func(holds bool, awaited Awaited, since time.Time) {
 		if holds {
-			waits = append(waits, Wait{For: awaited, Domain: first.Domain, Since: since})
+			waits = append(waits, Wait{For: awaited, Domain: first.Domain, Since: cmp.Or(since, r.at.Written)})
 		}
 	}
-	waitFor := func(awaited Awaited, match func(Member) bool) {
-		if m := r.find(match); m != nil {
-			waits = append(waits, Wait{For: awaited, Entry: m.Entry, Domain: m.Domain, Since: since})
-		}
-	}
-	wait(r.policy.Paused, Resumption)
+	wait(r.policy.Paused, Resumption, since)
 	if r.soaking() {
 		waits = append(waits, Wait{For: Soak, Domain: r.turn.Domain, Since: r.turn.Since, Until: r.turn.Since.Add(r.policy.Soak)})
 	}
-	wait(r.turn.Stage != "" && r.policy.Manual && !r.policy.Approved, Approval)
-	waitFor(OtherDomain, func(m Member) bool { return m.Domain != first.Domain && m.weak() && !m.halted() && r.uses(m.Domain) })
-	waitFor(Version, func(m Member) bool { return m.Domain == first.Domain && m.eligible() && m.awaitsVersion() })
+	wait(r.turn.Stage != "" && r.policy.Manual && !r.policy.Approved, Approval, since)
+	if r.at.Halted {
+		wait(len(waits) == 0, Gates, r.at.Now)
+		return first, waits
+	}
+	if m := r.find(func(m Member) bool { return m.Domain != first.Domain && m.weak() && !m.halted() && r.uses(m.Domain) }); m != nil {
+		waits = append(waits, Wait{For: OtherDomain, Entry: m.Entry, Domain: m.Domain, Since: later(since, cmp.Or(m.weakSince(), r.at.Written))})
+	}
+	awaitsVersion := r.find(func(m Member) bool { return m.Domain == first.Domain && m.awaitsVersion() }) != nil
+	wait(awaitsVersion, Version, later(since, r.policy.ControlPlaneSince))
+	wait(!awaitsVersion && r.turn.Stage == "" && !r.policy.ControlPlaneSince.IsZero(), ControlPlane, later(since, r.policy.ControlPlaneSince))
 	unsettled := r.find(func(m Member) bool {
-		return r.at.Now.Sub(m.Build.OutdatedAt) < quiet || m.Build.Reverted || m.Domain != first.Domain && !m.closed()
+		reverted := m.Deployment != nil && m.Deployment.Reverted
+		return reverted || m.Domain != first.Domain && !m.closed()
 	})
-	wait(len(waits) == 0 && (!r.at.Seen || unsettled != nil), Gates)
-	return first.Domain, waits
+	wait(len(waits) == 0 && (!r.at.Seen || r.at.Now.Sub(changed) < quiet || unsettled != nil), Gates, later(since, r.at.Written))
+	return first, waits
 }
 
 func (r *roller) soaking() bool {
@@ -202,8 +216,8 @@ func (r *roller) soaking() bool {
 func (r *roller) lastProgress() time.Time {
 	last := r.turn.Since
 	for _, m := range r.members {
-		if m.Domain == r.turn.Domain && m.Build.MadeAt.After(last) {
-			last = m.Build.MadeAt
+		if m.Domain == r.turn.Domain {
+			last = later(last, m.Deployment.latest(madeAt))
 		}
 	}
 	return last
@@ -218,9 +232,14 @@ func (r *roller) rolling() (waits []Wait) {
 		return []Wait{{For: Resumption, Domain: r.turn.Domain, Since: r.turn.Since}}
 	}
 	for _, m := range r.members {
-		if m.Domain == r.turn.Domain && m.eligible() && !m.rolled() {
-			waits = append(waits, Wait{For: Replacement, Entry: m.Entry, Domain: m.Domain, Machines: m.Live.Replicas, Since: r.lastProgress()})
+		if m.Domain != r.turn.Domain || m.finished() || r.at.Halted {
+			continue
 		}
+		w := Wait{For: Removal, Entry: m.Entry, Domain: m.Domain, Since: r.lastProgress()}
+		if m.rolls() {
+			w.For, w.Since = UpToDate, later(w.Since, m.weakSince())
+		}
+		waits = append(waits, w)
 	}
 	return waits
 }
@@ -229,13 +248,14 @@ func (r *roller) progress() map[string]Progress {
 	domains := map[string]Progress{}
 	for _, m := range r.members {
 		switch {
-		case m.Evacuated:
+		case m.Role == Removed && !r.turn.Rolls(m.Domain):
+		case m.evacuated:
 			domains[m.Domain] = DomainSkipped
-		case m.Domain == r.turn.Domain && r.turn.Stage == Rolling:
+		case r.turn.Rolls(m.Domain):
 			domains[m.Domain] = DomainRolling
 		case m.Domain == r.turn.Domain && r.soaking():
 			domains[m.Domain] = DomainSoaking
-		case m.due() || m.eligible() && m.awaitsVersion():
+		case m.pending() || m.awaitsVersion():
 			domains[m.Domain] = DomainWaiting
 		case domains[m.Domain] == "":
 			domains[m.Domain] = DomainDone
@@ -246,5 +266,5 @@ func (r *roller) progress() map[string]Progress {
 
 // uses reports whether a pool is to stay in a domain. One that all are leaving holds no rollout up, since they may need that rollout to leave.
 func (r *roller) uses(domain string) bool {
-	return r.find(func(m Member) bool { return m.Domain == domain && !m.Evacuated && !m.Leaving }) != nil
+	return r.find(func(m Member) bool { return m.Domain == domain && !m.evacuated && m.Role == Rolls }) != nil
 }

@@ -17,7 +17,7 @@ const (
 	Shrinking Phase = "Shrinking"
 	// Leaving has no share. It stays as it is until every other slot has its target available.
 	Leaving Phase = "Leaving"
-	// Kept has been made up for, and stays as it is while its domain is kept. It has no part in any move.
+	// Kept has been made up for, and stays as it is while its domain is kept, or while it has Machines that may not go. It has no part in any move.
 	Kept Phase = "Kept"
 )
 
@@ -61,6 +61,12 @@ type Slot struct {
 	Phase      Phase
 	Bounds     Bounds
 	Autoscaled bool
+	// Raised is the entry's size where Decide has made that larger than Bounds.
+	Raised int32
+	// Manual says that a Machine goes only once it is marked.
+	Manual bool
+	// AwaitsTurn says that another entry replaces this one, and that it may not go before its domain's turn.
+	AwaitsTurn bool
 	// Target is the number of machines that a move must have available here.
 	Target int32
 	// Move is nil at rest, and for a slot that was stored before moves had a mark.
@@ -87,12 +93,12 @@ type Live struct {
 	Machines, Available, Deleting int32
 	// Replacing is how many Machines a rollout that is under way may have unavailable.
 	Replacing int32
-	// Starting counts the Machines that have no Node yet. Scaling down takes them first, unless OldFirst is set.
+	// Starting counts the Machines that have no Node yet. Scaling down takes them first.
 	Starting int32
-	// OldFirst says that scaling down takes the outdated Machines first, even for new ones that are yet to be made.
-	OldFirst bool
-	// Gated says that this is for faultline's gate, and not by the user's own strategy.
-	Gated bool
+	// Going counts those that their MachineSets no longer ask for, even if the MachineDeployment does again.
+	Going int32
+	// Marked counts those that have the annotation delete-machine.
+	Marked int32
 	// Held says why the MachineDeployment makes no Machine, if it does not.
 	Held Awaited
 }
@@ -105,11 +111,22 @@ func (s Slot) Asked() int32 {
 	switch {
 	case !s.Autoscaled:
 		return s.Bounds.Min
-	case s.Phase == Steady || s.Live.OldFirst && s.Phase != Shrinking:
+	case s.Phase == Steady:
 		// A MachineDeployment above its maximum is counted in full, so that it shrinks only as the pool can spare machines.
 		return max(s.Bounds.Min, s.Live.Replicas)
 	}
 	return s.Bounds.Clamp(s.Live.Replicas)
+}
+
+// Holds is the number of a slot's Machines that are not about to go.
+func (s Slot) Holds() int32 { return min(s.Live.Machines, max(s.Asked(), s.Raised)) }
+
+// protected is the number of a slot's Machines that may not go.
+func (s Slot) protected() int32 {
+	if !s.Manual {
+		return 0
+	}
+	return s.Live.Machines - s.Live.Marked
 }
 
 // remaining is what is sure to be left of a slot's machines if it asks for n.
@@ -117,15 +134,9 @@ type remaining struct{ joined, available int32 }
 
 // keeping assumes the worst: among Machines that have a Node, Cluster API may delete the available ones first.
 func (s Slot) keeping(n int32) remaining {
-	joined := s.Live.Machines - s.Live.Starting
-	lost := max(0, s.exposed()-min(n, s.Asked()), min(s.exposed(), s.Live.Machines)-s.Live.Replicas)
-	return remaining{joined: max(0, joined-lost), available: max(0, s.Live.Available-lost)}
+	lost := max(s.joined()-min(n, s.Asked(), s.Live.Replicas), min(s.joined(), s.Live.Going))
+	return remaining{joined: s.joined() - lost, available: max(0, s.Live.Available-lost)}
 }
 
-// exposed is the size below which scaling down may take a Machine that has a Node.
-func (s Slot) exposed() int32 {
-	if s.Live.OldFirst {
-		return max(s.Live.Machines, s.Live.Replicas, s.Asked())
-	}
-	return s.Live.Machines - s.Live.Starting
-}
+// joined is the size below which scaling down takes a Machine that has a Node.
+func (s Slot) joined() int32 { return s.Live.Machines - s.Live.Starting }

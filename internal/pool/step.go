@@ -15,15 +15,18 @@ type Moment struct {
 	Seen bool
 	// Advance says that the step is the controller's. Only that starts a clock, a spill or a domain's turn.
 	Advance bool
+	// Halted says that the Cluster is paused, or that a status is missing. Every gate then closes, and all else waits. Seen is false too.
+	Halted bool
 }
 
 // Result is a pool's next entries.
 type Result struct {
 	// Slots has one slot for each share, in the same order, and then those that are leaving or kept.
-	Slots []Slot
-	Waits []Wait
-	// Deletes counts the Machines that go without waiting for a new one.
-	Deletes int32
+	Slots  []Slot
+	Waits  []Wait
+	Losses []Loss
+	// Whole says that every target is available, so that the entries that are leaving wait only for their turns.
+	Whole bool
 }
 
 // Moving reports whether the pool is in the middle of a move.
@@ -40,21 +43,15 @@ func Step(want Want, have []Slot, at Moment) Result {
 		p.standBy()
 	}
 	p.aim()
-	// The write that Cluster API is carrying out may bring a new template. Behind a gate, cancelling would then take an old Machine.
-	if at.Seen || !slices.ContainsFunc(have, func(s Slot) bool { return s.Live.Gated }) {
-		p.cancelUnmade()
-	}
+	p.cancelUnmade()
 	// What is held back only until Cluster API has caught up goes without a new machine too.
 	eventual := p.clone()
 	eventual.release()
-	if at.Seen || p.onlyShrinks() {
+	if at.Seen || p.onlyShrinks() && !at.Halted {
 		p = eventual
 	}
 	slots := slices.Concat(p.slots(at), want.retain(p.dismissed), kept)
-	return Result{
-		Slots: slots, Waits: append(Waits(slots, at), spillWaits(slots, want.SpillAfter)...),
-		Deletes: eventual.deletes(slices.DeleteFunc(have, want.keeps)),
-	}
+	return Result{Slots: slots, Waits: append(moveWaits(slots, at), spillWaits(slots, want.SpillAfter)...), Losses: eventual.losses(want, have), Whole: p.whole()}
 }
 
 // A seat is a share while a step works on it.
@@ -112,9 +109,9 @@ func newPlan(want Want, have []Slot) *plan {
 			p.displaces = p.displaces || s.surplus() > 0 && slot.Phase != Surplus
 			continue
 		}
-		p.displaces = p.displaces || slot.Phase != Leaving && slot.Asked() > 0
+		p.displaces = p.displaces || slot.Phase != Leaving && max(slot.Asked(), slot.Raised) > 0
 		// One that is already leaving needs no Machine to stay: in a restore, the Cluster comes before them.
-		if slot.Phase == Leaving || slot.Live.Machines > 0 && slot.Asked() > 0 {
+		if slot.Phase == Leaving || slot.Holds() > 0 || slot.protected() > 0 {
 			p.leaving = append(p.leaving, slot)
 		}
 	}
@@ -172,10 +169,6 @@ func (p *plan) slots(at Moment) []Slot {
 				next.Phase = Shrinking
 			}
 		}
-		if p.autoscaled && next.Live.OldFirst && next.Live.Gated {
-			// If the autoscaler gave up a new Machine that does not come, a running one would go in its place.
-			next.Bounds.Min = next.Bounds.Clamp(next.Live.Replicas)
-		}
 		slots = append(slots, next)
 	}
 	for _, slot := range p.leaving {
@@ -184,18 +177,4 @@ func (p *plan) slots(at Moment) []Slot {
 		slots = append(slots, slot)
 	}
 	return slots
-}
-
-func (p *plan) deletes(have []Slot) (n int32) {
-	kept := make(map[string]int32, len(have))
-	for _, s := range p.seats {
-		kept[s.share.Entry] = s.held
-	}
-	for _, slot := range p.leaving {
-		kept[slot.Entry] = slot.Asked()
-	}
-	for _, slot := range have {
-		n += max(0, min(slot.Live.Machines, slot.Asked())-kept[slot.Entry])
-	}
-	return n
 }

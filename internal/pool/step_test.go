@@ -63,12 +63,16 @@ func TestStep(t *testing.T) {
 			next: "a=2:Surplus b=1:Growing Availability(a)"},
 		"a leaving entry waits for Cluster API": {want: fixed(-1, 2), have: []pool.Slot{running("a", 2, 2), running("b", 2, 2)}, unseen: true,
 			next: "b=2:Growing a=2:Leaving ClusterAPI()", deletes: 2},
-		"an entry that awaits an upgrade is scaled by the controller": {want: fixed(-1, 4), have: []pool.Slot{running("a", 2, 2), held},
-			next: "b=4:Growing a=2:Leaving Scaling(b) UpgradeTurn(b)"},
+		"an entry that awaits an upgrade makes no Machine": {want: fixed(-1, 4), have: []pool.Slot{running("a", 2, 2), held},
+			next: "b=4:Growing a=2:Leaving UpgradeTurn(b)"},
 	} {
 		r := pool.Step(test.want, test.have, pool.Moment{Now: start, Seen: !test.unseen})
 		assert.Equal(t, test.next, describe(r), name)
-		assert.Equal(t, test.deletes, r.Deletes, name)
+		var deletes int32
+		for _, loss := range r.Losses {
+			deletes += loss.AtOnce
+		}
+		assert.Equal(t, test.deletes, deletes, name)
 		for _, w := range r.Waits {
 			assert.Equal(t, start, w.Since, name)
 		}

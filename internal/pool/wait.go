@@ -1,6 +1,9 @@
 package pool
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Awaited is what a pool waits for. Each has one party that can end it.
 type Awaited string
@@ -10,10 +13,8 @@ const (
 	ClusterAPI Awaited = "ClusterAPI"
 	// Creation of the MachineDeployment is up to Cluster API.
 	Creation Awaited = "Creation"
-	// Scaling the MachineDeployment into its bounds is up to faultline's controller.
-	Scaling Awaited = "Scaling"
-	// Unpause of the MachineDeployment is up to the user.
-	Unpause Awaited = "Unpause"
+	// UserPause is the annotation that pauses a MachineDeployment. Removing it is up to the user.
+	UserPause Awaited = "UserPause"
 	// UpgradeTurn comes once the control plane and the MachineDeployments before this one are upgraded.
 	UpgradeTurn Awaited = "UpgradeTurn"
 	// DeferredUpgrade is up to the user, who has deferred or held it.
@@ -22,6 +23,8 @@ const (
 	Machines Awaited = "Machines"
 	// Availability of Machines that exist is up to their domain.
 	Availability Awaited = "Availability"
+	// Turns are those of the domains in which the pool replaces other entries.
+	Turns Awaited = "Turns"
 	// Shortfall ends when the domain provides its machines, or when they spill.
 	Shortfall Awaited = "Shortfall"
 	// Recovery of a domain whose machines have spilled is up to that domain.
@@ -30,8 +33,10 @@ const (
 
 // These are a rollout's.
 const (
-	// Replacement of an entry's outdated Machines is up to Cluster API and the domain.
-	Replacement Awaited = "Replacement"
+	// UpToDate Machines in place of an entry's outdated ones are up to Cluster API and the domain.
+	UpToDate Awaited = "UpToDate"
+	// Removal of the Machines of an entry that has been replaced is up to Cluster API.
+	Removal Awaited = "Removal"
 	// Rolled is the domain whose turn it is, which the next one waits for.
 	Rolled Awaited = "Rolled"
 	// Soak ends by itself.
@@ -45,20 +50,28 @@ const (
 	Version Awaited = "Version"
 	// Gates are yet to close, or the change is yet to reach every domain.
 	Gates Awaited = "Gates"
-
-	// Freezing and Thawing pause and unpause a MachineDeployment.
-	Freezing Awaited = "Freezing"
-	Thawing  Awaited = "Thawing"
-	// Opening is for a MachineDeployment that no edit to its entry reaches.
-	Opening Awaited = "Opening"
-	// Repointing takes a MachineDeployment back to the templates that a revert has made again under new names.
-	Repointing Awaited = "Repointing"
-	// Remediation replaces an unhealthy Machine that is outdated.
-	Remediation Awaited = "Remediation"
+	// ControlPlane is being rolled out. A change that fails there is not to reach a worker.
+	ControlPlane Awaited = "ControlPlane"
 )
 
-// Chores are the rollout's waits that are up to faultline's controller.
-var Chores = []Awaited{Freezing, Thawing, Opening, Repointing, Remediation}
+// These are one entry's.
+const (
+	// Scaling the MachineDeployment into its bounds is up to faultline's controller.
+	Scaling Awaited = "Scaling"
+	// Status of its Machines or MachineSets is up to Cluster API, which must first reach the workload cluster.
+	Status Awaited = "Status"
+	// CurrentSet is the MachineSet of the new template, for which the controller unpauses the MachineDeployment for a moment.
+	CurrentSet Awaited = "CurrentSet"
+	// ReplacementStart comes once no other replacement is under way, and the MachineDeployment neither rolls nor awaits an upgrade.
+	ReplacementStart Awaited = "ReplacementStart"
+	// Successor is the new Machine of a replacement.
+	Successor Awaited = "Successor"
+	// Marks are up to the user, who must choose the Machines that a manual pool gives up.
+	Marks Awaited = "Marks"
+	// Update and Repair are up to the user, who must name each outdated or failed Machine of a manual pool.
+	Update Awaited = "Update"
+	Repair Awaited = "Repair"
+)
 
 // Wait is one thing that keeps a pool from being at rest.
 type Wait struct {
@@ -66,13 +79,15 @@ type Wait struct {
 	Entry, Domain string
 	// Machines is the number that the entry must ask for, or have.
 	Machines int32
-	Since    time.Time
+	// Machine names the one that the wait is about, if there is one.
+	Machine string
+	Since   time.Time
 	// Until is when a wait ends by itself, if that is known.
 	Until time.Time
 }
 
-// Waits lists what keeps a pool with these slots from being at rest.
-func Waits(slots []Slot, at Moment) []Wait {
+// moveWaits lists what keeps a pool with these slots from being at rest.
+func moveWaits(slots []Slot, at Moment) []Wait {
 	var waits []Wait
 	for _, s := range slots {
 		wait := func(awaited Awaited, machines int32) {
@@ -82,9 +97,6 @@ func Waits(slots []Slot, at Moment) []Wait {
 			}
 			waits = append(waits, w)
 		}
-		if replicas := s.Bounds.Clamp(s.Live.Replicas); s.Live.Exists && replicas != s.Live.Replicas && s.unattended() {
-			wait(Scaling, replicas)
-		}
 		switch {
 		case s.Phase == Steady || s.Shareless():
 		case s.keeping(s.Bounds.Max).available < s.Target-s.Spill.Spilled:
@@ -92,6 +104,9 @@ func Waits(slots []Slot, at Moment) []Wait {
 		case s.Phase == Surplus && s.Live.Available < s.Live.Machines:
 			wait(Availability, s.Live.Machines) // scaling down might take an available one and leave this
 		}
+	}
+	if len(waits) == 0 && slices.ContainsFunc(slots, func(s Slot) bool { return s.Phase == Leaving && s.AwaitsTurn }) {
+		return []Wait{{For: Turns}}
 	}
 	if len(waits) == 0 && len(slots) > 0 && slots[0].Move != nil {
 		return []Wait{{For: ClusterAPI, Since: slots[0].Move.Since}}
@@ -109,12 +124,6 @@ func spillWaits(slots []Slot, after time.Duration) (waits []Wait) {
 		}
 	}
 	return waits
-}
-
-// unattended reports whether nobody else will scale a slot's MachineDeployment. The autoscaler leaves one
-// that is outside its bounds alone, and Cluster API writes nothing to one that awaits an upgrade.
-func (s Slot) unattended() bool {
-	return s.Autoscaled || s.Live.Held == UpgradeTurn || s.Live.Held == DeferredUpgrade
 }
 
 // obstacle says why a slot does not have its target available.

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/pool"
 	"github.com/capi-faultline/faultline/internal/refusal"
 	"github.com/capi-faultline/faultline/internal/spread"
 	"github.com/capi-faultline/faultline/internal/suggest"
@@ -20,7 +21,7 @@ import (
 // like their replacement that is refused, and otherwise it is warned of.
 func (c *change) checkDropped() {
 	now, successors := entries.ByName(c.next.Entries()), c.successors()
-	ofPool := map[string]int32{}
+	ofPool, unmarked := map[string]int32{}, map[string][]string{}
 	for _, name := range slices.Sorted(maps.Keys(c.previous)) {
 		before := c.previous[name]
 		if e, stays := now[name]; stays {
@@ -35,6 +36,9 @@ func (c *change) checkDropped() {
 		case n == 0:
 		case entries.Pool(before) != "":
 			ofPool[entries.Pool(before)] += n
+			if c.old.Manual(before) {
+				unmarked[entries.Pool(before)] = append(unmarked[entries.Pool(before)], c.live.Unmarked(name)...)
+			}
 		case len(successors) > 0:
 			c.refuse(refusal.NotReplaced.Forbidden(placement.WorkerPath(name),
 				"removing this entry beside the pool %s would delete its %s at once; add %s to the pool's replaces, or remove the entry in a write of its own",
@@ -48,6 +52,8 @@ func (c *change) checkDropped() {
 			c.refuse(refusal.PoolRenamed.Forbidden(placement.PoolPath(name),
 				"dropping this pool while adding %s would delete its %s at once; give the new pool replaces: %s, or drop this one in a write of its own",
 				words.List(successors), machines, name))
+		} else if len(unmarked[name]) > 0 {
+			c.refuseUnmarked(placement.PoolPath(name), "dropping this pool", unmarked[name])
 		} else {
 			c.warn("dropping the pool %s deletes its %s at once", name, machines)
 		}
@@ -103,7 +109,7 @@ func (c *change) checkShrunk(before, e entry) {
 		return
 	}
 	had := c.live.Slot(before)
-	n := min(had.Live.Machines, had.Asked())
+	n := had.Holds()
 	switch size := c.next.Size(e); {
 	case size.Sizing == entries.Fixed, size.Sizing == entries.Autoscaled && !had.Autoscaled:
 		n -= min(n, size.Bounds.Max)
@@ -120,6 +126,8 @@ func (c *change) checkShrunk(before, e entry) {
 		c.refuse(refusal.NameClash.Invalid(placement.WorkerPath(e.Name), e.Name,
 			"the pool %s still needs the %s of the entry of this name, in %s; give yours another name, or that domain and size",
 			heir.Name, words.Count(had.Live.Machines, "Machine"), cmp.Or(was, "no domain")))
+	case n > had.Live.Marked && entries.Pool(before) != "" && c.old.Manual(before):
+		c.refuseUnmarked(placement.WorkerPath(e.Name), "this size", c.live.Unmarked(e.Name)[:n-had.Live.Marked])
 	case n > 0:
 		c.warn("this edit deletes %s of the MachineDeployment %s at once", words.Count(n, "Machine"), e.Name)
 	}
@@ -153,4 +161,21 @@ func (c *change) checkReplaceable(by, name string) {
 		c.refuse(refusal.InvalidPool.Invalid(placement.PoolPath(by).Child("replaces"), name,
 			"the Cluster has no hand-written entry and no other pool of this name; remove the name, or mend it: %s", suggest.OneOf(name, sets.List(known))))
 	}
+}
+
+// warnOfLosses says how many Machines an edit takes from a pool, and where.
+func (c *change) warnOfLosses(p *api.WorkerPool, losses []pool.Loss) {
+	warn := func(format string, count func(pool.Loss) int32) {
+		var where words.Tally
+		for _, loss := range losses {
+			where.Add(count(loss), loss.Domain)
+		}
+		if where.Total > 0 {
+			c.warn(format, words.Count(where.Total, "Machine"), p.Name, where)
+		}
+	}
+	warn("this edit deletes %s of the pool %s at once: %s", func(l pool.Loss) int32 { return l.AtOnce })
+	warn("this edit deletes %s of the pool %s once new ones are available: %s", func(l pool.Loss) int32 { return l.Later })
+	warn("this edit leaves %s too many in the pool %s, whose machineDeletion is Manual: %s; faultline status says how to mark those that may go",
+		func(l pool.Loss) int32 { return l.Unmarked })
 }

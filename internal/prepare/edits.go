@@ -10,6 +10,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/refusal"
 	"github.com/capi-faultline/faultline/pkg/api"
 	"github.com/capi-faultline/faultline/pkg/placement"
@@ -46,7 +47,7 @@ func sameButForMove(a, b entry) bool {
 	}
 	a, b = *a.DeepCopy(), *b.DeepCopy()
 	for _, e := range []*entry{&a, &b} {
-		entries.Unannotate(e, entries.MoveAnnotation, entries.SpillAnnotation)
+		entries.Strip(e, func(m marks.Mark) bool { return m.Passing })
 		entries.DropImpliedOrder(e, nil)
 	}
 	return entries.Same(a, b)

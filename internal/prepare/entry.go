@@ -16,6 +16,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/pool"
 	"github.com/capi-faultline/faultline/internal/spread"
 	"github.com/capi-faultline/faultline/pkg/api"
@@ -36,7 +37,7 @@ func (c *change) newEntry(p *api.WorkerPool, slot pool.Slot) entry {
 		e.Variables = *before.Variables.DeepCopy()
 	}
 	if !ptr.Deref(p.DomainMachineSpec, true) {
-		entries.Annotate(&e, spread.MachineSpecAnnotation, "false")
+		entries.Annotate(&e, marks.MachineSpec, "false")
 	}
 	if known := c.nodeLabels(slot.Domain); slot.Autoscaled && len(known) > 0 {
 		entries.Annotate(&e, scaleFromZeroLabels, placement.JoinLabels(e.Metadata.Annotations[scaleFromZeroLabels], known))

@@ -9,6 +9,7 @@ import (
 
 	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/evacuation"
+	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/pool"
 	"github.com/capi-faultline/faultline/internal/refusal"
 	"github.com/capi-faultline/faultline/internal/spread"
@@ -20,8 +21,8 @@ import (
 // settleEvacuations leaves in the Cluster the evacuations that go on, with their terms.
 func (c *change) settleEvacuations() {
 	cluster := c.write.Cluster
-	if stored := c.old.Cluster.Annotations[evacuation.TermsAnnotation]; stored != "" && cluster.Annotations[evacuation.TermsAnnotation] == "" {
-		metav1.SetMetaDataAnnotation(&cluster.ObjectMeta, evacuation.TermsAnnotation, stored) // no manifest holds it
+	if stored := c.old.Cluster.Annotations[marks.Terms]; stored != "" && cluster.Annotations[marks.Terms] == "" {
+		metav1.SetMetaDataAnnotation(&cluster.ObjectMeta, marks.Terms, stored) // no manifest holds it
 	}
 	c.readTerms()
 	if c.write.Expire && !c.isNew() {
@@ -37,7 +38,7 @@ func (c *change) settleEvacuations() {
 // readTerms refuses terms that cannot be read, unless they are stored already.
 func (c *change) readTerms() {
 	terms, errs := evacuation.Read(c.write.Cluster)
-	if c.terms = terms; c.write.Cluster.Annotations[evacuation.TermsAnnotation] != c.old.Cluster.Annotations[evacuation.TermsAnnotation] {
+	if c.terms = terms; c.write.Cluster.Annotations[marks.Terms] != c.old.Cluster.Annotations[marks.Terms] {
 		c.refuse(errs...)
 		return
 	}

@@ -3,7 +3,6 @@ package prepare
 import (
 	"slices"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/capi-faultline/faultline/internal/entries"
@@ -12,80 +11,103 @@ import (
 	"github.com/capi-faultline/faultline/internal/words"
 )
 
-// gatePools shuts the gate of every pool's entry whose turn it is not.
+// gatePools works out whose turn it is, and then what becomes of each of the pools' entries.
 func (c *change) gatePools() {
+	c.keepApproval()
 	turn := rollout.TurnOf(c.old.Cluster)
-	if !rollout.Gated(c.next.Layout) {
-		c.ungate()
-		return
-	}
-	if approval, given := c.old.Cluster.Annotations[rollout.ApprovedAnnotation]; given && c.next.Cluster.Annotations[rollout.ApprovedAnnotation] == "" {
-		metav1.SetMetaDataAnnotation(&c.next.Cluster.ObjectMeta, rollout.ApprovedAnnotation, approval) // no manifest holds it
-	}
 	if c.write.Advance || c.edited {
-		members := c.members()
-		r := pool.Roll(rollout.PolicyOf(c.next, turn), turn, members, c.moment())
-		for i := range c.next.Entries() {
-			if e := &c.next.Entries()[i]; r.Gates[e.Name] == pool.Shut {
-				entries.Shut(e, c.next.WorkerClass(e.Class))
-			}
+		at := c.moment()
+		c.verdict.Rollout = c.roll(turn, at)
+		if turn = (pool.Turn{}); c.verdict.Rollout != nil {
+			turn = c.verdict.Rollout.Turn
 		}
-		turn, c.verdict.Rollout = r.Turn, &r
-		// A gate that is shut in the middle of a surge costs a machine.
-		first := slices.ContainsFunc(members, func(m pool.Member) bool { return m.Gate == pool.Ungated })
-		c.verdict.Destructive = c.verdict.Destructive || first || turn.Stage != ""
+		c.decideEntries(at)
+		c.warnOfLostGates()
 	}
 	rollout.Store(c.next.Cluster, turn)
-	unreadable := sets.New[string]()
-	for _, read := range c.write.Sets {
-		unreadable.Insert(read.Unreadable)
-	}
-	for _, why := range sets.List(unreadable.Delete("")) {
-		c.warn("a revert would roll every domain, since %s", why)
-	}
-	if len(c.next.Cluster.Spec.Topology.Workers.MachinePools) > 0 {
-		c.warn("MachinePools are not gated, and they upgrade together while faultline has raised the Cluster's upgrade-concurrency")
-	}
 }
 
-// members lists the entries that a rollout has charge of: the pools', unless their own strategy is OnDelete.
-func (c *change) members() (members []pool.Member) {
-	for _, e := range c.next.Entries() {
-		if entries.Pool(e) == "" || c.next.OwnOnDelete(e) {
+// decideEntries goes through the domains in the rollout's order, since a pool replaces one marked Machine at a time.
+func (c *change) decideEntries(at pool.Moment) {
+	var ordered []*entry
+	replacing := sets.New[string]()
+	for i := range c.next.Entries() {
+		e := &c.next.Entries()[i]
+		if entries.Pool(*e) == "" {
+			c.release(*e, at)
 			continue
 		}
-		m := c.live.Member(e, c.write.Sets[e.Name], c.write.Now)
-		m.Evacuated, m.Gate = c.next.Layout.IsEvacuated(m.Domain), c.storedGate(e.Name)
-		members = append(members, m)
+		if ordered = append(ordered, e); entries.ReplacementOf(c.previous[e.Name]).Machine != "" {
+			replacing.Insert(entries.Pool(*e))
+		}
 	}
-	return members
+	policy := pool.Policy{Order: c.next.Layout.Rollout.Order}
+	slices.SortStableFunc(ordered, func(a, b *entry) int { return policy.Compare(a.FailureDomain, b.FailureDomain) })
+	c.verdict.Entries = make(map[string]pool.Decision, len(ordered))
+	for _, e := range ordered {
+		d := c.decideEntry(e, replacing.Has(entries.Pool(*e)), at)
+		if d.Replacement.Machine != "" {
+			replacing.Insert(entries.Pool(*e))
+		}
+		c.verdict.Entries[e.Name], c.verdict.Actions = d, append(c.verdict.Actions, d.Actions...)
+	}
 }
 
-func (c *change) storedGate(name string) pool.Gate {
-	before, stored := c.previous[name]
-	switch {
-	case entries.IsShut(before):
-		return pool.Shut
-	case stored && entries.Pool(before) != "" && rollout.Gated(c.old.Layout) && before.Class != "" && !c.old.OwnOnDelete(before):
+func (c *change) decideEntry(e *entry, poolReplaces bool, at pool.Moment) pool.Decision {
+	slot, class := c.live.Slot(*e), c.next.WorkerClass(e.Class)
+	previous, existed := c.previous[e.Name]
+	stored := entries.SizeOf(previous, nil).Bounds
+	d := pool.Decide(pool.Entry{
+		Name: e.Name, Domain: e.FailureDomain, Gate: c.gate(*e), Held: slot.Live.Held, Deployment: c.deployment(e.Name),
+		Wanted: slot.Bounds, Stored: stored, Autoscaled: slot.Autoscaled, Manual: slot.Manual,
+		OwnOnDelete: c.next.OwnOnDelete(*e), OnDelete: entries.HasOurOnDelete(previous) || entries.HasOurOnDelete(*e),
+		Leaving: slot.Shareless(), Kept: c.terms[e.FailureDomain].Keep,
+		Replacement: entries.ReplacementOf(previous), PoolReplaces: poolReplaces,
+	}, at)
+	entries.StoreDecision(e, slot, d, class)
+	if existed {
+		entries.KeepOldest(e, previous, class)
+	}
+	c.verdict.Destructive = c.verdict.Destructive || d.Bounds != slot.Bounds || d.Bounds.Max < stored.Max || d.OnDelete != entries.HasOurOnDelete(previous)
+	return d
+}
+
+func (c *change) gate(e entry) pool.Gate {
+	switch r := c.verdict.Rollout; {
+	case r != nil && r.Gates[e.Name] == pool.Open:
 		return pool.Open
+	case c.next.HasGate(e):
+		return pool.Closed
 	}
 	return pool.Ungated
 }
 
-// ungate is for a Cluster whose pools roll all at once. Entries that are leaving keep their gates, since rolling them would be in vain.
-func (c *change) ungate() {
+// release opens the gate of a hand-written entry that has been a pool's.
+func (c *change) release(e entry, at pool.Moment) {
+	if entries.IsGated(c.live.Deployments[e.Name]) {
+		c.verdict.Actions = append(c.verdict.Actions, pool.Release(e.Name, c.deployment(e.Name), c.next.OwnOnDelete(e), at)...)
+	}
+}
+
+// leavePools is for a Cluster that moves to a ClusterClass without faultline.
+func (c *change) leavePools() {
 	rollout.Store(c.next.Cluster, pool.Turn{})
-	var outdated int32
 	for i := range c.next.Entries() {
 		e := &c.next.Entries()[i]
-		if entries.IsLeaving(*e) && c.next.Layout.Pool(entries.Pool(*e)) != nil {
-			continue
-		}
-		if entries.Ungate(e); entries.IsShut(c.previous[e.Name]) {
+		entries.UnsetOnDelete(e)
+		entries.Spare(e, false)
+	}
+	c.warnOfLostGates()
+}
+
+func (c *change) warnOfLostGates() {
+	var outdated int32
+	for _, e := range c.next.Entries() {
+		if before, existed := c.previous[e.Name]; existed && c.old.HasGate(before) && !c.next.HasGate(e) && !c.next.OwnOnDelete(e) {
 			outdated += c.live.Outdated(e.Name)
 		}
 	}
 	if outdated > 0 {
-		c.warn("without the gates of OneDomainAtATime, Cluster API now replaces %s in all domains together", words.Count(outdated, "outdated Machine"))
+		c.warn("without faultline's gates, Cluster API now replaces %s in all domains together", words.Count(outdated, "outdated Machine"))
 	}
 }

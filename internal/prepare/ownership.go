@@ -98,7 +98,10 @@ func (c *change) releaseClaimed() {
 			continue
 		}
 		if !holds("rollout", "strategy", "type") || !byHand {
-			entries.Ungate(e)
+			entries.UnsetOnDelete(e)
+		}
+		if byHand && !holds("rollout") {
+			e.Rollout = clusterv1.MachineDeploymentTopologyRolloutSpec{}
 		}
 		if byHand && !holds("deletion", "order") {
 			entries.DropImpliedOrder(e, c.next.WorkerClass(e.Class))

@@ -9,7 +9,6 @@ import (
 	"github.com/capi-faultline/faultline/internal/evacuation"
 	"github.com/capi-faultline/faultline/internal/pool"
 	"github.com/capi-faultline/faultline/internal/topology"
-	"github.com/capi-faultline/faultline/internal/words"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
@@ -79,6 +78,10 @@ func (c *change) stepPools(sent, handWritten []entry) (generated []entry) {
 	for i := range c.next.Layout.WorkerPools {
 		p := &c.next.Layout.WorkerPools[i]
 		have := slots[p.Name]
+		for i, slot := range have {
+			have[i].Manual = c.isManual(p, slot)
+			have[i].AwaitsTurn = c.awaitsTurn(p, have[i], at)
+		}
 		step := pool.Step(c.want(p, places[p.Name], have, copied), have, at)
 		for _, slot := range step.Slots {
 			generated = append(generated, c.entryOf(p, slot))
@@ -86,8 +89,9 @@ func (c *change) stepPools(sent, handWritten []entry) (generated []entry) {
 		if step.Moving() || len(step.Waits) > 0 {
 			c.verdict.Pools = append(c.verdict.Pools, Pool{Name: p.Name, Step: step})
 		}
-		if step.Deletes > 0 && c.edited {
-			c.warn("this edit deletes %s of the pool %s at once", words.Count(step.Deletes, "Machine"), p.Name)
+		if c.edited {
+			c.warnOfLosses(p, step.Losses)
+			c.refuseDroppedDomains(p, have)
 		}
 		// A move takes the size of an autoscaled entry from what is live.
 		scaled := p.Autoscaling != nil || slices.ContainsFunc(have, func(s pool.Slot) bool { return s.Autoscaled })
@@ -113,9 +117,8 @@ func (c *change) entryOf(p *api.WorkerPool, slot pool.Slot) entry {
 		e = c.newEntry(p, slot)
 	}
 	entries.Store(&e, slot)
-	entries.Spare(&e, c.terms[slot.Domain].Keep)
-	if existed {
-		entries.KeepOldest(&e, previous, c.next.WorkerClass(e.Class))
-	}
+	manual := c.next.ManualPool(p) || slot.Manual
+	entries.SetManual(&e, manual)
+	entries.Spare(&e, manual || c.terms[slot.Domain].Keep)
 	return e
 }

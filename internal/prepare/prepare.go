@@ -8,11 +8,12 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/annotations"
 
 	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/evacuation"
+	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/pool"
-	"github.com/capi-faultline/faultline/internal/rollout"
 	"github.com/capi-faultline/faultline/internal/topology"
 	"github.com/capi-faultline/faultline/internal/upgrade"
 	"github.com/capi-faultline/faultline/pkg/classes"
@@ -20,12 +21,6 @@ import (
 )
 
 type entry = entries.Entry
-
-// ClusterMarks are the annotations of the Cluster itself that admission writes.
-var ClusterMarks = []string{
-	clusterv1.ClusterTopologyUpgradeConcurrencyAnnotation, upgrade.OwnAnnotation, rollout.TurnAnnotation, rollout.ApprovedAnnotation,
-	topology.RedefinedAnnotation, topology.FollowsAnnotation, evacuation.TermsAnnotation,
-}
 
 // Write is a Cluster on its way into the API server.
 type Write struct {
@@ -36,13 +31,15 @@ type Write struct {
 	Old *topology.Topology
 	// Live is what exists of the Cluster now.
 	Live inventory.Inventory
-	// Sets holds the MachineSets of the entries that a rollout needs them of.
-	Sets     map[string]*entries.Sets
+	// Twins holds the MachineSets that a revert has left behind, by entry.
+	Twins    map[string]*clusterv1.MachineSet
 	Now      time.Time
 	Patience entries.Patience
 	// Advance lets moves go on even if the write edits nothing. Only faultline's controller writes so,
 	// and so applying a manifest again never changes what is stored.
 	Advance bool
+	// LookAhead waits for no domain's turn, and for no pause to end.
+	LookAhead bool
 	// Expire lets the write end the evacuations whose time is over.
 	Expire bool
 	// EntriesLack reports whether the Cluster's CRD lacks a field of an entry. It may be nil.
@@ -55,8 +52,12 @@ type Verdict struct {
 	Refusals field.ErrorList
 	// Pools are those that move or wait.
 	Pools []Pool
-	// Rollout is nil unless the pools roll one domain at a time.
+	// Rollout is nil unless a pool rolls one domain at a time.
 	Rollout *pool.Rollout
+	// Entries holds the engine's decision for each of the pools' entries, by name.
+	Entries map[string]pool.Decision
+	// Actions are for the controller.
+	Actions []pool.Action
 	// Destructive says that the Write takes something away, and so should not rest on a stale Live.
 	Destructive bool
 	// Expired lists the domains whose evacuation the Write ends because its time is over.
@@ -79,9 +80,11 @@ type change struct {
 	// previous holds the stored entries, and those that a write has dropped without passing the webhook.
 	previous map[string]entry
 	// sent holds the generated entries that came with the write, and edited says whether that changes anything that they depend on.
-	sent    []entry
-	edited  bool
-	verdict Verdict
+	sent   []entry
+	edited bool
+	// deployments holds what is live of the entries, once it has been read.
+	deployments map[string]*pool.Deployment
+	verdict     Verdict
 }
 
 // Prepare changes the Cluster into what faultline needs stored. Preparing it again changes nothing.
@@ -93,7 +96,6 @@ func (w Write) Prepare() (*topology.Topology, Verdict) {
 	if !c.read(c.route(w.Cluster, w.Family)) {
 		return nil, c.verdict
 	}
-	c.live.Gating = rollout.Gated(c.next.Layout)
 	c.releaseClaimed()
 	c.edited = c.editsPools()
 	c.expandPools()
@@ -119,17 +121,20 @@ func (w Write) Judge() (*topology.Topology, Verdict) {
 func (w Write) Leave() Verdict {
 	c := w.begin()
 	c.next = topology.Foreign(w.Cluster, c.old.ClusterClass)
-	c.ungate()
+	c.leavePools()
 	upgrade.Store(w.Cluster, c.old.Cluster, upgrade.Turns{})
 	c.checkDropped()
+	delete(w.Cluster.Annotations, marks.Format)
 	return c.verdict
 }
 
 func (w Write) begin() *change {
-	c := &change{write: w, old: w.Old, live: entries.Index(w.Cluster, w.Live)}
-	if c.live.Patience = w.Patience; c.old == nil {
+	c := &change{write: w, old: w.Old, live: entries.Index(w.Cluster, w.Live), deployments: map[string]*pool.Deployment{}}
+	if c.old == nil {
 		c.old = topology.Unreadable(&clusterv1.Cluster{}, w.Family.Named)
 	}
+	// Only the stored Cluster is sure to have a status.
+	c.live.Connected, c.live.Patience, c.live.Now, c.live.Twins = entries.Connected(c.old.Cluster), w.Patience, w.Now, w.Twins
 	c.previous = c.recoverEntries()
 	return c
 }
@@ -142,7 +147,26 @@ func (c *change) read(clusterClass *clusterv1.ClusterClass) bool {
 }
 
 func (c *change) moment() pool.Moment {
-	return pool.Moment{Now: c.write.Now, Written: topology.Written(c.old.Cluster, c.write.Now), Seen: topology.Seen(c.old.Cluster), Advance: c.write.Advance && !c.edited}
+	stored := c.old.Cluster
+	unknown := false
+	for name, e := range c.previous {
+		unknown = unknown || entries.Pool(e) != "" && c.deployment(name).Unknown()
+	}
+	halted := (unknown || annotations.IsPaused(stored, stored)) && !c.write.LookAhead
+	return pool.Moment{
+		Now: c.write.Now, Written: topology.Written(stored, c.write.Now),
+		Seen: topology.Seen(stored) && !halted, Advance: c.write.Advance && !c.edited, Halted: halted,
+	}
+}
+
+// deployment returns what is live of an entry, or nil.
+func (c *change) deployment(name string) *pool.Deployment {
+	d, known := c.deployments[name]
+	if !known {
+		d = c.live.Deployment(name)
+		c.deployments[name] = d
+	}
+	return d
 }
 
 func (c *change) isNew() bool { return c.write.Old == nil }

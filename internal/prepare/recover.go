@@ -6,7 +6,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/capi-faultline/faultline/internal/entries"
-	"github.com/capi-faultline/faultline/internal/spread"
+	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/pkg/api"
 	"github.com/capi-faultline/faultline/pkg/placement"
 )
@@ -44,7 +44,7 @@ func rebuild(name string, md *clusterv1.MachineDeployment) entry {
 	if !metav1.HasAnnotation(md.ObjectMeta, clusterv1.AutoscalerMinSizeAnnotation) {
 		e.Replicas = new(ptr.Deref(md.Spec.Replicas, 0))
 	}
-	for _, key := range append([]string{api.DomainFromAnnotation, entries.MoveAnnotation, entries.GateAnnotation, entries.SpillAnnotation, spread.MachineSpecAnnotation}, entries.BoundsAnnotations...) {
+	for _, key := range append(marks.Annotations(marks.OnEntry), entries.BoundsAnnotations...) {
 		if value, has := md.Annotations[key]; has {
 			entries.Annotate(&e, key, value)
 		}
@@ -57,10 +57,10 @@ func (c *change) leavingEntry(previous entry, heir *api.WorkerPool) entry {
 	e := *previous.DeepCopy()
 	if rebuilt := e.Class == ""; rebuilt {
 		e.Class, e.Variables = heir.Class, *heir.MachineDeployment.Variables.DeepCopy()
-		// Under its heir's class its templates may differ, and that must replace no machine. One that
-		// is rolling already goes on, since OnDelete would end the surge by deleting an old Machine.
+		// The entry now has the new pool's class, whose templates may differ. Until its gate has closed, OnDelete keeps that
+		// from replacing a Machine. One that is rolling already goes on, since OnDelete would end the surge by deleting an old Machine.
 		if c.live.Outdated(e.Name) == 0 || entries.IsOnDelete(c.live.Deployments[e.Name]) {
-			e.Rollout.Strategy.Type = clusterv1.OnDeleteMachineDeploymentStrategyType
+			entries.SetOnDelete(&e, c.next.WorkerClass(e.Class))
 		}
 	}
 	entries.Join(&e, heir.Name)

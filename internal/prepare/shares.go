@@ -102,6 +102,10 @@ func (c *change) holding(p *api.WorkerPool, at place, have []pool.Slot) int32 {
 	switch slot := have[i]; {
 	case p.Autoscaling != nil && slot.Autoscaled && slot.Bounds.Max > 0:
 		return slot.Bounds.Max
+	case slot.Manual && c.edited && slot.Shareless():
+		return slot.Live.Machines - slot.Live.Marked
+	case slot.Manual && c.edited && slot.Live.Marked > 0: // a pool that shrinks does so where the user has marked Machines
+		return min(slot.Asked(), slot.Live.Machines-slot.Live.Marked)
 	case slot.Phase == pool.Surplus && !c.edited:
 		return slot.Target - slot.Spill.Extra
 	default:

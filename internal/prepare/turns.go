@@ -1,24 +1,99 @@
 package prepare
 
 import (
+	"maps"
 	"slices"
+	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/conditions"
+
+	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/pool"
 	"github.com/capi-faultline/faultline/internal/rollout"
-	"github.com/capi-faultline/faultline/internal/upgrade"
+	"github.com/capi-faultline/faultline/internal/spread"
+	"github.com/capi-faultline/faultline/pkg/api"
+	"github.com/capi-faultline/faultline/pkg/inventory"
 )
 
-// shareUpgradeTurns keeps a MachineDeployment that will not finish its upgrade soon from holding up the others.
-func (c *change) shareUpgradeTurns() {
-	turns := upgrade.Stored(c.old.Cluster)
-	if c.write.Advance || c.edited {
-		turns = upgrade.Share(upgrade.Situation{
-			Topology: c.next, All: c.write.Live, Live: c.live, Own: upgrade.Own(c.next.Cluster, c.old.Cluster), Now: c.write.Now,
-			Gated: rollout.Gated(c.next.Layout),
-			MoveWaits: slices.ContainsFunc(c.verdict.Pools, func(p Pool) bool {
-				return slices.ContainsFunc(p.Step.Waits, func(w pool.Wait) bool { return w.For == pool.UpgradeTurn })
-			}),
-		})
+// keepApproval carries an approval through a write that lacks it, since no manifest holds it.
+func (c *change) keepApproval() {
+	if approval, given := c.old.Cluster.Annotations[marks.Approved]; given && c.next.Cluster.Annotations[marks.Approved] == "" {
+		metav1.SetMetaDataAnnotation(&c.next.Cluster.ObjectMeta, marks.Approved, approval)
 	}
-	upgrade.Store(c.next.Cluster, c.old.Cluster, turns)
+}
+
+// roll takes the rollout a step further. It returns nil if no entry takes turns.
+func (c *change) roll(turn pool.Turn, at pool.Moment) *pool.Rollout {
+	members := c.members()
+	if len(members) == 0 {
+		return nil
+	}
+	policy := rollout.PolicyOf(c.next, turn)
+	policy.ControlPlaneSince = c.controlPlaneOutdated()
+	r := pool.Roll(policy, turn, members, at)
+	return &r
+}
+
+// members lists the entries that take turns, and those that have just been given up in one.
+func (c *change) members() (members []pool.Member) {
+	for _, e := range c.next.Entries() {
+		if c.next.TakesTurns(e) {
+			members = append(members, pool.Member{Entry: e.Name, Domain: e.FailureDomain, Role: c.role(e), Held: c.live.Held(e.Name), Deployment: c.deployment(e.Name)})
+		}
+	}
+	declared := entries.ByName(c.next.Entries())
+	for _, name := range slices.Sorted(maps.Keys(c.live.Machines)) {
+		m := c.live.Machines[name][0]
+		if _, stays := declared[name]; !stays && len(members) > 0 && m.Labels[api.PoolLabel] != "" {
+			members = append(members, pool.Member{Entry: name, Domain: m.Spec.FailureDomain, Role: pool.Removed})
+		}
+	}
+	return members
+}
+
+func (c *change) role(e entry) pool.Role {
+	slot, p := c.live.Slot(e), c.next.Layout.Pool(entries.Pool(e))
+	switch {
+	case !slot.Shareless():
+		return pool.Rolls
+	case slot.Phase == pool.Kept || !c.goesInTurn(p, slot):
+		return pool.Leaves
+	case slices.ContainsFunc(c.verdict.Pools, func(moving Pool) bool { return moving.Name == p.Name && moving.Step.Whole }):
+		return pool.Superfluous
+	}
+	return pool.Replaced
+}
+
+// isReplaced reports whether a pool makes up for a slot that is not its own entry for that domain, as after a replaces or a rename.
+func isReplaced(p *api.WorkerPool, slot pool.Slot) bool {
+	return slot.Entry != spread.Entry(p, slot.Domain)
+}
+
+// goesInTurn reports whether a pool gives up a slot only in its domain's turn. An evacuation never waits for one.
+func (c *change) goesInTurn(p *api.WorkerPool, slot pool.Slot) bool {
+	l := c.next.Layout
+	return isReplaced(p, slot) && l.TakesTurns(p) && !slot.Manual && slot.Holds() > 0 && !l.IsEvacuated(slot.Domain)
+}
+
+// awaitsTurn reports whether that turn is yet to come.
+func (c *change) awaitsTurn(p *api.WorkerPool, slot pool.Slot, at pool.Moment) bool {
+	if !c.goesInTurn(p, slot) || c.write.LookAhead && at.Advance {
+		return false
+	}
+	turn := rollout.TurnOf(c.old.Cluster)
+	return !at.Advance || !turn.Rolls(slot.Domain) || rollout.PolicyOf(c.next, turn).Paused
+}
+
+// controlPlaneOutdated returns when the control plane's rollout last made progress, or zero if none of its Machines is outdated.
+func (c *change) controlPlaneOutdated() (since time.Time) {
+	members := c.write.Live.ControlPlane()
+	i := slices.IndexFunc(members, inventory.IsOutdated)
+	if i < 0 {
+		return since
+	}
+	outdated, newest := conditions.GetLastTransitionTime(members[i], clusterv1.MachineUpToDateCondition).Time, members[len(members)-1].CreationTimestamp.Time
+	return slices.MaxFunc([]time.Time{outdated, newest}, time.Time.Compare)
 }

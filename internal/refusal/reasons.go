@@ -31,6 +31,7 @@ const (
 	NameClash              Reason = "NameClash"
 	NotAdmitted            Reason = "NotAdmitted"
 	NotAdoptable           Reason = "NotAdoptable"
+	NotMarked              Reason = "NotMarked"
 	NotReplaced            Reason = "NotReplaced"
 	NotRouted              Reason = "NotRouted"
 	NutanixDomain          Reason = "NutanixDomain"

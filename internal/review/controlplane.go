@@ -10,6 +10,7 @@ import (
 
 	"github.com/capi-faultline/faultline/internal/controlplane"
 	"github.com/capi-faultline/faultline/internal/kube"
+	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/topology"
 	"github.com/capi-faultline/faultline/patches"
 	"github.com/capi-faultline/faultline/pkg/api"
@@ -29,12 +30,12 @@ func (o *Outcome) reviewControlPlane(ctx context.Context, r kube.Reader, old *to
 	}
 	moved := !slices.Equal(old.Layout.ControlPlane, t.Layout.ControlPlane)
 	if mode != Judge {
-		follows := old.Cluster.Annotations[topology.FollowsAnnotation]
+		follows := old.Cluster.Annotations[marks.Follows]
 		if moved && controlplane.NewlyMovable(t) != "" {
 			follows = "true"
 		}
-		t.Mark(topology.FollowsAnnotation, follows)
-		t.Mark(topology.RedefinedAnnotation, strings.Join(redefined, ","))
+		t.Mark(marks.Follows, follows)
+		t.Mark(marks.Redefined, strings.Join(redefined, ","))
 	}
 	s := o.ControlPlane()
 	o.Verdict.Destructive = o.Verdict.Destructive || moved && s.Quirks.BalancesByCount
@@ -66,8 +67,9 @@ func (o *Outcome) warnOfQuirks(old *topology.Topology) {
 
 // ControlPlane describes the control plane as far as a review has read it.
 func (o Outcome) ControlPlane() controlplane.Situation {
-	return controlplane.Situation{
+	s := controlplane.Situation{
 		Topology: o.Topology, Limits: patches.Limits(o.Topology.Layout), Quirks: patches.Quirks(o.Topology.Layout),
 		Members: o.Live.ControlPlane(), Stale: o.Redefinition.Stale, Undefined: o.Redefinition.Undefined, Patience: o.Patience,
 	}
+	return s.WithRequests()
 }

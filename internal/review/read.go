@@ -4,19 +4,16 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
-	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/kube"
+	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/prepare"
-	"github.com/capi-faultline/faultline/internal/rollout"
 	"github.com/capi-faultline/faultline/internal/topology"
-	"github.com/capi-faultline/faultline/pkg/api"
 	"github.com/capi-faultline/faultline/pkg/classes"
 )
 
@@ -28,10 +25,11 @@ type input struct {
 	// unreadable is what was wrong with the stored placement already.
 	unreadable field.ErrorList
 	warnings   []string
+	refusals   field.ErrorList
 }
 
 func read(ctx context.Context, r kube.Reader, req Request) (input, error) {
-	cluster, stored := req.Cluster, req.Stored
+	cluster, stored := marks.Migrate(req.Cluster), marks.Migrate(req.Stored)
 	if stored == nil && cluster.Spec.InfrastructureRef.IsDefined() {
 		stored = cluster // it is being moved or restored, and goes on from where it was
 	}
@@ -47,6 +45,9 @@ func read(ctx context.Context, r kube.Reader, req Request) (input, error) {
 	if err != nil || class == nil {
 		return input{}, err
 	}
+	if errs := marks.CheckVersion(cluster); len(errs) > 0 {
+		return input{refusals: errs}, nil
+	}
 	in := input{leaves: family.Named == nil}
 	if !in.leaves {
 		if _, errs := classes.SettingsOf(family.Base); len(errs) > 0 {
@@ -55,7 +56,7 @@ func read(ctx context.Context, r kube.Reader, req Request) (input, error) {
 			}}, nil
 		}
 	}
-	in.write = prepare.Write{Cluster: cluster.DeepCopy(), Family: family, Now: req.Now, Patience: req.Patience, Advance: req.Mode == Advance}
+	in.write = prepare.Write{Cluster: cluster.DeepCopy(), Family: family, Now: req.Now, Patience: req.Patience, Advance: req.Mode == Advance, LookAhead: req.LookAhead}
 	in.write.EntriesLack = func(path ...string) bool {
 		return r.Schema(ctx, clusterv1.GroupVersion.WithKind(clusterv1.ClusterKind)).Lacks(append([]string{"spec", "topology", "workers", "machineDeployments"}, path...)...)
 	}
@@ -64,10 +65,29 @@ func read(ctx context.Context, r kube.Reader, req Request) (input, error) {
 			in.write.Old = topology.Unreadable(stored, class)
 		}
 	}
-	if in.write.Live, err = r.Inventory(ctx, cluster); err == nil && req.Mode == Advance && stored != nil && rollout.Gated(in.write.Old.Layout) {
-		in.write.Sets, err = r.Sets(ctx, cluster, rolling(entries.Index(cluster, in.write.Live)))
+	if in.write.Live, err = r.Inventory(ctx, cluster); err != nil || req.Mode != Advance || stored == nil {
+		return in, err
 	}
-	return in, err
+	return in, in.readReverts(ctx, r)
+}
+
+// readReverts compares the templates of the entries that have a gate and outdated Machines.
+func (in *input) readReverts(ctx context.Context, r kube.Reader) error {
+	w := &in.write
+	var gated []string
+	for _, e := range w.Old.Entries() {
+		if w.Old.HasGate(e) {
+			gated = append(gated, e.Name)
+		}
+	}
+	live := entries.Index(w.Cluster, w.Live)
+	live.Now = w.Now
+	twins, unreadable, err := r.Reverts(ctx, live, gated)
+	w.Twins = twins
+	for _, why := range unreadable {
+		in.warnings = append(in.warnings, "a revert would roll every domain, since "+why)
+	}
+	return err
 }
 
 // early warns a new Cluster that chooses a control-plane class before its ClusterClass exists.
@@ -82,13 +102,4 @@ func early(ctx context.Context, r kube.Reader, cluster *clusterv1.Cluster) (inpu
 	}
 	return input{warnings: []string{fmt.Sprintf("the ClusterClass %s does not exist yet; that is fine, unless the class %s has other kinds of template than it: "+
 		"then delete this Cluster and apply it again, or set classRef.name to %s, which works in any order", key.Name, chosen, classes.DerivedName(key.Name, chosen))}}, err
-}
-
-// rolling returns the pools' MachineDeployments that have outdated Machines, or whose gates are closing.
-func rolling(live entries.Live) map[string]*clusterv1.MachineDeployment {
-	deployments := maps.Clone(live.Deployments)
-	maps.DeleteFunc(deployments, func(name string, md *clusterv1.MachineDeployment) bool {
-		return md.Labels[api.PoolLabel] == "" && !entries.IsFrozen(md) || live.Outdated(name) == 0 && !ptr.Deref(md.Spec.Paused, false)
-	})
-	return deployments
 }

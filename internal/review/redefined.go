@@ -9,6 +9,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/capi-faultline/faultline/internal/kube"
+	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/nutanix"
 	"github.com/capi-faultline/faultline/internal/refusal"
 	"github.com/capi-faultline/faultline/internal/topology"
@@ -27,7 +28,7 @@ type Redefinition struct {
 
 // followRedefinitions looks only at domains whose block a write has changed. Machines that differ for any other reason stay.
 func (o *Outcome) followRedefinitions(ctx context.Context, r kube.Reader, old *topology.Topology) (pending []string, err error) {
-	marked := placement.ParseEvacuation(old.Cluster.Annotations[topology.RedefinedAnnotation])
+	marked := placement.ParseEvacuation(old.Cluster.Annotations[marks.Redefined])
 	for _, name := range o.Topology.Layout.DomainNames() {
 		declared, before := nutanix.Declared(o.Topology.Layout.Domain(name)), old.Layout.Domain(name)
 		edited := declared != nutanix.Declared(before)

@@ -11,6 +11,7 @@ import (
 	"github.com/capi-faultline/faultline/internal/controlplane"
 	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/kube"
+	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/prepare"
 	"github.com/capi-faultline/faultline/internal/refusal"
 	"github.com/capi-faultline/faultline/internal/status"
@@ -29,6 +30,8 @@ type Request struct {
 	Patience        entries.Patience
 	// Inherited says that the Cluster stands for one that is stored already, so that what only a new edit may not do is a warning.
 	Inherited bool
+	// LookAhead is for a plan, which asks how things end. It waits for no domain's turn, and for no pause to end.
+	LookAhead bool
 }
 
 // Mode says how much a review may change.
@@ -50,11 +53,11 @@ type Outcome struct {
 	// Topology is that Cluster, read. It is nil for one that faultline does not place or cannot read.
 	Topology *topology.Topology
 	Verdict  prepare.Verdict
-	// Live and Sets are what the verdict rests on.
+	// Live and Twins are what the verdict rests on.
 	Live         inventory.Inventory
-	Sets         map[string]*entries.Sets
+	Twins        map[string]*clusterv1.MachineSet
 	Redefinition Redefinition
-	// Forecast says which of the control plane's Machines the write replaces.
+	// Forecast says which Machines the write replaces.
 	Forecast []string
 	Patience entries.Patience
 }
@@ -77,13 +80,14 @@ func Run(ctx context.Context, r kube.Reader, req Request) (Outcome, error) {
 func run(ctx context.Context, r kube.Reader, req Request, expire bool) (Outcome, error) {
 	in, err := read(ctx, r, req)
 	if err != nil || in.write.Cluster == nil {
-		return Outcome{Verdict: prepare.Verdict{Warnings: in.warnings}}, err
+		return Outcome{Verdict: prepare.Verdict{Warnings: in.warnings, Refusals: in.refusals}}, err
 	}
 	in.write.Expire = expire
 	o := expand(in, req.Mode)
 	if o.Topology == nil {
 		return o, nil
 	}
+	o.Verdict.Warnings = append(o.Verdict.Warnings, in.warnings...)
 	if err := o.check(ctx, r, in.write); err != nil {
 		return Outcome{}, err
 	}
@@ -94,11 +98,17 @@ func run(ctx context.Context, r kube.Reader, req Request, expire bool) (Outcome,
 	if err := o.reviewControlPlane(ctx, r, in.write.Old, req.Mode); err != nil {
 		return Outcome{}, err
 	}
+	if req.Mode != Judge {
+		marks.Stamp(o.Cluster)
+	}
+	if req.Mode == Expand && in.write.Old != nil {
+		o.Forecast = append(o.Forecast, o.forecastReplacements(in.write.Old)...)
+	}
 	return o, nil
 }
 
 func expand(in input, mode Mode) Outcome {
-	o := Outcome{Cluster: in.write.Cluster, Live: in.write.Live, Sets: in.write.Sets, Patience: in.write.Patience}
+	o := Outcome{Cluster: in.write.Cluster, Live: in.write.Live, Twins: in.write.Twins, Patience: in.write.Patience}
 	switch {
 	case in.leaves:
 		o.Verdict = in.write.Leave()
@@ -117,7 +127,7 @@ func expand(in input, mode Mode) Outcome {
 // Subject describes the Cluster for its status.
 func (o Outcome) Subject() status.Subject {
 	s := o.ControlPlane()
-	return status.Subject{Topology: o.Topology, Pools: o.Verdict.Pools, Rollout: o.Verdict.Rollout, Live: o.Live, Patience: o.Patience,
+	return status.Subject{Topology: o.Topology, Pools: o.Verdict.Pools, Rollout: o.Verdict.Rollout, Entries: o.Verdict.Entries, Live: o.Live, Patience: o.Patience,
 		Immobile: s.Limits.Immobile != "", Stays: s.Lever() != controlplane.Rollout, Blind: patches.IgnoresDomains(o.Topology.Layout),
 		Unplaced: len(patches.Unplaced(o.Topology.Layout)) > 0}
 }

@@ -9,38 +9,26 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
+	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/pool"
 	"github.com/capi-faultline/faultline/internal/topology"
 	"github.com/capi-faultline/faultline/pkg/api"
-	"github.com/capi-faultline/faultline/pkg/placement"
 )
-
-const (
-	// TurnAnnotation holds the domain whose turn it is, as JSON. Admission writes it.
-	TurnAnnotation = api.Prefix + "rollout"
-	// PausedAnnotation stops the rollout while it is there.
-	PausedAnnotation = api.Prefix + "rollout-paused"
-	// ApprovedAnnotation holds the Approval of the present turn.
-	ApprovedAnnotation = api.Prefix + "rollout-approved"
-)
-
-// Gated reports whether a Cluster's pools roll one domain at a time.
-func Gated(l *placement.Layout) bool { return l.Rollout.Strategy == api.OneDomainAtATime }
 
 // PolicyOf gathers how a Cluster's rollouts go. turn is the stored one.
 func PolicyOf(t *topology.Topology, turn pool.Turn) pool.Policy {
 	r := t.Layout.Rollout
 	return pool.Policy{
 		Order: r.Order, Soak: time.Duration(r.SoakSeconds) * time.Second, Manual: r.Approval == api.Manual,
-		Approved: Approval(turn) != "" && t.Cluster.Annotations[ApprovedAnnotation] == Approval(turn),
-		Paused:   metav1.HasAnnotation(t.Cluster.ObjectMeta, PausedAnnotation),
+		Approved: Approval(turn) != "" && t.Cluster.Annotations[marks.Approved] == Approval(turn),
+		Paused:   metav1.HasAnnotation(t.Cluster.ObjectMeta, marks.RolloutPaused), Evacuated: t.Layout.Evacuated,
 	}
 }
 
 // TurnOf reads a Cluster's turn. One that cannot be read counts as none, so the rollout starts again from the first outdated domain.
 func TurnOf(cluster *clusterv1.Cluster) pool.Turn {
 	var turn pool.Turn
-	text := cluster.Annotations[TurnAnnotation]
+	text := cluster.Annotations[marks.Turn]
 	if text == "" || json.Unmarshal([]byte(text), &turn) != nil || !slices.Contains([]pool.Stage{pool.Rolling, pool.Soaking, pool.Recovering, pool.Skipped}, turn.Stage) {
 		return pool.Turn{}
 	}
@@ -49,13 +37,13 @@ func TurnOf(cluster *clusterv1.Cluster) pool.Turn {
 
 // Store writes a turn into a Cluster, and removes an approval that was for another.
 func Store(cluster *clusterv1.Cluster, turn pool.Turn) {
-	if cluster.Annotations[ApprovedAnnotation] != Approval(turn) {
-		delete(cluster.Annotations, ApprovedAnnotation)
+	if cluster.Annotations[marks.Approved] != Approval(turn) {
+		delete(cluster.Annotations, marks.Approved)
 	}
-	if delete(cluster.Annotations, TurnAnnotation); turn.Stage != "" {
+	if delete(cluster.Annotations, marks.Turn); turn.Stage != "" {
 		turn.Since, turn.Ended = turn.Since.Truncate(time.Second), turn.Ended.Truncate(time.Second)
 		text, _ := json.Marshal(turn) // this fails only for a year that cannot have been read
-		metav1.SetMetaDataAnnotation(&cluster.ObjectMeta, TurnAnnotation, string(text))
+		metav1.SetMetaDataAnnotation(&cluster.ObjectMeta, marks.Turn, string(text))
 	}
 }
 

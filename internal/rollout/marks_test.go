@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
+	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/pool"
 	"github.com/capi-faultline/faultline/internal/rollout"
 )
@@ -20,10 +21,10 @@ func TestAnApprovalCountsForOneTurn(t *testing.T) {
 	}, cluster.Annotations)
 	assert.Equal(t, turn, rollout.TurnOf(cluster))
 
-	cluster.Annotations[rollout.ApprovedAnnotation] = "a@2026-01-02T03:04:05Z"
+	cluster.Annotations[marks.Approved] = "a@2026-01-02T03:04:05Z"
 	turn.Stage, turn.Since = pool.Recovering, ended.Add(time.Hour)
 	rollout.Store(cluster, turn)
-	assert.Contains(t, cluster.Annotations, rollout.ApprovedAnnotation)
+	assert.Contains(t, cluster.Annotations, marks.Approved)
 	rollout.Store(cluster, pool.Turn{})
 	assert.Empty(t, cluster.Annotations)
 }

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/utils/ptr"
 
+	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
@@ -64,13 +65,10 @@ func simplified(name, sum string) string {
 	return strings.TrimPrefix(strings.Trim(name[:min(len(name), maxEntryName-len(suffix))], "-")+suffix, "-")
 }
 
-// MachineSpecAnnotation is "false" on an entry that its domain's machineSpec does not reach. It is on the entry,
+// TakesMachineSpec reports whether a domain's machineSpec reaches an entry with these annotations. That is on the entry,
 // and not read from its pool, so that an entry that is leaving or has been ejected keeps its templates.
-const MachineSpecAnnotation = api.Prefix + "domain-machine-spec"
-
-// TakesMachineSpec reports whether a domain's machineSpec reaches an entry with these annotations.
 func TakesMachineSpec(annotations map[string]string) bool {
-	return annotations[MachineSpecAnnotation] != "false"
+	return annotations[marks.MachineSpec] != "false"
 }
 
 // LabelValue returns a domain's name as a label's value. One that cannot be that is simplified, as for an entry's name.

@@ -41,6 +41,16 @@ const (
 // gravestFirst decides which reason a condition gets.
 var gravestFirst = []string{refused, stuck, misplaced, spilled, rolling, moving, unavailable}
 
+// IsRolling reports whether a Cluster's conditions say that workers are not up to date. Cluster API's own condition also tells
+// where a graver reason hides that in faultline's, but it is false for good where the kubelets report another version string.
+func IsRolling(cluster *clusterv1.Cluster) bool {
+	settled := conditions.Get(cluster, Settled)
+	if settled != nil && settled.Status == metav1.ConditionTrue && settled.ObservedGeneration == cluster.Generation {
+		return false
+	}
+	return settled != nil && settled.Reason == rolling || conditions.IsFalse(cluster, clusterv1.ClusterWorkerMachinesUpToDateCondition)
+}
+
 // maxLines keeps a condition's message readable, and far inside its limit.
 const maxLines = 10
 
@@ -100,7 +110,7 @@ func (s Subject) unsettles(n Note) string {
 		return spilled
 	case n.Reason == "RollingOut" || n.Reason == "RolloutWaiting":
 		return rolling
-	case n.Moving:
+	case n.Moving || n.Reason == "PoolWaiting":
 		return moving
 	}
 	return ""
@@ -116,7 +126,7 @@ func (s Subject) unrest(table Status) map[string]string {
 	for _, e := range s.Topology.Entries() {
 		md, slot := live.Deployments[e.Name], live.Slot(e)
 		// Nobody scales a hand-written MachineDeployment into the autoscaler's bounds, so that is not waited for.
-		unscaled := !slot.Autoscaled && slot.Live.Replicas != slot.Asked()
+		unscaled := !slot.Autoscaled && slot.Live.Replicas != slot.Asked() || slot.Raised > 0
 		if md == nil || !observed.Deployment(md) || unscaled || slot.Live.Machines != slot.Live.Replicas {
 			found[moving] = "Machines are being made or deleted"
 		}
@@ -135,7 +145,7 @@ func (s Subject) unrest(table Status) map[string]string {
 	for i := range s.Live.Machines {
 		switch m := &s.Live.Machines[i]; {
 		case inventory.EntryOf(m) == "" && !inventory.IsControlPlane(m):
-		case conditions.IsFalse(m, clusterv1.MachineUpToDateCondition):
+		case inventory.IsOutdated(m):
 			found[rolling] = "Machines are not up to date"
 		case !m.DeletionTimestamp.IsZero():
 			found[moving] = "Machines are being made or deleted"

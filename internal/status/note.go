@@ -26,7 +26,7 @@ func (n Note) Kind() string {
 	switch {
 	case n.Moving:
 		return "Moving"
-	case n.Reason == "RolloutWaiting":
+	case n.Reason == "RolloutWaiting" || n.Reason == "PoolWaiting":
 		return "Waiting"
 	case n.Reason == evacuated:
 		return "Note"

@@ -42,6 +42,12 @@ func (s Subject) poolNotes(p prepare.Pool, live entries.Live, now time.Time) []N
 			notes = append(notes, s.spillNote(p, w, now))
 			continue
 		}
+		if w.For == pool.Turns {
+			return append(notes, turnsNote(p))
+		}
+		if ill := firstUnavailable(live.Machines[w.Entry]); ill != nil && w.For == pool.Availability && inventory.UnavailableSince(ill).After(w.Since) && ill.Status.NodeRef.IsDefined() {
+			w.Since = inventory.UnavailableSince(ill) // a wait starts when its cause does
+		}
 		overdue := s.Patience.Exhausted(w.Since, now)
 		late = late || overdue
 		note := s.waitNote(p.Name, w, live, now)
@@ -64,6 +70,20 @@ func (s Subject) poolNotes(p prepare.Pool, live entries.Live, now time.Time) []N
 		move.Reason, move.Moving, move.Warning = "PoolStuck", false, true
 	}
 	return append([]Note{move}, notes...)
+}
+
+// lastResort ends advice whose command deletes a Machine.
+const lastResort = "or as a last resort delete the Machine, which loses the data on it"
+
+// turnsNote is for a pool that is whole, and gives up the entries that it replaces one domain at a time.
+func turnsNote(p prepare.Pool) Note {
+	var replaced []string
+	for _, slot := range p.Step.Slots {
+		if slot.Phase == pool.Leaving {
+			replaced = append(replaced, slot.Entry)
+		}
+	}
+	return Note{Reason: "RolloutWaiting", Message: fmt.Sprintf("the pool %s is available, and gives up %s one domain at a time", p.Name, words.List(replaced))}
 }
 
 // spillNote says what has spilled, from where and since when, or what is about to.
@@ -101,10 +121,7 @@ func (s Subject) waitNote(name string, w pool.Wait, live entries.Live, now time.
 	switch awaited {
 	case pool.Creation:
 		return Note{Command: describeCluster, Message: "Cluster API is yet to create " + w.Entry + "; if that lasts, the Cluster's TopologyReconciled condition says why"}
-	case pool.Scaling:
-		return Note{Command: t.Kubectl("scale", "machinedeployment", md, fmt.Sprint("--replicas=", w.Machines)),
-			Message: fmt.Sprintf("faultline is yet to scale the MachineDeployment %s to %d; if that lasts, check its log", md, w.Machines)}
-	case pool.Unpause:
+	case pool.UserPause:
 		return Note{Warning: true, Command: t.Kubectl("annotate", "machinedeployment", md, clusterv1.PausedAnnotation+"-"),
 			Message: "the MachineDeployment " + md + " is paused, so it makes no Machine"}
 	case pool.UpgradeTurn:
@@ -118,8 +135,8 @@ func (s Subject) waitNote(name string, w pool.Wait, live entries.Live, now time.
 			Message: "the MachineDeployment " + md + " is yet to make its Machines; if that lasts, its ScalingUp condition says why"}
 	case pool.Availability:
 		if ill != nil {
-			return Note{Warning: s.Patience.Overdue(ill, now), Command: t.Kubectl("delete", "machine", ill.Name), Message: fmt.Sprintf(
-				"the pool %s waits for the Machine %s, which is not available; evacuate %s if that is at fault, or have the Machine made again", name, ill.Name, w.Domain)}
+			return Note{Warning: s.Patience.Exhausted(inventory.UnavailableSince(ill), now), Command: t.Kubectl("delete", "machine", ill.Name), Message: fmt.Sprintf(
+				"the pool %s waits for the Machine %s, which is not available; evacuate %s if that is at fault, %s", name, ill.Name, w.Domain, lastResort)}
 		}
 	}
 	return Note{Command: describeCluster, Message: "the pool " + name + " waits for Cluster API to carry out the Cluster's entries"}

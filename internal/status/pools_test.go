@@ -19,8 +19,8 @@ func TestEveryWaitTurnsStuckAndSaysWhatToDo(t *testing.T) {
 	require.Empty(t, errs)
 	since := time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
 	for awaited, wayOut := range map[pool.Awaited]string{
-		pool.ClusterAPI: "describe cluster c", pool.Creation: "describe cluster c", pool.Scaling: "scale machinedeployment p-a --replicas=2",
-		pool.Unpause: "cluster.x-k8s.io/paused-", pool.UpgradeTurn: "evacuating", pool.DeferredUpgrade: "remove the annotation defer-upgrade",
+		pool.ClusterAPI: "describe cluster c", pool.Creation: "describe cluster c",
+		pool.UserPause: "cluster.x-k8s.io/paused-", pool.UpgradeTurn: "evacuating", pool.DeferredUpgrade: "remove the annotation defer-upgrade",
 		pool.Machines: "describe machinedeployment p-a", pool.Availability: "describe cluster c",
 	} {
 		subject := status.Subject{Topology: read, Pools: []prepare.Pool{{Name: "p", Step: pool.Result{

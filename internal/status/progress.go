@@ -29,7 +29,7 @@ func (s Subject) Progress(now time.Time) []Note {
 	for _, p := range s.Pools {
 		notes = append(notes, s.poolNotes(p, live, now)...)
 	}
-	notes = slices.Concat(notes, s.rolloutNotes(live, now), s.draining(live.Deployments, now))
+	notes = slices.Concat(notes, s.rolloutNotes(live, now), s.entryNotes(live, now), s.upgradeNotes(live), s.draining(live.Deployments, now))
 	if (len(notes) > 0 || s.Pending) && annotations.IsPaused(s.Topology.Cluster, s.Topology.Cluster) {
 		command := s.Topology.Kubectl("patch", "cluster", s.Topology.Cluster.Name, "--type=merge", "-p", `{"spec":{"paused":false}}`)
 		if annotations.HasPaused(s.Topology.Cluster) {
@@ -38,7 +38,7 @@ func (s Subject) Progress(now time.Time) []Note {
 		notes = append(notes, Note{Reason: "Paused", Warning: true, Message: "nothing moves while the Cluster is paused", Command: command})
 	}
 	notes = append(notes, s.evacuationNotes(now)...)
-	if c := s.Failure(); c != nil && now.Sub(c.LastTransitionTime.Time) > reconcilePatience {
+	if c := Failure(s.Topology.Cluster); c != nil && now.Sub(c.LastTransitionTime.Time) > reconcilePatience {
 		notes = append(notes, Note{Reason: "NotReconciled", Warning: true, Message: "Cluster API changes no machine: " + strings.ReplaceAll(c.Message, "\n", "; ")})
 	}
 	for _, name := range s.Topology.Layout.Evacuated {
@@ -60,8 +60,8 @@ func (s Subject) PendingNote(now time.Time) Note {
 }
 
 // Failure returns the Cluster's condition if Cluster API fails to reconcile its topology.
-func (s Subject) Failure() *metav1.Condition {
-	c := conditions.Get(s.Topology.Cluster, clusterv1.ClusterTopologyReconciledCondition)
+func Failure(cluster *clusterv1.Cluster) *metav1.Condition {
+	c := conditions.Get(cluster, clusterv1.ClusterTopologyReconciledCondition)
 	if c == nil || c.Reason != clusterv1.ClusterTopologyReconciledFailedReason {
 		return nil
 	}

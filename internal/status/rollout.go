@@ -1,16 +1,19 @@
 package status
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
+
+	"k8s.io/utils/ptr"
 
 	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/pool"
 	"github.com/capi-faultline/faultline/internal/words"
 )
 
-// rolloutNotes words a rollout's waits. Those that are the controller's pass too quickly to tell of.
+// rolloutNotes words a rollout's waits.
 func (s Subject) rolloutNotes(live entries.Live, now time.Time) []Note {
 	if s.Rollout == nil {
 		return nil
@@ -18,10 +21,10 @@ func (s Subject) rolloutNotes(live entries.Live, now time.Time) []Note {
 	var notes []Note
 	for _, w := range s.Rollout.Waits {
 		note, advice, timed := s.rolloutNote(w, live)
-		switch ill := firstUnavailable(live.Machines[w.Entry]); {
+		switch {
 		case note.Message == "":
 			continue
-		case timed && (s.Patience.Exhausted(w.Since, now) || ill != nil && s.Patience.Overdue(ill, now)):
+		case timed && s.Patience.Exhausted(w.Since, now):
 			note.Reason, note.Warning = "RolloutStuck", true
 			note.Message += advice + " (since " + stamp(w.Since) + ")"
 		case note.Reason == "":
@@ -35,7 +38,8 @@ func (s Subject) rolloutNotes(live entries.Live, now time.Time) []Note {
 // rolloutNote says what a rollout waits for and what frees it. timed says that the wait should pass by itself before long.
 // advice ends the message once the wait is stuck; before that it would read as a failure.
 func (s Subject) rolloutNote(w pool.Wait, live entries.Live) (note Note, advice string, timed bool) {
-	t, r := s.Topology, s.Rollout
+	t, r := s.Topology, *s.Rollout
+	r.Next, r.Turn.Domain, w.Domain = DomainName(r.Next), DomainName(r.Turn.Domain), DomainName(w.Domain)
 	command := func(verb string) string {
 		return words.Command("faultline", "rollout", verb, "-n", t.Cluster.Namespace, t.Cluster.Name)
 	}
@@ -46,9 +50,18 @@ func (s Subject) rolloutNote(w pool.Wait, live entries.Live) (note Note, advice 
 	} else if md := live.Deployments[w.Entry]; md != nil {
 		culprit, mend = "the MachineDeployment "+md.Name, t.Kubectl("describe", "machinedeployment", md.Name)
 	}
-	remedies := "evacuate " + w.Domain + ", or have the Machine made again"
+	remedies := "evacuate " + w.Domain
+	if ill != nil {
+		remedies += ", " + lastResort
+	}
 	switch w.For {
-	case pool.Replacement:
+	case pool.Removal:
+		return Note{Command: describeCluster, Message: fmt.Sprintf("the rollout is deleting the Machines of %s, which has been replaced", w.Entry)}, "", true
+	case pool.UpToDate:
+		if md := live.Deployments[w.Entry]; md != nil && ptr.Deref(md.Spec.Paused, false) && !entries.IsGated(md) {
+			return Note{Reason: "RolloutWaiting", Command: t.Kubectl("patch", "machinedeployment", md.Name, "--type=merge", "-p", `{"spec":{"paused":false}}`),
+				Message: fmt.Sprintf("the rollout in %s waits for the MachineDeployment %s, which someone else has paused", w.Domain, md.Name)}, "", false
+		}
 		if ill == nil {
 			return Note{Command: mend, Message: fmt.Sprintf("the rollout is replacing the Machines of %s in %s", culprit, w.Domain)}, "", true
 		}
@@ -59,6 +72,8 @@ func (s Subject) rolloutNote(w pool.Wait, live entries.Live) (note Note, advice 
 			r.Next, culprit, w.Domain)}, "; if that lasts, " + remedies, true
 	case pool.Version:
 		return Note{Command: describeCluster, Message: "the rollout starts in " + r.Next + " once the control plane is upgraded"}, "", true
+	case pool.ControlPlane:
+		return Note{Command: describeCluster, Message: "the rollout starts in " + r.Next + " once the control plane's Machines are up to date"}, "", true
 	case pool.Gates:
 		return Note{Command: describeCluster, Message: "the rollout starts in " + r.Next + " once Cluster API has seen the change in every domain, and faultline holds the others back"}, "", true
 	case pool.Soak:
@@ -72,4 +87,45 @@ func (s Subject) rolloutNote(w pool.Wait, live entries.Live) (note Note, advice 
 		return Note{Reason: "RolloutWaiting", Command: command("resume"), Message: "the rollout is paused"}, "", false
 	}
 	return Note{}, "", false
+}
+
+// DomainName words the domain of a turn. An entry that a pool replaces may have none.
+func DomainName(name string) string { return cmp.Or(name, "the entries without a domain") }
+
+// domainProgress is nil between rollouts, unless the user has set one up.
+func (s Subject) domainProgress() map[string]pool.Progress {
+	if s.Rollout == nil {
+		return nil
+	}
+	for _, progress := range s.Rollout.Domains {
+		if progress != pool.DomainDone && progress != pool.DomainSkipped || s.Topology.Layout.SetsRollout() {
+			return s.Rollout.Domains
+		}
+	}
+	return nil
+}
+
+// upgradeNotes name the Machines that no turn will upgrade. Cluster API starts no further upgrade until they have gone.
+func (s Subject) upgradeNotes(live entries.Live) (notes []Note) {
+	t := s.Topology
+	for _, e := range t.Entries() {
+		md := live.Deployments[e.Name]
+		if md == nil || !t.HasGate(e) || !live.HoldsTurn(md) {
+			continue
+		}
+		var until string
+		switch {
+		case live.Slot(e).Shareless() && t.Manual(e) && !t.Layout.IsEvacuated(e.FailureDomain):
+			until = "you mark them"
+		case t.Layout.IsEvacuated(e.FailureDomain):
+			until = "the evacuation of " + e.FailureDomain + " ends"
+		case !t.TakesTurns(e) && !entries.IsLeaving(e):
+			until = "you replace them"
+		default:
+			continue
+		}
+		notes = append(notes, Note{Reason: "RolloutWaiting",
+			Message: fmt.Sprintf("the MachineDeployment %s holds the next upgrade, since its Machines keep their version until %s", md.Name, until)})
+	}
+	return notes
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/capi-faultline/faultline/internal/entries"
@@ -35,7 +34,7 @@ type Status struct {
 type Domain struct {
 	Name      string `json:"name"`
 	Evacuated bool   `json:"evacuated,omitempty"`
-	// Rollout is done, rolling, soaking, waiting or skipped, where the pools roll one domain at a time.
+	// Rollout is done, rolling, soaking, waiting or skipped, during a rollout or where placement.rollout is set.
 	Rollout string `json:"rollout,omitempty"`
 }
 
@@ -63,7 +62,7 @@ type Count struct {
 	Max      int32 `json:"max,omitempty"`
 	Machines int32 `json:"machines"`
 	Ready    int32 `json:"ready"`
-	// Kept says that an evacuation keeps the Machines, although none is wanted.
+	// Kept says that the Machines stay, although none is wanted.
 	Kept bool `json:"kept,omitempty"`
 }
 
@@ -72,8 +71,9 @@ type Subject struct {
 	Topology *topology.Topology
 	// Pools are those that move or wait.
 	Pools []prepare.Pool
-	// Rollout is nil unless the pools roll one domain at a time.
+	// Rollout is nil unless a pool rolls one domain at a time.
 	Rollout *pool.Rollout
+	Entries map[string]pool.Decision
 	Live    inventory.Inventory
 	// Immobile says that the control plane does not follow its domains, and Blind that its Machines'
 	// domains say nothing of where they are.
@@ -103,7 +103,7 @@ func (s Subject) Status() Status {
 	for _, g := range status.Groups {
 		names.Insert(slices.Collect(maps.Keys(g.Domains))...)
 	}
-	progress := ptr.Deref(s.Rollout, pool.Rollout{}).Domains
+	progress := s.domainProgress()
 	for _, name := range sets.List(names) {
 		status.Domains = append(status.Domains, Domain{Name: name, Evacuated: s.Topology.Layout.IsEvacuated(name), Rollout: string(progress[name])})
 	}
@@ -146,12 +146,15 @@ func (s Subject) workers() []Group {
 	for _, e := range s.Topology.Entries() {
 		owners[e.Name] = group(entries.Pool(e), e.Name)
 		if entries.IsLeaving(e) {
-			if domain := s.Topology.Domain(e); terms[domain].Keep && live.Count(e.Name) > 0 {
+			if domain := s.Topology.Domain(e); (terms[domain].Keep || live.Slot(e).Phase == pool.Kept) && live.Count(e.Name) > 0 {
 				owners[e.Name].keep(domain)
 			}
 			continue
 		}
 		size, slot := s.Topology.Size(e), live.Slot(e)
+		if entries.Pool(e) != "" {
+			size.Bounds = slot.Bounds
+		}
 		wanted, most := max(size.Bounds.Min, slot.Asked()), size.Bounds.Max
 		if size.Sizing == entries.Fixed {
 			most = 0

@@ -19,10 +19,12 @@ import (
 
 	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/kube"
+	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/pool"
 	"github.com/capi-faultline/faultline/internal/refusal"
 	"github.com/capi-faultline/faultline/internal/rollout"
 	"github.com/capi-faultline/faultline/internal/selection"
+	"github.com/capi-faultline/faultline/internal/status"
 	"github.com/capi-faultline/faultline/internal/survey"
 	"github.com/capi-faultline/faultline/internal/words"
 	"github.com/capi-faultline/faultline/pkg/api"
@@ -53,7 +55,7 @@ func (r Rollout) Run(ctx context.Context, c client.Client, out io.Writer) error 
 	case s.Review.Topology == nil:
 		return selection.NotOurs(ctx, c, cluster)
 	case s.Review.Verdict.Rollout == nil && r.Verb != Resume:
-		return fmt.Errorf("the Cluster %s rolls all its domains at once, so there is nothing to %s; set placement.rollout.strategy to OneDomainAtATime", cluster.Name, r.Verb)
+		return fmt.Errorf("the Cluster %s has no pool that rolls one domain at a time, so there is nothing to %s", cluster.Name, r.Verb)
 	}
 	key, value, result, err := r.decide(cluster, s)
 	if err != nil {
@@ -91,10 +93,10 @@ func (r Rollout) read(ctx context.Context, c client.Client) (cluster *clusterv1.
 func (r Rollout) decide(cluster *clusterv1.Cluster, s survey.Survey) (key string, value *string, result string, err error) {
 	switch r.Verb {
 	case Pause:
-		return rollout.PausedAnnotation, new("true"), "Paused. No outdated Machine is replaced, unless it is unhealthy, until you run: " +
+		return marks.RolloutPaused, new("true"), "Paused. No outdated Machine is replaced, unless it is unhealthy, until you run: " +
 			words.Command("faultline", "rollout", string(Resume), "-n", cluster.Namespace, cluster.Name), nil
 	case Resume:
-		return rollout.PausedAnnotation, nil, "Resumed.", nil
+		return marks.RolloutPaused, nil, "Resumed.", nil
 	}
 	turn, now := rollout.TurnOf(cluster), s.Review.Verdict.Rollout
 	switch {
@@ -105,9 +107,9 @@ func (r Rollout) decide(cluster *clusterv1.Cluster, s survey.Survey) (key string
 	case turn.Stage == "" || now.Turn.Stage == "":
 		err = errors.New("no domain is waiting for approval; the first domain of a rollout needs none")
 	}
-	result = fmt.Sprintf("Approved %s. The rollout goes on to %s", turn.Domain, cmp.Or(now.Next, now.Turn.Domain))
+	result = fmt.Sprintf("Approved %s. The rollout goes on to %s", status.DomainName(turn.Domain), status.DomainName(cmp.Or(now.Next, now.Turn.Domain)))
 	if slices.ContainsFunc(now.Waits, func(w pool.Wait) bool { return w.For == pool.Soak }) {
 		result += " when the soak is over"
 	}
-	return rollout.ApprovedAnnotation, new(rollout.Approval(turn)), result + ".", err
+	return marks.Approved, new(rollout.Approval(turn)), result + ".", err
 }

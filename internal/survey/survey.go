@@ -6,7 +6,6 @@ import (
 	"context"
 	"reflect"
 	"slices"
-	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -16,11 +15,12 @@ import (
 	"github.com/capi-faultline/faultline/internal/controlplane"
 	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/kube"
+	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/pool"
-	"github.com/capi-faultline/faultline/internal/prepare"
 	"github.com/capi-faultline/faultline/internal/review"
 	"github.com/capi-faultline/faultline/internal/rollout"
 	"github.com/capi-faultline/faultline/internal/status"
+	"github.com/capi-faultline/faultline/pkg/api"
 )
 
 // Survey is a Cluster at one moment.
@@ -68,7 +68,21 @@ func Take(ctx context.Context, r kube.Reader, cluster, stored *clusterv1.Cluster
 // Differ reports whether two versions of a Cluster differ in anything that admission writes.
 func Differ(a, b *clusterv1.Cluster) bool {
 	same := reflect.DeepEqual(a.Spec.Topology, b.Spec.Topology) || equality.Semantic.DeepEqual(a.Spec.Topology, b.Spec.Topology)
-	return !same || slices.ContainsFunc(prepare.ClusterMarks, func(key string) bool { return a.Annotations[key] != b.Annotations[key] })
+	return !same || slices.ContainsFunc(derived, func(key string) bool { return a.Annotations[key] != b.Annotations[key] })
+}
+
+var derived = append(marks.Keys(func(m marks.Mark) bool { return m.Derived }), clusterv1.ClusterTopologyUpgradeConcurrencyAnnotation)
+
+// Actions returns what the controller is to do now. Until the Cluster is stored as it has been decided, it only closes gates.
+func (s Survey) Actions() []pool.Action {
+	if s.Review.Topology == nil {
+		return nil
+	}
+	undecided, failing := s.Pending || len(s.Review.Verdict.Refusals) > 0, status.Failure(s.Review.Cluster) != nil
+	return slices.DeleteFunc(slices.Clone(s.Review.Verdict.Actions), func(a pool.Action) bool {
+		// Cluster API may yet scale a MachineDeployment itself, once it no longer fails.
+		return undecided && !a.Closes() || failing && a.Do == pool.ScaleDeployment
+	})
 }
 
 // Status returns the table with the notes.
@@ -95,27 +109,12 @@ func (s Survey) Conditions(table status.Status) []metav1.Condition {
 	return nil
 }
 
-// closing reports whether a MachineDeployment that has rolled is paused on the way to its gate. That depends on its MachineSets, which are not watched.
-func (s Survey) closing() bool {
-	r := s.Review.Verdict.Rollout
-	if r == nil {
-		return false
-	}
-	live := sync.OnceValue(func() entries.Live { return entries.Index(s.Review.Cluster, s.Review.Live) })
-	for name, gate := range r.Gates {
-		if gate == pool.Frozen && live().Outdated(name) == 0 {
-			return true
-		}
-	}
-	return false
-}
-
 // Restless reports whether the survey may change with nothing but time, or with an object that is not watched.
 func (s Survey) Restless() bool {
-	// Behind a gate, a Machine that never starts becomes due for remediation with nothing but time.
-	gated := s.Review.Verdict.Rollout != nil && slices.ContainsFunc(s.Review.Live.Machines, func(m clusterv1.Machine) bool {
-		return !m.Status.NodeRef.IsDefined() && !s.Review.Patience.Overdue(&m, s.Now)
+	// A Machine that never starts becomes overdue with nothing but time.
+	starting := slices.ContainsFunc(s.Review.Live.Machines, func(m clusterv1.Machine) bool {
+		return m.Labels[api.PoolLabel] != "" && !m.Status.NodeRef.IsDefined() && m.DeletionTimestamp.IsZero()
 	})
-	return gated || s.closing() || s.Rebalance.Wait != "" || len(s.ControlPlane.Undefined) > 0 || s.Review.Subject().Failure() != nil ||
+	return starting || s.Rebalance.Wait != "" || len(s.ControlPlane.Undefined) > 0 || status.Failure(s.Review.Cluster) != nil ||
 		slices.ContainsFunc(s.Notes, func(n status.Note) bool { return n.Moving })
 }

@@ -27,6 +27,9 @@ func (s Survey) WaitingSince() time.Time {
 	for _, p := range s.Review.Verdict.Pools {
 		waits = append(waits, p.Step.Waits...)
 	}
+	for _, d := range s.Review.Verdict.Entries {
+		waits = append(waits, d.Waits...)
+	}
 	for _, w := range waits {
 		starts = append(starts, w.Since)
 	}

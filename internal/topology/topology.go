@@ -117,13 +117,38 @@ func (t *Topology) Size(e entries.Entry) entries.Size {
 
 // OwnOnDelete reports whether the user has chosen to replace an entry's Machines by hand.
 func (t *Topology) OwnOnDelete(e entries.Entry) bool {
-	return !entries.IsShut(e) && entries.Strategy(e, t.WorkerClass(e.Class)).Type == clusterv1.OnDeleteMachineDeploymentStrategyType
+	return !entries.HasOurOnDelete(e) && entries.Strategy(e, t.WorkerClass(e.Class)).Type == clusterv1.OnDeleteMachineDeploymentStrategyType
 }
 
-// Seen reports whether Cluster API has seen a stored Cluster.
+// Manual reports whether the Machines of a pool's entry go only by name.
+func (t *Topology) Manual(e entries.Entry) bool {
+	p := t.Layout.Pool(entries.Pool(e))
+	return entries.IsManual(e) || p != nil && t.ManualPool(p)
+}
+
+// ManualPool reports whether a pool's Machines go only by name.
+func (t *Topology) ManualPool(p *api.WorkerPool) bool {
+	return t.Layout.IsManual(p, entries.Strategy(p.MachineDeployment, t.WorkerClass(p.Class)).Type == clusterv1.OnDeleteMachineDeploymentStrategyType)
+}
+
+// TakesTurns reports whether an entry's Machines are replaced in its domain's turn. Otherwise Cluster API or the user says when.
+func (t *Topology) TakesTurns(e entries.Entry) bool {
+	p := t.Layout.Pool(entries.Pool(e))
+	return p != nil && t.Layout.TakesTurns(p) && !t.Manual(e) && (!t.OwnOnDelete(e) || entries.IsLeaving(e))
+}
+
+// HasGate reports whether faultline keeps Cluster API from replacing an entry's Machines at once. Rolling one that is leaving would be in vain.
+func (t *Topology) HasGate(e entries.Entry) bool {
+	return entries.Pool(e) != "" && (t.TakesTurns(e) || t.Manual(e) || t.OwnOnDelete(e) || entries.IsLeaving(e))
+}
+
+// Seen reports whether Cluster API has seen a stored Cluster. One that has no generation is a manifest, and waits for nothing.
 func Seen(cluster *clusterv1.Cluster) bool {
 	seen := conditions.Get(cluster, clusterv1.ClusterTopologyReconciledCondition)
-	return seen == nil || seen.ObservedGeneration == cluster.Generation
+	if seen == nil {
+		return cluster.Generation == 0
+	}
+	return seen.ObservedGeneration == cluster.Generation
 }
 
 // Kubectl words a kubectl command in the Cluster's namespace.
@@ -134,6 +159,11 @@ func (t *Topology) Kubectl(args ...string) string {
 // EvacuateCommand words the command that evacuates a domain.
 func (t *Topology) EvacuateCommand(domain string, flags ...string) string {
 	return words.Command(append([]string{"faultline", "evacuate", "-n", t.Cluster.Namespace, t.Cluster.Name, domain}, flags...)...)
+}
+
+// ReplaceCommand words the command that replaces a Machine.
+func (t *Topology) ReplaceCommand(machine string) string {
+	return words.Command("faultline", "replace", "-n", t.Cluster.Namespace, machine)
 }
 
 // Written returns when a Cluster or its status last changed. The cache does not hold that, so there it is now.

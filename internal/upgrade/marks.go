@@ -9,12 +9,8 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/capi-faultline/faultline/internal/entries"
-	"github.com/capi-faultline/faultline/pkg/api"
+	"github.com/capi-faultline/faultline/internal/marks"
 )
-
-// OwnAnnotation is on a Cluster while faultline has raised its upgrade-concurrency. It holds the user's
-// own value, and is empty if there was none.
-const OwnAnnotation = api.Prefix + "own-upgrade-concurrency"
 
 const (
 	concurrency = clusterv1.ClusterTopologyUpgradeConcurrencyAnnotation
@@ -24,11 +20,11 @@ const (
 // Stored reads what faultline has changed in a stored Cluster.
 func Stored(stored *clusterv1.Cluster) Turns {
 	var turns Turns
-	if own, marked := stored.Annotations[OwnAnnotation]; marked && isRaised(stored) {
+	if own, marked := stored.Annotations[marks.OwnConcurrency]; marked && isRaised(stored) {
 		turns.Extra = max(0, number(stored.Annotations[concurrency])-number(own))
 	}
 	for _, e := range entries.Of(stored) {
-		if e.Metadata.Annotations[deferral] == entries.OurDeferral {
+		if e.Metadata.Annotations[deferral] == marks.Ours {
 			turns.Deferred = append(turns.Deferred, e.Name)
 		}
 	}
@@ -40,7 +36,7 @@ func Own(cluster, stored *clusterv1.Cluster) int { return number(own(cluster, st
 
 func own(cluster, stored *clusterv1.Cluster) string {
 	for _, marked := range []*clusterv1.Cluster{stored, cluster} { // the second may be a copy from a time when the value was raised
-		if remembered, has := marked.Annotations[OwnAnnotation]; has && isRaised(cluster) {
+		if remembered, has := marked.Annotations[marks.OwnConcurrency]; has && isRaised(cluster) {
 			return remembered
 		}
 	}
@@ -56,21 +52,21 @@ func isRaised(cluster *clusterv1.Cluster) bool {
 func Store(cluster, stored *clusterv1.Cluster, turns Turns) {
 	switch value := own(cluster, stored); {
 	case turns.Extra > 0 && number(value) > 0: // any other value stays, for Cluster API to refuse
-		metav1.SetMetaDataAnnotation(&cluster.ObjectMeta, OwnAnnotation, value)
+		metav1.SetMetaDataAnnotation(&cluster.ObjectMeta, marks.OwnConcurrency, value)
 		metav1.SetMetaDataAnnotation(&cluster.ObjectMeta, concurrency, "0"+strconv.Itoa(number(value)+turns.Extra))
 	case value == "":
-		delete(cluster.Annotations, OwnAnnotation)
+		delete(cluster.Annotations, marks.OwnConcurrency)
 		delete(cluster.Annotations, concurrency)
 	default:
-		delete(cluster.Annotations, OwnAnnotation)
+		delete(cluster.Annotations, marks.OwnConcurrency)
 		metav1.SetMetaDataAnnotation(&cluster.ObjectMeta, concurrency, value)
 	}
 	for i := range entries.Of(cluster) {
 		e := &entries.Of(cluster)[i]
 		switch value, has := e.Metadata.Annotations[deferral]; {
-		case has && value != entries.OurDeferral:
+		case has && value != marks.Ours:
 		case slices.Contains(turns.Deferred, e.Name):
-			entries.Annotate(e, deferral, entries.OurDeferral)
+			entries.Annotate(e, deferral, marks.Ours)
 		case has:
 			entries.Unannotate(e, deferral)
 		}

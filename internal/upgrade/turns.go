@@ -18,7 +18,7 @@ import (
 type Turns struct {
 	// Extra is added to the user's upgrade-concurrency.
 	Extra int
-	// Deferred names the hand-written entries that are kept from taking the extra turns.
+	// Deferred names the entries without a gate, which are kept from taking the extra turns.
 	Deferred []string
 }
 
@@ -29,13 +29,13 @@ type Situation struct {
 	Live     entries.Live
 	// Own is the user's upgrade-concurrency.
 	Own int
-	// Gated says that the pools roll one domain at a time, and MoveWaits that a move waits for a turn.
-	Gated, MoveWaits bool
-	Now              time.Time
+	// MoveWaits says that a move waits for a turn.
+	MoveWaits bool
+	Now       time.Time
 }
 
-// Share gives an extra turn to each MachineDeployment that the others must not wait for. Behind gates those are
-// all the pools', which then get the version together and leave the order to the gates.
+// Share gives an extra turn to each MachineDeployment that the others must not wait for. Those that have a gate
+// all get one, so they get the version together and leave the order to the gates.
 func Share(s Situation) Turns {
 	list := s.Topology.Entries()
 	if !slices.ContainsFunc(list, func(e entries.Entry) bool { return s.Live.AwaitsUpgrade(e.Name) }) {
@@ -52,7 +52,7 @@ func Share(s Situation) Turns {
 		name := inventory.EntryOf(md)
 		e, holds := declared[name], name != "" && s.Live.HoldsTurn(md)
 		switch {
-		case s.Gated && entries.Pool(e) != "" && (holds || s.Live.AwaitsUpgrade(name)):
+		case s.Topology.HasGate(e) && (holds || s.Live.AwaitsUpgrade(name)):
 			turns.Extra, gated = turns.Extra+1, true
 		case holds && s.stalled(md, e):
 			turns.Extra++
@@ -61,7 +61,7 @@ func Share(s Situation) Turns {
 		}
 	}
 	for _, e := range list {
-		if !gated || entries.Pool(e) != "" || !s.Live.AwaitsUpgrade(e.Name) || deferred.Has(e.Name) || s.Live.HoldsTurn(s.Live.Deployments[e.Name]) {
+		if !gated || s.Topology.HasGate(e) || !s.Live.AwaitsUpgrade(e.Name) || deferred.Has(e.Name) || s.Live.HoldsTurn(s.Live.Deployments[e.Name]) {
 			continue
 		}
 		if free--; free < 0 {

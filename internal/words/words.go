@@ -20,6 +20,21 @@ func Count[N int | int32](n N, noun string) string {
 // List joins names, and gives "none" for no name.
 func List(names []string) string { return cmp.Or(strings.Join(names, ", "), "none") }
 
+// Tally counts things by their domains.
+type Tally struct {
+	Total int32
+	parts []string
+}
+
+// Add counts n more in a domain, which may be none.
+func (t *Tally) Add(n int32, domain string) {
+	if n > 0 {
+		t.Total, t.parts = t.Total+n, append(t.parts, fmt.Sprint(n, " in ", cmp.Or(domain, "no domain")))
+	}
+}
+
+func (t Tally) String() string { return List(t.parts) }
+
 // Names splits a list that a user wrote at its commas and spaces.
 func Names(list string) []string {
 	return strings.FieldsFunc(list, func(r rune) bool { return r == ',' || unicode.IsSpace(r) })

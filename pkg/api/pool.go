@@ -66,10 +66,31 @@ type WorkerPool struct {
 	// +optional
 	DomainMachineSpec *bool `json:"domainMachineSpec,omitempty"`
 
+	// machineDeletion is Automatic or Manual. With Manual, no rollout, move, shrinking, evacuation or health check deletes one of
+	// the pool's Machines: it goes when you replace it, delete it, or annotate it with cluster.x-k8s.io/delete-machine.
+	// The default is Manual for a pool of a fixed size that has the OnDelete strategy or is in a Cluster with storage groups.
+	// An autoscaled pool cannot be Manual.
+	// +optional
+	// +kubebuilder:validation:Enum=Automatic;Manual
+	MachineDeletion MachineDeletion `json:"machineDeletion,omitempty"`
+
+	// rollout says how this pool's rollouts differ from the Cluster's.
+	// +optional
+	Rollout PoolRollout `json:"rollout,omitzero"`
+
 	// machineDeployment holds any other field of a machineDeployments entry, for each entry of the pool.
 	// +optional
 	MachineDeployment clusterv1.MachineDeploymentTopology `json:"machineDeployment,omitzero"`
 }
+
+// MachineDeletion says who decides that one of a pool's Machines goes.
+type MachineDeletion string
+
+// The kinds of deletion.
+const (
+	AutomaticDeletion MachineDeletion = "Automatic"
+	ManualDeletion    MachineDeletion = "Manual"
+)
 
 // PoolDomain is a pool in one of its domains.
 type PoolDomain struct {

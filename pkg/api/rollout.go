@@ -2,8 +2,8 @@ package api
 
 // Rollout says how a change that replaces the pools' machines goes through the failure domains.
 type Rollout struct {
-	// strategy is AllAtOnce, which is Cluster API's own behaviour and the default, or OneDomainAtATime.
-	// Changing it outdates no Machine, but going back to AllAtOnce lets all outdated Machines roll together.
+	// strategy is OneDomainAtATime, the default, or AllAtOnce, which is Cluster API's own behaviour.
+	// Changing it outdates no Machine, but going to AllAtOnce lets all outdated Machines roll together.
 	// +optional
 	// +kubebuilder:validation:Enum=AllAtOnce;OneDomainAtATime
 	Strategy RolloutStrategy `json:"strategy,omitempty"`
@@ -26,6 +26,14 @@ type Rollout struct {
 	// +optional
 	// +kubebuilder:validation:Enum=Automatic;Manual
 	Approval RolloutApproval `json:"approval,omitempty"`
+}
+
+// PoolRollout is how one pool differs from placement.rollout.
+type PoolRollout struct {
+	// strategy stands in place of placement.rollout.strategy, for this pool. With AllAtOnce the pool takes no turns.
+	// +optional
+	// +kubebuilder:validation:Enum=AllAtOnce;OneDomainAtATime
+	Strategy RolloutStrategy `json:"strategy,omitempty"`
 }
 
 // RolloutStrategy says how many domains roll at a time.

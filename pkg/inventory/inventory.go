@@ -4,7 +4,9 @@ package inventory
 import (
 	"cmp"
 	"slices"
+	"time"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util"
@@ -15,6 +17,7 @@ import (
 type Inventory struct {
 	Machines    []clusterv1.Machine
 	Deployments []clusterv1.MachineDeployment
+	Sets        []clusterv1.MachineSet
 }
 
 // EntryOf returns the name of the topology's entry that a Machine or MachineDeployment comes from, or "".
@@ -31,6 +34,21 @@ func (inv Inventory) ByEntry() map[string]*clusterv1.MachineDeployment {
 		}
 	}
 	return deployments
+}
+
+// SetsByDeployment indexes the MachineSets that are not being deleted by the name of their MachineDeployment, oldest first.
+func (inv Inventory) SetsByDeployment() map[string][]*clusterv1.MachineSet {
+	sets := make(map[string][]*clusterv1.MachineSet, len(inv.Deployments))
+	for i := range inv.Sets {
+		if set := &inv.Sets[i]; set.DeletionTimestamp.IsZero() {
+			owner := set.Labels[clusterv1.MachineDeploymentNameLabel]
+			sets[owner] = append(sets[owner], set)
+		}
+	}
+	for _, list := range sets {
+		slices.SortFunc(list, byAge)
+	}
+	return sets
 }
 
 // Count returns the number of Machines that match.
@@ -74,8 +92,8 @@ func (inv Inventory) Workers() map[string][]*clusterv1.Machine {
 	return workers
 }
 
-func byAge(a, b *clusterv1.Machine) int {
-	return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
+func byAge[T metav1.Object](a, b T) int {
+	return cmp.Or(a.GetCreationTimestamp().Compare(b.GetCreationTimestamp().Time), cmp.Compare(a.GetName(), b.GetName()))
 }
 
 // IsControlPlane reports whether a Machine is the control plane's.
@@ -94,4 +112,24 @@ func Available(machines []*clusterv1.Machine) (n int32) {
 		}
 	}
 	return n
+}
+
+// IsOutdated reports whether a rollout is to replace a Machine. Its UpToDate condition is also false during an in-place
+// update, and for good where the kubelet reports a version such as v1.34.0-eks-1.
+func IsOutdated(m *clusterv1.Machine) bool {
+	c := meta.FindStatusCondition(m.Status.Conditions, clusterv1.MachineUpToDateCondition)
+	return c != nil && c.Status == metav1.ConditionFalse && c.Reason == clusterv1.MachineNotUpToDateReason
+}
+
+// IsMarked reports whether a Machine has the annotation delete-machine, whoever has set it.
+func IsMarked(m *clusterv1.Machine) bool {
+	return metav1.HasAnnotation(m.ObjectMeta, clusterv1.DeleteMachineAnnotation)
+}
+
+// UnavailableSince returns when a Machine that is not available became so.
+func UnavailableSince(m *clusterv1.Machine) time.Time {
+	if c := meta.FindStatusCondition(m.Status.Conditions, clusterv1.MachineAvailableCondition); c != nil && !c.LastTransitionTime.IsZero() {
+		return c.LastTransitionTime.Time
+	}
+	return m.CreationTimestamp.Time
 }

@@ -111,6 +111,9 @@ func checkPoolSize(p *api.WorkerPool, path *field.Path) field.ErrorList {
 		return field.ErrorList{refusal.InvalidPool.Invalid(path, strings.Join(given, ", "), "a pool has one size; keep one of these")}
 	case p.Autoscaling != nil && p.Autoscaling.Min > p.Autoscaling.Max:
 		return field.ErrorList{refusal.InvalidPool.Invalid(path.Child("autoscaling", "min"), p.Autoscaling.Min, "more than max, which is %d; lower it or raise max", p.Autoscaling.Max)}
+	case p.Autoscaling != nil && p.MachineDeletion == api.ManualDeletion:
+		return field.ErrorList{refusal.InvalidPool.Invalid(path.Child("machineDeletion"), string(p.MachineDeletion),
+			"the autoscaler deletes Machines by itself; give the pool replicas or replicasPerDomain, or remove this")}
 	}
 	return nil
 }

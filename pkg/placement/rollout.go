@@ -1,6 +1,7 @@
 package placement
 
 import (
+	"cmp"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -27,12 +28,21 @@ func (l *Layout) checkRollout() field.ErrorList {
 	return errs
 }
 
+// TakesTurns reports whether a pool rolls one domain at a time.
+func (l *Layout) TakesTurns(p *api.WorkerPool) bool {
+	return cmp.Or(p.Rollout.Strategy, l.Rollout.Strategy) != api.AllAtOnce
+}
+
 // warnRollout names what a rollout does not do, though its author may expect it.
 func (l *Layout) warnRollout() []string {
-	if r := l.Rollout; r.Strategy != api.OneDomainAtATime {
+	r := l.Rollout
+	if r.Strategy == api.AllAtOnce && !slices.ContainsFunc(l.WorkerPools, func(p api.WorkerPool) bool { return l.TakesTurns(&p) }) {
 		if len(r.Order) > 0 || r.SoakSeconds > 0 || r.Approval == api.Manual {
-			return []string{"rollout's order, soakSeconds and approval have no effect until its strategy is OneDomainAtATime"}
+			return []string{"rollout's order, soakSeconds and approval have no effect while its strategy is AllAtOnce"}
 		}
+		return nil
+	}
+	if !l.SetsRollout() {
 		return nil
 	}
 	var handWritten []string
@@ -45,4 +55,10 @@ func (l *Layout) warnRollout() []string {
 		return nil
 	}
 	return []string{"hand-written MachineDeployments do not take turns, so a change rolls these at once, in any domain: " + words.List(handWritten)}
+}
+
+// SetsRollout reports whether the user has said anything of turns, and so expects to hear of them between rollouts too.
+func (l *Layout) SetsRollout() bool {
+	r := l.Rollout
+	return r.Strategy == api.OneDomainAtATime || len(r.Order) > 0 || r.SoakSeconds > 0 || r.Approval != ""
 }

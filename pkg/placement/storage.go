@@ -13,6 +13,14 @@ import (
 // storageGroups reports whether storage groups are on.
 func (l *Layout) storageGroups() bool { return ptr.Deref(l.EnableStorageGroups, false) }
 
+// IsManual reports whether a pool's Machines go only by name. onDelete says that it has that strategy, perhaps from its class.
+func (l *Layout) IsManual(p *api.WorkerPool, onDelete bool) bool {
+	if p.MachineDeletion != "" {
+		return p.MachineDeletion == api.ManualDeletion
+	}
+	return p.Autoscaling == nil && (onDelete || l.storageGroups())
+}
+
 // StorageGroup returns the value of the storage-group label for a machine in a domain, or "".
 func (l *Layout) StorageGroup(domain string) string {
 	if d := l.Domain(domain); d != nil && d.StorageGroup > 0 && l.storageGroups() {

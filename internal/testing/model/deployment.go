@@ -1,9 +1,11 @@
 package model
 
 import (
+	"cmp"
 	"reflect"
 	"slices"
 	"strconv"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
@@ -12,23 +14,24 @@ import (
 	"github.com/capi-faultline/faultline/internal/entries"
 )
 
-// deployment is a MachineDeployment with its Machines.
+// deployment is a MachineDeployment with its MachineSets and Machines.
 type deployment struct {
-	entry    string
-	object   *clusterv1.MachineDeployment
+	entry  string
+	object *clusterv1.MachineDeployment
+	// sets and machines are oldest first.
+	sets     []*machineSet
 	machines []*machine
 	// applied is the entry that the topology controller last wrote, and ownsReplicas says that it owns that field.
 	applied      entries.Entry
 	ownsReplicas bool
+	// sharesStrategy says that faultline is an owner of the strategy's type, so that this stays when the entry drops it.
+	sharesStrategy bool
 	// owner is the pool that answers for its machines, if any.
 	owner string
-	// guarded says that it has been behind a gate since the pools began to roll one domain at a time.
-	guarded bool
-	// outran says that it began to roll after OnDelete was first stored for it, and before that arrived,
-	// or that the autoscaler has grown it behind a gate while an edit was on its way.
-	outran bool
-	// overfull counts the Machines beyond its size and its surge that it had when its first gate paused it.
-	overfull int32
+	// guarded says that it has been behind a gate since its pool began to have one, and manual that it has since its pool became manual.
+	guarded, manual bool
+	// inTurn says that its gate has been open, and that the surge from then is yet to end.
+	inTurn bool
 }
 
 func (d *deployment) replicas() int32 { return ptr.Deref(d.object.Spec.Replicas, 0) }
@@ -42,7 +45,7 @@ func (d *deployment) build() build {
 }
 
 func (d *deployment) upgrading() bool {
-	return slices.ContainsFunc(d.machines, func(m *machine) bool { return m.build.version != d.version() })
+	return slices.ContainsFunc(d.machines, func(m *machine) bool { return m.set.build.version != d.version() })
 }
 
 // count returns the number of Machines that are in one of these states.
@@ -62,19 +65,19 @@ func (w *World) deployment(entry string) *deployment {
 	return nil
 }
 
+func (w *World) deploymentNamed(name string) *deployment {
+	return w.deployment(strings.TrimPrefix(name, clusterName+"-"))
+}
+
 func (w *World) update(d *deployment, edit func(*clusterv1.MachineDeployment)) {
-	md, before, rolled := *d.object, d.build(), d.rolls()
+	md, before := *d.object, d.build()
 	w.changes++
 	edit(&md)
 	if md.ResourceVersion = strconv.Itoa(w.changes); !reflect.DeepEqual(&md.Spec, &d.object.Spec) {
 		md.Generation++
 	}
-	if d.object = &md; !rolled && d.rolls() {
-		d.outran = !d.guarded && entries.ByName(entries.Of(w.stored))[d.entry].Rollout.Strategy.Type == clusterv1.OnDeleteMachineDeploymentStrategyType
-	}
-	if rolled && d.paused() && !d.guarded {
-		d.overfull = d.count(alive...) - min(d.replicas(), allowedBy(entries.ByName(entries.Of(w.stored))[d.entry], d)) - 1
-	}
+	d.object = &md
+	d.inTurn = d.inTurn || d.rolls()
 	if d.build() != before {
 		for _, m := range d.machines {
 			w.set(d, m, m.state)
@@ -88,120 +91,141 @@ func (w *World) scale(d *deployment, replicas int32) {
 	w.update(d, func(md *clusterv1.MachineDeployment) { md.Spec.Replicas = &replicas })
 }
 
-// autoscale keeps the cluster autoscaler's rules: it refuses a size outside the bounds, and so leaves
-// alone a MachineDeployment that is two or more outside them.
-func (w *World) autoscale(d *deployment, replicas int32) {
-	if bounds, bounded := boundsOf(d.object.Annotations); bounded && !d.deleting() && bounds.Clamp(replicas) == replicas && replicas != d.replicas() {
-		w.excuse(d.owner, max(0, d.replicas()-replicas))
-		d.outran = d.outran || replicas > d.replicas() && !w.caughtUp(w.stored) && entries.IsOnDelete(d.object)
-		w.scale(d, replicas)
+// autoscale keeps the cluster autoscaler's rules: it refuses a size outside the bounds, and so leaves alone a
+// MachineDeployment that is two or more outside them. It marks the Machines that it gives up, from the nth on.
+func (w *World) autoscale(d *deployment, replicas int32, nth int) {
+	if bounds, bounded := boundsOf(d.object.Annotations); !bounded || d.deleting() || bounds.Clamp(replicas) != replicas || replicas == d.replicas() {
+		return
 	}
+	w.excuse(d.owner, max(0, d.replicas()-replicas))
+	w.permits++
+	for range d.replicas() - replicas {
+		if unmarked := d.filter(func(m *machine) bool { return m.state != deleting && !m.marked() }); len(unmarked) > int(replicas) {
+			w.annotate(d, unmarked[nth%len(unmarked)], clusterv1.DeleteMachineAnnotation)
+		}
+	}
+	w.scale(d, replicas)
 }
 
-// reconcileDeployment makes or deletes one Machine, as the MachineDeployment and MachineSet controllers would.
-// A rolling update has the default strategy: a surge of one, and none unavailable.
+func (d *deployment) filter(match func(*machine) bool) []*machine {
+	return slices.DeleteFunc(slices.Clone(d.machines), func(m *machine) bool { return !match(m) })
+}
+
+// reconcileDeployment is one pass of the MachineDeployment controller. It reads the MachineSets' statuses, and no Machine.
 func (w *World) reconcileDeployment(d *deployment) {
+	switch {
+	case w.paused():
+		return
+	case d.deleting():
+		w.reconcileDeletion(d)
+		return
+	case !d.paused() && d.currentSet() == nil:
+		w.makeSet(d, d.build())
+	}
+	for _, s := range d.sets {
+		s.makesNone = s != d.currentSet() && entries.IsOnDelete(d.object)
+	}
+	switch {
+	case d.paused():
+		w.scalePaused(d)
+	case entries.IsOnDelete(d.object):
+		w.scaleOnDelete(d)
+	default:
+		w.rollingUpdate(d)
+	}
+	if !d.paused() && d.currentSet().available() == d.replicas() && len(d.sets) > 1 {
+		w.removeEmptySets(d)
+	}
 	// status.observedGeneration always stays behind here, as it can after a failed reconcile.
 	if seen := []metav1.Condition{{Type: clusterv1.RollingOutCondition, ObservedGeneration: d.object.Generation}}; !slices.Equal(seen, d.object.Status.Conditions) {
 		w.update(d, func(md *clusterv1.MachineDeployment) { md.Status.Conditions = seen })
 	}
-	var current, old []*machine
-	for _, m := range d.machines {
-		if m.state == deleting {
-			continue
-		}
-		if m.build == d.build() {
-			current = append(current, m)
-		} else {
-			old = append(old, m)
-		}
+}
+
+func (w *World) reconcileDeletion(d *deployment) {
+	for _, m := range d.filter((*machine).alive) {
+		w.delete(d, m)
 	}
-	replicas, total := int(d.replicas()), len(current)+len(old)
-	rolls, mayMake := d.rolls(), w.mayMake(d.version())
-	broken := slices.IndexFunc(current, func(m *machine) bool { return m.broken })
-	switch {
-	case d.deleting() && len(d.machines) == 0 && slices.Contains(w.deployments, d):
+	if len(d.machines) == 0 && slices.Contains(w.deployments, d) {
 		w.deployments = slices.DeleteFunc(slices.Clone(w.deployments), func(other *deployment) bool { return other == d })
 		w.changes++
-	case d.deleting():
-		for _, m := range slices.Concat(current, old) {
-			w.set(d, m, deleting)
-		}
-	case broken >= 0 && mayMake:
-		w.set(d, current[broken], deleting) // an outdated one is left to the rollout
-	case d.paused() && len(old) > 0:
-		w.scalePaused(d, current, old)
-	case len(current) > replicas:
-		w.scaleDown(d, current)
-	case mayMake && len(current) < replicas && (total < replicas || rolls && total == replicas):
-		w.makeMachine(d, d.build())
-	case rolls:
-		if m := first(old, starting, joined, lost); m != nil && len(old)+countOf(current, available) > replicas {
-			w.replace(d, m)
-		} else if m := first(old, available); m != nil && int(d.count(available)) > replicas {
-			w.replace(d, m)
-		}
-	case total > replicas:
-		if d.outran {
-			d.outran = false
-			w.excuse(d.owner, 1) // a documented limit: admission cannot see a change that others are about to make
-		}
-		w.set(d, firstToGo(slices.DeleteFunc(slices.Clone(old), func(m *machine) bool { return m.build != old[0].build })), deleting)
 	}
 }
 
-// scaleDown deletes one of the up-to-date Machines, which are oldest first. The order only decides between those in the same state, so the harm is still the worst.
-func (w *World) scaleDown(d *deployment, machines []*machine) {
-	if d.object.Spec.Deletion.Order == clusterv1.NewestMachineSetDeletionOrder {
-		slices.Reverse(machines)
+// surge is that of the default strategy, which also has no Machine unavailable.
+const surge = 1
+
+// scaleCurrent gives the current MachineSet what the others leave of the replicas and this much more.
+func (w *World) scaleCurrent(d *deployment, extra int32) {
+	current, total := d.currentSet(), int32(0)
+	for _, s := range d.sets {
+		total += max(s.replicas(), s.counted())
 	}
-	w.set(d, firstToGo(machines), deleting)
+	w.scaleSet(d, current, min(d.replicas(), current.replicas()+max(0, d.replicas()+extra-total)), byScaling)
 }
 
-// mayMake is a MachineSet's preflight checks.
-func (w *World) mayMake(version string) bool {
-	return version == w.controlPlaneVersion && w.controlPlaneVersion == w.stored.Spec.Topology.Version
+// rollingUpdate scales the outdated MachineSets down as far as the statuses show that enough Machines stay available.
+func (w *World) rollingUpdate(d *deployment) {
+	w.scaleCurrent(d, surge)
+	current := d.currentSet()
+	spare, spareAvailable := d.asked()-d.replicas()-max(0, current.replicas()-current.available()), -d.replicas()
+	for _, s := range d.sets {
+		spare -= max(0, s.counted()-s.replicas())
+		spareAvailable += s.available()
+	}
+	for _, onlyUnavailable := range []bool{true, false} {
+		for _, s := range d.oldSets() {
+			n := min(spare, s.replicas())
+			if onlyUnavailable {
+				n = min(n, s.replicas()-s.available())
+			}
+			if s.available() > 0 {
+				n = min(n, s.replicas()-s.counted()+max(0, spareAvailable))
+			}
+			if n > 0 {
+				spare, spareAvailable = spare-n, spareAvailable-min(s.available(), max(0, s.counted()-s.replicas()+n))
+				w.scaleSet(d, s, s.replicas()-n, byRollout)
+			}
+		}
+	}
+	// Cluster API's way out of a deadlock: an outdated Machine that is not available may block a MachineDeployment that has enough.
+	if i := slices.IndexFunc(d.oldSets(), func(s *machineSet) bool { return s.available() < s.replicas() }); i >= 0 && spare > 0 && d.still() && current.available() == current.replicas() {
+		w.scaleSet(d, d.oldSets()[i], d.oldSets()[i].replicas()-1, byRollout)
+	}
 }
 
-// scalePaused only scales, and the old MachineSets too. While there are several, it keeps room for the surge.
-func (w *World) scalePaused(d *deployment, current, old []*machine) {
-	all, allowed := slices.Concat(old, current), int(d.replicas())
-	several := slices.ContainsFunc(all, func(m *machine) bool { return m.build != all[0].build })
-	if several && allowed > 0 && !entries.IsOnDelete(d.object) {
-		allowed++
+// scaleOnDelete cuts each outdated MachineSet to the count in its status. One that has no status so loses all its Machines.
+func (w *World) scaleOnDelete(d *deployment) {
+	w.scaleCurrent(d, 0)
+	for _, s := range d.oldSets() {
+		w.scaleSet(d, s, min(s.replicas(), s.counted()), byScaling)
 	}
+	for _, s := range d.oldSets() {
+		w.scaleSet(d, s, max(0, s.replicas()-max(0, d.asked()-d.replicas())), byScaling)
+	}
+}
+
+// scalePaused scales a single MachineSet. Several are scaled only once the current one has all the replicas, or under RollingUpdate.
+func (w *World) scalePaused(d *deployment) {
+	current := d.currentSet()
+	active := slices.DeleteFunc(slices.Clone(d.sets), func(s *machineSet) bool { return s.replicas() == 0 })
 	switch {
-	case several && entries.IsOnDelete(d.object):
-	case len(current) == int(d.replicas()) && countOf(current, available) == len(current):
-		w.set(d, old[0], deleting)
-	case len(all) > allowed:
-		if d.overfull--; d.overfull >= 0 {
-			w.excuse(d.owner, 1) // a documented limit: every gate would take an old Machine from it
+	case len(d.sets) == 0:
+	case len(active) == 0:
+		w.scaleSet(d, cmp.Or(current, d.sets[len(d.sets)-1]), d.replicas(), byScaling)
+	case len(active) == 1:
+		w.scaleSet(d, active[0], d.replicas(), byScaling)
+	case current != nil && current.replicas() == d.replicas() && current.available() == d.replicas():
+		for _, s := range d.oldSets() {
+			w.scaleSet(d, s, 0, byScaling)
 		}
-		w.set(d, firstToGo(old), deleting)
-	case len(all) < allowed && w.mayMake(old[0].build.version):
-		w.makeMachine(d, old[0].build)
-	}
-}
-
-// first returns a Machine in the first of these states that any has.
-func first(machines []*machine, states ...state) *machine {
-	for _, s := range states {
-		if i := slices.IndexFunc(machines, func(m *machine) bool { return m.state == s }); i >= 0 {
-			return machines[i]
+	case !entries.IsOnDelete(d.object):
+		// The largest takes the difference: of equal ones the newest grows, and the oldest shrinks.
+		missing := d.replicas() + min(surge, d.replicas()) - d.asked()
+		if missing > 0 {
+			slices.Reverse(active)
 		}
+		largest := slices.MaxFunc(active, func(a, b *machineSet) int { return cmp.Compare(a.replicas(), b.replicas()) })
+		w.scaleSet(d, largest, max(0, largest.replicas()+missing), byScaling)
 	}
-	return nil
-}
-
-// firstToGo returns the Machine that a MachineSet may delete when it is scaled down.
-func firstToGo(machines []*machine) *machine {
-	if i := slices.IndexFunc(machines, func(m *machine) bool { return m.broken }); i >= 0 {
-		return machines[i]
-	}
-	return first(machines, worstFirst...)
-}
-
-func countOf(machines []*machine, s state) int {
-	return int((&deployment{machines: machines}).count(s))
 }

@@ -13,7 +13,13 @@
 //	break ENTRY              one Machine there fails, and the health check notices
 //	image NAME               the ClusterClass gets this image; the machines of "bad" never come
 //	pause, resume, approve   faultline rollout
-//	scale ENTRY N            the autoscaler wants N machines there
+//	scale ENTRY N [I]        the autoscaler wants N machines there, and marks the Ith to get there
+//	mark, delete ENTRY I     the user does that to the Ith Machine there, counted from the oldest and from 0
+//	request, cancel ENTRY I  faultline replace, and its undoing
+//	restore [disconnected] [unheard]   every status is lost; the Machines get theirs back only after "connect"
+//	flaky                    in a run, the controller's writes now fail, or are overtaken by another reconcile
+//	stuck-after SECONDS      faultline restarts with that flag
+//	odd-kubelets             Machines report a version such as v1.34.0-eks-1
 //
 // The edits are listed at Manifest.edit.
 package model

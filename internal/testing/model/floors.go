@@ -9,6 +9,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
@@ -31,6 +32,13 @@ func (w *World) excuse(name string, n int32) {
 	}
 }
 
+// excuseMachine does so for one Machine, if that is available.
+func (w *World) excuseMachine(d *deployment, m *machine) {
+	if m.state == available {
+		w.excuse(d.owner, 1)
+	}
+}
+
 func (w *World) checkFloors() {
 	w.guard()
 	w.checkSpills()
@@ -50,7 +58,7 @@ func (w *World) checkFloors() {
 				if d := w.deployment(e.Name); d != nil && w.manifest.pool(d.owner) == nil {
 					d.owner = p.Name // it was made from an earlier entry of that name
 				}
-				sure, moving = sure+w.sureOf(e), moving || entries.IsMoving(e) || e.Metadata.Annotations[entries.SpillAnnotation] != ""
+				sure, moving = sure+w.sureOf(e), moving || entries.IsMoving(e) || e.Metadata.Annotations[marks.Spill] != ""
 			}
 		}
 		// In a move or a spill an autoscaled pool has more than its size.
@@ -71,7 +79,13 @@ func (w *World) sureOf(e entries.Entry) int32 {
 	if d == nil || d.deleting() {
 		return 0
 	}
-	allowed := min(d.replicas(), ptr.Deref(e.Replicas, d.replicas()))
+	allowed := min(d.replicas(), d.count(alive...)-d.going(), ptr.Deref(e.Replicas, d.replicas()))
+	if entries.Pool(e) != "" {
+		allowed = min(allowed, entries.Live{}.Slot(e).Bounds.Max)
+	}
+	if r := entries.ReplacementOf(e); r.Machine != "" {
+		allowed = min(allowed, r.Size)
+	}
 	if bounds, bounded := boundsOf(e.Metadata.Annotations); bounded {
 		allowed = min(allowed, bounds.Max)
 	}
@@ -126,7 +140,7 @@ func (w *World) admittedWrite(before *clusterv1.Cluster) {
 			delete(w.floors, name)
 		}
 	}
-	w.unadmitted, w.claimed = false, false
+	w.unadmitted, w.claimed, w.migrating = false, false, false
 }
 
 // missedWrite lets go of the entries that a write has dropped, if the hooks let it pass: nobody can save those.

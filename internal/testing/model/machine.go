@@ -3,11 +3,15 @@ package model
 import (
 	"fmt"
 	"slices"
+	"strconv"
+	"time"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-	"sigs.k8s.io/cluster-api/util/conditions"
+
+	"github.com/capi-faultline/faultline/internal/marks"
 )
 
 // A state is how far a Machine has come.
@@ -26,9 +30,6 @@ const (
 
 var alive = []state{starting, joined, lost, available}
 
-// worstFirst is the most harmful order in which a MachineSet may delete its Machines.
-var worstFirst = []state{starting, joined, available, lost}
-
 // health is what a domain does to its machines.
 type health int
 
@@ -43,47 +44,97 @@ const (
 type build struct{ version, domain, template string }
 
 type machine struct {
-	build  build
-	state  state
-	object *clusterv1.Machine
-	// broken says that the health check has chosen it, and marked that it has the delete-machine annotation.
-	broken, marked bool
+	set                 *machineSet
+	state               state
+	labels, annotations map[string]string
+	object              *clusterv1.Machine
+	// broken says that it has failed for good, and chosen that the health check has noticed.
+	broken, chosen bool
+	// blank says that its status is missing.
+	blank bool
+	// unwanted says that it was made after an edit had given it up.
+	unwanted bool
 }
 
-func (w *World) makeMachine(d *deployment, from build) {
+func (m *machine) alive() bool { return m.state != deleting }
+
+func (m *machine) has(annotation string) bool {
+	_, has := m.annotations[annotation]
+	return has
+}
+
+func (m *machine) marked() bool { return m.has(clusterv1.DeleteMachineAnnotation) }
+
+// named reports whether the user or the autoscaler has asked for it to go.
+func (m *machine) named() bool {
+	return m.has(marks.Replace) || m.marked() && m.annotations[clusterv1.DeleteMachineAnnotation] != marks.Ours
+}
+
+// stamp is the time, made to differ from that of any earlier object.
+func (w *World) stamp() metav1.Time { return metav1.NewTime(time.Now().Add(time.Duration(w.changes))) }
+
+func (w *World) machine(name string) (*deployment, *machine) {
+	for _, d := range w.deployments {
+		if i := slices.IndexFunc(d.machines, func(m *machine) bool { return m.object.Name == name }); i >= 0 {
+			return d, d.machines[i]
+		}
+	}
+	return nil, nil
+}
+
+func (w *World) makeMachine(d *deployment, s *machineSet) *machine {
 	w.made++
-	m := &machine{build: from, object: &clusterv1.Machine{ObjectMeta: metav1.ObjectMeta{
-		Namespace: namespace, Name: fmt.Sprint(d.object.Name, "-", w.made), CreationTimestamp: metav1.Now(),
-	}}}
+	m := &machine{set: s, object: &clusterv1.Machine{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: fmt.Sprint(d.object.Name, "-", w.made), CreationTimestamp: w.stamp()}}}
+	e, stored := w.entry(d)
+	m.unwanted = !stored || e.FailureDomain != s.build.domain || d.count(alive...) >= allowedBy(e, d)
 	d.machines = append(d.machines, m)
 	w.set(d, m, starting)
+	return m
+}
+
+func (w *World) annotate(d *deployment, m *machine, key string) {
+	m.annotations = labels.Merge(m.annotations, labels.Set{key: ""})
+	w.set(d, m, m.state)
 }
 
 // set writes a Machine.
 func (w *World) set(d *deployment, m *machine, s state) {
-	o := &clusterv1.Machine{ObjectMeta: m.object.ObjectMeta, Spec: clusterv1.MachineSpec{Version: m.build.version, FailureDomain: m.build.domain}}
-	o.Labels, o.Status.NodeRef = d.object.Labels, m.object.Status.NodeRef
-	upToDate := condition(clusterv1.MachineUpToDateCondition, m.build == d.build())
-	if upToDate.LastTransitionTime = metav1.Now(); m.build != d.build() {
-		o.Labels = labels.Merge(o.Labels, labels.Set{clusterv1.MachineSetNameLabel: m.build.set(d)})
-		if conditions.IsFalse(m.object, clusterv1.MachineUpToDateCondition) {
-			upToDate = *conditions.Get(m.object, clusterv1.MachineUpToDateCondition)
-		}
-	}
-	if s != starting && s != deleting {
-		o.Status.NodeRef.Name = o.Name
-	}
+	w.changes++
+	o := &clusterv1.Machine{ObjectMeta: m.object.ObjectMeta, Spec: clusterv1.MachineSpec{Version: m.set.build.version, FailureDomain: m.set.build.domain}}
+	o.Labels = labels.Merge(labels.Merge(m.labels, d.object.Labels), labels.Set{clusterv1.MachineSetNameLabel: m.set.object.Name})
+	o.Annotations, o.ResourceVersion, o.Spec.ProviderID = m.annotations, strconv.Itoa(w.changes), o.Name
 	if s == deleting && m.state != deleting {
 		o.DeletionTimestamp = new(metav1.Now())
-		w.deleted = append(w.deleted, o.Name)
 	}
-	o.Status.Conditions = []metav1.Condition{condition(clusterv1.MachineAvailableCondition, s == available), upToDate}
-	if m.broken {
-		o.Status.Conditions = append(o.Status.Conditions,
+	if m.state = s; !m.blank {
+		o.Status = w.statusOf(d, m)
+	}
+	m.object = o
+}
+
+func (w *World) statusOf(d *deployment, m *machine) clusterv1.MachineStatus {
+	upToDate := condition(clusterv1.MachineUpToDateCondition, m.set.build == d.build() && !w.oddKubelets)
+	if upToDate.Reason = clusterv1.MachineNotUpToDateReason; m.set.build == d.build() {
+		upToDate.Reason = clusterv1.MachineUpToDateUpdatingReason
+	}
+	status := clusterv1.MachineStatus{NodeRef: m.object.Status.NodeRef, Conditions: []metav1.Condition{condition(clusterv1.MachineAvailableCondition, m.state == available), upToDate}}
+	switch m.state {
+	case starting:
+		status.Conditions = append(status.Conditions, metav1.Condition{Type: clusterv1.MachineNodeHealthyCondition, Reason: clusterv1.MachineNodeInspectionFailedReason})
+	case joined, lost, available:
+		status.NodeRef.Name = m.object.Name
+	}
+	if m.chosen {
+		status.Conditions = append(status.Conditions,
 			condition(clusterv1.MachineHealthCheckSucceededCondition, false), condition(clusterv1.MachineOwnerRemediatedCondition, false))
 	}
-	m.state, m.object = s, o
-	w.changes++
+	for i, c := range status.Conditions {
+		status.Conditions[i].LastTransitionTime = metav1.Now()
+		if was := meta.FindStatusCondition(m.object.Status.Conditions, c.Type); was != nil && was.Status == c.Status {
+			status.Conditions[i].LastTransitionTime = was.LastTransitionTime
+		}
+	}
+	return status
 }
 
 func condition(kind string, holds bool) metav1.Condition {
@@ -97,11 +148,18 @@ func condition(kind string, holds bool) metav1.Condition {
 func (w *World) advanceMachine(d *deployment, worst health) {
 	for i, m := range d.machines {
 		switch {
+		case w.paused():
+			return
+		case m.blank && !w.disconnected:
+			m.blank = false
+			w.set(d, m, m.state)
+			return
+		case m.blank:
 		case m.state == deleting:
 			d.machines = slices.Delete(d.machines, i, i+1)
 			w.changes++
 			return
-		case m.state == available || w.health[m.build.domain] > worst || m.broken || w.images[m.build.template] == badImage:
+		case m.state == available || w.health[m.set.build.domain] > worst || m.broken || w.images[m.set.build.template] == badImage:
 		case m.state == starting:
 			w.set(d, m, joined)
 			return
@@ -117,8 +175,8 @@ func (w *World) kill(domain string) {
 	w.health[domain] = dead
 	for _, d := range w.deployments {
 		for _, m := range d.machines {
-			if m.build.domain == domain && (m.state == available || m.state == joined) {
-				w.excuse(d.owner, int32(countOf([]*machine{m}, available)))
+			if m.set.build.domain == domain && (m.state == available || m.state == joined) {
+				w.excuseMachine(d, m)
 				w.set(d, m, lost)
 			}
 		}

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -16,6 +17,7 @@ import (
 
 	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/evacuation"
+	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/spread"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
@@ -49,6 +51,8 @@ func (m Manifest) clone() Manifest {
 //
 //	pool NAME [SIZE] [in=D,D|in=all] [replaces=NAME,NAME]   add or change a pool
 //	pool NAME [spill=SECONDS] [weight=D:N] [entry=D:NAME]   the last two with nothing after the colon remove that
+//	pool NAME [manual|automatic] [ondelete|rolling] [atonce|inturn]   its machineDeletion, its entries' strategy, and its own rollout
+//	storage                                                 turn storage groups on
 //	weigh D N                                               give a domain a weight
 //	entry NAME SIZE|byclass [in=D|via=D]                    write an entry by hand, with its domain as a field or a variable
 //	drop NAME, rename POOL NAME
@@ -91,7 +95,12 @@ func (m *Manifest) edit(words []string) {
 	case "gate":
 		p.Rollout = newRollout(words[1:])
 	case "ungate":
-		p.Rollout = api.Rollout{}
+		p.Rollout = api.Rollout{Strategy: api.AllAtOnce}
+	case "storage":
+		p.EnableStorageGroups = new(true)
+		for i := range p.FailureDomains {
+			p.FailureDomains[i].StorageGroup = int32(i + 1)
+		}
 	case "upgrade":
 		m.patch++
 	case "concurrency":
@@ -117,6 +126,18 @@ func editPool(p *api.WorkerPool, word string) {
 	switch key, value, _ := strings.Cut(word, "="); {
 	case word == "in=all":
 		p.FailureDomains = nil
+	case word == "manual":
+		p.MachineDeletion = api.ManualDeletion
+	case word == "automatic":
+		p.MachineDeletion = api.AutomaticDeletion
+	case word == "ondelete":
+		p.MachineDeployment.Rollout.Strategy.Type = clusterv1.OnDeleteMachineDeploymentStrategyType
+	case word == "rolling":
+		p.MachineDeployment.Rollout.Strategy.Type = clusterv1.RollingUpdateMachineDeploymentStrategyType
+	case word == "atonce":
+		p.Rollout.Strategy = api.AllAtOnce
+	case word == "inturn":
+		p.Rollout.Strategy = api.OneDomainAtATime
 	case key == "in":
 		p.FailureDomains = strings.Split(value, ",")
 	case key == "spill":
@@ -199,6 +220,29 @@ func (m Manifest) pool(name string) *api.WorkerPool {
 	return nil
 }
 
+func hasOnDelete(p *api.WorkerPool) bool {
+	return p.MachineDeployment.Rollout.Strategy.Type == clusterv1.OnDeleteMachineDeploymentStrategyType
+}
+
+func (m Manifest) isManual(p *api.WorkerPool) bool {
+	byDefault := p.Autoscaling == nil && (hasOnDelete(p) || m.placement.EnableStorageGroups != nil)
+	return p.MachineDeletion == api.ManualDeletion || p.MachineDeletion == "" && byDefault
+}
+
+func (m Manifest) hasGate(p *api.WorkerPool) bool {
+	return cmp.Or(p.Rollout.Strategy, m.placement.Rollout.Strategy) != api.AllAtOnce || hasOnDelete(p) || m.isManual(p)
+}
+
+// getsNoTurn reports whether a MachineDeployment's outdated Machines stay, although the user follows status's advice. p is nil for a hand-written one.
+func (m Manifest) getsNoTurn(d *deployment, p *api.WorkerPool) bool {
+	return p != nil && !m.isManual(p) && (hasOnDelete(p) || m.hasGate(p) && slices.Contains(m.evacuated, d.domain()))
+}
+
+// spares reports whether a MachineDeployment's failed Machines stay likewise.
+func (m Manifest) spares(d *deployment, p *api.WorkerPool) bool {
+	return p != nil && !m.isManual(p) && (m.terms[d.domain()].Keep || hasOnDelete(p) && d.outdated())
+}
+
 // domains lists a pool's domains, evacuated or not.
 func (m Manifest) domains(p *api.WorkerPool) []string {
 	names := slices.Clone(p.FailureDomains)
@@ -226,7 +270,7 @@ func (m Manifest) version() string { return fmt.Sprint("v1.34.", m.patch) }
 func (m Manifest) annotations() map[string]string {
 	annotations := map[string]string{api.EvacuateAnnotation: strings.Join(m.evacuated, ","), clusterv1.ClusterTopologyUpgradeConcurrencyAnnotation: m.concurrency}
 	if m.terms != nil {
-		annotations[evacuation.TermsAnnotation] = m.terms.String()
+		annotations[marks.Terms] = m.terms.String()
 	}
 	return annotations
 }

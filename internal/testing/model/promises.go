@@ -15,19 +15,20 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/capi-faultline/faultline/internal/entries"
-	"github.com/capi-faultline/faultline/internal/evacuation"
+	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/pool"
 	"github.com/capi-faultline/faultline/internal/rollout"
+	"github.com/capi-faultline/faultline/internal/spread"
 	"github.com/capi-faultline/faultline/internal/survey"
 	"github.com/capi-faultline/faultline/internal/upgrade"
-	"github.com/capi-faultline/faultline/pkg/api"
 )
 
 // checkApplyingAgain is promise 3. It tries the way that keeps least of the stored Cluster, which the others come down to.
 func (w *World) checkApplyingAgain() {
-	if w.unadmitted || w.claimed || w.manifest.class == foreign {
+	if w.unadmitted || w.claimed || w.migrating || w.manifest.class == foreign || w.appliedAgain == w.stored {
 		return
 	}
+	w.appliedAgain = w.stored
 	how := w.way
 	if w.changes%2 == 0 || how == patch {
 		how = replace
@@ -55,6 +56,9 @@ func (w *World) checkWarned(before *clusterv1.Cluster, warnings []string) {
 			continue
 		}
 		machines := min(d.count(alive...), d.replicas(), allowedBy(was, d))
+		if !entries.IsManual(was) || entries.ReplacementOf(was).Machine != "" {
+			machines = min(machines, wantedBy(was, d))
+		}
 		if e, stays := now[was.Name]; stays {
 			machines -= min(machines, allowedBy(e, d))
 		}
@@ -77,6 +81,17 @@ func allowedBy(e entries.Entry, d *deployment) int32 {
 	return ptr.Deref(e.Replicas, d.replicas())
 }
 
+// wantedBy leaves out the room that an entry has for particular Machines.
+func wantedBy(e entries.Entry, d *deployment) int32 {
+	if e.Metadata.Annotations[marks.WantedSize] == "" {
+		return allowedBy(e, d)
+	}
+	if r := entries.ReplacementOf(e); r.Machine != "" {
+		return min(r.Size, entries.Live{}.Slot(e).Bounds.Max)
+	}
+	return entries.Live{}.Slot(e).Bounds.Max
+}
+
 // checkSpills holds a pool that spills to twice its size, and to the autoscaler's maximum. A move has its own surplus.
 func (w *World) checkSpills() {
 	if w.unadmitted || w.behind || w.spillsChecked == w.stored.Generation {
@@ -88,7 +103,7 @@ func (w *World) checkSpills() {
 		spilled := false
 		for _, e := range list {
 			spilled = spilled || (entries.Live{}).Slot(e).Spill.Extra > 0
-			asked += entries.SizeOf(e, nil).Bounds.Min
+			asked += entries.Live{}.Slot(e).Bounds.Min
 		}
 		if p.Autoscaling == nil {
 			limit *= 2
@@ -104,6 +119,7 @@ func (w *World) Finish() error {
 	if w.stored == nil || w.failure != nil {
 		return w.failure
 	}
+	w.disconnected = false
 	w.settle()
 	// Machines may have come since a missed write was tried, so that it is refused now. Only a user can mend that.
 	if w.unadmitted && len(w.survey().Review.Verdict.Refusals) > 0 || w.manifest.class == foreign {
@@ -128,11 +144,14 @@ func (w *World) Finish() error {
 	return w.failure
 }
 
-// outlast approves whatever asks for it, and lets hours pass until they change nothing.
+// outlast approves whatever asks for it, names the Machines that status advises, and lets hours pass until they change nothing.
 func (w *World) outlast() {
 	for changes := -1; changes != w.changes && w.failure == nil; {
 		changes = w.changes
 		w.say("approve")
+		if w.image != badImage && !slices.Contains(slices.Collect(maps.Values(w.health)), dead) {
+			w.followAdvice()
+		}
 		if w.settle(); w.requeued {
 			<-time.After(time.Hour)
 			w.settle()
@@ -148,30 +167,33 @@ const maxMade = 250
 
 // checkPools holds each pool that needs no dead domain to what a new Cluster would get.
 func (w *World) checkPools() {
-	fresh, _ := w.admit(w.manifest.object(), nil, "kubectl")
-	outdated := func(d *deployment) bool { return d != nil && d.guarded && d.outdated() }
-	if slices.ContainsFunc(w.deployments, outdated) || rollout.TurnOf(w.stored).Stage != "" || upgrade.Stored(w.stored).Extra > 0 {
+	empty := New(w.ctx, w.edges)
+	fresh, _ := empty.admit(w.manifest.object(), nil, "kubectl")
+	ailing := slices.Contains(slices.Collect(maps.Values(w.health)), dead)
+	outdated := slices.ContainsFunc(w.deployments, func(d *deployment) bool { return d.paused() && d.outdated() })
+	if outdated || rollout.TurnOf(w.stored).Stage != "" || upgrade.Stored(w.stored).Extra > 0 {
 		fresh = nil // a dead domain holds up a rollout, whose marks are in the entries
 	}
-	for i, p := range w.manifest.placement.WorkerPools {
-		domains := w.manifest.usable(&w.manifest.placement.WorkerPools[i])
+	for i := range w.manifest.placement.WorkerPools {
+		p := &w.manifest.placement.WorkerPools[i]
+		domains := w.manifest.usable(p)
 		stranded := len(domains) == 0
 		if stranded {
-			domains = w.manifest.domains(&p)
+			domains = w.manifest.domains(p)
 		}
 		stored := ofPool(w.stored, p.Name)
 		for _, e := range stored {
-			if d := w.deployment(e.Name); d == nil || (entries.Live{}).Slot(e).Bounds.Clamp(d.replicas()) != d.replicas() {
+			if d := w.deployment(e.Name); d == nil || entries.SizeOf(e, nil).Bounds.Clamp(d.replicas()) != d.replicas() {
 				w.failf("the MachineDeployment of %s is missing or outside its bounds", e.Name)
 			}
 		}
-		if slices.ContainsFunc(domains, func(d string) bool { return w.health[d] == dead }) {
+		// A dead domain also holds up the turns in which a pool gives up what it replaces, and the user names no Machine meanwhile.
+		waits := slices.ContainsFunc(stored, func(e entries.Entry) bool { return entries.IsManual(e) || e.Name != spread.Entry(p, e.FailureDomain) })
+		if ailing && waits || slices.ContainsFunc(domains, func(d string) bool { return w.health[d] == dead }) {
 			continue
 		}
-		if slices.ContainsFunc(stored, func(e entries.Entry) bool {
-			return (stranded || p.ReplicasPerDomain != nil && slices.Contains(w.manifest.evacuated, e.FailureDomain)) && outdated(w.deployment(e.Name))
-		}) {
-			continue // it cannot shrink before it has rolled, and nothing rolls in an evacuated domain
+		if stranded && slices.ContainsFunc(domains, w.manifest.holds) {
+			continue // a Machine that has failed there is kept, and the pool waits for it
 		}
 		stored = slices.DeleteFunc(stored, func(e entries.Entry) bool {
 			return (entries.Live{}).Slot(e).Phase == pool.Kept && w.manifest.holds(e.FailureDomain)
@@ -224,22 +246,27 @@ func (w *World) compare(stored, fresh []entries.Entry) {
 func (w *World) checkAtRest() {
 	heldBack := false
 	for _, d := range w.deployments {
-		if w.manifest.holds(d.domain()) && entries.IsOnDelete(d.object) && d.outdated() {
-			heldBack = true // an entry that is kept keeps its gate too
+		p := w.manifest.pool(d.owner)
+		e, _ := w.entry(d)
+		if entries.IsLeaving(e) && w.manifest.holds(d.domain()) {
+			heldBack = heldBack || d.outdated() || d.count(available) < d.replicas() // nothing replaces the Machines of an entry that is kept
 			continue
 		}
-		p := w.manifest.pool(d.owner)
-		if d.guarded && (slices.Contains(w.manifest.evacuated, d.domain()) || p != nil && len(w.manifest.usable(p)) == 0) {
-			continue // nothing rolls in an evacuated domain, so a pool that has no other may not finish its move
-		}
-		if d.deleting() || len(d.machines) != int(d.replicas()) || d.count(available) != d.replicas() {
+		if d.deleting() || len(d.machines) != int(d.replicas()) || d.count(available) != d.replicas() && !w.manifest.spares(d, p) {
 			w.failf("%s asks for %d Machines and has %d:\n%s", d.entry, d.replicas(), len(d.machines), w.Status())
 		}
-		if d.paused() || d.outdated() {
-			w.failf("%s is paused or outdated:\n%s", d.entry, w.Status())
+		if gated := p != nil && w.manifest.hasGate(p); d.paused() != gated {
+			w.failf("%s has paused: %t:\n%s", d.entry, d.paused(), w.Status())
+		}
+		if d.outdated() && !w.manifest.getsNoTurn(d, p) {
+			w.failf("%s is outdated:\n%s", d.entry, w.Status())
+		}
+		heldBack = heldBack || d.outdated() || d.count(available) < d.replicas()
+		if own := p != nil && hasOnDelete(p); !d.outdated() && entries.IsOnDelete(d.object) != own {
+			w.failf("%s is left with the strategy %s", d.entry, d.object.Spec.Rollout.Strategy.Type)
 		}
 	}
-	if heldBack || len(w.manifest.evacuated) > 0 && w.manifest.placement.Rollout.Strategy == api.OneDomainAtATime {
+	if heldBack {
 		return
 	}
 	if w.upgrading() {
@@ -247,7 +274,10 @@ func (w *World) checkAtRest() {
 	}
 	want := w.manifest.object().Annotations
 	if len(w.manifest.terms) == 0 {
-		delete(want, evacuation.TermsAnnotation)
+		delete(want, marks.Terms)
+	}
+	if format, has := w.stored.Annotations[marks.Format]; has {
+		want[marks.Format] = format
 	}
 	if !maps.Equal(want, w.stored.Annotations) {
 		w.failf("the Cluster's annotations are %v, and the user wrote %v", w.stored.Annotations, want)

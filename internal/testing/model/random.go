@@ -24,9 +24,12 @@ func Random(seed uint64) []string {
 	first := "pool p " + a.size() + a.maybe(2, " "+a.domains()) + a.maybe(3, "; "+a.entry()) + a.maybe(5, "; pool q "+a.size()) + a.maybe(8, "; concurrency 2")
 	// Half of the scripts are about rollouts.
 	rolling := a.IntN(2) == 0
-	if rolling && a.IntN(6) > 0 {
+	if rolling && a.IntN(2) > 0 {
 		first += "; " + a.gate()
+	} else if a.IntN(4) == 0 {
+		first += "; ungate"
 	}
+	first += a.maybe(2, "; pool p "+a.oneOf("rolling", "rolling", "ondelete", "4 manual", "2each manual", "atonce"))
 	// A third spill, and a third have weights or adopt.
 	spilling, uneven := a.IntN(3) == 0, a.IntN(3) == 0
 	if spilling {
@@ -57,7 +60,36 @@ func Random(seed uint64) []string {
 			script = append(script, "settle")
 		}
 	}
-	return author{rand.New(rand.NewPCG(seed, 2))}.withTerms(script, usual)
+	return a.withTrouble(a.withNames(a.withTerms(script, usual), usual))
+}
+
+// insert puts steps somewhere after the Cluster has first settled.
+func (a author) insert(script []string, steps ...string) []string {
+	return slices.Insert(script, 2+a.IntN(len(script)-1), steps...)
+}
+
+// withNames has the user name Machines, in a third of the scripts.
+func (a author) withNames(script []string, how string) []string {
+	for range max(0, a.IntN(9)-5) {
+		name := fmt.Sprint(a.oneOf("request", "request", "mark", "mark", "delete", "cancel"), " p-", a.domain(), " ", a.IntN(3))
+		script = a.insert(script, a.oneOf(name, name, name, how+" pool p "+a.oneOf("manual", "automatic", "atonce", "inturn")), a.run())
+	}
+	return script
+}
+
+// withTrouble adds restores, an unreliable API server, little patience and kubelets that report another version.
+func (a author) withTrouble(script []string) []string {
+	if a.IntN(3) == 0 {
+		script = a.insert(script, "restore"+a.maybe(2, " disconnected"), a.oneOf(a.run(), a.run(), "settle"))
+		script = a.insert(script, "connect")
+	}
+	var setup []string
+	for _, step := range []string{a.maybe(3, "flaky"), a.maybe(4, "stuck-after 60"), a.maybe(8, "odd-kubelets")} {
+		if step != "" {
+			setup = append(setup, step)
+		}
+	}
+	return append(setup, script...)
 }
 
 // withTerms adds evacuations that keep their Machines, or end by themselves, to a quarter of the scripts.
@@ -67,7 +99,7 @@ func (a author) withTerms(script []string, how string) []string {
 	}
 	domain := a.domain()
 	evacuate := how + " evacuate " + domain
-	script = slices.Insert(script, 2+a.IntN(len(script)-1), evacuate+a.oneOf(" keep", " keep", " for=30", " for=600", " keep for=30"), a.oneOf("settle", a.run()))
+	script = a.insert(script, evacuate+a.oneOf(" keep", " keep", " for=30", " for=600", " keep for=30"), a.oneOf("settle", a.run()))
 	return append(script, a.oneOf(a.run(), how+" undo "+domain, evacuate+" plain", evacuate+" for=30"), a.run())
 }
 

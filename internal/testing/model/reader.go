@@ -39,6 +39,7 @@ var clusterClasses = sync.OnceValue(func() map[string]*clusterv1.ClusterClass {
 type view struct {
 	cluster     *clusterv1.Cluster
 	deployments []*clusterv1.MachineDeployment
+	sets        []*clusterv1.MachineSet
 	machines    []*clusterv1.Machine
 }
 
@@ -47,6 +48,9 @@ func (w *World) now() view {
 	v := view{cluster: w.stored}
 	for _, d := range w.deployments {
 		v.deployments = append(v.deployments, d.object)
+		for _, s := range d.sets {
+			v.sets = append(v.sets, s.object)
+		}
 		for _, m := range d.machines {
 			v.machines = append(v.machines, m.object)
 		}
@@ -82,7 +86,7 @@ func (r reader) List(_ context.Context, into client.ObjectList, _ ...client.List
 	case *clusterv1.MachineDeploymentList:
 		into.Items = values(r.view().deployments)
 	case *clusterv1.MachineSetList:
-		into.Items = r.w.machineSets()
+		into.Items = values(r.view().sets)
 	case *clusterv1.MachineList:
 		into.Items = values(r.view().machines)
 	}
@@ -114,6 +118,18 @@ func (w *World) syncCluster() {
 func (w *World) syncDeployments() {
 	c := &w.cache
 	c.dirty = catchUp(&c.source.deployments, &c.trimmed.deployments, w.now().deployments) || c.dirty
+}
+
+func (w *World) syncSets() {
+	c := &w.cache
+	c.dirty = catchUp(&c.source.sets, &c.trimmed.sets, w.now().sets) || c.dirty
+}
+
+func (w *World) syncAll() {
+	w.syncCluster()
+	w.syncDeployments()
+	w.syncSets()
+	w.syncMachines()
 }
 
 func (w *World) syncMachines() {

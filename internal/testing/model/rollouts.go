@@ -10,7 +10,9 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/rollout"
+	"github.com/capi-faultline/faultline/internal/spread"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
@@ -22,34 +24,53 @@ func (d *deployment) rolls() bool {
 }
 
 func (d *deployment) outdated() bool {
-	return slices.ContainsFunc(d.machines, func(m *machine) bool { return m.state != deleting && m.build != d.build() })
+	return slices.ContainsFunc(d.machines, func(m *machine) bool { return m.state != deleting && m.set.build != d.build() })
 }
 
-// guard notes which MachineDeployments have got behind a gate. One that was rolling when the strategy was turned on cannot be stopped at once.
+// guard notes which MachineDeployments have got behind a gate. One that was rolling when its pool got a gate cannot be stopped at once.
 func (w *World) guard() {
 	for _, d := range w.deployments {
+		p := w.manifest.pool(d.owner)
+		_, stored := w.entry(d)
+		closed := d.paused() && d.asked() <= d.replicas() && d.going() == 0
+		holds := closed && !w.unadmitted && w.caughtUp(w.stored) && stored
+		d.inTurn = d.inTurn && !closed
+		d.guarded = p != nil && w.manifest.hasGate(p) && (stored || w.unadmitted) && (d.guarded || holds)
 		switch {
-		case w.manifest.placement.Rollout.Strategy != api.OneDomainAtATime || d.owner == "":
-			d.guarded = false
-		case !w.unadmitted && !slices.ContainsFunc(entries.Of(w.stored), named(d.entry)):
-			d.guarded = false // all its machines are about to go
-		case !w.unadmitted && w.caughtUp(w.stored) && (d.paused() || entries.IsOnDelete(d.object)):
-			d.guarded = true
+		case d.owner == "" && (stored || w.unadmitted):
+			d.manual = false
+		case p != nil && w.manifest.isManual(p):
+			d.manual = d.manual || holds
+		case p != nil && d.entry == spread.Entry(p, d.domain()):
+			d.manual = false
 		}
 	}
 }
 
-// replace deletes a Machine for a rollout, and checks that at most one domain loses pool machines so at any time.
-func (w *World) replace(d *deployment, m *machine) {
+// rollOut is for a MachineDeployment that gives up an outdated Machine. At most one domain loses pool machines so at any time.
+func (w *World) rollOut(d *deployment) {
 	for _, other := range w.deployments {
-		if d.guarded && other.guarded && other.domain() != d.domain() && other.rolls() && w.mayMake(other.version()) {
+		if d.guarded && !d.paused() && other.guarded && other.domain() != d.domain() && other.rolls() && w.mayMake(other.version()) {
 			w.failf("%s and %s roll together", d.entry, other.entry)
 		}
 	}
-	if n := len(w.rolled); d.owner != "" && (n == 0 || w.rolled[n-1] != d.domain()) {
-		w.rolled = append(w.rolled, d.domain())
+	if d.owner != "" {
+		w.takeTurn(d.domain(), d.guarded)
 	}
-	w.set(d, m, deleting)
+}
+
+// takeTurn notes that a domain loses Machines to a rollout. Under manual approval, each further one needs an approval or a new change.
+func (w *World) takeTurn(domain string, guarded bool) {
+	if n := len(w.rolled); n > 0 && w.rolled[n-1] == domain {
+		return
+	}
+	w.rolled = append(w.rolled, domain)
+	if !guarded || w.manifest.placement.Rollout.Approval != api.Manual {
+		return
+	}
+	if w.permits--; w.permits < 0 {
+		w.failf("%s rolls without approval", domain)
+	}
 }
 
 // checkTurns holds hand-written MachineDeployments to the user's upgrade-concurrency while the pools are gated. A move may raise it further.
@@ -76,22 +97,27 @@ func (w *World) say(verb string) {
 	next := w.stored.DeepCopy()
 	switch verb {
 	case "pause":
-		metav1.SetMetaDataAnnotation(&next.ObjectMeta, rollout.PausedAnnotation, "true")
+		metav1.SetMetaDataAnnotation(&next.ObjectMeta, marks.RolloutPaused, "true")
 	case "resume":
-		delete(next.Annotations, rollout.PausedAnnotation)
+		delete(next.Annotations, marks.RolloutPaused)
 	case "approve":
 		if approval := rollout.Approval(rollout.TurnOf(next)); approval != "" {
-			metav1.SetMetaDataAnnotation(&next.ObjectMeta, rollout.ApprovedAnnotation, approval)
+			metav1.SetMetaDataAnnotation(&next.ObjectMeta, marks.Approved, approval)
+			w.permits++
 		}
 	}
-	w.store(next)
+	if w.unadmitted || w.migrating || !w.faultline.Matches(next, w.stored, "faultline-rollout") {
+		w.store(next)
+	} else if admitted, _ := w.admit(next, w.stored, "faultline-rollout"); admitted != nil {
+		w.store(admitted)
+	}
 }
 
-// breakMachine has one available Machine fail for good, and the health check choose it.
+// breakMachine has the oldest available Machine fail for good.
 func (w *World) breakMachine(d *deployment) {
-	if m := first(d.machines, available); m != nil {
-		m.broken = true
-		w.excuse(d.owner, 1)
-		w.set(d, m, lost)
+	if working := d.filter(func(m *machine) bool { return m.state == available }); len(working) > 0 {
+		working[0].broken = true
+		w.excuseMachine(d, working[0])
+		w.set(d, working[0], lost)
 	}
 }

@@ -3,6 +3,7 @@ package model
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -17,7 +18,7 @@ import (
 
 // readCluster is the topology controller reading the Cluster. It may act on it after later writes.
 func (w *World) readCluster() {
-	if w.read == nil {
+	if w.read == nil && !w.paused() {
 		w.read, w.readImage = w.stored, w.image
 	}
 }
@@ -37,9 +38,9 @@ func (w *World) reconcileTopology() {
 		w.reconcileDeployments(cluster)
 		w.carriedOut = cluster.Generation
 	}
-	if !slices.Equal(w.stored.Status.Conditions, []metav1.Condition{condition}) {
+	if conditions := append(w.connection(), condition); !slices.Equal(w.stored.Status.Conditions, conditions) {
 		updated := *w.stored
-		updated.Status.Conditions = []metav1.Condition{condition}
+		updated.Status.Conditions = conditions
 		w.stored = &updated
 		w.changes++
 	}
@@ -110,10 +111,18 @@ func (w *World) applyEntry(d *deployment, e entries.Entry, version string) {
 		replicas = 1
 	}
 	template := w.rotate(d.build().template, w.readImage)
-	if entries.IsFrozen(d.object) {
-		annotations = labels.Merge(annotations, labels.Set{entries.FrozenAnnotation: ""})
+	for key, value := range d.object.Annotations {
+		if _, applied := d.applied.Metadata.Annotations[key]; !applied && strings.HasPrefix(key, api.Prefix) {
+			annotations = labels.Merge(annotations, labels.Set{key: value})
+		}
 	}
-	same := d.build() == build{version, e.FailureDomain, template} && e.Rollout.Strategy.Type == d.object.Spec.Rollout.Strategy.Type
+	had := d.object.Spec.Rollout.Strategy.Type
+	strategy := cmp.Or(e.Rollout.Strategy.Type, clusterv1.RollingUpdateMachineDeploymentStrategyType)
+	if e.Rollout.Strategy.Type == "" && d.sharesStrategy {
+		strategy = had
+	}
+	d.sharesStrategy = d.sharesStrategy && strategy == had
+	same := d.build() == build{version, e.FailureDomain, template} && strategy == had
 	if d.ownsReplicas = e.Replicas != nil; same && replicas == d.replicas() && entries.Same(e, d.applied) {
 		return
 	}
@@ -121,7 +130,7 @@ func (w *World) applyEntry(d *deployment, e entries.Entry, version string) {
 	w.update(d, func(md *clusterv1.MachineDeployment) {
 		md.Namespace, md.Name, md.Annotations = namespace, clusterName+"-"+e.Name, annotations
 		md.Labels = labels.Merge(e.Metadata.Labels, labels.Set{clusterv1.ClusterNameLabel: clusterName, clusterv1.ClusterTopologyMachineDeploymentNameLabel: e.Name})
-		md.Spec.Replicas, md.Spec.Rollout.Strategy.Type = &replicas, e.Rollout.Strategy.Type
+		md.Spec.Replicas, md.Spec.Rollout.Strategy.Type = &replicas, strategy
 		md.Spec.Deletion.Order = e.Deletion.Order
 		md.Spec.Template.Spec.Version, md.Spec.Template.Spec.FailureDomain = version, e.FailureDomain
 		md.Spec.Template.Spec.InfrastructureRef, md.UID = templateRef(template), cmp.Or(md.UID, types.UID(template))

@@ -22,14 +22,22 @@ import (
 	"github.com/capi-faultline/faultline/internal/survey"
 )
 
-// Edges makes the parts of faultline that a World calls. Its tests hand them in, since nothing under internal imports an edge.
-type Edges func(cached, live kube.Reader, writer client.Client) (mutate, validate ctrladmission.Handler, controller reconcile.ObjectReconciler[*clusterv1.Cluster])
+// Faultline is the parts of the product that a World calls.
+type Faultline struct {
+	Matches          Matcher
+	Mutate, Validate ctrladmission.Handler
+	Controller       reconcile.ObjectReconciler[*clusterv1.Cluster]
+}
+
+// Edges makes those parts. A World's tests hand them in, since nothing under internal imports a handler.
+type Edges func(cached, live kube.Reader, writer client.Client, stuckAfter time.Duration) Faultline
 
 // World is a management cluster with one Cluster. It must run in a testing/synctest bubble, whose clock it moves.
 type World struct {
-	ctx              context.Context
-	mutate, validate ctrladmission.Handler
-	controller       reconcile.ObjectReconciler[*clusterv1.Cluster]
+	ctx        context.Context
+	edges      Edges
+	faultline  Faultline
+	stuckAfter time.Duration
 
 	// manifest is what the user last wrote, in this way, and earlier is what they wrote before that.
 	manifest, earlier Manifest
@@ -54,7 +62,17 @@ type World struct {
 	// rolled lists the domains as they lose machines to rollouts. disturbed says that something unusual has happened in an upgrade.
 	rolled    []string
 	disturbed bool
+	// permits counts the approvals and the changes, each of which lets one domain roll under manual approval.
+	permits int
 
+	// disconnected keeps Machines that have lost their status from getting it back. oddKubelets report a version such as v1.34.0-eks-1.
+	disconnected, oddKubelets bool
+	// flaky says that the controller's writes fail or are overtaken during a run. interference chooses how.
+	flaky        bool
+	interference *rand.Rand
+
+	// migrating says that the Cluster is still as an earlier release has stored it.
+	migrating bool
 	// unadmitted says that the stored Cluster has not passed the webhook.
 	unadmitted bool
 	// behind says that the controller is yet to bring the entries up to date with such a write.
@@ -63,6 +81,8 @@ type World struct {
 	claimed bool
 	// floors holds the available machines that each pool is owed.
 	floors map[string]int32
+	// appliedAgain is the last version of the Cluster that its manifest has been applied to again.
+	appliedAgain *clusterv1.Cluster
 	// spillsChecked is the last generation whose sizes have been checked.
 	spillsChecked int64
 	// changes counts the writes to any object, and made the Machines.
@@ -75,12 +95,18 @@ type World struct {
 func New(ctx context.Context, edges Edges) *World {
 	m := newManifest()
 	w := &World{
-		ctx: ctx, manifest: m, earlier: m, wantedVersion: m.version(), controlPlaneVersion: m.version(),
+		ctx: ctx, edges: edges, manifest: m, earlier: m, wantedVersion: m.version(), controlPlaneVersion: m.version(),
 		image: "first", lastGoodImage: "first",
 		hookVerdicts: map[hookRequest]bool{}, health: map[string]health{}, floors: map[string]int32{}, images: map[string]string{},
 	}
-	w.mutate, w.validate, w.controller = edges(kube.Direct(reader{func() view { return w.cache.trimmed }, w}), w.Reader(), writer{w: w})
+	w.start(time.Duration(entries.DefaultPatience))
 	return w
+}
+
+// start is faultline serve.
+func (w *World) start(stuckAfter time.Duration) {
+	w.stuckAfter, w.cache.dirty = stuckAfter, true
+	w.faultline = w.edges(kube.Direct(reader{func() view { return w.cache.trimmed }, w}), w.Reader(), writer{w: w}, stuckAfter)
 }
 
 // Reader reads from the API server.
@@ -103,10 +129,26 @@ func (w *World) Do(line string) (answer Answer) {
 	switch how := way(verb); {
 	case how == clientSide || how == serverSide || how == replace || how == patch:
 		answer = w.write(how, rest, missed)
+	case verb == "stuck-after":
+		w.start(time.Duration(number(args[0])) * time.Second)
+	case verb == "odd-kubelets":
+		w.oddKubelets = true
+	case verb == "flaky":
+		w.flaky = true
 	case w.stored == nil && verb != "image":
 		return answer
 	case verb == "run":
-		w.run(rand.New(rand.NewPCG(uint64(number(args[0])), 0)), int(number(args[1])), slices.Contains(args, "calm"))
+		random := rand.New(rand.NewPCG(uint64(number(args[0])), 0))
+		if w.flaky {
+			w.interference = random
+		}
+		w.run(random, int(number(args[1])), slices.Contains(args, "calm"))
+		w.interference = nil
+	case verb == "restore":
+		w.disconnected = slices.Contains(args, "disconnected")
+		w.restore(!slices.Contains(args, "unheard"))
+	case verb == "connect":
+		w.disconnected = false
 	case verb == "settle":
 		w.settle()
 	case verb == "wait":
@@ -118,16 +160,15 @@ func (w *World) Do(line string) (answer Answer) {
 	case verb == "mend":
 		w.health[args[0]] = healthy
 	case verb == "image":
+		w.permits++
 		if w.image = args[0]; w.image != badImage {
 			w.lastGoodImage = w.image
 		}
 	case verb == "pause" || verb == "resume" || verb == "approve":
 		w.say(verb)
-	case verb == "break" && w.deployment(args[0]) != nil:
-		w.breakMachine(w.deployment(args[0]))
-	case verb == "scale" && w.deployment(args[0]) != nil:
-		w.autoscale(w.deployment(args[0]), number(args[1]))
-	case verb != "slow" && verb != "scale" && verb != "break":
+	case slices.Contains([]string{"break", "scale", "mark", "request", "cancel", "delete"}, verb):
+		w.doToEntry(verb, w.deployment(args[0]), append(args[1:], "0", "0"))
+	case verb != "slow":
 		panic("unknown step " + line)
 	}
 	if w.stored != nil {
@@ -137,14 +178,27 @@ func (w *World) Do(line string) (answer Answer) {
 	return answer
 }
 
+func (w *World) doToEntry(verb string, d *deployment, args []string) {
+	switch {
+	case d == nil:
+	case verb == "break":
+		w.breakMachine(d)
+	case verb == "scale":
+		w.autoscale(d, number(args[0]), int(number(args[1])))
+	default:
+		w.nameMachine(verb, d, int(number(args[0])))
+	}
+}
+
 // reconcile calls faultline's controller, as its watches and its requeues would.
 func (w *World) reconcile(timer bool) {
 	cluster := w.cache.trimmed.cluster
 	if cluster == nil || !w.cache.dirty && (!timer || !w.requeued) {
 		return
 	}
-	result, err := w.controller.Reconcile(w.ctx, cluster.DeepCopy())
-	w.cache.dirty, w.requeued = false, err != nil || !result.IsZero()
+	w.cache.dirty = false
+	result, err := w.faultline.Controller.Reconcile(w.ctx, cluster.DeepCopy())
+	w.requeued = err != nil || !result.IsZero()
 }
 
 // run lets n things happen in a random order.
@@ -157,14 +211,20 @@ func (w *World) run(random *rand.Rand, n int, calm bool) {
 		}
 	}
 	deploy := onAny(w.reconcileDeployment)
+	fill := onAny(func(d *deployment) {
+		if len(d.sets) > 0 {
+			w.reconcileSet(d, d.sets[random.IntN(len(d.sets))])
+		}
+	})
 	advance := onAny(func(d *deployment) { w.advanceMachine(d, healthy) })
-	autoscale := onAny(func(d *deployment) { w.autoscale(d, d.replicas()+random.Int32N(3)-1) })
+	autoscale := onAny(func(d *deployment) { w.autoscale(d, d.replicas()+random.Int32N(3)-1, random.IntN(8)) })
 	if calm {
 		autoscale = func() {}
 	}
 	actors := []func(){
-		w.readCluster, w.readCluster, w.reconcileTopology, w.reconcileTopology, w.upgradeControlPlane, w.syncCluster, w.syncDeployments, w.syncMachines,
-		func() { w.reconcile(true) }, func() { <-time.After(6 * time.Second) }, autoscale, deploy, deploy, deploy, deploy, deploy, advance, advance, advance, advance, advance, advance,
+		w.readCluster, w.readCluster, w.reconcileTopology, w.reconcileTopology, w.upgradeControlPlane, w.syncCluster, w.syncDeployments, w.syncSets, w.syncMachines,
+		func() { w.reconcile(true) }, func() { w.reconcile(true) }, func() { <-time.After(6 * time.Second) }, autoscale,
+		deploy, deploy, deploy, deploy, fill, fill, fill, fill, fill, advance, advance, advance, advance, advance, advance,
 	}
 	for ; n > 0 && w.failure == nil; n-- {
 		before := w.changes
@@ -187,12 +247,10 @@ func (w *World) settle() {
 		w.readCluster()
 		w.reconcileTopology()
 		for _, d := range w.deployments {
-			w.untilStill(func() { w.reconcileDeployment(d) })
+			w.untilStill(func() { w.reconcileDeployment(d); w.reconcileSets(d) })
 			w.untilStill(func() { w.advanceMachine(d, slow) })
 		}
-		w.syncCluster()
-		w.syncDeployments()
-		w.syncMachines()
+		w.syncAll()
 		if quiet > 0 && w.requeued {
 			<-time.After(30 * time.Second)
 		}
@@ -207,6 +265,7 @@ func (w *World) settle() {
 			quiet = 0
 		}
 	}
+	w.checkResting()
 }
 
 func (w *World) untilStill(act func()) {
@@ -266,7 +325,7 @@ func (w *World) Settled() string {
 }
 
 func (w *World) survey() survey.Survey {
-	s, err := survey.Take(w.ctx, w.Reader(), w.stored, w.stored, entries.DefaultPatience)
+	s, err := survey.Take(w.ctx, w.Reader(), w.stored, w.stored, entries.Patience(w.stuckAfter))
 	utilruntime.Must(err)
 	return s
 }

@@ -57,7 +57,6 @@ rules:
   resources:
   - clusters
   - machinedeployments
-  - machines
   verbs:
   - get
   - list
@@ -79,9 +78,21 @@ rules:
 - apiGroups:
   - cluster.x-k8s.io
   resources:
+  - machines
+  verbs:
+  - delete
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - cluster.x-k8s.io
+  resources:
   - machinesets
   verbs:
+  - get
   - list
+  - watch
 - apiGroups:
   - controlplane.cluster.x-k8s.io
   resources:

@@ -43,7 +43,7 @@ matchConditions:
   expression: >-
     oldObject == null ||
     object.?spec.?topology != oldObject.?spec.?topology ||
-    ['capi-faultline.github.io/evacuate', 'capi-faultline.github.io/evacuation-terms', 'capi-faultline.github.io/own-upgrade-concurrency', 'capi-faultline.github.io/rollout'].exists(key,
+    {{ .Files.Lines "generated/watched-marks.txt" | compact | toJson }}.exists(key,
     object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]) ||
     oldObject.metadata.?annotations[?'capi-faultline.github.io/own-upgrade-concurrency'].hasValue() &&
     object.metadata.?annotations[?'topology.cluster.x-k8s.io/upgrade-concurrency'] != oldObject.metadata.?annotations[?'topology.cluster.x-k8s.io/upgrade-concurrency'] ||

@@ -6,71 +6,53 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
-	"slices"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/controllers/external"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capi-faultline/faultline/internal/entries"
 )
 
-// +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=machinesets,verbs=list
-
-// Sets reads the MachineSets of some entries' MachineDeployments. Only a rollout needs them, so they are not cached.
-func (r Reader) Sets(ctx context.Context, cluster *clusterv1.Cluster, deployments map[string]*clusterv1.MachineDeployment) (map[string]*entries.Sets, error) {
-	if len(deployments) == 0 {
-		return nil, nil
-	}
-	list := &clusterv1.MachineSetList{}
-	if err := r.uncached.List(ctx, list, client.InNamespace(cluster.Namespace), client.MatchingLabels{clusterv1.ClusterNameLabel: cluster.Name}); err != nil {
-		return nil, err
-	}
-	found := map[string]*entries.Sets{}
-	for name, md := range deployments {
-		sets := &entries.Sets{}
-		for _, set := range list.Items {
-			if metav1.IsControlledBy(&set, md) && set.DeletionTimestamp.IsZero() {
-				sets.All = append(sets.All, set)
-			}
+// Reverts finds what a revert leaves behind in these entries. Cluster API gives the reverted template a new name, and so counts
+// Machines that were made from the same content as outdated. unreadable says why some templates could not be compared.
+func (r Reader) Reverts(ctx context.Context, live entries.Live, names []string) (twins map[string]*clusterv1.MachineSet, unreadable []string, err error) {
+	twins, reasons := map[string]*clusterv1.MachineSet{}, sets.New[string]()
+	for _, name := range names {
+		md := live.Deployments[name]
+		if md == nil {
+			continue
 		}
-		twin, err := r.twin(ctx, md, sets.All)
+		twin, err := r.twin(ctx, md, live.Sets(name), live.Now)
 		if denied := (forbidden{}); errors.As(err, &denied) {
-			sets.Unreadable = denied.Error()
+			reasons.Insert(denied.Error())
 		} else if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
-		sets.Twin = twin
-		found[name] = sets
+		if twin != nil {
+			twins[name] = twin
+		}
 	}
-	return found, nil
+	return twins, sets.List(reasons), nil
 }
 
-// twin finds what a revert leaves behind. Cluster API gives the reverted template a new name, and so counts
-// Machines that were made from the same content as outdated. Of several such MachineSets the largest wins.
-func (r Reader) twin(ctx context.Context, md *clusterv1.MachineDeployment, sets []clusterv1.MachineSet) (twin *clusterv1.MachineSet, err error) {
+// twin returns the largest outdated MachineSet whose templates differ from the MachineDeployment's only in their names.
+// It returns nil if there is none, or if the current one is as large.
+func (r Reader) twin(ctx context.Context, md *clusterv1.MachineDeployment, all []*clusterv1.MachineSet, now time.Time) (twin *clusterv1.MachineSet, err error) {
 	want, most := md.Spec.Template.Spec, int32(0)
-	sets = slices.DeleteFunc(slices.Clone(sets), func(set clusterv1.MachineSet) bool {
-		have, after := set.Spec.Template.Spec, md.Spec.Rollout.After
-		expired := set.CreationTimestamp.Before(&after) && after.Time.Before(time.Now())
-		if expired || have.Version != want.Version || have.FailureDomain != want.FailureDomain {
-			return true
-		}
-		current := have.InfrastructureRef == want.InfrastructureRef && have.Bootstrap.ConfigRef == want.Bootstrap.ConfigRef
-		if current {
+	for _, set := range all {
+		if entries.IsCurrent(set, md, now) {
 			most = max(most, ptr.Deref(set.Spec.Replicas, 0))
 		}
-		return current
-	})
-	for i, set := range sets {
+	}
+	for _, set := range all {
 		replicas, have := ptr.Deref(set.Spec.Replicas, 0), set.Spec.Template.Spec
-		if replicas <= most {
+		if replicas <= most || !entries.OnlyTemplatesDiffer(set, md, now) {
 			continue
 		}
 		same, err := r.sameTemplate(ctx, md, have.InfrastructureRef, want.InfrastructureRef)
@@ -81,7 +63,7 @@ func (r Reader) twin(ctx context.Context, md *clusterv1.MachineDeployment, sets 
 			return nil, err
 		}
 		if same {
-			twin, most = &sets[i], replicas
+			twin, most = set, replicas
 		}
 	}
 	return twin, nil

@@ -1,0 +1,136 @@
+package controllers
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	autoscalingv1 "k8s.io/api/autoscaling/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/annotations"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/marks"
+	"github.com/capi-faultline/faultline/internal/pool"
+	"github.com/capi-faultline/faultline/internal/survey"
+	"github.com/capi-faultline/faultline/internal/topology"
+	"github.com/capi-faultline/faultline/pkg/classes"
+)
+
+// +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=machinedeployments,verbs=patch
+// +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=machinedeployments/scale;machinesets/scale,verbs=update
+// +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=machines,verbs=delete
+
+// takeActions does what no field of an entry can. That may delete Machines, so it decides again without the
+// cache, and each write fails if its object has changed since.
+func (r clusterReconciler) takeActions(ctx context.Context, cluster *clusterv1.Cluster, cached survey.Survey) error {
+	if len(cached.Actions()) == 0 {
+		return nil
+	}
+	s, err := r.surveyLive(ctx, cluster)
+	if err != nil {
+		return err
+	}
+	live, failed := entries.Index(cluster, s.Review.Live), sets.New[string]()
+	live.Twins = s.Review.Twins
+	var errs []error
+	for _, a := range s.Actions() {
+		if failed.Has(a.Entry) {
+			continue
+		}
+		if err := r.take(ctx, cluster, live, a); err != nil {
+			failed.Insert(a.Entry)
+			errs = append(errs, client.IgnoreNotFound(err))
+			continue
+		}
+		log.FromContext(ctx).Info("Acted on an entry", "entry", a.Entry, "action", a.Do, "object", a.Name, "replicas", a.Replicas)
+	}
+	return errors.Join(errs...)
+}
+
+// openAllGates is for a Cluster that has moved to a ClusterClass without faultline. One that cannot be read keeps its gates.
+func (r clusterReconciler) openAllGates(ctx context.Context, cluster *clusterv1.Cluster) error {
+	key := cluster.GetClassKey()
+	class, err := r.cached.Class(ctx, key.Namespace, key.Name)
+	if class == nil || classes.UsesFaultline(class) || annotations.IsPaused(cluster, cluster) {
+		return err
+	}
+	existing, err := r.cached.Inventory(ctx, cluster)
+	t, live := topology.Foreign(cluster, class), entries.Index(cluster, existing)
+	for _, e := range t.Entries() {
+		for _, a := range pool.Release(e.Name, live.Deployment(e.Name), t.OwnOnDelete(e), pool.Moment{Seen: topology.Seen(cluster)}) {
+			err = errors.Join(err, client.IgnoreNotFound(r.take(ctx, cluster, live, a)))
+		}
+	}
+	return err
+}
+
+func (r clusterReconciler) take(ctx context.Context, cluster *clusterv1.Cluster, live entries.Live, a pool.Action) error {
+	md := live.Deployments[a.Entry].DeepCopy()
+	switch a.Do {
+	case pool.Pause:
+		return r.setGate(ctx, md, time.Now().UTC().Format(time.RFC3339), map[string]any{"paused": true, "rollout": strategy(a)})
+	case pool.Unpause:
+		return r.setGate(ctx, md, "", map[string]any{"paused": nil, "rollout": strategy(a)})
+	case pool.SetStrategy:
+		return r.annotate(ctx, md, nil, map[string]any{"spec": map[string]any{"rollout": strategy(a)}})
+	case pool.Repoint:
+		before, earlier := md.DeepCopy(), live.Twins[a.Entry].Spec.Template.Spec
+		md.Spec.Template.Spec.InfrastructureRef, md.Spec.Template.Spec.Bootstrap.ConfigRef = earlier.InfrastructureRef, earlier.Bootstrap.ConfigRef
+		return r.writer.Patch(ctx, md, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
+	case pool.ScaleDeployment:
+		return r.setReplicas(ctx, md, a.Replicas)
+	case pool.ScaleSet, pool.CancelSurge:
+		return r.setReplicas(ctx, named(live.Sets(a.Entry), a.Name).DeepCopy(), a.Replicas)
+	case pool.Mark:
+		return r.annotate(ctx, named(live.Machines[a.Entry], a.Name).DeepCopy(), map[string]string{clusterv1.DeleteMachineAnnotation: marks.Ours}, map[string]any{})
+	case pool.Unmark:
+		return r.annotate(ctx, named(live.Machines[a.Entry], a.Name).DeepCopy(), map[string]string{clusterv1.DeleteMachineAnnotation: ""}, map[string]any{})
+	case pool.Remediate:
+		return r.remediate(ctx, cluster, named(live.Machines[a.Entry], a.Name).DeepCopy())
+	}
+	return fmt.Errorf("the action %s is unknown", a.Do)
+}
+
+// named returns an object that an action names. The engine has decided on these same objects.
+func named[T metav1.Object](objects []T, name string) T {
+	return objects[slices.IndexFunc(objects, func(o T) bool { return o.GetName() == name })]
+}
+
+func strategy(a pool.Action) map[string]any {
+	kind := clusterv1.RollingUpdateMachineDeploymentStrategyType
+	if a.OnDelete {
+		kind = clusterv1.OnDeleteMachineDeploymentStrategyType
+	}
+	return map[string]any{"strategy": map[string]any{"type": kind}}
+}
+
+// setGate writes a MachineDeployment's spec and the mark of faultline's pause together.
+func (r clusterReconciler) setGate(ctx context.Context, md *clusterv1.MachineDeployment, mark string, spec map[string]any) error {
+	values := map[string]string{marks.Paused: mark}
+	for _, key := range marks.Retired() {
+		values[key] = ""
+	}
+	return r.annotate(ctx, md, values, map[string]any{"spec": spec})
+}
+
+func (r clusterReconciler) setReplicas(ctx context.Context, o client.Object, replicas int32) error {
+	scale := &autoscalingv1.Scale{ObjectMeta: metav1.ObjectMeta{Namespace: o.GetNamespace(), Name: o.GetName(), ResourceVersion: o.GetResourceVersion()}}
+	scale.Spec.Replicas = replicas
+	return r.writer.SubResource("scale").Update(ctx, o, client.WithSubResourceBody(scale))
+}
+
+func (r clusterReconciler) remediate(ctx context.Context, cluster *clusterv1.Cluster, m *clusterv1.Machine) error {
+	if err := r.writer.Delete(ctx, m, client.Preconditions{UID: &m.UID, ResourceVersion: &m.ResourceVersion}); err != nil {
+		return err
+	}
+	r.events.recorder.Eventf(cluster, corev1.EventTypeNormal, "Remediating", "having the unhealthy Machine %s replaced", m.Name)
+	return nil
+}

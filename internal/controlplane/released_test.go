@@ -1,0 +1,38 @@
+package controlplane_test
+
+import (
+	"encoding/json"
+	"os"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	"github.com/capi-faultline/faultline/internal/controlplane"
+	"github.com/capi-faultline/faultline/pkg/inventory"
+)
+
+func TestAReplacementThatFormat2BeganIsFinished(t *testing.T) {
+	for _, phase := range []string{"surging", "removing"} {
+		data, err := os.ReadFile("../../handlers/controllers/testdata/v2/control-plane-" + phase + ".json")
+		require.NoError(t, err)
+		var recording struct {
+			Cluster      clusterv1.Cluster
+			ControlPlane controlplanev1.KubeadmControlPlane
+			Members      []clusterv1.Machine
+		}
+		require.NoError(t, json.Unmarshal(data, &recording))
+		s := simulate(t, "", controlplane.Offered(&recording.Cluster)...)
+		s.Object, s.Members = controlplane.FromKubeadm(&recording.ControlPlane), inventory.Inventory{Machines: recording.Members}.ControlPlane()
+		marked := s.Members[slices.IndexFunc(s.Members, controlplane.IsMarked)]
+		s.Topology.Layout.Evacuated, s.version, s.fewest = []string{marked.Spec.FailureDomain}, marked.Spec.Version, 3
+		s.Now = s.Object.Marks().Replacement.Since.Add(time.Minute)
+
+		assert.Empty(t, s.finish(), phase)
+		assert.Equal(t, []string{marked.Name}, s.goneNames(), phase)
+	}
+}

@@ -1,0 +1,127 @@
+package entries
+
+import (
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/collections"
+	"sigs.k8s.io/cluster-api/util/conditions"
+
+	"github.com/capi-faultline/faultline/internal/marks"
+	"github.com/capi-faultline/faultline/internal/observed"
+	"github.com/capi-faultline/faultline/internal/pool"
+	"github.com/capi-faultline/faultline/pkg/inventory"
+)
+
+// Deployment reads an entry's MachineDeployment for the engine. It returns nil if there is none.
+func (l Live) Deployment(name string) *pool.Deployment {
+	md := l.Deployments[name]
+	if md == nil {
+		return nil
+	}
+	replicas := plausible.Clamp(ptr.Deref(md.Spec.Replicas, 0))
+	d := &pool.Deployment{
+		Replicas:    replicas,
+		MaxSurge:    scaled(md.Spec.Rollout.Strategy.RollingUpdate.MaxSurge, replicas, true, 1),
+		MaxInFlight: scaled(md.Spec.Remediation.MaxInFlight, replicas, true, pool.Largest),
+		Paused:      ptr.Deref(md.Spec.Paused, false),
+		OnDelete:    IsOnDelete(md),
+		Gated:       IsGated(md),
+		Observed:    observed.Deployment(md),
+		OldestFirst: md.Spec.Deletion.Order == clusterv1.OldestMachineSetDeletionOrder,
+		Midway:      l.AwaitsUpgrade(name) && l.HoldsTurn(md),
+		Reverted:    l.Twins[name] != nil,
+		Machines:    make([]pool.Machine, 0, len(l.Machines[name])),
+	}
+	d.GatedAt, _ = time.Parse(time.RFC3339, md.Annotations[marks.Paused]) // it is zero where there is none
+	if c := meta.FindStatusCondition(md.Status.Conditions, clusterv1.ScalingUpCondition); c != nil && c.Status == metav1.ConditionTrue {
+		d.ShortAt = c.LastTransitionTime.Time
+	}
+	for _, set := range l.Sets(name) {
+		d.Sets = append(d.Sets, pool.Set{
+			Name: set.Name, Replicas: plausible.Clamp(ptr.Deref(set.Spec.Replicas, 0)), Counted: set.Status.Replicas, Available: ptr.Deref(set.Status.AvailableReplicas, 0),
+			Current: IsCurrent(set, md, l.Now), OldVersion: set.Spec.Template.Spec.Version != md.Spec.Template.Spec.Version,
+		})
+	}
+	for _, m := range l.Machines[name] {
+		d.Machines = append(d.Machines, l.machine(m, d.Sets))
+	}
+	return d
+}
+
+func (l Live) machine(m *clusterv1.Machine, sets []pool.Set) pool.Machine {
+	read := pool.Machine{
+		Name: m.Name, State: l.StateOf(m), Outdated: inventory.IsOutdated(m), MadeAt: m.CreationTimestamp.Time,
+		MarkedByUs: m.Annotations[clusterv1.DeleteMachineAnnotation] == marks.Ours,
+		Marked:     inventory.IsMarked(m), Requested: metav1.HasAnnotation(m.ObjectMeta, marks.Replace),
+	}
+	if read.Outdated {
+		read.OutdatedAt = conditions.GetLastTransitionTime(m, clusterv1.MachineUpToDateCondition).Time
+		read.Unhealthy = collections.IsUnhealthyAndOwnerRemediated(m)
+	}
+	for _, set := range sets {
+		if !isIn(m, set.Name) {
+			continue
+		}
+		// The MachineSet tells before the Machine's condition does, and also when that is missing.
+		if read.Set = set.Name; !set.Current && !read.Outdated {
+			read.Outdated, read.OutdatedAt = true, l.Now
+		}
+	}
+	if read.State != pool.Available {
+		read.UnavailableAt = inventory.UnavailableSince(m)
+	}
+	if read.State == pool.Starting && l.Connected != nil {
+		read.Overdue = l.Patience.Exhausted(read.MadeAt, l.Now) && l.Patience.Exhausted(*l.Connected, l.Now)
+	}
+	return read
+}
+
+// StateOf says how far a Machine has come. One that has an instance is Starting only if Cluster API has looked for its Node.
+func (l Live) StateOf(m *clusterv1.Machine) pool.State {
+	node := meta.FindStatusCondition(m.Status.Conditions, clusterv1.MachineNodeHealthyCondition)
+	switch {
+	case !m.DeletionTimestamp.IsZero():
+		return pool.Deleting
+	case inventory.IsAvailable(m):
+		return pool.Available
+	case m.Status.NodeRef.IsDefined():
+		return pool.Unready
+	case m.Spec.ProviderID == "":
+		return pool.Starting
+	case node == nil || l.Connected == nil:
+		return pool.Unknown
+	}
+	switch node.Reason {
+	case clusterv1.MachineNodeInspectionFailedReason:
+		return pool.Starting
+	case clusterv1.MachineNodeConnectionDownReason, clusterv1.MachineNodeInternalErrorReason:
+		return pool.Unknown
+	}
+	return pool.Unready // Cluster API writes the conditions a moment before nodeRef
+}
+
+// Connected returns since when Cluster API has been able to find a Cluster's Nodes, or nil.
+func Connected(cluster *clusterv1.Cluster) *time.Time {
+	probe := meta.FindStatusCondition(cluster.Status.Conditions, clusterv1.ClusterRemoteConnectionProbeCondition)
+	if probe == nil || probe.Status != metav1.ConditionTrue || !meta.IsStatusConditionTrue(cluster.Status.Conditions, clusterv1.ClusterControlPlaneInitializedCondition) {
+		return nil
+	}
+	return &probe.LastTransitionTime.Time
+}
+
+// IsCurrent reports whether a MachineSet is the one that its MachineDeployment makes new Machines in.
+func IsCurrent(set *clusterv1.MachineSet, md *clusterv1.MachineDeployment, now time.Time) bool {
+	have, want := &set.Spec.Template.Spec, &md.Spec.Template.Spec
+	return OnlyTemplatesDiffer(set, md, now) && have.InfrastructureRef == want.InfrastructureRef && have.Bootstrap.ConfigRef == want.Bootstrap.ConfigRef
+}
+
+// OnlyTemplatesDiffer reports whether a MachineSet would be current, had it the MachineDeployment's templates.
+func OnlyTemplatesDiffer(set *clusterv1.MachineSet, md *clusterv1.MachineDeployment, now time.Time) bool {
+	have, want, after := &set.Spec.Template.Spec, &md.Spec.Template.Spec, md.Spec.Rollout.After.Time
+	expired := set.CreationTimestamp.Time.Before(after) && after.Before(now)
+	return !expired && have.Version == want.Version && have.FailureDomain == want.FailureDomain
+}

@@ -1,0 +1,83 @@
+package pool
+
+import "slices"
+
+// nextSize returns how many Machines the entry is to have, and the bounds to store. They are the wanted ones, unless
+// particular Machines need more room.
+func (s *entryState) nextSize() (size int32, bounds Bounds) {
+	size, bounds = s.wantedSize(), s.Wanted
+	if s.Replacement.Machine != "" {
+		bounds = Exactly(size)
+	}
+	size = max(size, s.protected())
+	least := max(bounds.Min, s.protected(), s.held(size))
+	return size, Bounds{Min: least, Max: max(least, bounds.Max)}
+}
+
+// wantedSize is what the pool or the autoscaler asks for, with the new Machine of a replacement.
+func (s *entryState) wantedSize() int32 {
+	if s.Replacement.Machine != "" {
+		return s.surged(s.Wanted.Clamp(s.Replacement.Size))
+	}
+	return s.Wanted.Clamp(s.md.Replicas)
+}
+
+// protected is the size below which a manual entry would lose a Machine that is not marked.
+func (s *entryState) protected() int32 {
+	if !s.Manual {
+		return 0
+	}
+	unmarked := s.md.count(Machine.staysUnmarked)
+	if s.md.find(func(m Machine) bool { return m.staysUnmarked() && m.State != Available }) == nil {
+		return unmarked
+	}
+	// A Machine that is yet to be made may exist by the time that the entry shrinks, and the unavailable one would go in its place.
+	unmade := s.Stored.Max - int32(len(s.md.Machines))
+	return unmarked + max(0, unmade)
+}
+
+// held is the size below which Cluster API would, for now, delete other Machines than those that size gives up. It never asks for a new one.
+func (s *entryState) held(size int32) int32 {
+	present := min(s.md.Replicas, s.Stored.Max)
+	outdated := s.md.find(Machine.staysOutdated) != nil
+	var successors int32
+	if s.needsNewTemplate() {
+		successors = s.vacancies(size)
+	}
+	switch current := s.md.current(); {
+	case s.md.Unknown():
+		return present // a MachineSet takes a Machine that has no status for one that has no Node
+	case s.Gate != Closed && s.md.Paused && s.md.mixed():
+		return present // until it is unpaused, RollingUpdate would shrink its MachineSets in proportion
+	case s.Gate != Closed:
+		return 0
+	case outdated && !s.md.Paused:
+		return present // either strategy takes outdated Machines first
+	case current == nil && successors > 0:
+		return min(present, size) // it is about to be unpaused, and the autoscaler must not scale it down then
+	case current != nil && current.Replicas+successors > 0 && slices.ContainsFunc(s.survivors(size), Machine.staysOutdated):
+		// Even while it is paused, Cluster API deletes every outdated Machine once the current MachineSet has all the replicas.
+		return min(present, current.Replicas+successors+1)
+	}
+	return 0
+}
+
+// survivors returns the Machines that an entry of this size keeps. It gives up those that are marked, then those that
+// have no Node, then the unhealthy ones, and then the newest, whatever their templates.
+func (s *entryState) survivors(size int32) []Machine {
+	failed := s.neverJoined()
+	machines := slices.DeleteFunc(slices.Clone(s.md.Machines), func(m Machine) bool { return !m.stays() || slices.Contains(failed, m.Name) })
+	if s.md.OldestFirst {
+		slices.Reverse(machines)
+	}
+	urgency := func(m Machine) int {
+		return slices.Index([]bool{m.Marked, m.State == Starting, m.Unhealthy, true}, true)
+	}
+	slices.SortStableFunc(machines, func(a, b Machine) int { return urgency(b) - urgency(a) })
+	return machines[:min(len(machines), int(size))]
+}
+
+// vacancies is the number of Machines that an entry of this size is yet to make.
+func (s *entryState) vacancies(size int32) int32 {
+	return max(0, size-s.md.count(Machine.stays)+int32(len(s.neverJoined())))
+}

@@ -1,0 +1,44 @@
+package prepare
+
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	"github.com/capi-faultline/faultline/internal/pool"
+	"github.com/capi-faultline/faultline/internal/refusal"
+	"github.com/capi-faultline/faultline/internal/words"
+	"github.com/capi-faultline/faultline/pkg/api"
+	"github.com/capi-faultline/faultline/pkg/placement"
+)
+
+// isManual reports whether a slot's Machines go only by name. An entry of a manual pool stays so when another pool replaces that.
+func (c *change) isManual(p *api.WorkerPool, slot pool.Slot) bool {
+	return c.next.ManualPool(p) || isReplaced(p, slot) && c.old.Manual(c.previous[slot.Entry])
+}
+
+// refuseDroppedDomains refuses an edit that takes a domain from a manual pool while that has Machines there which are not marked.
+func (c *change) refuseDroppedDomains(p *api.WorkerPool, have []pool.Slot) {
+	before := c.old.Layout.Pool(p.Name)
+	if before == nil || p.FailureDomains == nil {
+		return // a domain that has Machines cannot be undeclared
+	}
+	for _, slot := range have {
+		listed := before.FailureDomains == nil || slices.Contains(before.FailureDomains, slot.Domain)
+		if slot.Manual && !isReplaced(p, slot) && listed && !slices.Contains(p.FailureDomains, slot.Domain) {
+			c.refuseUnmarked(placement.PoolPath(p.Name).Child("failureDomains"), "dropping "+slot.Domain, c.live.Unmarked(slot.Entry))
+		}
+	}
+}
+
+// refuseUnmarked refuses an edit that deletes these Machines of a manual pool, if there are any.
+func (c *change) refuseUnmarked(path *field.Path, edit string, machines []string) {
+	c.verdict.Destructive = true
+	if len(machines) == 0 {
+		return
+	}
+	command := c.next.Kubectl(slices.Concat([]string{"annotate", "machine"}, machines, []string{clusterv1.DeleteMachineAnnotation + "="})...)
+	c.refuse(refusal.NotMarked.Forbidden(path, "%s would delete %s of a pool whose machineDeletion is Manual; once their data is safe, mark them with: %s",
+		edit, words.Count(len(machines), "Machine"), command))
+}

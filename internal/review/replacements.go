@@ -1,0 +1,62 @@
+package review
+
+import (
+	"fmt"
+	"reflect"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/spread"
+	"github.com/capi-faultline/faultline/internal/topology"
+	"github.com/capi-faultline/faultline/internal/words"
+	"github.com/capi-faultline/faultline/pkg/api"
+)
+
+// forecastReplacements says how many of each pool's Machines a write outdates, and where. Only a plan sees what other patches make of a variable.
+func (o *Outcome) forecastReplacements(old *topology.Topology) (lines []string) {
+	t, before := o.Topology, entries.ByName(old.Entries())
+	outdated := map[string][]entries.Entry{}
+	for _, e := range t.Entries() {
+		if was, existed := before[e.Name]; existed && entries.Pool(e) != "" && !entries.IsLeaving(e) && outdates(old, t, was, e) {
+			outdated[entries.Pool(e)] = append(outdated[entries.Pool(e)], e)
+		}
+	}
+	if len(outdated) == 0 {
+		return nil
+	}
+	live := entries.Index(t.Cluster, o.Live)
+	for _, p := range t.Layout.WorkerPools {
+		var where words.Tally
+		for _, e := range outdated[p.Name] {
+			where.Add(min(live.Count(e.Name), t.Size(e).Bounds.Max), e.FailureDomain)
+		}
+		if where.Total == 0 {
+			continue
+		}
+		format := "this edit replaces %s of the pool %s, in all its domains together: %s"
+		if e := outdated[p.Name][0]; t.TakesTurns(e) {
+			format = "this edit replaces %s of the pool %s, one domain at a time: %s"
+		} else if t.HasGate(e) {
+			format = "this edit outdates %s of the pool %s, and each stays until you replace it: %s"
+		}
+		lines = append(lines, fmt.Sprintf(format, words.Count(where.Total, "Machine"), p.Name, where))
+	}
+	return lines
+}
+
+// outdates reports whether an edit is sure to change what an entry's Machines are made from.
+func outdates(old, t *topology.Topology, was, e entries.Entry) bool {
+	built := func(t *topology.Topology, e entries.Entry) api.FailureDomain {
+		d := ptr.Deref(t.Layout.Domain(e.FailureDomain), api.FailureDomain{})
+		if !spread.TakesMachineSpec(e.Metadata.Annotations) || len(d.MachineSpec) == 0 {
+			d.MachineSpec = nil
+		}
+		if len(d.NodeLabels) == 0 {
+			d.NodeLabels = nil
+		}
+		return api.FailureDomain{NodeLabels: d.NodeLabels, MachineSpec: d.MachineSpec}
+	}
+	upgraded := old.Cluster.Spec.Topology.Version != t.Cluster.Spec.Topology.Version
+	return upgraded || !reflect.DeepEqual(built(old, was), built(t, e))
+}
