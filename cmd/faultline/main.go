@@ -44,7 +44,7 @@ func newRoot(args []string) *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(newServe(), newPlan(), newStatus(), newEvacuate(), newRollout(), newExport(), newExplain(), newSchema(), newVersion())
+	root.AddCommand(newServe(), newPlan(), newStatus(), newEvacuate(), newReplace(), newRollout(), newExport(), newExplain(), newSchema(), newVersion())
 	showUsageOnMistakes(root)
 	switch strings.TrimSuffix(filepath.Base(args[0]), ".exe") {
 	case "kubectl_complete-faultline":

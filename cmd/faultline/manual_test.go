@@ -15,9 +15,9 @@ import (
 func TestTheManualNamesOnlyCommandsAndFlagsThatExist(t *testing.T) {
 	pages, err := filepath.Glob("../../docs/*.md")
 	require.NoError(t, err)
-	commands := regexp.MustCompile("(?m)(?:`faultline |(?:^ *|\\$ |\\| )faultline |`)((?:plan|status|evacuate|rollout|export|explain|schema|serve) [^`|#>\n]*)")
+	commands := regexp.MustCompile("(?m)(?:`faultline |(?:^ *|\\$ |\\| )faultline |`)((?:plan|status|evacuate|replace|rollout|export|explain|schema|serve) [^`|#>\n]*)")
 	found := 0
-	for _, page := range append(pages, "../../README.md") {
+	for _, page := range append(pages, "../../README.md", "../../CHANGELOG.md") {
 		text, err := os.ReadFile(page)
 		require.NoError(t, err)
 		for _, line := range commands.FindAllStringSubmatch(string(text), -1) {

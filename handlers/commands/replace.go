@@ -1,0 +1,148 @@
+package commands
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/kube"
+	"github.com/capi-faultline/faultline/internal/marks"
+	"github.com/capi-faultline/faultline/internal/refusal"
+	"github.com/capi-faultline/faultline/internal/selection"
+	"github.com/capi-faultline/faultline/internal/survey"
+	"github.com/capi-faultline/faultline/pkg/inventory"
+)
+
+// Replace asks the controller to replace one Machine, by an annotation on it.
+type Replace struct {
+	Machine             client.ObjectKey
+	DryRun, Wait        bool
+	Timeout, StuckAfter time.Duration
+}
+
+// Run says what the replacement will be, and starts it.
+func (r Replace) Run(ctx context.Context, c client.Client, out io.Writer) error {
+	if r.DryRun && r.Wait {
+		return errors.New("--dry-run changes nothing, so there is nothing to wait for; leave out one of the two")
+	}
+	m, s, err := r.read(ctx, c)
+	if apierrors.IsNotFound(err) {
+		return fmt.Errorf("%w; list the Machines with kubectl get machines -A, and pass the namespace with -n", err)
+	} else if err != nil {
+		return err
+	}
+	lines, err := describeReplacement(m, s)
+	if err != nil {
+		return err
+	}
+	if r.DryRun {
+		return printLines(out, append(lines, "This was a dry run, and nothing has changed."))
+	}
+	if !metav1.HasAnnotation(m.ObjectMeta, marks.Replace) {
+		patch := client.MergeFrom(m.DeepCopy())
+		metav1.SetMetaDataAnnotation(&m.ObjectMeta, marks.Replace, s.Now.UTC().Format(time.RFC3339))
+		if err := c.Patch(ctx, m, patch, client.FieldOwner("faultline-replace")); err != nil {
+			return err
+		}
+	}
+	cancel := s.Review.Topology.Kubectl("annotate", "machine", m.Name, marks.Replace+"-")
+	if err := printLines(out, append(lines, "To cancel before the new Machine is available, run: "+cancel)); err != nil || !r.Wait {
+		return err
+	}
+	if err := await(ctx, r.Timeout, out, func(ctx context.Context) ([]string, error) { return r.unfinished(ctx, c) }); err != nil {
+		return err
+	}
+	return printLines(out, []string{"Done. The Machine " + m.Name + " has gone."})
+}
+
+func (r Replace) read(ctx context.Context, c client.Client) (*clusterv1.Machine, survey.Survey, error) {
+	m, cluster := &clusterv1.Machine{}, &clusterv1.Cluster{}
+	if err := c.Get(ctx, r.Machine, m); err != nil {
+		return nil, survey.Survey{}, err
+	}
+	if err := c.Get(ctx, client.ObjectKey{Namespace: m.Namespace, Name: m.Labels[clusterv1.ClusterNameLabel]}, cluster); err != nil {
+		return m, survey.Survey{}, selection.Explain(err)
+	}
+	s, err := survey.Take(ctx, kube.Direct(c), cluster, cluster, entries.Patience(r.StuckAfter))
+	if err == nil && s.Review.Topology == nil {
+		err = selection.NotOurs(ctx, c, cluster)
+	}
+	return m, s, err
+}
+
+// unfinished says what is left to do until the Machine has gone.
+func (r Replace) unfinished(ctx context.Context, c client.Client) ([]string, error) {
+	m, s, err := r.read(ctx, c)
+	switch {
+	case m == nil && apierrors.IsNotFound(err):
+		return nil, nil
+	case err != nil:
+		return nil, err
+	case !m.DeletionTimestamp.IsZero():
+		return []string{"the Machine " + m.Name + " is being deleted"}, nil
+	case !metav1.HasAnnotation(m.ObjectMeta, marks.Replace):
+		return []string{"the replacement of " + m.Name + " has been cancelled"}, nil
+	}
+	lines := []string{"the Machine " + m.Name + " is still there"}
+	for _, n := range s.Status().Notes {
+		if n.Moving || n.Kind() == "Stuck" || n.Reason == "PoolWaiting" {
+			lines = append(lines, n.String())
+		}
+	}
+	return lines, nil
+}
+
+// describeReplacement says what becomes of a Machine, or why faultline cannot replace it.
+func describeReplacement(m *clusterv1.Machine, s survey.Survey) ([]string, error) {
+	t := s.Review.Topology
+	e := entries.ByName(t.Entries())[inventory.EntryOf(m)]
+	switch {
+	case !m.DeletionTimestamp.IsZero():
+		return nil, fmt.Errorf("the Machine %s is being deleted already", m.Name)
+	case inventory.IsControlPlane(m):
+		return s.ControlPlane.DescribeReplacement(m)
+	case entries.Pool(e) == "":
+		return nil, fmt.Errorf("the Machine %s belongs to no pool and to no control plane; adopt its entry into a pool with faultline plan --adopt, or delete the Machine", m.Name)
+	case entries.IsLeaving(e):
+		return nil, fmt.Errorf("the pool %s is giving up the entry %s, so it makes no new Machine there; to have %s deleted, run: %s",
+			entries.Pool(e), e.Name, m.Name, t.Kubectl("delete", "machine", m.Name))
+	}
+	live := entries.Index(t.Cluster, s.Review.Live)
+	md := live.Deployments[e.Name]
+	if md == nil {
+		return nil, fmt.Errorf("the MachineDeployment of %s is being deleted, and the Machine with it", m.Name)
+	}
+	template, which := md.Spec.Template.Spec, "the pool's present template"
+	if running := s.Review.Verdict.Entries[e.Name].OutdatedSet; running != "" {
+		for _, set := range live.Sets(e.Name) {
+			if set.Name == running {
+				template, which = set.Spec.Template.Spec, "the earlier template that "+e.FailureDomain+" runs until its turn"
+			}
+		}
+	}
+	lines := []string{
+		fmt.Sprintf("The pool %s gets a new Machine in %s. Once that is available, %s is deleted, with the data on it.", entries.Pool(e), e.FailureDomain, m.Name),
+		fmt.Sprintf("The new Machine has %s: %s %s, with Kubernetes %s.", which, template.InfrastructureRef.Kind, template.InfrastructureRef.Name, template.Version),
+	}
+	if live.AwaitsUpgrade(e.Name) {
+		lines[1] = fmt.Sprintf("The new Machine is made once %s has been given Kubernetes %s, and has the pool's template of that time.", md.Name, t.Cluster.Spec.Topology.Version)
+	}
+	return lines, nil
+}
+
+func printLines(out io.Writer, lines []string) error {
+	for _, line := range lines {
+		if _, err := fmt.Fprintln(out, refusal.Printable(line)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
