@@ -55,7 +55,7 @@ func (d demo) rollOut(ctx context.Context) error {
 	write := func(pool string) error {
 		_, _, err := d.Kubectl(ctx, "", "patch", "cluster", "late", "--type=merge", "-p", `{"spec": {"topology": {"variables": [{"name": "placement", "value": {
 			"failureDomains": [{"name": "zone-a"}, {"name": "zone-b"}, {"name": "zone-c"}],
-			"rollout": {"strategy": "OneDomainAtATime", "order": ["zone-c"], "approval": "Manual"},
+			"rollout": {"order": ["zone-c"], "approval": "Manual"},
 			"workerPools": [{"name": "db", "class": "worker", "replicas": 3`+pool+`}]}}]}}}`)
 		return err
 	}

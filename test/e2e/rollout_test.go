@@ -3,6 +3,7 @@ package e2e
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -20,41 +21,53 @@ import (
 
 func TestABadTemplateStopsInOneDomainAndItsRevertTouchesNoOther(t *testing.T) {
 	t.Parallel()
-	s, cluster := scene.New(t, management), scene.Gated("order: [b]", "")
+	s := scene.New(t, management)
 	s.Mode = scene.ServerSide
 	s.ApplyClass(s.ImageClass("11ms"))
-	s.Apply(strings.Replace(cluster.String(), "OneDomainAtATime, order: [b]", "AllAtOnce", 1))
+	s.Apply(scene.Gated("", "").String())
 	before := s.Expect(scene.GatedLayout)
 	journal := s.Journal()
 	s.Keep(3, "p", "p-a", "p-b", "p-c")
 	s.Keep(3, "q", "q-a", "q-b", "q-c")
-	s.Change(before, cluster)
+	eject := func() (string, int) {
+		return s.Plan(s.ImageClass("11ms")+"---\n"+s.Run("get", "cluster", "c", "-o", "yaml"), "--eject")
+	}
 
 	s.ApplyClass(s.ImageClass("24h"))
-	assert.Regexp(t, `rollout +waiting +rolling +waiting\n`, s.Status("the rollout in b waits for the Machine c-p-b-"))
-	s.Event("c", "the rollout in b waits for the Machine c-q-b-")
+	assert.Regexp(t, `rollout +rolling +waiting +waiting\n`, s.Status("the rollout in a waits for the Machine c-p-a-"))
+	s.Event("c", "the rollout in a waits for the Machine c-q-a-")
+	_, code := eject()
+	assert.Equal(t, 1, code, "a Cluster is not ejected while domains wait")
 
-	t.Log("a pause in the middle of the surge costs no Machine")
+	t.Log("a pause gives up the surge, and a revert then replaces nothing")
 	s.CLI("rollout", "pause", "c")
-	s.Run("wait", "--timeout=4m", "--for=jsonpath={.spec.paused}=true", "machinedeployment/"+before.Deployments["p-b"].Name)
-	s.CLI("rollout", "resume", "c")
-
+	s.Await("the surge to go", func(state *live.State) error {
+		if !reflect.DeepEqual(before.Names(), state.Names()) {
+			return fmt.Errorf("there are %v", state.Names())
+		}
+		return nil
+	})
 	s.ApplyClass(s.ImageClass("11ms"))
+	s.Settled()
+	s.CLI("rollout", "resume", "c")
 	after := s.RolledOut()
-	assert.Equal(t, "b", journal.Domains())
-	for entry := range before.Gone(after) {
-		assert.Contains(t, []string{"p-b", "q-b"}, entry)
-	}
+	assert.Equal(t, "a", journal.Domains())
+	assert.Equal(t, before.Names(), after.Names())
 
 	t.Log("the ejected Cluster has no gate")
-	ejected, code := s.Plan(s.ImageClass("11ms")+"---\n"+s.Run("get", "cluster", "c", "-o", "yaml"), "--eject")
+	s.Condition("PlacementSettled")
+	ejected, code := eject()
 	require.Zero(t, code, ejected)
 	s.Apply(ejected)
-	last := s.Settled()
+	last := s.Await("the pauses to end", func(state *live.State) error {
+		for name, md := range state.Deployments {
+			if md.Spec.Paused != nil || md.Spec.Rollout.Strategy.Type != clusterv1.RollingUpdateMachineDeploymentStrategyType {
+				return fmt.Errorf("%s has the strategy %s and the annotations %v", name, md.Spec.Rollout.Strategy.Type, md.Annotations)
+			}
+		}
+		return state.Settled()
+	})
 	s.AssertReplaced(after, last)
-	for name, md := range last.Deployments {
-		assert.Equal(t, clusterv1.RollingUpdateMachineDeploymentStrategyType, md.Spec.Rollout.Strategy.Type, name)
-	}
 }
 
 func TestAnUpgradeWithANewTemplateReplacesEachMachineOnce(t *testing.T) {
@@ -89,7 +102,7 @@ func TestAChainedUpgradeGoesThroughTheGates(t *testing.T) {
 	s.ApplyClass(s.Edit(s.DevClass(nil), "ClusterClass", func(class *unstructured.Unstructured) {
 		require.NoError(t, unstructured.SetNestedStringSlice(class.Object, []string{"v1.31.0", "v1.32.0", "v1.33.0", "v1.34.0", "v1.35.0"}, "spec", "kubernetesVersions"))
 	}))
-	cluster := scene.Cluster{Placement: abc + "rollout: {strategy: OneDomainAtATime}, workerPools: [{name: p, class: worker, replicas: 2, failureDomains: [a, b]}]"}.String()
+	cluster := scene.Cluster{Placement: abc + "workerPools: [{name: p, class: worker, replicas: 2, failureDomains: [a, b]}]"}.String()
 	s.Apply(strings.Replace(cluster, "v1.34.0", "v1.31.0", 1))
 	s.Expect(scene.Layout{cp: "a", "p": "a b"})
 	journal := s.Journal()
@@ -141,11 +154,17 @@ func TestApprovalSoakAndPauseHoldARolloutWhileThePoolsLiveOn(t *testing.T) {
 	}
 	s.Apply(grown("approval: Manual, soakSeconds: 3600"))
 	available("p-c", 2)
-	untouched(available("p-b", 2), "p-b", "q-b")
+	grownState := available("p-b", 2)
+	untouched(grownState, "p-b", "q-b")
+	for _, entry := range []string{"p-b", "p-c", "q-c"} {
+		for _, m := range grownState.Machines[entry] {
+			assert.Equal(t, before.Machines[entry][0].Labels[clusterv1.MachineSetNameLabel], m.Labels[clusterv1.MachineSetNameLabel], "%s has the template that its entry runs", m.Name)
+		}
+	}
 
 	t.Log("an approval does not end the soak, and the end of the soak does not end a pause")
 	assert.Contains(t, s.CLI("rollout", "approve", "c"), "Approved a. The rollout goes on to b when the soak is over.")
-	assert.Regexp(t, `rollout +soaking +waiting +done\n`, s.Status("a soaks until"))
+	assert.Regexp(t, `rollout +soaking +waiting +waiting\n`, s.Status("a soaks until"))
 	s.CLI("rollout", "pause", "c")
 	s.Apply(grown("approval: Manual, soakSeconds: 1"))
 	s.Event("c", "the rollout is paused")
@@ -154,5 +173,5 @@ func TestApprovalSoakAndPauseHoldARolloutWhileThePoolsLiveOn(t *testing.T) {
 
 	s.CLI("rollout", "resume", "c")
 	s.Replaced(before, "p-b", "q-b")
-	s.RolledOut()
+	s.Status("Waiting: the rollout needs approval to go on from b to c")
 }

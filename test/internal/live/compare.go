@@ -40,3 +40,15 @@ func (s *State) Rolled(later *State) []string {
 	slices.Sort(rolled)
 	return rolled
 }
+
+// Names lists the Machines of each group, sorted.
+func (s *State) Names() map[string][]string {
+	found := map[string][]string{}
+	for group, machines := range s.Machines {
+		for _, m := range machines {
+			found[group] = append(found[group], m.Name)
+		}
+		slices.Sort(found[group])
+	}
+	return found
+}

@@ -6,6 +6,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/utils/ptr"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/capi-faultline/faultline/test/internal/live"
 )
@@ -23,10 +25,13 @@ func (s *Scene) ImageClass(startup string) string {
 	})
 }
 
-// Gated is a Cluster with two pools of three over a, b and c, which roll one domain at a time. rollout and pool are further fields of those.
+// Gated is a Cluster with two pools of three over a, b and c, which roll one domain at a time. rollout and pool are fields of those, and may be empty.
 func Gated(rollout, pool string) Cluster {
+	if rollout != "" {
+		rollout = "rollout: {" + rollout + "},"
+	}
 	return Cluster{Placement: fmt.Sprintf(`failureDomains: [{name: a}, {name: b, controlPlane: false}, {name: c, controlPlane: false}],
-		rollout: {strategy: OneDomainAtATime, %s}, workerPools: [{name: p, class: worker, replicas: 3, %s}, {name: q, class: worker, replicas: 3, %[2]s}]`, rollout, pool)}
+		%s workerPools: [{name: p, class: worker, replicas: 3, %s}, {name: q, class: worker, replicas: 3, %[2]s}]`, rollout, pool)}
 }
 
 // GatedLayout is that of a Gated Cluster.
@@ -45,7 +50,7 @@ func (s *Scene) Replaced(before *live.State, entries ...string) *live.State {
 	})
 }
 
-// RolledOut waits until the Machines have settled and no domain has a turn.
+// RolledOut waits until the Machines have settled, no domain has a turn, and every pool is behind its gate.
 func (s *Scene) RolledOut() *live.State {
 	s.t.Helper()
 	return s.Await("the rollout to end", func(state *live.State) error {
@@ -53,11 +58,25 @@ func (s *Scene) RolledOut() *live.State {
 			return fmt.Errorf("the turn is %s", turn)
 		}
 		for name, md := range state.Deployments {
-			if md.Spec.Paused != nil {
-				return fmt.Errorf("%s is paused under %s, with generation %d observed of %d, and the annotations %v",
-					name, md.Spec.Rollout.Strategy.Type, md.Status.ObservedGeneration, md.Generation, md.Annotations)
+			if md.Labels[live.PoolLabel] != "" && !ptr.Deref(md.Spec.Paused, false) {
+				return fmt.Errorf("%s is not paused", name)
 			}
 		}
 		return state.Settled()
 	})
+}
+
+// DropStatus takes the status off the watched Cluster's objects of these kinds while it is paused, as clusterctl move or a restore does.
+func (s *Scene) DropStatus(kinds ...string) {
+	s.t.Helper()
+	pause := func(paused bool) {
+		s.Run("patch", "cluster", s.Name, "--type=merge", "-p", fmt.Sprintf(`{"spec": {"paused": %t}}`, paused))
+	}
+	pause(true)
+	all := []string{strings.Join(kinds, ","), "-l", clusterv1.ClusterNameLabel + "=" + s.Name + "," + live.PoolLabel}
+	s.Run(append([]string{"wait", "--for=condition=Paused", fmt.Sprint("--timeout=", timeout)}, all...)...)
+	for _, object := range strings.Fields(s.Run(append([]string{"get", "-o", "name"}, all...)...)) {
+		s.Run("patch", object, "--subresource=status", "--type=json", "-p", `[{"op": "remove", "path": "/status"}]`)
+	}
+	pause(false)
 }
