@@ -10,7 +10,7 @@ spec:
     variables:
     - name: placement
       value:
-        rollout: {strategy: OneDomainAtATime, order: [c]}
+        rollout: {order: [c]}
         failureDomains:
         - {name: a, controlPlane: false, nodeLabels: {example.com/rack: rack-a}}
         - {name: b, controlPlane: false, nodeLabels: {example.com/rack: rack-b}}

@@ -19,7 +19,7 @@ import (
 	"github.com/capi-faultline/faultline/test/local"
 )
 
-// storedFormat names the folder of recordings. A release that stores something new gets a new one.
+// storedFormat names the folder of recordings of the last format that was released.
 const storedFormat = "v2"
 
 // A recordedMove is a Cluster, what the autoscaler makes of it, and an edit that starts a move.
