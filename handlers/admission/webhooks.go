@@ -12,6 +12,7 @@ import (
 	admissionv1 "k8s.io/api/admission/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
@@ -97,18 +98,13 @@ func refused(req admission.Request, errs field.ErrorList) admission.Response {
 	}}}
 }
 
-var decoder = admission.NewDecoder(kube.Scheme())
-
 // decode returns a request's new and old object. Each is nil where the operation has none.
-func decode[T any, P interface {
-	*T
-	runtime.Object
-}](req admission.Request) (object, old P, err error) {
+func decode[T any](req admission.Request) (object, old *T, err error) {
 	var both errgroup.Group
-	for into, raw := range map[*P]runtime.RawExtension{&object: req.Object, &old: req.OldObject} {
+	for into, raw := range map[**T]runtime.RawExtension{&object: req.Object, &old: req.OldObject} {
 		if len(raw.Raw) > 0 {
 			*into = new(T)
-			both.Go(func() error { return decoder.DecodeRaw(raw, *into) })
+			both.Go(func() error { return utiljson.Unmarshal(raw.Raw, *into) })
 		}
 	}
 	err = both.Wait()

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -15,6 +16,7 @@ import (
 	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/marks"
+	"github.com/capi-faultline/faultline/internal/pool"
 	"github.com/capi-faultline/faultline/internal/refusal"
 	"github.com/capi-faultline/faultline/internal/selection"
 	"github.com/capi-faultline/faultline/internal/survey"
@@ -120,8 +122,9 @@ func describeReplacement(m *clusterv1.Machine, s survey.Survey) ([]string, error
 	if md == nil {
 		return nil, fmt.Errorf("the MachineDeployment of %s is being deleted, and the Machine with it", m.Name)
 	}
+	decision := s.Review.Verdict.Entries[e.Name]
 	template, which := md.Spec.Template.Spec, "the pool's present template"
-	if running := s.Review.Verdict.Entries[e.Name].OutdatedSet; running != "" {
+	if running := decision.OutdatedSet; running != "" {
 		for _, set := range live.Sets(e.Name) {
 			if set.Name == running {
 				template, which = set.Spec.Template.Spec, "the earlier template that "+e.FailureDomain+" runs until its turn"
@@ -132,7 +135,11 @@ func describeReplacement(m *clusterv1.Machine, s survey.Survey) ([]string, error
 		fmt.Sprintf("The pool %s gets a new Machine in %s. Once that is available, %s is deleted, with the data on it.", entries.Pool(e), e.FailureDomain, m.Name),
 		fmt.Sprintf("The new Machine has %s: %s %s, with Kubernetes %s.", which, template.InfrastructureRef.Kind, template.InfrastructureRef.Name, template.Version),
 	}
-	if live.AwaitsUpgrade(e.Name) {
+	if slices.ContainsFunc(decision.Waits, func(w pool.Wait) bool { return w.For == pool.Marks }) {
+		return nil, fmt.Errorf("the entry %s has more Machines than its pool wants, so none would be made; to have %s deleted, run: %s",
+			e.Name, m.Name, t.Kubectl("annotate", "machine", m.Name, clusterv1.DeleteMachineAnnotation+"="))
+	}
+	if live.AwaitsUpgrade(e.Name) && !live.Midway(e.Name) {
 		lines[1] = fmt.Sprintf("The new Machine is made once %s has been given Kubernetes %s, and has the pool's template of that time.", md.Name, t.Cluster.Spec.Topology.Version)
 	}
 	return lines, nil

@@ -111,6 +111,35 @@ func TestAManualPool(t *testing.T) {
 			settle
 			WRITE pool p automatic
 			warned: this edit deletes 3 Machines of the pool p at once: 1 in a, 1 in b, 1 in c`,
+		"can be dropped although the marks have started a replacement": `
+			WRITE pool p 1 in=a manual
+			settle
+			image bad
+			mark p-a 0
+			settle
+			WRITE drop p
+			settle
+			deleted: 2`,
+		"does not become automatic as a side effect": `
+			WRITE pool p 3 ondelete
+			settle
+			image second
+			settle
+			WRITE pool p 3..6
+			refused: workerPools[p].machineDeletion: Required value: the pool has been Manual by default, and would not be after this edit; set Manual to keep its Machines, or Automatic to let them be deleted [InvalidPool]
+			WRITE pool p rolling
+			warned: without machineDeletion: Manual, a rollout now replaces 3 outdated Machines, one domain at a time`,
+		"keeps its extra Machines in a kept domain, marked or not": `
+			WRITE pool p 2each manual
+			settle
+			WRITE pool p 3
+			WRITE evacuate a keep
+			settle
+			mark p-a 0
+			settle
+			deleted: 0
+			WRITE evacuate a plain
+			warned: this edit deletes 1 Machine of the pool p at once: 1 in a`,
 		"cannot be autoscaled": `
 			WRITE pool p 1..3 manual
 			refused: workerPools[p].machineDeletion: Invalid value: "Manual": the autoscaler deletes Machines by itself; give the pool replicas or replicasPerDomain, or remove this [InvalidPool]`,

@@ -7,6 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/annotations"
 	"sigs.k8s.io/cluster-api/util/collections"
 	"sigs.k8s.io/cluster-api/util/conditions"
 
@@ -26,13 +27,14 @@ func (l Live) Deployment(name string) *pool.Deployment {
 	d := &pool.Deployment{
 		Replicas:    replicas,
 		MaxSurge:    scaled(md.Spec.Rollout.Strategy.RollingUpdate.MaxSurge, replicas, true, 1),
+		MayDrop:     MaxUnavailable(md.Spec.Rollout.Strategy.RollingUpdate.MaxUnavailable, replicas) > 0,
 		MaxInFlight: scaled(md.Spec.Remediation.MaxInFlight, replicas, true, pool.Largest),
 		Paused:      ptr.Deref(md.Spec.Paused, false),
 		OnDelete:    IsOnDelete(md),
 		Gated:       IsGated(md),
 		Observed:    observed.Deployment(md),
 		OldestFirst: md.Spec.Deletion.Order == clusterv1.OldestMachineSetDeletionOrder,
-		Midway:      l.AwaitsUpgrade(name) && l.HoldsTurn(md),
+		Midway:      l.Midway(name),
 		Reverted:    l.Twins[name] != nil,
 		Machines:    make([]pool.Machine, 0, len(l.Machines[name])),
 	}
@@ -40,19 +42,30 @@ func (l Live) Deployment(name string) *pool.Deployment {
 	if c := meta.FindStatusCondition(md.Status.Conditions, clusterv1.ScalingUpCondition); c != nil && c.Status == metav1.ConditionTrue {
 		d.ShortAt = c.LastTransitionTime.Time
 	}
+	current := l.current(name)
 	for _, set := range l.Sets(name) {
 		d.Sets = append(d.Sets, pool.Set{
 			Name: set.Name, Replicas: plausible.Clamp(ptr.Deref(set.Spec.Replicas, 0)), Counted: set.Status.Replicas, Available: ptr.Deref(set.Status.AvailableReplicas, 0),
-			Current: IsCurrent(set, md, l.Now), OldVersion: set.Spec.Template.Spec.Version != md.Spec.Template.Spec.Version,
+			Current: set == current, OldVersion: set.Spec.Template.Spec.Version != md.Spec.Template.Spec.Version,
 		})
 	}
 	for _, m := range l.Machines[name] {
-		d.Machines = append(d.Machines, l.machine(m, d.Sets))
+		d.Machines = append(d.Machines, l.machine(m, md, current))
 	}
 	return d
 }
 
-func (l Live) machine(m *clusterv1.Machine, sets []pool.Set) pool.Machine {
+// current returns the MachineSet that Cluster API counts as the new one, or nil. Several qualify once a rollout.after is gone, and the largest wins.
+func (l Live) current(name string) (current *clusterv1.MachineSet) {
+	for _, set := range l.Sets(name) {
+		if IsCurrent(set, l.Deployments[name], l.Now) && (current == nil || ptr.Deref(set.Spec.Replicas, 0) > ptr.Deref(current.Spec.Replicas, 0)) {
+			current = set
+		}
+	}
+	return current
+}
+
+func (l Live) machine(m *clusterv1.Machine, md *clusterv1.MachineDeployment, current *clusterv1.MachineSet) pool.Machine {
 	read := pool.Machine{
 		Name: m.Name, State: l.StateOf(m), Outdated: inventory.IsOutdated(m), MadeAt: m.CreationTimestamp.Time,
 		MarkedByUs: m.Annotations[clusterv1.DeleteMachineAnnotation] == marks.Ours,
@@ -60,16 +73,18 @@ func (l Live) machine(m *clusterv1.Machine, sets []pool.Set) pool.Machine {
 	}
 	if read.Outdated {
 		read.OutdatedAt = conditions.GetLastTransitionTime(m, clusterv1.MachineUpToDateCondition).Time
-		read.Unhealthy = collections.IsUnhealthyAndOwnerRemediated(m)
+		read.Unhealthy = isChosenByHealthCheck(m)
 	}
-	for _, set := range sets {
+	for _, set := range l.Sets(inventory.EntryOf(md)) {
 		if !isIn(m, set.Name) {
 			continue
 		}
-		// The MachineSet tells before the Machine's condition does, and also when that is missing.
-		if read.Set = set.Name; !set.Current && !read.Outdated {
-			read.Outdated, read.OutdatedAt = true, l.Now
+		// The MachineSet tells before the Machine's condition does, and also where that is missing or will never tell.
+		conditionFollows := !IsCurrent(set, md, l.Now) && !annotations.HasPaused(m)
+		if !read.Outdated && conditionFollows {
+			read.OutdatedAt = l.Now
 		}
+		read.Set, read.Outdated = set.Name, read.Outdated || set != current
 	}
 	if read.State != pool.Available {
 		read.UnavailableAt = inventory.UnavailableSince(m)
@@ -78,6 +93,16 @@ func (l Live) machine(m *clusterv1.Machine, sets []pool.Set) pool.Machine {
 		read.Overdue = l.Patience.Exhausted(read.MadeAt, l.Now) && l.Patience.Exhausted(*l.Connected, l.Now)
 	}
 	return read
+}
+
+// isChosenByHealthCheck passes over a verdict that may be stale. A health check leaves the conditions of a Machine that it skips as they are.
+func isChosenByHealthCheck(m *clusterv1.Machine) bool {
+	if !collections.IsUnhealthyAndOwnerRemediated(m) || annotations.HasSkipRemediation(m) {
+		return false
+	}
+	node, verdict := conditions.Get(m, clusterv1.MachineNodeHealthyCondition), conditions.GetLastTransitionTime(m, clusterv1.MachineHealthCheckSucceededCondition)
+	recovered := node != nil && node.Status == metav1.ConditionTrue && node.LastTransitionTime.After(verdict.Time)
+	return !recovered
 }
 
 // StateOf says how far a Machine has come. One that has an instance is Starting only if Cluster API has looked for its Node.
@@ -113,7 +138,7 @@ func Connected(cluster *clusterv1.Cluster) *time.Time {
 	return &probe.LastTransitionTime.Time
 }
 
-// IsCurrent reports whether a MachineSet is the one that its MachineDeployment makes new Machines in.
+// IsCurrent reports whether a MachineSet has its MachineDeployment's template.
 func IsCurrent(set *clusterv1.MachineSet, md *clusterv1.MachineDeployment, now time.Time) bool {
 	have, want := &set.Spec.Template.Spec, &md.Spec.Template.Spec
 	return OnlyTemplatesDiffer(set, md, now) && have.InfrastructureRef == want.InfrastructureRef && have.Bootstrap.ConfigRef == want.Bootstrap.ConfigRef

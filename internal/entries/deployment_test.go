@@ -1,15 +1,18 @@
 package entries_test
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/pool"
+	"github.com/capi-faultline/faultline/pkg/inventory"
 )
 
 func TestAMachineHasNeverJoinedOnlyIfClusterAPIHasLooked(t *testing.T) {
@@ -48,4 +51,55 @@ func TestADeploymentIsObservedOnceEitherFieldSaysSo(t *testing.T) {
 		live := entries.Live{Deployments: map[string]*clusterv1.MachineDeployment{"p-a": md}}
 		assert.Equal(t, test.want, live.Deployment("p-a").Observed, test)
 	}
+}
+
+// live holds MachineDeployments of the version v2 in a Cluster of v3. Each has a MachineSet of each size, and a Machine in each of those.
+func live(sizes map[string][]int32, edit func(*clusterv1.Machine)) entries.Live {
+	var all inventory.Inventory
+	for entry, replicas := range sizes {
+		md := clusterv1.MachineDeployment{ObjectMeta: metav1.ObjectMeta{Name: entry, Labels: labels.Set{clusterv1.ClusterTopologyMachineDeploymentNameLabel: entry}}}
+		md.Spec.Template.Spec.Version = "v2"
+		all.Deployments = append(all.Deployments, md)
+		for i, n := range replicas {
+			set := clusterv1.MachineSet{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint(entry, i), Labels: labels.Set{clusterv1.MachineDeploymentNameLabel: entry}}}
+			set.Spec.Replicas, set.Spec.Template = &n, md.Spec.Template
+			m := clusterv1.Machine{ObjectMeta: metav1.ObjectMeta{Name: set.Name, Labels: labels.Merge(md.Labels, labels.Set{clusterv1.MachineSetNameLabel: set.Name})}}
+			edit(&m)
+			all.Sets, all.Machines = append(all.Sets, set), append(all.Machines, m)
+		}
+	}
+	cluster := &clusterv1.Cluster{}
+	cluster.Spec.Topology.Version = "v3"
+	l := entries.Index(cluster, all)
+	l.Now = time.Now()
+	return l
+}
+
+func TestOfTwoMachineSetsWithOneTemplateTheLargerIsCurrent(t *testing.T) {
+	d := live(map[string][]int32{"e": {1, 2}}, func(*clusterv1.Machine) {}).Deployment("e")
+	assert.Equal(t, []bool{false, true}, []bool{d.Sets[0].Current, d.Sets[1].Current})
+	assert.True(t, d.Machines[0].Outdated)
+	assert.Zero(t, d.Machines[0].OutdatedAt, "no condition will follow, so no turn waits for one")
+}
+
+func TestAnEmptyEntryIsMidwayWithTheOthers(t *testing.T) {
+	assert.True(t, live(map[string][]int32{"empty": nil, "e": {1}}, func(m *clusterv1.Machine) { m.Spec.Version = "v1" }).Midway("empty"))
+	assert.False(t, live(map[string][]int32{"empty": nil, "e": {1}}, func(m *clusterv1.Machine) { m.Spec.Version = "v2" }).Midway("empty"))
+}
+
+func TestAStaleVerdictOfAHealthCheckDoesNotCount(t *testing.T) {
+	verdict := metav1.Now()
+	unhealthy := func(annotations map[string]string, node metav1.ConditionStatus) bool {
+		return live(map[string][]int32{"e": {1}}, func(m *clusterv1.Machine) {
+			m.Annotations, m.Status.Conditions = annotations, []metav1.Condition{
+				{Type: clusterv1.MachineUpToDateCondition, Status: metav1.ConditionFalse, Reason: clusterv1.MachineNotUpToDateReason},
+				{Type: clusterv1.MachineHealthCheckSucceededCondition, Status: metav1.ConditionFalse, LastTransitionTime: verdict},
+				{Type: clusterv1.MachineOwnerRemediatedCondition, Status: metav1.ConditionFalse},
+				{Type: clusterv1.MachineNodeHealthyCondition, Status: node, LastTransitionTime: metav1.NewTime(verdict.Add(time.Minute))},
+			}
+		}).Deployment("e").Machines[0].Unhealthy
+	}
+	assert.True(t, unhealthy(nil, metav1.ConditionUnknown))
+	assert.False(t, unhealthy(nil, metav1.ConditionTrue), "the Node has recovered since")
+	assert.False(t, unhealthy(map[string]string{clusterv1.MachineSkipRemediationAnnotation: ""}, metav1.ConditionUnknown))
 }

@@ -145,6 +145,20 @@ func (l Live) HoldsTurn(md *clusterv1.MachineDeployment) bool {
 	return slices.ContainsFunc(l.Machines[inventory.EntryOf(md)], func(m *clusterv1.Machine) bool { return m.Spec.Version != md.Spec.Template.Spec.Version })
 }
 
+// Midway reports whether an entry's MachineDeployment has been given a version on the way to the topology's. One that has
+// no Machine of an earlier version shows that only by sharing its version with one that has.
+func (l Live) Midway(name string) bool {
+	if !l.AwaitsUpgrade(name) {
+		return false
+	}
+	for _, md := range l.Deployments {
+		if md.Spec.Template.Spec.Version == l.Deployments[name].Spec.Template.Spec.Version && l.HoldsTurn(md) {
+			return true
+		}
+	}
+	return false
+}
+
 // Unmarked names an entry's Machines that are neither marked with delete-machine nor being deleted.
 func (l Live) Unmarked(name string) (names []string) {
 	for _, m := range l.Machines[name] {

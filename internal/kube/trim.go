@@ -68,7 +68,7 @@ var (
 
 	clusterAnnotations      = append(marks.Annotations(marks.OnCluster), clusterv1.PausedAnnotation, clusterv1.ClusterTopologyUpgradeConcurrencyAnnotation)
 	controlPlaneAnnotations = append(marks.Annotations(marks.OnControlPlane), clusterv1.PausedAnnotation)
-	machineAnnotations      = marks.Annotations(marks.OnMachine)
+	machineAnnotations      = append(marks.Annotations(marks.OnMachine), clusterv1.PausedAnnotation, clusterv1.MachineSkipRemediationAnnotation)
 	deploymentAnnotations   = slices.Concat(marks.Annotations(marks.OnDeployment), marks.Annotations(marks.OnEntry), entries.BoundsAnnotations, []string{clusterv1.PausedAnnotation})
 )
 
@@ -82,7 +82,7 @@ func trimMachine(m *clusterv1.Machine) clusterv1.Machine {
 	if inventory.IsOutdated(m) {
 		kinds = append(kinds, clusterv1.MachineHealthCheckSucceededCondition, clusterv1.MachineOwnerRemediatedCondition)
 	}
-	if !conditions.IsTrue(m, clusterv1.MachineAvailableCondition) {
+	if !conditions.IsTrue(m, clusterv1.MachineAvailableCondition) || inventory.IsOutdated(m) {
 		kinds, trimmed.Spec.ProviderID = append(kinds, clusterv1.MachineNodeHealthyCondition), m.Spec.ProviderID
 	}
 	if inventory.IsControlPlane(m) {

@@ -10,7 +10,9 @@ type Deployment struct {
 	Replicas int32
 	// MaxSurge is that of its RollingUpdate strategy, and MaxInFlight the most Machines that may be remediated at once.
 	MaxSurge, MaxInFlight int32
-	Paused, OnDelete      bool
+	// MayDrop says that its RollingUpdate strategy may delete a Machine before making one.
+	MayDrop          bool
+	Paused, OnDelete bool
 	// Gated says that it has the mark of faultline's pause, and GatedAt is when that was set, if that is known.
 	Gated   bool
 	GatedAt time.Time

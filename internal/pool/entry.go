@@ -6,6 +6,8 @@ import "slices"
 type Entry struct {
 	Name, Domain string
 	Gate         Gate
+	// NewlyGated says that the write gives it a gate.
+	NewlyGated bool
 	// Wanted is the size that Step has given it, and Stored the one that it has in the stored Cluster.
 	Wanted, Stored Bounds
 	Autoscaled     bool

@@ -90,6 +90,8 @@ func (s *entryState) needsOnDelete() bool {
 	switch {
 	case s.Gate != Closed || s.OwnOnDelete:
 		return false
+	case s.NewlyGated && !s.md.Paused && s.md.MayDrop && s.md.find(Machine.staysOutdated) == nil:
+		return true // the same write may bring a new template, which can arrive before the pause
 	case !s.md.Paused || s.md.Unknown():
 		return s.OnDelete // without the pause, OnDelete would end a surge by deleting an outdated Machine
 	case s.md.mixed():

@@ -58,3 +58,18 @@ func TestTheFirstDomainWaitsForTheControlPlane(t *testing.T) {
 	assert.Equal(t, pool.Closed, r.Gates["e"])
 	assert.Equal(t, pool.Open, pool.Roll(pool.Policy{}, pool.Turn{}, members, at).Gates["e"])
 }
+
+func TestAnEntryThatMayDropAMachineIsGuardedUntilItsFirstPause(t *testing.T) {
+	e := waiting(pool.Machine{State: pool.Available})
+	md := e.Deployment
+	e.NewlyGated, md.Paused, md.Gated, md.Machines[0].Outdated, md.Sets[0].Current = true, false, false, false, true
+	assert.False(t, pool.Decide(e, pool.Moment{}).OnDelete)
+	md.MayDrop = true
+	assert.True(t, pool.Decide(e, pool.Moment{}).OnDelete)
+}
+
+func TestAManualPoolDrainsOneMachineAtATime(t *testing.T) {
+	e := waiting(pool.Machine{Name: "going", State: pool.Deleting}, pool.Machine{State: pool.Available, Marked: true})
+	e.Manual, e.Replacement = true, pool.Replacement{Machine: "going", Phase: pool.Removing, Size: 2}
+	assert.Equal(t, e.Replacement, pool.Decide(e, pool.Moment{Seen: true, Advance: true}).Replacement)
+}

@@ -18,7 +18,7 @@ func (w Want) keeps(slot Slot) bool {
 
 // keep makes a slot Kept. One that stays only for its unmarked Machines wants none, so each goes once it is marked.
 func (w Want) keep(slot Slot) Slot {
-	size := slot.Asked()
+	size := max(slot.Asked(), slot.Raised)
 	if !w.keepsDomain(slot) {
 		size = 0
 	}

@@ -55,7 +55,9 @@ func (s *entryState) nextReplacement() Replacement {
 		}
 		return r
 	case Removing:
-		if size := max(r.Size, s.protected()); s.md.Replicas > size || s.md.count(Machine.stays) > size {
+		// A manual pool drains one Machine at a time.
+		size, drains := max(r.Size, s.protected()), s.Manual && s.md.find(in(Deleting)) != nil
+		if s.md.Replicas > size || s.md.count(Machine.stays) > size || drains {
 			return r
 		}
 		return Replacement{}
@@ -92,7 +94,9 @@ func (s *entryState) successor() *Machine {
 func (s *entryState) replaceable() *Machine {
 	r, successor := s.Replacement, s.successor()
 	others := s.md.count(func(m Machine) bool { return m.Name != r.Machine && m.State == Available })
-	madeUpFor := others >= r.Size || successor != nil && successor.State == Available
+	// After a restore, the Machine that looks newest may not be the successor.
+	starting := s.md.find(func(m Machine) bool { return m.Name != r.Machine && m.State == Starting && !m.Overdue }) != nil
+	madeUpFor := others >= r.Size || successor != nil && successor.State == Available && !starting
 	if r.Phase != Surging || !madeUpFor {
 		return nil
 	}

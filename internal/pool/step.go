@@ -36,7 +36,8 @@ func (r Result) Moving() bool { return len(r.Slots) > 0 && r.Slots[0].Phase != S
 // and those that it replaces. Stepping the result again changes nothing until something live does,
 // or until Cluster API has seen that the leaving entries are gone.
 func Step(want Want, have []Slot, at Moment) Result {
-	have, kept := want.setAside(have)
+	stored := have
+	have, kept := want.setAside(stored)
 	want.Shares = spill(want, have, at)
 	p := newPlan(want, have)
 	if at.Advance && !at.Seen {
@@ -51,7 +52,7 @@ func Step(want Want, have []Slot, at Moment) Result {
 		p = eventual
 	}
 	slots := slices.Concat(p.slots(at), want.retain(p.dismissed), kept)
-	return Result{Slots: slots, Waits: append(moveWaits(slots, at), spillWaits(slots, want.SpillAfter)...), Losses: eventual.losses(want, have), Whole: p.whole()}
+	return Result{Slots: slots, Waits: append(moveWaits(slots, at), spillWaits(slots, want.SpillAfter)...), Losses: eventual.losses(want, stored), Whole: p.whole()}
 }
 
 // A seat is a share while a step works on it.

@@ -37,7 +37,7 @@ func (c *change) checkDropped() {
 		case entries.Pool(before) != "":
 			ofPool[entries.Pool(before)] += n
 			if c.old.Manual(before) {
-				unmarked[entries.Pool(before)] = append(unmarked[entries.Pool(before)], c.live.Unmarked(name)...)
+				unmarked[entries.Pool(before)] = append(unmarked[entries.Pool(before)], c.unmarked(name)...)
 			}
 		case len(successors) > 0:
 			c.refuse(refusal.NotReplaced.Forbidden(placement.WorkerPath(name),

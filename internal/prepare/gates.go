@@ -58,7 +58,7 @@ func (c *change) decideEntry(e *entry, poolReplaces bool, at pool.Moment) pool.D
 	previous, existed := c.previous[e.Name]
 	stored := entries.SizeOf(previous, nil).Bounds
 	d := pool.Decide(pool.Entry{
-		Name: e.Name, Domain: e.FailureDomain, Gate: c.gate(*e), Held: slot.Live.Held, Deployment: c.deployment(e.Name),
+		Name: e.Name, Domain: e.FailureDomain, Gate: c.gate(*e), NewlyGated: existed && !c.old.HasGate(previous), Held: slot.Live.Held, Deployment: c.deployment(e.Name),
 		Wanted: slot.Bounds, Stored: stored, Autoscaled: slot.Autoscaled, Manual: slot.Manual,
 		OwnOnDelete: c.next.OwnOnDelete(*e), OnDelete: entries.HasOurOnDelete(previous) || entries.HasOurOnDelete(*e),
 		Leaving: slot.Shareless(), Kept: c.terms[e.FailureDomain].Keep,
@@ -101,11 +101,18 @@ func (c *change) leavePools() {
 }
 
 func (c *change) warnOfLostGates() {
-	var outdated int32
+	var outdated, formerlyManual int32
 	for _, e := range c.next.Entries() {
-		if before, existed := c.previous[e.Name]; existed && c.old.HasGate(before) && !c.next.HasGate(e) && !c.next.OwnOnDelete(e) {
+		switch before := c.previous[e.Name]; {
+		case !c.old.HasGate(before) || c.next.OwnOnDelete(e):
+		case !c.next.HasGate(e):
 			outdated += c.live.Outdated(e.Name)
+		case c.edited && c.old.Manual(before) && c.next.TakesTurns(e):
+			formerlyManual += c.live.Outdated(e.Name)
 		}
+	}
+	if formerlyManual > 0 {
+		c.warn("without machineDeletion: Manual, a rollout now replaces %s, one domain at a time", words.Count(formerlyManual, "outdated Machine"))
 	}
 	if outdated > 0 {
 		c.warn("without faultline's gates, Cluster API now replaces %s in all domains together", words.Count(outdated, "outdated Machine"))

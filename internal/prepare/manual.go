@@ -4,8 +4,10 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
+	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/pool"
 	"github.com/capi-faultline/faultline/internal/refusal"
 	"github.com/capi-faultline/faultline/internal/words"
@@ -27,9 +29,36 @@ func (c *change) refuseDroppedDomains(p *api.WorkerPool, have []pool.Slot) {
 	for _, slot := range have {
 		listed := before.FailureDomains == nil || slices.Contains(before.FailureDomains, slot.Domain)
 		if slot.Manual && !isReplaced(p, slot) && listed && !slices.Contains(p.FailureDomains, slot.Domain) {
-			c.refuseUnmarked(placement.PoolPath(p.Name).Child("failureDomains"), "dropping "+slot.Domain, c.live.Unmarked(slot.Entry))
+			c.refuseUnmarked(placement.PoolPath(p.Name).Child("failureDomains"), "dropping "+slot.Domain, c.unmarked(slot.Entry))
 		}
 	}
+}
+
+// refuseLapse refuses an edit that makes a manual pool automatic as a side effect, such as a rollout.after that hides its class's OnDelete.
+func (c *change) refuseLapse(p *api.WorkerPool, have []pool.Slot) {
+	before := c.old.Layout.Pool(p.Name)
+	if before == nil || !c.old.ManualPool(before) || c.next.ManualPool(p) {
+		return
+	}
+	meant := p.MachineDeletion != before.MachineDeletion || p.MachineDeployment.Rollout.Strategy.Type != before.MachineDeployment.Rollout.Strategy.Type
+	c.verdict.Destructive = true
+	if !meant && slices.ContainsFunc(have, func(s pool.Slot) bool { return s.Live.Machines > 0 }) {
+		c.refuse(refusal.InvalidPool.Required(placement.PoolPath(p.Name).Child("machineDeletion"),
+			"the pool has been Manual by default, and would not be after this edit; set Manual to keep its Machines, or Automatic to let them be deleted"))
+	}
+}
+
+// unmarked names the Machines that keep a manual entry from being dropped. Marking an outdated or failed Machine starts
+// its replacement, so a successor that has no Node yet does not count.
+func (c *change) unmarked(name string) (names []string) {
+	r := entries.ReplacementOf(c.previous[name])
+	for _, m := range ptr.Deref(c.deployment(name), pool.Deployment{}).Machines {
+		successor := r.Machine != "" && m.State == pool.Starting && !m.MadeAt.Before(r.Since)
+		if m.State != pool.Deleting && !m.Marked && !successor {
+			names = append(names, m.Name)
+		}
+	}
+	return names
 }
 
 // refuseUnmarked refuses an edit that deletes these Machines of a manual pool, if there are any.

@@ -92,6 +92,7 @@ func (c *change) stepPools(sent, handWritten []entry) (generated []entry) {
 		if c.edited {
 			c.warnOfLosses(p, step.Losses)
 			c.refuseDroppedDomains(p, have)
+			c.refuseLapse(p, have)
 		}
 		// A move takes the size of an autoscaled entry from what is live.
 		scaled := p.Autoscaling != nil || slices.ContainsFunc(have, func(s pool.Slot) bool { return s.Autoscaled })

@@ -58,5 +58,5 @@ func outdates(old, t *topology.Topology, was, e entries.Entry) bool {
 		return api.FailureDomain{NodeLabels: d.NodeLabels, MachineSpec: d.MachineSpec}
 	}
 	upgraded := old.Cluster.Spec.Topology.Version != t.Cluster.Spec.Topology.Version
-	return upgraded || !reflect.DeepEqual(built(old, was), built(t, e))
+	return upgraded || e.Rollout.After.After(was.Rollout.After.Time) || !reflect.DeepEqual(built(old, was), built(t, e))
 }

@@ -29,7 +29,8 @@ func (m *machine) mayHoldData() bool {
 }
 
 func (w *World) delete(d *deployment, m *machine) {
-	if d.manual && !m.named() && !m.chosen && !m.unwanted {
+	droppedWithItsPool := d.deleting() && m.successor
+	if d.manual && !m.named() && !m.chosen && !m.unwanted && !droppedWithItsPool {
 		w.failf("%s is deleted, though its pool is manual and nobody has named it", m.object.Name)
 	}
 	// Whoever marks a Machine gives it up, also for one that is yet to come.
@@ -66,7 +67,7 @@ func (w *World) checkCut(d *deployment, s *machineSet, replicas int32, by cause)
 	}
 	newerStays := slices.ContainsFunc(d.machines[slices.Index(d.machines, going[i]):], func(m *machine) bool { return m.set != s && m.alive() && !m.marked() })
 	markedStays := slices.ContainsFunc(d.machines, func(m *machine) bool { return m.set != s && m.alive() && m.marked() && m.named() })
-	if by == byScaling && (newerStays || markedStays) {
+	if by == byScaling && !going[i].marked() && (newerStays || markedStays) {
 		w.failf("%s is given up, while a Machine that is newer or marked stays", going[i].object.Name)
 	}
 }

@@ -70,6 +70,9 @@ func (w *World) checkKept(before *clusterv1.Cluster) {
 			continue
 		}
 		had := min(d.count(alive...), allowedBy(was, d))
+		if entries.ReplacementOf(was).Machine != "" {
+			had = min(had, wantedBy(was, d)) // the replacement is cancelled, or ends
+		}
 		if e, stays := now[was.Name]; had > 0 && (!stays || entries.IsLeaving(e) && allowedBy(e, d) < had) {
 			w.failf("%s loses Machines while %s is kept", was.Name, was.FailureDomain)
 		}

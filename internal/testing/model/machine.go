@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
+	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/marks"
 )
 
@@ -54,6 +55,8 @@ type machine struct {
 	blank bool
 	// unwanted says that it was made after an edit had given it up.
 	unwanted bool
+	// successor says that it was made during a replacement.
+	successor bool
 }
 
 func (m *machine) alive() bool { return m.state != deleting }
@@ -87,6 +90,7 @@ func (w *World) makeMachine(d *deployment, s *machineSet) *machine {
 	m := &machine{set: s, object: &clusterv1.Machine{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: fmt.Sprint(d.object.Name, "-", w.made), CreationTimestamp: w.stamp()}}}
 	e, stored := w.entry(d)
 	m.unwanted = !stored || e.FailureDomain != s.build.domain || d.count(alive...) >= allowedBy(e, d)
+	m.successor = entries.ReplacementOf(e).Machine != ""
 	d.machines = append(d.machines, m)
 	w.set(d, m, starting)
 	return m
