@@ -140,6 +140,19 @@ func TestAManualPool(t *testing.T) {
 			deleted: 0
 			WRITE evacuate a plain
 			warned: this edit deletes 1 Machine of the pool p at once: 1 in a`,
+		"loses no unmarked Machine when a revert meets a shrinking": `
+			WRITE pool p 1 in=a ondelete
+			settle
+			image second
+			WRITE pool p 2
+			settle
+			image third
+			settle
+			image second
+			mark p-a 1
+			WRITE pool p 1
+			settle
+			machines: p-a-1=first`,
 		"cannot be autoscaled": `
 			WRITE pool p 1..3 manual
 			refused: workerPools[p].machineDeletion: Invalid value: "Manual": the autoscaler deletes Machines by itself; give the pool replicas or replicasPerDomain, or remove this [InvalidPool]`,

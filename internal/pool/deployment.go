@@ -82,6 +82,9 @@ func (m Machine) staysOutdated() bool { return m.stays() && m.Outdated }
 
 func (m Machine) staysUnmarked() bool { return m.stays() && !m.Marked }
 
+// staysUnnamed reports whether a manual pool must keep a Machine. faultline's own mark may be left from before the pool became manual.
+func (m Machine) staysUnnamed() bool { return m.stays() && (!m.Marked || m.MarkedByUs && !m.Requested) }
+
 func (m Machine) failed() bool { return m.State == Unready || m.Overdue }
 
 func in(state State) func(Machine) bool { return func(m Machine) bool { return m.State == state } }

@@ -115,7 +115,7 @@ func (s *entryState) nextActions() []Action {
 		return s.pause()
 	case s.at.Halted:
 		return nil
-	case s.md.Reverted && s.Gate != Ungated:
+	case s.mayRepoint():
 		return []Action{{Do: Repoint}}
 	case !s.at.Seen:
 		return nil
@@ -145,11 +145,11 @@ func (s *entryState) nextActions() []Action {
 
 // strayMark returns a Machine that faultline has marked, and that is no longer to go.
 func (s *entryState) strayMark() *Machine {
-	if s.md.count(Machine.stays) > s.size || s.md.shrinking() {
+	if s.md.count(Machine.stays) > s.size && !s.Manual || s.md.shrinking() {
 		return nil
 	}
 	return s.md.find(func(m Machine) bool {
-		return m.stays() && m.MarkedByUs && m.Name != s.Replacement.Machine && !slices.Contains(s.neverJoined(), m.Name)
+		return m.stays() && m.MarkedByUs && m.Name != s.Replacement.Machine && !m.Requested && !slices.Contains(s.neverJoined(), m.Name)
 	})
 }
 

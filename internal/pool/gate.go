@@ -85,6 +85,13 @@ func (s *entryState) mustUnpause() bool {
 	return s.md.Gated
 }
 
+// mayRepoint waits for an entry that is shrinking behind its gate. Repointing makes another MachineSet the current
+// one, and Cluster API would delete the others' Machines if that had all the replicas.
+func (s *entryState) mayRepoint() bool {
+	steady := s.at.Seen && s.md.asked() <= s.md.Replicas && s.md.Replicas <= s.size
+	return s.md.Reverted && (s.Gate == Open || s.Gate == Closed && (steady || !s.md.mixed()))
+}
+
 // needsOnDelete reports whether faultline is to scale the entry's MachineSets.
 func (s *entryState) needsOnDelete() bool {
 	switch {

@@ -27,8 +27,8 @@ func (s *entryState) protected() int32 {
 	if !s.Manual {
 		return 0
 	}
-	unmarked := s.md.count(Machine.staysUnmarked)
-	if s.md.find(func(m Machine) bool { return m.staysUnmarked() && m.State != Available }) == nil {
+	unmarked := s.md.count(Machine.staysUnnamed)
+	if s.md.find(func(m Machine) bool { return m.staysUnnamed() && m.State != Available }) == nil {
 		return unmarked
 	}
 	// A Machine that is yet to be made may exist by the time that the entry shrinks, and the unavailable one would go in its place.
@@ -71,7 +71,7 @@ func (s *entryState) survivors(size int32) []Machine {
 		slices.Reverse(machines)
 	}
 	urgency := func(m Machine) int {
-		return slices.Index([]bool{m.Marked, m.State == Starting, m.Unhealthy, true}, true)
+		return slices.Index([]bool{m.Marked && !m.staysUnnamed(), m.Marked, m.State == Starting, m.Unhealthy, true}, true)
 	}
 	slices.SortStableFunc(machines, func(a, b Machine) int { return urgency(b) - urgency(a) })
 	return machines[:min(len(machines), int(size))]
