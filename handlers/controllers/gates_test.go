@@ -152,6 +152,24 @@ func TestBehindTheGate(t *testing.T) {
 			scale p-b 1 1
 			settle
 			available: p-a=2 p-b=2 p-c=1`,
+		"an entry that must shrink does so before its turn, and the turn ends": `
+			patch pool q 8; gate soak=20
+			settle
+			patch weigh a 50
+			ssa upgrade
+			run 839 80
+			patch evacuate c for=30
+			run 333 40`,
+		"an unhealthy Machine under the user's own OnDelete is named": `
+			WRITE pool p 3..3 ondelete
+			settle
+			image second
+			settle
+			break p-b
+			settle
+			deleted: 0
+			status: Waiting: the Machine c-p-b-2 is unhealthy, and is not remediated since it is outdated under the OnDelete strategy
+			status: faultline replace -n default c-p-b-2`,
 		"a pause gives up the surge, and no original": `
 			WRITE pool p 3
 			settle

@@ -181,6 +181,14 @@ func TestReplacingOneMachine(t *testing.T) {
 			request p-b 1
 			settle
 			machines: p-a-7=first p-a-8=first p-b-3=first p-b-10=first p-c-5=first p-c-6=first`,
+		"a move does not count both the old one and the new one": `
+			replace pool p ondelete; pool p 3..9 spill=20
+			run 769 320
+			image bad
+			settle
+			replace pool p 7
+			kill b
+			image second`,
 		"the old one stays until the new one is available, and a cancellation keeps it": `
 			WRITE pool p 3 manual
 			settle

@@ -34,6 +34,9 @@ func (l Live) Slot(e Entry) pool.Slot {
 		Manual: IsManual(e),
 	}
 	readWantedSize(&slot, e)
+	if r := ReplacementOf(e); r.Machine != "" && r.Doubles(l.Deployment(e.Name)) {
+		slot.Live.Going = max(1, slot.Live.Going)
+	}
 	var m mark
 	if text := e.Metadata.Annotations[marks.Move]; text != "" && Pool(e) != "" && json.Unmarshal([]byte(text), &m) == nil {
 		slot.Phase, slot.Target, slot.Move = pool.Growing, plausible.Clamp(m.Target), &pool.Move{Size: plausible.Clamp(m.Size), Since: m.Since}

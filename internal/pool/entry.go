@@ -182,6 +182,8 @@ func (s *entryState) waits() (waits []Wait) {
 			add(Wait{For: Successor, Machine: m.Name, Since: s.Replacement.Since})
 		case s.awaitsReplacement(m):
 			add(Wait{For: ReplacementStart, Machine: m.Name})
+		case s.OwnOnDelete && !s.Manual && !s.Leaving && m.staysOutdated() && m.Unhealthy:
+			add(Wait{For: Remediation, Machine: m.Name})
 		case manual && m.failed():
 			add(Wait{For: Repair, Machine: m.Name})
 		case manual && m.staysOutdated():

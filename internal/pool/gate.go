@@ -67,10 +67,11 @@ func (s *entryState) effectiveGate() Gate {
 	return s.Gate
 }
 
-// overfull reports whether a paused MachineDeployment must give up Machines before its gate opens. RollingUpdate comes
-// back a moment before the pause ends, and would take what exceeds the surge from any MachineSet.
+// overfull reports whether a paused MachineDeployment must shrink before its gate opens. RollingUpdate comes back a moment
+// before the pause ends. It would fill the replicas and the surge, and take what exceeds them from any MachineSet.
 func (s *entryState) overfull() bool {
-	return s.md.Gated && s.md.mixed() && s.md.asked() > s.wantedSize()+s.md.MaxSurge
+	size := s.wantedSize()
+	return s.md.Gated && s.md.mixed() && (s.md.Replicas > size || s.md.asked() > size+s.md.MaxSurge)
 }
 
 func (s *entryState) mustUnpause() bool {

@@ -77,12 +77,11 @@ func (s *entryState) startReplacement() Replacement {
 }
 
 // successor returns the Machine that a replacement has added, or nil if there is none yet.
-func (s *entryState) successor() *Machine {
-	r := s.Replacement
-	if r.Phase != Surging || s.md.count(Machine.stays) <= r.Size {
+func (r Replacement) successor(md *Deployment) *Machine {
+	if r.Machine == "" || md.count(Machine.stays) <= r.Size {
 		return nil
 	}
-	for _, m := range slices.Backward(s.md.Machines) {
+	for _, m := range slices.Backward(md.Machines) {
 		if m.stays() && m.Name != r.Machine {
 			return &m
 		}
@@ -90,9 +89,15 @@ func (s *entryState) successor() *Machine {
 	return nil
 }
 
+// Doubles reports whether the old Machine and its successor both have Nodes, of which only one is to stay.
+func (r Replacement) Doubles(md *Deployment) bool {
+	m := r.successor(md)
+	return m != nil && m.State != Starting
+}
+
 // replaceable returns the Machine that is being replaced, once its successor is available or the entry has its size without it.
 func (s *entryState) replaceable() *Machine {
-	r, successor := s.Replacement, s.successor()
+	r, successor := s.Replacement, s.Replacement.successor(s.md)
 	others := s.md.count(func(m Machine) bool { return m.Name != r.Machine && m.State == Available })
 	// After a restore, the Machine that looks newest may not be the successor.
 	starting := s.md.find(func(m Machine) bool { return m.Name != r.Machine && m.State == Starting && !m.Overdue }) != nil
@@ -105,7 +110,7 @@ func (s *entryState) replaceable() *Machine {
 
 // failedSuccessor returns a successor that has failed, once the user has named it too. It needs no successor of its own.
 func (s *entryState) failedSuccessor() *Machine {
-	if m := s.successor(); m != nil && m.failed() && s.isNamed(*m) {
+	if m := s.Replacement.successor(s.md); s.Replacement.Phase == Surging && m != nil && m.failed() && s.isNamed(*m) {
 		return m
 	}
 	return nil

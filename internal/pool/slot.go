@@ -95,7 +95,7 @@ type Live struct {
 	Replacing int32
 	// Starting counts the Machines that have no Node yet. Scaling down takes them first.
 	Starting int32
-	// Going counts those that their MachineSets no longer ask for, even if the MachineDeployment does again.
+	// Going counts those that their MachineSets no longer ask for, even if the MachineDeployment does again, or one that has been replaced.
 	Going int32
 	// Marked counts those that have the annotation delete-machine.
 	Marked int32

@@ -71,6 +71,8 @@ const (
 	// Update and Repair are up to the user, who must name each outdated or failed Machine of a manual pool.
 	Update Awaited = "Update"
 	Repair Awaited = "Repair"
+	// Remediation is up to the user too, for an outdated Machine under their own OnDelete strategy.
+	Remediation Awaited = "Remediation"
 )
 
 // Wait is one thing that keeps a pool from being at rest.

@@ -48,6 +48,9 @@ func (s Subject) entryNote(w pool.Wait, live entries.Live) Note {
 	case pool.ReplacementStart:
 		return Note{Reason: "PoolWaiting", Message: fmt.Sprintf(
 			"the Machine %s is replaced once its pool replaces no other, and %s neither rolls nor waits for its upgrade", w.Machine, md)}
+	case pool.Remediation:
+		return Note{Reason: "PoolWaiting", Command: t.ReplaceCommand(w.Machine), Message: fmt.Sprintf(
+			"the Machine %s is unhealthy, and is not remediated since it is outdated under the OnDelete strategy; replace it, which deletes it", w.Machine)}
 	case pool.Marks:
 		candidates := live.Unmarked(w.Entry)
 		return Note{

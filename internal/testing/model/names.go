@@ -37,7 +37,7 @@ func (w *World) nameMachine(verb string, d *deployment, nth int) {
 	}
 }
 
-// followAdvice names the Machines that the manual pools wait for, as status advises.
+// followAdvice names the Machines that the pools wait for, as status advises.
 func (w *World) followAdvice() {
 	decisions := w.survey().Review.Verdict.Entries
 	for _, d := range w.deployments {
@@ -47,7 +47,7 @@ func (w *World) followAdvice() {
 			case pool.Marks:
 				unmarked := d.filter(func(m *machine) bool { return m.alive() && !m.marked() })
 				w.annotate(d, unmarked[len(unmarked)-1], clusterv1.DeleteMachineAnnotation)
-			case pool.Update, pool.Repair:
+			case pool.Update, pool.Repair, pool.Remediation:
 				w.annotate(d, m, marks.Replace)
 			}
 		}

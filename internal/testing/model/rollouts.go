@@ -31,9 +31,9 @@ func (d *deployment) outdated() bool {
 func (w *World) guard() {
 	for _, d := range w.deployments {
 		p := w.manifest.pool(d.owner)
-		_, stored := w.entry(d)
+		e, stored := w.entry(d)
 		closed := d.paused() && d.asked() <= d.replicas() && d.going() == 0
-		holds := closed && !w.unadmitted && w.caughtUp(w.stored) && stored
+		holds := closed && !w.unadmitted && w.caughtUp(w.stored) && stored && !d.deleting() && d.replicas() <= allowedBy(e, d)
 		d.inTurn = d.inTurn && !closed
 		d.guarded = p != nil && w.manifest.hasGate(p) && (stored || w.unadmitted) && (d.guarded || holds)
 		switch {
