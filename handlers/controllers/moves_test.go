@@ -170,6 +170,13 @@ func TestEditsThatKeepThePoolsMachines(t *testing.T) {
 			refused: [PoolRenamed]
 			WRITE rename p q
 			entries: p-a=2(Leaving) p-b=2(Leaving) p-c=2(Leaving) q-a=3(Growing) q-b=3(Growing) q-c=3(Growing)`,
+		"the webhook misses a write that drops the only pool, which then comes back": `
+			patch entry md 2 via=a; pool p 4 in=a,b
+			settle
+			missed apply drop p
+			patch pool p 3
+			settle
+			available: md=2 p-a=1 p-b=1 p-c=1`,
 		"a pool with a dead domain is made smaller": `
 			WRITE pool p 6
 			settle

@@ -14,6 +14,9 @@ import (
 // missedWrite reports whether the stored Cluster has not passed the webhook. The hooks refuse such a
 // Cluster, so Cluster API has deleted none of its MachineDeployments.
 func (c *change) missedWrite() bool {
+	if len(c.old.Layout.CheckAdmitted()) > 0 {
+		return true
+	}
 	if len(c.old.Layout.WorkerPools) > 0 {
 		return len(c.old.Layout.CheckExpanded()) > 0
 	}
