@@ -140,6 +140,13 @@ func TestAManualPool(t *testing.T) {
 			deleted: 0
 			WRITE evacuate a plain
 			warned: this edit deletes 1 Machine of the pool p at once: 1 in a`,
+		"keeps them there when it becomes automatic": `
+			WRITE pool p 2each manual
+			settle
+			WRITE pool p 1each
+			WRITE evacuate c keep; pool p 2 automatic
+			settle
+			machines: p-a-1=first p-b-3=first p-c-5=first p-c-6=first`,
 		"loses no unmarked Machine when a revert meets a shrinking": `
 			WRITE pool p 1 in=a ondelete
 			settle

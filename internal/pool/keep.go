@@ -30,6 +30,9 @@ func (w Want) keep(slot Slot) Slot {
 // no longer kept is Leaving again, and so goes or returns as any other would.
 func (w Want) setAside(have []Slot) (others, kept []Slot) {
 	for _, slot := range have {
+		if w.keepsDomain(slot) && slot.Raised > slot.Asked() {
+			slot.Bounds = Exactly(slot.Raised) // it loses no Machine while it is still Leaving, either
+		}
 		switch {
 		case slot.Phase != Kept:
 			others = append(others, slot)
