@@ -69,6 +69,7 @@ func TestARolloutThatAwaitsApprovalOutlastsARestoreAndAnEvacuation(t *testing.T)
 }
 
 func TestAnUpgradeEndsThroughAnEvacuationAndLeavesStorageToItsUser(t *testing.T) {
+	scene.Extra(t, "it is slow, and the model and the other test of an upgrade cover its parts")
 	t.Parallel()
 	s := scene.New(t, management)
 	s.ApplyClass(s.DevClass(nil))

@@ -59,6 +59,7 @@ func TestAnAutoscaledPoolAtItsMaximumGainsADomain(t *testing.T) {
 }
 
 func TestADomainDiesWhileItHasTheUpgradesTurn(t *testing.T) {
+	scene.Extra(t, "it is slow, and the model and the tests of dead domains cover its parts")
 	t.Parallel()
 	s := scene.New(t, management)
 	s.ApplyClass(s.BreakableDevClass())

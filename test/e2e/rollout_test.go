@@ -121,6 +121,7 @@ func TestAChainedUpgradeGoesThroughTheGates(t *testing.T) {
 }
 
 func TestApprovalSoakAndPauseHoldARolloutWhileThePoolsLiveOn(t *testing.T) {
+	scene.Extra(t, "the test of a restore also holds a rollout for approval")
 	t.Parallel()
 	const checked = "machineDeployment: {healthCheck: {checks: {unhealthyNodeConditions: [{type: Ready, status: Unknown, timeoutSeconds: 1}]}}}"
 	s := scene.New(t, management)
