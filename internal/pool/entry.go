@@ -70,6 +70,7 @@ type entryState struct {
 // Verb is something that only the controller can do, because no field of an entry asks for it.
 type Verb string
 
+// The verbs are grouped by what they write.
 const (
 	// Pause closes the gate, and Unpause opens it. Both also set the strategy, which is all that SetStrategy does.
 	Pause       Verb = "Pause"
