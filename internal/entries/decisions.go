@@ -20,15 +20,15 @@ type wantedSize struct {
 // readWantedSize shows a slot as Step has left it, without the room that Decide has added.
 func readWantedSize(slot *pool.Slot, e Entry) {
 	var wanted wantedSize
-	if text := e.Metadata.Annotations[marks.WantedSize]; text == "" || Pool(e) == "" || json.Unmarshal([]byte(text), &wanted) != nil {
-		return
+	if text := e.Metadata.Annotations[marks.WantedSize]; text != "" && Pool(e) != "" && json.Unmarshal([]byte(text), &wanted) == nil {
+		slot.Raised, slot.Bounds = slot.Bounds.Min, pool.Bounds{Min: plausible.Clamp(wanted.Min), Max: plausible.Clamp(wanted.Max)}
+		if !slot.Autoscaled {
+			slot.Live.Replicas = min(slot.Live.Replicas, slot.Bounds.Max)
+		}
 	}
-	slot.Raised, slot.Bounds = slot.Bounds.Min, pool.Bounds{Min: plausible.Clamp(wanted.Min), Max: plausible.Clamp(wanted.Max)}
+	// The MachineDeployment still has a replacement's extra replica when the entry has given it back.
 	if r := ReplacementOf(e); r.Machine != "" {
 		slot.Raised, slot.Live.Replicas = 0, min(slot.Live.Replicas, max(r.Size, slot.Bounds.Min))
-	}
-	if !slot.Autoscaled {
-		slot.Live.Replicas = min(slot.Live.Replicas, slot.Bounds.Max)
 	}
 }
 

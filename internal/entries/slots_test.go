@@ -31,6 +31,18 @@ func TestASlotSurvivesBeingStored(t *testing.T) {
 	}
 }
 
+func TestTheExtraReplicaOfAReplacementIsNoSurplus(t *testing.T) {
+	md := &clusterv1.MachineDeployment{Spec: clusterv1.MachineDeploymentSpec{Replicas: new(int32(3))}}
+	live := entries.Live{Deployments: map[string]*clusterv1.MachineDeployment{"p-a": md}}
+	for phase, size := range map[pool.ReplacementPhase]int32{pool.Surging: 3, pool.Removing: 2} {
+		e := entries.Entry{Name: "p-a"}
+		entries.Join(&e, "p")
+		decision := pool.Decision{Bounds: pool.Exactly(size), Replacement: pool.Replacement{Machine: "old", Phase: phase, Size: 2}}
+		entries.StoreDecision(&e, pool.Slot{Bounds: pool.Exactly(2), Autoscaled: true}, decision, nil)
+		assert.Equal(t, int32(2), live.Slot(e).Asked(), phase)
+	}
+}
+
 func TestAnEntrysBoundsMayComeFromItsClass(t *testing.T) {
 	class := map[string]string{clusterv1.AutoscalerMinSizeAnnotation: "1", clusterv1.AutoscalerMaxSizeAnnotation: "4"}
 	e := entries.Entry{}

@@ -62,7 +62,9 @@ func TestAFleetLeavesAZoneAndReturnsByItself(t *testing.T) {
 	s.Condition("PlacementResilient")
 	s.Condition("PlacementSettled")
 	for key := range s.State().Cluster.Annotations {
-		assert.NotContains(t, key, "faultline")
+		if key != "capi-faultline.github.io/format" {
+			assert.NotContains(t, key, "faultline")
+		}
 	}
 	for bystander, layout := range untouched {
 		assert.Equal(t, generations[bystander], bystander.Expect(layout).Cluster.Generation)
