@@ -152,6 +152,14 @@ func TestBehindTheGate(t *testing.T) {
 			scale p-b 1 1
 			settle
 			available: p-a=2 p-b=2 p-c=1`,
+		"the autoscaler adds nothing while it steps through": `
+			ssa pool p 2..7 in=all
+			settle
+			ssa upgrade
+			ssa evacuate a keep
+			restore
+			run 293 320
+			run 871 20`,
 		"an entry that must shrink does so before its turn, and the turn ends": `
 			patch pool q 8; gate soak=20
 			settle

@@ -173,7 +173,7 @@ func (s *entryState) waits() (waits []Wait) {
 	if s.needsScaling() {
 		add(Wait{For: Scaling, Machines: s.bounds.Clamp(s.md.Replicas), Since: s.at.Written})
 	}
-	if s.Gate == Closed && s.needsCurrentSet() {
+	if s.Gate == Closed && s.needsCurrentSet(s.size) {
 		add(Wait{For: CurrentSet, Since: later(s.md.GatedAt, s.at.Written)})
 	}
 	for _, m := range s.md.Machines {

@@ -122,8 +122,8 @@ func (s *entryState) needsNewTemplate() bool {
 	return s.md.mixed() || s.OwnOnDelete || running.OldVersion || byRequest || len(s.neverJoined()) > 0
 }
 
-func (s *entryState) needsCurrentSet() bool {
-	return s.md.current() == nil && len(s.md.Sets) > 0 && s.vacancies(s.size) > 0 && s.needsNewTemplate() && s.makesMachines()
+func (s *entryState) needsCurrentSet(size int32) bool {
+	return s.md.current() == nil && len(s.md.Sets) > 0 && s.vacancies(size) > 0 && s.needsNewTemplate() && s.makesMachines()
 }
 
 func (s *entryState) makesMachines() bool { return s.Held == "" || s.md.Midway }
@@ -137,7 +137,7 @@ func (s *entryState) mayMakeCurrentSet() bool {
 			kept += min(set.Replicas, *set.Counted)
 		}
 	}
-	return s.needsCurrentSet() && s.md.OnDelete && !s.md.statusBehind() && kept <= s.md.Replicas
+	return s.needsCurrentSet(s.size) && s.md.OnDelete && !s.md.statusBehind() && kept <= s.md.Replicas
 }
 
 // behindGate does for a paused MachineDeployment what Cluster API does not.

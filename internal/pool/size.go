@@ -10,8 +10,17 @@ func (s *entryState) nextSize() (size int32, bounds Bounds) {
 		bounds = Exactly(size)
 	}
 	size = max(size, s.protected())
+	if s.stepsThrough(size) {
+		bounds.Max = size // Cluster API would give what the autoscaler adds to the current MachineSet, before held can follow
+	}
 	least := max(bounds.Min, s.protected(), s.held(size))
 	return size, Bounds{Min: least, Max: max(least, bounds.Max)}
+}
+
+// stepsThrough reports whether a closed entry of this size is unpaused for a moment, or is about to be.
+func (s *entryState) stepsThrough(size int32) bool {
+	unpaused := !s.md.Paused && s.md.OnDelete && s.md.find(Machine.staysOutdated) != nil
+	return s.Gate == Closed && (unpaused || s.needsCurrentSet(size))
 }
 
 // wantedSize is what the pool or the autoscaler asks for, with the new Machine of a replacement.
