@@ -90,9 +90,9 @@ func (r clusterReconciler) take(ctx context.Context, cluster *clusterv1.Cluster,
 	case pool.ScaleSet, pool.CancelSurge:
 		return r.setReplicas(ctx, named(live.Sets(a.Entry), a.Name).DeepCopy(), a.Replicas)
 	case pool.Mark:
-		return r.annotate(ctx, named(live.Machines[a.Entry], a.Name).DeepCopy(), map[string]string{clusterv1.DeleteMachineAnnotation: marks.Ours}, map[string]any{})
+		return r.setDeleteMark(ctx, named(live.Machines[a.Entry], a.Name), marks.Ours)
 	case pool.Unmark:
-		return r.annotate(ctx, named(live.Machines[a.Entry], a.Name).DeepCopy(), map[string]string{clusterv1.DeleteMachineAnnotation: ""}, map[string]any{})
+		return r.setDeleteMark(ctx, named(live.Machines[a.Entry], a.Name), "")
 	case pool.Remediate:
 		return r.remediate(ctx, cluster, named(live.Machines[a.Entry], a.Name).DeepCopy())
 	}
@@ -119,6 +119,11 @@ func (r clusterReconciler) setGate(ctx context.Context, md *clusterv1.MachineDep
 		values[key] = ""
 	}
 	return r.annotate(ctx, md, values, map[string]any{"spec": spec})
+}
+
+// setDeleteMark annotates a Machine with delete-machine. "" removes that.
+func (r clusterReconciler) setDeleteMark(ctx context.Context, m *clusterv1.Machine, value string) error {
+	return r.annotate(ctx, m.DeepCopy(), map[string]string{clusterv1.DeleteMachineAnnotation: value}, map[string]any{})
 }
 
 func (r clusterReconciler) setReplicas(ctx context.Context, o client.Object, replicas int32) error {

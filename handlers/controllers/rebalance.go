@@ -118,7 +118,7 @@ func hasStrayMark(m *clusterv1.Machine, wanted controlplane.Marks) bool {
 func (r clusterReconciler) markControlPlane(ctx context.Context, s controlplane.Situation, wanted controlplane.Marks) error {
 	for _, m := range s.Members {
 		if lacksMark(m, wanted) {
-			if err := r.annotate(ctx, m.DeepCopy(), map[string]string{clusterv1.DeleteMachineAnnotation: marks.Ours}, map[string]any{}); err != nil {
+			if err := r.setDeleteMark(ctx, m, marks.Ours); err != nil {
 				return err
 			}
 		}
@@ -136,7 +136,7 @@ func (r clusterReconciler) markControlPlane(ctx context.Context, s controlplane.
 	var err error
 	for _, m := range s.Members {
 		if hasStrayMark(m, wanted) {
-			err = errors.Join(err, client.IgnoreNotFound(r.annotate(ctx, m.DeepCopy(), map[string]string{clusterv1.DeleteMachineAnnotation: ""}, map[string]any{})))
+			err = errors.Join(err, client.IgnoreNotFound(r.setDeleteMark(ctx, m, "")))
 		}
 	}
 	return err

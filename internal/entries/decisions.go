@@ -17,8 +17,8 @@ type wantedSize struct {
 	Max int32 `json:"max"`
 }
 
-// readWantedSize shows a slot as Step has left it, without the room that Decide has added.
-func readWantedSize(slot *pool.Slot, e Entry) {
+// readDecision shows a slot as Step has left it, without the room that Decide has added.
+func (l Live) readDecision(slot *pool.Slot, e Entry) {
 	var wanted wantedSize
 	if text := e.Metadata.Annotations[marks.WantedSize]; text != "" && Pool(e) != "" && json.Unmarshal([]byte(text), &wanted) == nil {
 		slot.Raised, slot.Bounds = slot.Bounds.Min, pool.Bounds{Min: plausible.Clamp(wanted.Min), Max: plausible.Clamp(wanted.Max)}
@@ -29,6 +29,9 @@ func readWantedSize(slot *pool.Slot, e Entry) {
 	// The MachineDeployment still has a replacement's extra replica when the entry has given it back.
 	if r := ReplacementOf(e); r.Machine != "" {
 		slot.Raised, slot.Live.Replicas = 0, min(slot.Live.Replicas, max(r.Size, slot.Bounds.Min))
+		if r.Doubles(l.Deployment(e.Name)) {
+			slot.Live.Going = max(1, slot.Live.Going)
+		}
 	}
 }
 

@@ -33,10 +33,7 @@ func (l Live) Slot(e Entry) pool.Slot {
 		Bounds: pool.Bounds{Min: plausible.Clamp(size.Bounds.Min), Max: plausible.Clamp(size.Bounds.Max)}, Autoscaled: size.Sizing != Fixed,
 		Manual: IsManual(e),
 	}
-	readWantedSize(&slot, e)
-	if r := ReplacementOf(e); r.Machine != "" && r.Doubles(l.Deployment(e.Name)) {
-		slot.Live.Going = max(1, slot.Live.Going)
-	}
+	l.readDecision(&slot, e)
 	var m mark
 	if text := e.Metadata.Annotations[marks.Move]; text != "" && Pool(e) != "" && json.Unmarshal([]byte(text), &m) == nil {
 		slot.Phase, slot.Target, slot.Move = pool.Growing, plausible.Clamp(m.Target), &pool.Move{Size: plausible.Clamp(m.Size), Since: m.Since}
