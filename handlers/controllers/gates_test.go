@@ -53,6 +53,20 @@ func TestAGateHoldsThroughARestore(t *testing.T) {
 			connect
 			settle
 			machines: p-a-7=second p-b-3=first p-c-5=first`,
+		"the autoscaler adds nothing that it could take back blindly": `
+			WRITE pool p 1..2 in=a
+			settle
+			restore disconnected
+			settle
+			entries: p-a=1..2
+			scale p-a 2
+			settle
+			made: 1
+			connect
+			settle
+			scale p-a 2
+			settle
+			made: 2`,
 		"an open gate closes for the move, and opens again": `
 			WRITE pool p 6
 			settle
@@ -105,6 +119,17 @@ func TestBehindTheGate(t *testing.T) {
 			WRITE pool p 3
 			settle
 			machines: p-a-7=second p-b-3=first p-c-6=first`,
+		"a Machine that never joined is made again in a kept domain too": `
+			image bad
+			WRITE pool p 1each
+			settle
+			WRITE evacuate a keep
+			image first
+			wait 3600
+			settle
+			wait 3600
+			settle
+			available: p-a=1 p-b=1 p-c=1`,
 		"an evacuation and its end leave the originals, and no domain counts as done": awaitingApproval + `
 			WRITE evacuate b keep
 			settle

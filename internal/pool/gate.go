@@ -142,7 +142,7 @@ func (s *entryState) mayMakeCurrentSet() bool {
 
 // behindGate does for a paused MachineDeployment what Cluster API does not.
 func (s *entryState) behindGate() []Action {
-	if m := s.md.find(func(m Machine) bool { return m.staysOutdated() && m.Unhealthy }); m != nil && !s.OwnOnDelete && s.remediable() > 0 {
+	if m := s.md.find(func(m Machine) bool { return m.staysOutdated() && m.Unhealthy }); m != nil && !s.OwnOnDelete && !s.Kept && s.remediable() > 0 {
 		return []Action{{Do: Remediate, Name: m.Name}}
 	}
 	if !s.md.OnDelete {
@@ -160,13 +160,14 @@ func (s *entryState) behindGate() []Action {
 // remediable is how many more outdated Machines may be deleted now for being unhealthy. Cluster API
 // leaves them to the rollout, which a gate may hold for days.
 func (s *entryState) remediable() int32 {
-	if s.Gate != Closed || s.Manual || s.Leaving || s.Kept || !s.makesMachines() {
+	if s.Gate != Closed || s.Manual || s.Leaving || !s.makesMachines() {
 		return 0
 	}
 	return max(0, s.md.MaxInFlight-s.md.count(in(Deleting)))
 }
 
 // neverJoined names the outdated Machines that are to be made again from the new template, because they have not come from theirs.
+// They hold no data, so this goes for a kept domain too.
 func (s *entryState) neverJoined() (names []string) {
 	for _, m := range s.md.Machines {
 		if m.Outdated && m.State == Starting && m.Overdue && int32(len(names)) < s.remediable() {

@@ -73,3 +73,22 @@ func TestAManualPoolDrainsOneMachineAtATime(t *testing.T) {
 	e.Manual, e.Replacement = true, pool.Replacement{Machine: "going", Phase: pool.Removing, Size: 2}
 	assert.Equal(t, e.Replacement, pool.Decide(e, pool.Moment{Seen: true, Advance: true}).Replacement)
 }
+
+func TestTheAutoscalerCannotGrowAnEmptyEntryWhileItTakesUpANewTemplate(t *testing.T) {
+	free, pinned := pool.Bounds{Max: 3}, pool.Exactly(0)
+	outdated, both := []pool.Set{{Name: "old"}}, []pool.Set{{Name: "old"}, {Name: "new", Current: true}}
+	for _, step := range []struct {
+		name         string
+		gate         pool.Gate
+		md           pool.Deployment
+		stored, want pool.Bounds
+	}{
+		{"about to be opened", pool.Open, pool.Deployment{Paused: true, Gated: true, Sets: outdated}, free, pinned},
+		{"open", pool.Open, pool.Deployment{Sets: outdated}, pinned, pinned},
+		{"about to be paused", pool.Closed, pool.Deployment{Sets: both}, pinned, pinned},
+		{"paused", pool.Closed, pool.Deployment{Paused: true, Gated: true, Sets: both}, pinned, free},
+	} {
+		e := pool.Entry{Gate: step.gate, Autoscaled: true, Wanted: free, Stored: step.stored, Deployment: &step.md}
+		assert.Equal(t, step.want, pool.Decide(e, pool.Moment{Seen: true, Advance: true}).Bounds, step.name)
+	}
+}

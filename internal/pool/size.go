@@ -10,17 +10,29 @@ func (s *entryState) nextSize() (size int32, bounds Bounds) {
 		bounds = Exactly(size)
 	}
 	size = max(size, s.protected())
-	if s.stepsThrough(size) {
-		bounds.Max = size // Cluster API would give what the autoscaler adds to the current MachineSet, before held can follow
+	if s.mustNotGrow(size) {
+		bounds.Max = size
 	}
 	least := max(bounds.Min, s.protected(), s.held(size))
 	return size, Bounds{Min: least, Max: max(least, bounds.Max)}
 }
 
-// stepsThrough reports whether a closed entry of this size is unpaused for a moment, or is about to be.
-func (s *entryState) stepsThrough(size int32) bool {
+// mustNotGrow reports whether a replica that the autoscaler adds now could cost a Machine.
+func (s *entryState) mustNotGrow(size int32) bool {
+	empty := s.md.Replicas == 0 && len(s.md.Machines) == 0
+	switch {
+	case s.md.Unknown():
+		return true // were it taken back, the MachineSet could not tell the new Machine from the others
+	case s.Gate == Open:
+		return empty && s.md.current() == nil // it is opened only to take up the new template, and a second one would find it open
+	case s.Gate == Ungated:
+		return false
+	case empty && !s.md.Paused && s.Stored.Max == 0:
+		return true // it has taken that up, and is yet to be paused again
+	}
+	// While it is unpaused for a moment, Cluster API would give the replica to the current MachineSet before held can follow.
 	unpaused := !s.md.Paused && s.md.OnDelete && s.md.find(Machine.staysOutdated) != nil
-	return s.Gate == Closed && (unpaused || s.needsCurrentSet(size))
+	return unpaused || s.needsCurrentSet(size)
 }
 
 // wantedSize is what the pool or the autoscaler asks for, with the new Machine of a replacement.
