@@ -89,7 +89,15 @@ func (w *World) sureOf(e entries.Entry) int32 {
 	if bounds, bounded := boundsOf(e.Metadata.Annotations); bounded {
 		allowed = min(allowed, bounds.Max)
 	}
-	return max(0, d.count(available)-max(0, d.count(alive...)-allowed))
+	sure := d.count(available)
+	if d.rolls() { // a rolling update goes by the MachineSets' statuses
+		var counted int32
+		for _, s := range d.sets {
+			counted += s.available()
+		}
+		sure = min(sure, counted)
+	}
+	return max(0, sure-max(0, d.count(alive...)-allowed))
 }
 
 // heirOf returns the pool that the manifest makes answer for a MachineDeployment.

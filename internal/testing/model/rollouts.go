@@ -34,7 +34,8 @@ func (w *World) guard() {
 		e, stored := w.entry(d)
 		closed := d.paused() && d.asked() <= d.replicas() && d.going() == 0
 		holds := closed && !w.unadmitted && w.caughtUp(w.stored) && stored && !d.deleting() && d.replicas() <= allowedBy(e, d)
-		d.inTurn = d.inTurn && !closed
+		// A turn goes on for as long as the topology controller would put RollingUpdate back, and with it the surge.
+		d.inTurn = d.inTurn && (!closed || d.mixed() && d.applied.Rollout.Strategy.Type == clusterv1.RollingUpdateMachineDeploymentStrategyType)
 		d.guarded = p != nil && w.manifest.hasGate(p) && (stored || w.unadmitted) && (d.guarded || holds)
 		switch {
 		case d.owner == "" && (stored || w.unadmitted):

@@ -42,6 +42,11 @@ func (d *deployment) asked() (n int32) {
 	return n
 }
 
+// mixed reports whether several MachineSets ask for Machines.
+func (d *deployment) mixed() bool {
+	return slices.ContainsFunc(d.sets, func(s *machineSet) bool { return s.replicas() > 0 && s.replicas() < d.asked() })
+}
+
 // still reports whether every MachineSet's status shows what it asks for.
 func (d *deployment) still() bool {
 	return !slices.ContainsFunc(d.sets, func(s *machineSet) bool { return s.counted() != s.replicas() })
