@@ -163,6 +163,20 @@ func TestAManualPool(t *testing.T) {
 		"cannot be autoscaled": `
 			WRITE pool p 1..3 manual
 			refused: workerPools[p].machineDeletion: Invalid value: "Manual": the autoscaler deletes Machines by itself; give the pool replicas or replicasPerDomain, or remove this [InvalidPool]`,
+		"makes no Machine in a domain that it has left, beside one that has failed": `
+			WRITE pool p 5; pool p ondelete
+			settle
+			image second
+			WRITE evacuate c
+			break p-a
+			WRITE evacuate a`,
+		"does not count a marked Machine as the successor of another": `
+			WRITE pool p 8 in=a,b; pool p rolling
+			settle
+			image bad
+			settle
+			restore disconnected
+			WRITE pool p manual`,
 		"is not the default under the autoscaler, or where the user says otherwise": `
 			WRITE storage; pool p 3..3; pool q 3 automatic
 			settle

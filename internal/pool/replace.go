@@ -102,7 +102,9 @@ func (s *entryState) replaceable() *Machine {
 	// After a restore, the Machine that looks newest may not be the successor.
 	starting := s.md.find(func(m Machine) bool { return m.Name != r.Machine && m.State == Starting && !m.Overdue }) != nil
 	madeUpFor := others >= r.Size || successor != nil && successor.State == Available && !starting
-	if r.Phase != Surging || !madeUpFor {
+	// A marked Machine that is about to be given up must go first, since it makes up for nothing.
+	anotherGoes := s.md.count(Machine.stays) > r.Size+1 && s.md.find(func(m Machine) bool { return m.Name != r.Machine && m.stays() && m.Marked }) != nil
+	if r.Phase != Surging || !madeUpFor || anotherGoes {
 		return nil
 	}
 	return s.md.find(func(m Machine) bool { return m.Name == r.Machine && m.stays() })

@@ -53,8 +53,15 @@ func (s *entryState) protected() int32 {
 		return unmarked
 	}
 	// A Machine that is yet to be made may exist by the time that the entry shrinks, and the unavailable one would go in its place.
-	unmade := s.Stored.Max - int32(len(s.md.Machines))
-	return unmarked + max(0, unmade)
+	return unmarked + s.unmade()
+}
+
+// unmade is the number of Machines that Cluster API may yet make for the stored entry.
+func (s *entryState) unmade() int32 {
+	if s.md.Paused && s.md.OnDelete && s.md.Observed && !s.md.mixed() && !s.md.running().Current {
+		return 0 // under OnDelete an outdated MachineSet makes none
+	}
+	return max(0, s.Stored.Max-int32(len(s.md.Machines)))
 }
 
 // held is the size below which Cluster API would, for now, delete other Machines than those that size gives up. It never asks for a new one.
