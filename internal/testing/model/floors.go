@@ -97,7 +97,11 @@ func (w *World) sureOf(e entries.Entry) int32 {
 		}
 		sure = min(sure, counted)
 	}
-	return max(0, sure-max(0, d.count(alive...)-allowed))
+	going := d.count(alive...) - allowed
+	if _, replaced := w.machine(entries.ReplacementOf(e).Machine); replaced != nil && replaced.alive() && replaced.marked() {
+		going = max(going, 1)
+	}
+	return max(0, sure-max(0, going))
 }
 
 // heirOf returns the pool that the manifest makes answer for a MachineDeployment.
