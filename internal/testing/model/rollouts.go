@@ -34,8 +34,8 @@ func (w *World) guard() {
 		e, stored := w.entry(d)
 		closed := d.paused() && d.asked() <= d.replicas() && d.going() == 0
 		holds := closed && !w.unadmitted && w.caughtUp(w.stored) && stored && !d.deleting() && d.replicas() <= allowedBy(e, d)
-		// A turn goes on for as long as the topology controller would put RollingUpdate back, and with it the surge.
-		d.inTurn = d.inTurn && (!closed || d.mixed() && d.applied.Rollout.Strategy.Type == clusterv1.RollingUpdateMachineDeploymentStrategyType)
+		// A turn that is stopped half way goes on until the topology controller has applied the entry that faultline then writes.
+		d.inTurn = d.inTurn && (!closed || d.mixed() && d.applied.Rollout.Strategy.Type != clusterv1.OnDeleteMachineDeploymentStrategyType)
 		d.guarded = p != nil && w.manifest.hasGate(p) && (stored || w.unadmitted) && (d.guarded || holds)
 		switch {
 		case d.owner == "" && (stored || w.unadmitted):
