@@ -32,10 +32,11 @@ func (w *World) guard() {
 	for _, d := range w.deployments {
 		p := w.manifest.pool(d.owner)
 		e, stored := w.entry(d)
-		closed := d.paused() && d.asked() <= d.replicas() && d.going() == 0
-		holds := closed && !w.unadmitted && w.caughtUp(w.stored) && stored && !d.deleting() && d.replicas() <= allowedBy(e, d)
 		// A turn that is stopped half way goes on until the topology controller has applied the entry that faultline then writes.
-		d.inTurn = d.inTurn && (!closed || d.mixed() && d.applied.Rollout.Strategy.Type != clusterv1.OnDeleteMachineDeploymentStrategyType)
+		stopping := d.mixed() && d.applied.Rollout.Strategy.Type != clusterv1.OnDeleteMachineDeploymentStrategyType
+		closed := d.paused() && d.asked() <= d.replicas() && d.going() == 0 && !stopping
+		holds := closed && !w.unadmitted && w.caughtUp(w.stored) && stored && !d.deleting() && d.replicas() <= allowedBy(e, d)
+		d.inTurn = d.inTurn && !closed
 		d.guarded = p != nil && w.manifest.hasGate(p) && (stored || w.unadmitted) && (d.guarded || holds)
 		switch {
 		case d.owner == "" && (stored || w.unadmitted):
