@@ -177,6 +177,16 @@ func TestAManualPool(t *testing.T) {
 			settle
 			restore disconnected
 			WRITE pool p manual`,
+		"does not grow without end when it is restored in the middle of a turn": `
+			WRITE pool p 3 rolling
+			settle
+			slow a
+			image bad
+			settle
+			WRITE pool p manual
+			restore disconnected unheard
+			settle
+			available: p-a=1 p-b=1 p-c=1`,
 		"is not the default under the autoscaler, or where the user says otherwise": `
 			WRITE storage; pool p 3..3; pool q 3 automatic
 			settle

@@ -100,10 +100,12 @@ func (s *entryState) needsOnDelete() bool {
 		return false
 	case s.NewlyGated && !s.md.Paused && s.md.MayDrop && s.md.find(Machine.staysOutdated) == nil:
 		return true // the same write may bring a new template, which can arrive before the pause
-	case !s.md.Paused || s.md.Unknown():
+	case !s.md.Paused:
 		return s.OnDelete // without the pause, OnDelete would end a surge by deleting an outdated Machine
 	case s.md.mixed():
-		return true
+		return true // even while a status is missing: RollingUpdate would add a surge to each size that a manual pool follows
+	case s.md.Unknown():
+		return s.OnDelete
 	case s.md.running().Current:
 		return false
 	case s.OnDelete && s.md.Replicas > s.size:
