@@ -16,6 +16,7 @@ var docker = provider{
 		setContractDomains(d, l, "failureDomains")
 		return nil
 	},
+	listed: contractDomainsAt("failureDomains"),
 }
 
 var dev = provider{
@@ -35,4 +36,5 @@ var dev = provider{
 		annotations[api.DomainsAnnotation] = string(data)
 		return nil
 	},
+	listed: contractDomainsAt("backend", "docker", "failureDomains"),
 }

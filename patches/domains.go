@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/capi-faultline/faultline/pkg/placement"
@@ -80,4 +82,40 @@ func contractDomains(existing map[string]object, l *placement.Layout) map[string
 	}
 	flagControlPlane(domains, l)
 	return domains
+}
+
+// ListedDomains returns the control plane's domains as an infrastructure cluster names them, sorted. It returns none where its provider finds them elsewhere.
+func ListedDomains(l *placement.Layout, cluster *unstructured.Unstructured) []string {
+	listed := providers[l.Infrastructure].listed
+	if listed == nil || cluster == nil {
+		return nil
+	}
+	spec, _ := cluster.Object["spec"].(object)
+	return sets.List(sets.New(listed(spec)...))
+}
+
+// namesAt reads what listAt writes.
+func namesAt(path ...string) func(object) []string {
+	return func(spec object) []string {
+		names, _, _ := unstructured.NestedStringSlice(spec, path...)
+		return names
+	}
+}
+
+// contractDomainsAt reads what setContractDomains writes.
+func contractDomainsAt(path ...string) func(object) []string {
+	return func(spec object) (names []string) {
+		value, _, _ := unstructured.NestedFieldNoCopy(spec, path...)
+		domains := byName(objectsIn(value))
+		asMap, _ := value.(object)
+		for name, domain := range asMap {
+			domains[name], _ = domain.(object)
+		}
+		for name, domain := range domains {
+			if domain["controlPlane"] == true {
+				names = append(names, name)
+			}
+		}
+		return names
+	}
 }

@@ -12,6 +12,7 @@ import (
 var gcp = provider{
 	machines: map[string]machine{"GCPMachineTemplate": {}},
 	cluster:  listAt("failureDomains"),
+	listed:   namesAt("failureDomains"),
 	check:    checkGCP,
 	lagging:  "GCP's provider ignores a name that is not a zone of the cluster's region, so check each against gcloud compute zones list",
 	quirks: controlplane.Quirks{

@@ -19,6 +19,7 @@ var hetzner = provider{
 	},
 	// The load balancer's region and the network are immutable, so they never follow this list.
 	cluster:         listAt("controlPlaneRegions"),
+	listed:          namesAt("controlPlaneRegions"),
 	check:           checkHetzner,
 	validateCluster: validateHetznerCluster,
 }

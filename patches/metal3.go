@@ -17,6 +17,7 @@ var metal3 = provider{
 		}
 		return nil
 	},
+	listed: contractDomainsAt("failureDomains"),
 	quirks: controlplane.Quirks{
 		Caveat: "Metal3 takes any free host when none with the label infrastructure.cluster.x-k8s.io/failure-domain=<domain> is free, and faultline cannot see that; " +
 			"label the BareMetalHosts, and keep a spare one in each domain",

@@ -21,6 +21,9 @@ const (
 var nutanix = provider{
 	machines: map[string]machine{"NutanixMachineTemplate": {capacity: true}},
 	cluster:  setNutanixDomains,
+	listed: func(spec object) []string {
+		return slices.AppendSeq(contractDomainsAt(embeddedList)(spec), maps.Keys(byName(objectsIn(spec[referenceList]))))
+	},
 	// The control plane's template keeps its cluster and subnet: a domain wins over them, and
 	// removing them would start a rollout that can outrun status.failureDomains.
 	worker: func(d document, domain api.FailureDomain) {

@@ -40,6 +40,8 @@ const infrastructure = "infrastructure.cluster.x-k8s.io"
 type provider struct {
 	// cluster writes the domains into the cluster's template. It is called only where some are declared.
 	cluster func(document, *placement.Layout) field.ErrorList
+	// listed reads the control plane's domains from the cluster's own spec, where that names them.
+	listed func(spec object) []string
 	// worker writes a domain's settings into the machine template of a worker in that domain.
 	worker func(document, api.FailureDomain)
 	// check holds the provider's rules that need no template.

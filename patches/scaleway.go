@@ -13,6 +13,7 @@ import (
 var scaleway = provider{
 	machines: map[string]machine{"ScalewayMachineTemplate": {}},
 	cluster:  listAt("failureDomains"),
+	listed:   namesAt("failureDomains"),
 	check:    checkScaleway,
 }
 
