@@ -5,7 +5,7 @@ GOLANGCI_LINT ?= golangci-lint
 IMAGE ?= faultline:$(VERSION)
 TOOLS := $(CURDIR)/bin/tools
 
-.PHONY: help build demo local test test-all test-unit test-e2e test-capi record fuzz bench bench-fleet lint generate verify-generated vulncheck release release-manifests image dev.run-on-kind dev.clean
+.PHONY: help build demo local fail-zone recover-zone test test-all test-unit test-e2e test-capi record fuzz bench bench-fleet lint generate verify-generated vulncheck release release-manifests image dev.run-on-kind dev.clean
 
 help: ## List the targets
 	@grep -hE '^[a-z.-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 20
@@ -20,6 +20,12 @@ demo: ## Show faultline on a local management cluster; KEEP=1 leaves it up
 
 local: EMPTY := 1
 local: demo ## Start a local management cluster on which you can install faultline
+
+fail-zone: ## Make the Nodes in ZONE stop answering, on the local management cluster
+	@hack/zone.sh fail '$(ZONE)'
+
+recover-zone: ## Make them answer again
+	@hack/zone.sh recover '$(ZONE)'
 
 SHORT := -short
 test: test-unit test-e2e ## Run the tests that every change must pass
