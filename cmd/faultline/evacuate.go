@@ -17,7 +17,7 @@ func newEvacuate() *cobra.Command {
 		Use:   "evacuate (CLUSTER | -l SELECTOR | --all) DOMAIN",
 		Short: "Move the control planes and pools of Clusters out of a failure domain, or back",
 		Example: `  faultline evacuate demo zone-b
-  faultline evacuate -A -l env=prod zone-b --keep --for 2h --reason "power cut" --wait
+  faultline evacuate -A -l env=prod zone-b --for 2h --reason "power cut" --wait
   faultline evacuate -A --all zone-b --undo`,
 		Args: cobra.RangeArgs(1, 2),
 	}
@@ -30,11 +30,13 @@ func newEvacuate() *cobra.Command {
 	f.BoolVar(&evacuate.DryRun, "dry-run", false, "Print what would move, and change nothing.")
 	duration := f.Duration("for", 0, "End the evacuation after this time, once the domain provides machines again. 0 removes an end that was set before.")
 	reason := f.String("reason", "", "Text for status and the Cluster's Events.")
-	keep := f.Bool("keep", false, "Make the replacements, but delete no Machine in the domain. --keep=false lets them go later.")
-	bindWait(cmd, &evacuate.Wait, &evacuate.Timeout, "Show progress until the machines have moved and the pools are whole.")
+	keep := f.Bool("keep", true, "Keep the domain's workers beside their replacements. --keep=false gives them up, with the data on them.")
+	keepControlPlane := f.Bool("keep-control-plane", false, "Leave the control plane's Machines in the domain too.")
+	bindWait(cmd, &evacuate.Wait, &evacuate.Timeout, "Show progress until the machines have moved and the pools are whole. The exit code is 3 if some stay that were to leave.")
 	bindStuckAfter(cmd, &evacuate.StuckAfter)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		evacuate.For, evacuate.Reason, evacuate.Keep = given(cmd, "for", duration), given(cmd, "reason", reason), given(cmd, "keep", keep)
+		evacuate.KeepControlPlane = given(cmd, "keep-control-plane", keepControlPlane)
 		if evacuate.Domain = args[len(args)-1]; len(args) == 2 {
 			evacuate.Cluster.Name = args[0]
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 	"sigs.k8s.io/controller-runtime/pkg/manager/signals"
 
+	"github.com/capi-faultline/faultline/handlers/commands"
 	"github.com/capi-faultline/faultline/internal/refusal"
 )
 
@@ -31,6 +32,9 @@ func main() {
 	if err != nil {
 		for line := range strings.SplitSeq("Error: "+err.Error(), "\n") {
 			fmt.Fprintln(os.Stderr, refusal.Printable(strings.ReplaceAll(line, "\t", "  ")))
+		}
+		if errors.Is(err, commands.ErrStaying) {
+			os.Exit(3)
 		}
 		os.Exit(1)
 	}

@@ -390,7 +390,7 @@ webhooks:
     expression: >-
       oldObject == null ||
       object.?spec.?topology != oldObject.?spec.?topology ||
-      ["capi-faultline.github.io/format","capi-faultline.github.io/evacuate","capi-faultline.github.io/evacuation-terms","capi-faultline.github.io/rollout","capi-faultline.github.io/own-upgrade-concurrency"].exists(key,
+      ["capi-faultline.github.io/format","capi-faultline.github.io/evacuate","capi-faultline.github.io/evacuation-terms","capi-faultline.github.io/shares-before-evacuation","capi-faultline.github.io/returning","capi-faultline.github.io/rollout","capi-faultline.github.io/own-upgrade-concurrency"].exists(key,
       object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]) ||
       oldObject.metadata.?annotations[?'capi-faultline.github.io/own-upgrade-concurrency'].hasValue() &&
       object.metadata.?annotations[?'topology.cluster.x-k8s.io/upgrade-concurrency'] != oldObject.metadata.?annotations[?'topology.cluster.x-k8s.io/upgrade-concurrency'] ||
@@ -439,7 +439,7 @@ webhooks:
     expression: >-
       oldObject == null ||
       object.?spec.?topology != oldObject.?spec.?topology ||
-      ["capi-faultline.github.io/format","capi-faultline.github.io/evacuate","capi-faultline.github.io/evacuation-terms","capi-faultline.github.io/rollout","capi-faultline.github.io/own-upgrade-concurrency"].exists(key,
+      ["capi-faultline.github.io/format","capi-faultline.github.io/evacuate","capi-faultline.github.io/evacuation-terms","capi-faultline.github.io/shares-before-evacuation","capi-faultline.github.io/returning","capi-faultline.github.io/rollout","capi-faultline.github.io/own-upgrade-concurrency"].exists(key,
       object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]) ||
       oldObject.metadata.?annotations[?'capi-faultline.github.io/own-upgrade-concurrency'].hasValue() &&
       object.metadata.?annotations[?'topology.cluster.x-k8s.io/upgrade-concurrency'] != oldObject.metadata.?annotations[?'topology.cluster.x-k8s.io/upgrade-concurrency'] ||

@@ -11,6 +11,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
@@ -41,8 +43,11 @@ func memory(t testing.TB, w *admissiontest.World) kube.Reader {
 	require.NoError(t, err)
 	return kube.Direct(interceptor.NewClient(w.Client, interceptor.Funcs{
 		Get: func(_ context.Context, _ client.WithWatch, _ client.ObjectKey, into client.Object, _ ...client.GetOption) error {
-			*into.(*clusterv1.ClusterClass) = *class
-			return nil
+			if into, isClass := into.(*clusterv1.ClusterClass); isClass {
+				*into = *class
+				return nil
+			}
+			return apierrors.NewNotFound(schema.GroupResource{}, "")
 		},
 		List: func(_ context.Context, _ client.WithWatch, into client.ObjectList, _ ...client.ListOption) error {
 			switch list := into.(type) {

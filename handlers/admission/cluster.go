@@ -8,9 +8,11 @@ import (
 
 	"gomodules.xyz/jsonpatch/v2"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/evacuation"
 	"github.com/capi-faultline/faultline/internal/review"
 )
 
@@ -22,8 +24,7 @@ func (w Webhooks) mutateCluster(ctx context.Context, req admission.Request) (ans
 		return answer{}, err
 	}
 	sent := maps.Clone(cluster.Annotations)
-	restoreWiped(req.UserInfo.Username, cluster, old)
-	o, err := w.reviewCluster(ctx, cluster, old, writerOf(req).mode())
+	o, err := w.reviewCluster(ctx, review.Request{Cluster: cluster, Stored: old, Mode: writerOf(req).mode(), Writer: evacuation.WriterOf(writerOf(req).manager)})
 	a, prepared := answer{warnings: append(o.Verdict.Warnings, o.Forecast...), refusals: o.Verdict.Refusals}, cmp.Or(o.Cluster, cluster)
 	if err != nil || len(a.refusals) > 0 {
 		return a, err
@@ -41,16 +42,20 @@ func (w Webhooks) validateCluster(ctx context.Context, req admission.Request) (a
 	if err != nil || cluster == nil {
 		return answer{}, err
 	}
-	o, err := w.reviewCluster(ctx, cluster, old, review.Judge)
+	o, err := w.reviewCluster(ctx, review.Request{Cluster: cluster, Stored: old, Mode: review.Judge})
 	return answer{refusals: o.Verdict.Refusals}, err
 }
 
-func (w Webhooks) reviewCluster(ctx context.Context, cluster, old *clusterv1.Cluster, mode review.Mode) (review.Outcome, error) {
-	if !cluster.Spec.Topology.IsDefined() || !cluster.DeletionTimestamp.IsZero() {
+func (w Webhooks) reviewCluster(ctx context.Context, req review.Request) (review.Outcome, error) {
+	if !req.Cluster.Spec.Topology.IsDefined() || !req.Cluster.DeletionTimestamp.IsZero() {
 		return review.Outcome{}, nil
 	}
-	req := review.Request{Cluster: cluster, Stored: old, Mode: mode, Now: time.Now(), Patience: entries.Patience(w.StuckAfter)}
-	if mode == review.Advance {
+	madeUp, err := isMadeUp(ctx, w, client.ObjectKeyFromObject(req.Cluster), req.Stored)
+	if err != nil {
+		return review.Outcome{}, err
+	}
+	req.Unproven, req.Now, req.Patience = madeUp, time.Now(), entries.Patience(w.StuckAfter)
+	if req.Mode == review.Advance {
 		return review.Run(ctx, w.Live, req) // such a step cannot be taken back
 	}
 	o, err := review.Run(ctx, w.Cached, req)

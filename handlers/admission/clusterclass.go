@@ -4,6 +4,7 @@ import (
 	"context"
 
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/capi-faultline/faultline/internal/review"
@@ -13,6 +14,14 @@ func (w Webhooks) validateClusterClass(ctx context.Context, req admission.Reques
 	class, old, err := decode[clusterv1.ClusterClass](req)
 	if err != nil {
 		return answer{}, err
+	}
+	if old != nil {
+		// Without the stored one, the rules look at no Cluster.
+		if madeUp, err := isMadeUp(ctx, w, client.ObjectKeyFromObject(old), old); err != nil {
+			return answer{}, err
+		} else if madeUp {
+			old = nil
+		}
 	}
 	errs, err := review.Class(ctx, w.Live, class, old)
 	if err != nil || len(errs) > 0 {

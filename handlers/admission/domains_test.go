@@ -81,7 +81,7 @@ func TestADomainWithMachinesCannotBeRemoved(t *testing.T) {
 	w.Apply(manifest{Placement: abc, Workers: "{name: md, class: worker, replicas: 2, failureDomain: c}"})
 	w.Settle(nil)
 	w.AssertRefused(manifest{Placement: "failureDomains: [{name: a}]"}.Object(),
-		value+`.failureDomains[c]: Forbidden: the domain still has 2 Machines; empty it first, with faultline evacuate -n default c c, and by hand for the workers that an evacuation leaves, then remove it [DomainInUse]`)
+		value+`.failureDomains[c]: Forbidden: the domain still has 2 Machines; first give it weight: 0 and controlPlane: false, change the failureDomain of the MachineDeployment md, and remove it once it is empty [DomainInUse]`)
 	w.Apply(manifest{Placement: "failureDomains: [{name: c}]"})
 }
 

@@ -59,7 +59,8 @@ func FuzzCluster(f *testing.F) {
 func FuzzClusterClass(f *testing.F) {
 	f.Add("{default: a, classes: [{name: a}, {name: b, machineInfrastructure: {templateRef: {apiVersion: i.io/v1, kind: BTemplate, name: b}}, " +
 		"patches: [{name: p, definitions: [{selector: {apiVersion: i.io/v1, kind: BTemplate, matchResources: {controlPlane: true}}}]}], skipPatches: []}]}")
-	webhooks := admission.Webhooks{Live: kube.Direct(admissiontest.New(f).Client)}
+	empty := kube.Direct(admissiontest.New(f).Client)
+	webhooks := admission.Webhooks{Cached: empty, Live: empty}
 	f.Fuzz(func(t *testing.T, classes string) {
 		response := webhooks.Handle(t.Context(), admission.ValidateClusterClass, admissiontest.Request(t, fixture.Class("Dev", classes), fixture.Class("Dev", twoClasses)))
 		text := strings.ReplaceAll(response.Result.Message, "\n", "")

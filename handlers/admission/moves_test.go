@@ -1,7 +1,6 @@
 package admission_test
 
 import (
-	"cmp"
 	"fmt"
 	"testing"
 
@@ -107,28 +106,6 @@ func TestWhatAnEvacuationRefusesAndLeaves(t *testing.T) {
 		"the MachineDeployment md is hand-written, so it stays in the evacuated c; to leave, change its failureDomain",
 	})
 	w.Apply(evacuated(manifest{Placement: "failureDomains: [{name: a}]"}, "c")) // the annotation outlasts its domain
-}
-
-func TestOnlyClusterAPICannotEndAnEvacuation(t *testing.T) {
-	const kept = "c"
-	for user, want := range map[string]string{
-		"system:serviceaccount:capi-system:capi-manager":         kept,
-		"system:serviceaccount:cattle-capi-system:capi-manager":  kept,
-		"system:serviceaccount:flux-system:kustomize-controller": "",
-		"oidc:capi-manager": "",
-	} {
-		for _, edit := range []string{"", "v1.99.0"} {
-			w := dev(t)
-			w.Apply(evacuated(manifest{Placement: abc + "workerPools: [{name: p, class: worker, replicas: 3}]"}, "c"))
-			w.User = user
-			cluster := w.Stored.DeepCopy()
-			cluster.Annotations, cluster.Spec.Topology.Version = nil, cmp.Or(edit, cluster.Spec.Topology.Version)
-			w.Write(cluster)
-			assert.Equal(t, want, w.Stored.Annotations[api.EvacuateAnnotation], "%s %s", user, edit)
-			returned := len(w.Stored.Spec.Topology.Workers.MachineDeployments) == 3
-			assert.Equal(t, want == "", returned, "whether the pool returns to c: %s %s", user, edit)
-		}
-	}
 }
 
 func TestAdmissionForecastsNothingForAControlPlaneWithItsOwnRolloutAfter(t *testing.T) {

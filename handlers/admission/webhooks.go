@@ -82,10 +82,11 @@ func (w Webhooks) Handle(ctx context.Context, name string, req admission.Request
 	return response
 }
 
-// refused answers as the API server's own validation does, which kubectl prints as a list, unless that could get the object deleted.
+// refused answers a creation as the API server's own validation does, which kubectl prints as a list. To that answer for an update,
+// kubectl apply --force and Flux with force: true would delete the object and create it anew.
 func refused(req admission.Request, errs field.ErrorList) admission.Response {
 	message := refusal.Message(errs)
-	if writerOf(req).mayForce() {
+	if req.Operation == admissionv1.Update {
 		return admission.Denied(message)
 	}
 	details := &metav1.StatusDetails{Group: req.Kind.Group, Kind: req.Kind.Kind, Name: req.Name}

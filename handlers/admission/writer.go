@@ -1,11 +1,8 @@
 package admission
 
 import (
-	"fmt"
-	"strings"
 	"time"
 
-	admissionv1 "k8s.io/api/admission/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -15,20 +12,18 @@ import (
 	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/review"
-	"github.com/capi-faultline/faultline/internal/words"
 )
 
 // writer is whoever has sent a request.
 type writer struct {
 	// manager is empty if the request names none.
 	manager, user string
-	updates       bool
 }
 
 func writerOf(req admission.Request) writer {
 	var options metav1.UpdateOptions
 	_ = utiljson.Unmarshal(req.Options.Raw, &options) // a request may have none
-	return writer{manager: options.FieldManager, user: req.UserInfo.Username, updates: req.Operation == admissionv1.Update}
+	return writer{manager: options.FieldManager, user: req.UserInfo.Username}
 }
 
 func (w writer) String() string {
@@ -49,16 +44,7 @@ func (w writer) mode() review.Mode {
 	return review.Expand
 }
 
-// isKubectl goes by the prefix, as Flux does.
-func (w writer) isKubectl() bool { return strings.HasPrefix(w.manager, "kubectl") }
-
-// mayForce reports whether the writer may be a tool that answers "invalid" by deleting the object to create it anew, as Flux
-// does with force: true. kubectl does so only with --force, and prints any other status behind the whole patch.
-func (w writer) mayForce() bool {
-	return w.updates && w.manager != "" && w.manager != kube.FieldOwner && !w.isKubectl()
-}
-
-// noteEvacuations warns of an evacuation that a write ends, or that will not last. It records the first in the Cluster.
+// noteEvacuations warns of an evacuation that a write ends, and records that in the Cluster.
 func (w writer) noteEvacuations(cluster, old *clusterv1.Cluster, o review.Outcome) (warnings []string) {
 	if old == nil || o.Topology == nil {
 		return nil
@@ -69,13 +55,12 @@ func (w writer) noteEvacuations(cluster, old *clusterv1.Cluster, o review.Outcom
 	if ending := (evacuation.Ending{Domains: evacuation.Ended(old, cluster), By: w.String(), At: time.Now()}); len(ending.Domains) > 0 {
 		if len(o.Verdict.Expired) > 0 {
 			ending.By = "its time is over, so " + ending.By
+			if evacuation.TermsOf(old)[o.Verdict.Expired[0]].By == evacuation.ByFaultline {
+				ending.By = "the domain has recovered, so faultline"
+			}
 		}
 		ending.Record(cluster)
 		warnings = append(warnings, ending.String())
-	}
-	if begun := evacuation.Ended(cluster, old); len(begun) > 0 && w.isKubectl() && evacuation.ManagedByFlux(old) {
-		warnings = append(warnings, fmt.Sprintf("Flux manages this Cluster and undoes what kubectl writes, so it will end the evacuation of %s; to make that last, run: %s",
-			words.List(begun), o.Topology.EvacuateCommand(strings.Join(begun, ","))))
 	}
 	return warnings
 }

@@ -36,10 +36,10 @@ type Evacuate struct {
 	Selector     string
 	Domain       string
 	Undo, DryRun bool
-	// For, Reason and Keep are the evacuation's terms. Each stays as it is while it is nil, and goes with its zero value.
-	For    *time.Duration
-	Reason *string
-	Keep   *bool
+	// These are the evacuation's terms. Each stays as it is while it is nil. Keep is about the workers, and true at first.
+	For                    *time.Duration
+	Reason                 *string
+	Keep, KeepControlPlane *bool
 	// Wait follows the machines until they have moved. A Timeout of 0 is none.
 	Wait    bool
 	Timeout time.Duration
@@ -67,11 +67,18 @@ func (e Evacuate) Run(ctx context.Context, c client.Client, out io.Writer) error
 		return err
 	}
 	one := &outcome{cluster: e.Cluster, domains: e.domains()}
-	if err = errors.Join(e.follow(ctx, c, out, []*outcome{one}), one.err); err == nil {
-		_, err = fmt.Fprintln(out, "Done.")
+	if err = errors.Join(e.follow(ctx, c, out, []*outcome{one}), one.err); err != nil {
+		return err
 	}
+	if len(one.staying) > 0 {
+		return fmt.Errorf("%w: %s", ErrStaying, strings.Join(one.staying, "; "))
+	}
+	_, err = fmt.Fprintln(out, "Done.")
 	return err
 }
+
+// ErrStaying says that an evacuation has done all that it can, and that Machines which were to leave the domain are still there.
+var ErrStaying = errors.New("not all Machines could leave")
 
 func (e Evacuate) check() error {
 	switch fleet := e.All || e.Selector != ""; {
@@ -79,8 +86,8 @@ func (e Evacuate) check() error {
 		return errors.New("name the domain")
 	case fleet == (e.Cluster.Name != "") || e.All && e.Selector != "":
 		return errors.New("choose the Clusters in one way: by a name before the domain, with -l, or with --all")
-	case e.Undo && (e.For != nil || e.Reason != nil || e.Keep != nil):
-		return errors.New("--undo ends the evacuation with all its terms; leave out --for, --reason and --keep")
+	case e.Undo && (e.For != nil || e.Reason != nil || e.Keep != nil || e.KeepControlPlane != nil):
+		return errors.New("--undo ends the evacuation with all its terms; leave out --for, --reason, --keep and --keep-control-plane")
 	case e.DryRun && e.Wait:
 		return errors.New("--dry-run moves nothing, so there is nothing to wait for; leave out --wait")
 	case e.For != nil && *e.For < 0:
@@ -111,7 +118,7 @@ func (e Evacuate) try(ctx context.Context, c client.Client) (string, error) {
 		if errs := s.Review.Topology.Layout.CheckEvacuable(slices.DeleteFunc(e.domains(), sets.New(before...).Has)); len(errs) > 0 {
 			return "", refusedArgument(errs)
 		}
-		return refusal.Printable("Nothing changes. Evacuated domains: "+words.List(before)) + "\n", e.secure(ctx, c, stored)
+		return refusal.Printable("Nothing changes. Evacuated domains: "+words.List(before)) + "\n", nil
 	}
 	if err := e.write(ctx, c, stored, edited); err != nil {
 		return "", err

@@ -16,11 +16,13 @@ import (
 	"sigs.k8s.io/cluster-api/util/annotations"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/evacuation"
 	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/refusal"
 	"github.com/capi-faultline/faultline/internal/selection"
 	"github.com/capi-faultline/faultline/internal/status"
+	"github.com/capi-faultline/faultline/internal/survey"
 	"github.com/capi-faultline/faultline/internal/topology"
 	"github.com/capi-faultline/faultline/internal/words"
 )
@@ -38,7 +40,11 @@ type outcome struct {
 	warnings       []string
 	// waiting says that its machines have not finished moving.
 	waiting bool
-	err     error
+	// staying says which Machines remain in the domains, although they were to leave.
+	staying []string
+	// forecast is a dry run's.
+	forecast survey.Forecast
+	err      error
 }
 
 // runFleet leaves each Cluster's verdict to admission, which has its Machines in a cache.
@@ -87,7 +93,7 @@ func (e Evacuate) visit(ctx context.Context, c client.Client, r kube.Reader, sto
 	}
 	family, err := r.Family(ctx, stored.GetClassKey())
 	if o.detail = "it has no ClusterClass with faultline's patch"; family.Named == nil {
-		return err
+		return errors.Join(err, e.findUndeclared(ctx, r, stored, o))
 	}
 	t, errs := topology.Read(stored, family.Named)
 	if t == nil {
@@ -96,7 +102,7 @@ func (e Evacuate) visit(ctx context.Context, c client.Client, r kube.Reader, sto
 	o.known = slices.Concat(t.Layout.KnownDomains(), t.Layout.Evacuated)
 	o.domains = slices.DeleteFunc(e.domains(), func(domain string) bool { return !slices.Contains(o.known, domain) })
 	if o.detail = "it does not have " + words.List(e.domains()); len(o.domains) == 0 {
-		return nil
+		return e.findUndeclared(ctx, r, stored, o)
 	}
 	return again(func() error {
 		if stored == nil {
@@ -108,11 +114,32 @@ func (e Evacuate) visit(ctx context.Context, c client.Client, r kube.Reader, sto
 		before := stored
 		edited, changed := e.edit(before, o.domains, now)
 		stored, o.changed, o.warnings, o.detail = nil, changed, nil, e.describe(edited, o.domains)
+		if e.DryRun {
+			s, err := survey.Take(ctx, r, edited, before, entries.Patience(e.StuckAfter))
+			if o.forecast = s.Forecast(o.domains); err != nil {
+				return err
+			}
+		}
 		if !changed {
-			return e.secure(ctx, c, before)
+			return nil
 		}
 		return e.write(kube.CollectWarnings(ctx, &o.warnings), c, before, edited)
 	})
+}
+
+// findUndeclared looks for Machines in a domain that a Cluster does not declare, as when its provider chooses their domains.
+func (e Evacuate) findUndeclared(ctx context.Context, r kube.Reader, cluster *clusterv1.Cluster, o *outcome) error {
+	if e.Undo {
+		return nil
+	}
+	live, err := r.Inventory(ctx, cluster)
+	for _, domain := range e.domains() {
+		if n := live.In(domain); n > 0 {
+			o.known = append(o.known, domain)
+			o.staying = append(o.staying, fmt.Sprintf("%s has %s, which faultline cannot move, since no placement declares that domain", domain, words.Count(n, "Machine")))
+		}
+	}
+	return err
 }
 
 // describe words how these domains stand in a Cluster.
@@ -133,15 +160,23 @@ func (e Evacuate) describe(cluster *clusterv1.Cluster, domains []string) string 
 
 func (e Evacuate) table(outcomes []*outcome) string {
 	rows := [][]string{{"NAMESPACE", "NAME", "RESULT", "DETAIL"}}
+	if e.DryRun {
+		rows[0] = slices.Insert(rows[0], 3, "MADE", "KEPT", "DELETED")
+	}
+	var total survey.Forecast
 	for _, o := range outcomes {
 		result, detail := "unchanged", o.detail
 		switch {
 		case o.err != nil:
 			result, detail = "FAILED", strings.ReplaceAll(o.err.Error(), "\n", "; ")
-		case len(o.domains) == 0:
-			result = "skipped"
 		case o.waiting:
 			result = "UNFINISHED"
+		case len(o.staying) > 0:
+			result, detail = "STAYS", strings.Join(o.staying, "; ")
+		case len(o.domains) == 0:
+			result = "skipped"
+		case len(o.forecast.Stuck) > 0:
+			result, detail = "would be STUCK", strings.Join(o.forecast.Stuck, "; ")
 		case e.Wait:
 			result = "done"
 		case o.changed && e.DryRun:
@@ -149,9 +184,21 @@ func (e Evacuate) table(outcomes []*outcome) string {
 		case o.changed:
 			result = "changed"
 		}
-		rows = append(rows, []string{o.cluster.Namespace, o.cluster.Name, result, detail})
+		row := []string{o.cluster.Namespace, o.cluster.Name, result, detail}
+		if e.DryRun {
+			row = slices.Insert(row, 3, counts(o.forecast)...)
+			total.Made, total.Kept, total.Deleted = total.Made+o.forecast.Made, total.Kept+o.forecast.Kept, total.Deleted+o.forecast.Deleted
+		}
+		rows = append(rows, row)
+	}
+	if e.DryRun {
+		rows = append(rows, append([]string{"", "", "in all"}, append(counts(total), "")...))
 	}
 	return status.Table(rows)
+}
+
+func counts(f survey.Forecast) []string {
+	return []string{fmt.Sprint(f.Made), fmt.Sprint(f.Kept), fmt.Sprint(f.Deleted)}
 }
 
 // warningLines prints each of admission's warnings once, since a fleet's Clusters are much alike.
@@ -160,7 +207,7 @@ func warningLines(outcomes []*outcome) string {
 	warned := map[string][]string{}
 	for _, o := range outcomes {
 		for _, warning := range o.warnings {
-			warned[warning] = append(warned[warning], o.cluster.String())
+			warned[warning] = slices.Compact(append(warned[warning], o.cluster.String()))
 		}
 	}
 	var out strings.Builder
@@ -174,12 +221,14 @@ func warningLines(outcomes []*outcome) string {
 	return out.String()
 }
 
-// verdict fails a run in which a Cluster has failed, or a domain has matched none.
+// verdict fails a run in which a Cluster has failed, a domain has matched none, or Machines stay that were to leave.
 func (e Evacuate) verdict(outcomes []*outcome) error {
-	failed, known := 0, sets.New[string]()
+	failed, staying, known := 0, 0, sets.New[string]()
 	for _, o := range outcomes {
 		if known.Insert(o.known...); o.err != nil {
 			failed++
+		} else if len(o.staying) > 0 && !o.waiting {
+			staying++
 		}
 	}
 	if failed > 0 {
@@ -187,6 +236,9 @@ func (e Evacuate) verdict(outcomes []*outcome) error {
 	}
 	if unknown := slices.DeleteFunc(e.domains(), known.Has); len(unknown) > 0 {
 		return noDomain(unknown[0], known)
+	}
+	if staying > 0 && !e.DryRun {
+		return fmt.Errorf("%w, in %d of %s", ErrStaying, staying, words.Count(len(outcomes), "Cluster"))
 	}
 	return nil
 }

@@ -2,7 +2,6 @@ package commands_test
 
 import (
 	"context"
-	"errors"
 	"io"
 	"testing"
 	"time"
@@ -10,7 +9,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -18,6 +16,7 @@ import (
 
 	"github.com/capi-faultline/faultline/handlers/commands"
 	"github.com/capi-faultline/faultline/handlers/internal/admissiontest"
+	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/testing/fixture"
 )
 
@@ -28,13 +27,16 @@ func TestEvacuatePrintsWhatMoves(t *testing.T) {
 
 MACHINES        (no domain)   a        b   c   d (evacuated)
 control plane   -             1        1   1   -
-pool p          -             1 -> 2   -   -   1 -> 0
+pool p          -             1 -> 2   -   -   1 kept
 md free         0             -        -   -   -
 md md           -             -        -   -   1
 
 Quorum survives the loss of any one domain: yes
-Warning: this edit deletes 1 Machine of the pool p once new ones are available: 1 in d
+Note: d is evacuated, with its workers kept
 `+staying+"\nThis was a dry run: nothing has changed.\n", evacuate(t, w, commands.Evacuate{Domain: "d", DryRun: true}))
+	givingUp := evacuate(t, w, commands.Evacuate{Domain: "d", Keep: new(false), DryRun: true})
+	assert.Contains(t, givingUp, "Warning: this edit deletes 1 Machine of the pool p once new ones are available: 1 in d\n")
+	assert.Contains(t, givingUp, "Pods whose volumes are in d cannot follow")
 	for _, undo := range []bool{false, true} {
 		assert.Equal(t, `DOMAIN: Invalid value: "D": not declared in placement.failureDomains; did you mean "d"? Otherwise use one of: a, b, c, d [UndeclaredDomain]`,
 			evacuate(t, w, commands.Evacuate{Domain: "D", Undo: undo}))
@@ -83,9 +85,7 @@ func TestEvacuateOutlastsARunOfOtherWrites(t *testing.T) {
 
 func TestKeptMachinesAreNotShownAsGoing(t *testing.T) {
 	w := world(t)
-	w.Stored.Status.Conditions = append(w.Stored.Status.Conditions, metav1.Condition{Type: "PlacementSettled", Status: metav1.ConditionTrue})
-	require.NoError(t, errors.Join(w.Client.Delete(t.Context(), w.Stored.DeepCopy()), w.Client.Create(t.Context(), w.Stored.DeepCopy())))
-	assert.Regexp(t, `pool p +- +1 -> 2 +- +- +1 kept\n`, evacuate(t, w, commands.Evacuate{Domain: "d", Keep: new(true)}))
+	assert.Regexp(t, `pool p +- +1 -> 2 +- +- +1 kept\n`, evacuate(t, w, commands.Evacuate{Domain: "d"}))
 	assert.Regexp(t, `pool p +- +1/2 +- +- +1/1 kept\n`, status(t, w, "table"))
 }
 
@@ -113,4 +113,34 @@ func TestEvacuateSaysWhyAClusterIsNotReadyForIt(t *testing.T) {
 		w.Stored = fixture.Cluster{}.Object()
 		assert.Contains(t, evacuate(t, w, commands.Evacuate{Domain: "a"}), want)
 	}
+}
+
+func TestAWaitIsNotDoneWhileMachinesStayAgainstTheTerms(t *testing.T) {
+	for name, test := range map[string]struct {
+		e    commands.Evacuate
+		want string
+	}{
+		"a member":      {commands.Evacuate{Domain: "c"}, "not all Machines could leave: c still has 1 control-plane Machine, which faultline cannot move"},
+		"a kept member": {commands.Evacuate{Domain: "c", KeepControlPlane: new(true)}, "Done."},
+		"a worker":      {commands.Evacuate{Domain: "b", KeepControlPlane: new(true), Keep: new(false)}, "not all Machines could leave: b still has 1 worker, which faultline does not delete"},
+		"a kept worker": {commands.Evacuate{Domain: "b", KeepControlPlane: new(true)}, "Done."},
+	} {
+		w := admissiontest.New(t, fixture.Class("Dev", ""))
+		w.Apply(fixture.Cluster{Placement: "rebalanceControlPlane: false, failureDomains: [{name: a}, {name: b}, {name: c}]", Workers: "{name: md, class: worker, replicas: 1, failureDomain: b}"})
+		w.Settle(nil)
+		w.AddControlPlane("a b c")
+		w.Stored.Annotations = map[string]string{marks.Format: "3"}
+		require.NoError(t, w.Client.Create(t.Context(), w.Stored.DeepCopy()))
+		test.e.Wait, test.e.Timeout = true, time.Nanosecond
+		assert.Contains(t, evacuate(t, w, test.e), test.want, name)
+	}
+}
+
+func TestEvacuateRefusesAClusterThatAnEarlierReleaseServes(t *testing.T) {
+	w := world(t)
+	earlier := stored(t, w)
+	earlier.Annotations = nil
+	require.NoError(t, w.Client.Update(t.Context(), earlier))
+	assert.Contains(t, evacuate(t, w, commands.Evacuate{Domain: "d"}), "would delete the workers that this command keeps")
+	assert.Empty(t, stored(t, w).Annotations)
 }

@@ -66,6 +66,7 @@ func (e Evacuate) look(ctx context.Context, r kube.Reader, cluster *clusterv1.Cl
 	case !evacuated.HasAll(o.domains...):
 		o.err = errors.New("the evacuation has ended before the domain was empty; the Cluster's Events say who ended it")
 	default:
+		o.staying = s.Staying(o.domains)
 		return of(cluster, s.Unfinished(o.domains)), nil
 	}
 	return nil, nil

@@ -2,7 +2,9 @@ package commands
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -16,15 +18,13 @@ import (
 	"sigs.k8s.io/cluster-api/util/conditions"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/evacuation"
 	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/status"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
-
-// evacuator is the command's field manager. Flux leaves its fields alone, since the name does not begin with kubectl.
-const evacuator = client.FieldOwner("faultline-evacuate")
 
 // tries outlasts other evacuations, and Cluster API, which can add and remove an annotation over and over.
 var tries = wait.Backoff{Steps: 25, Duration: 10 * time.Millisecond, Jitter: 5}
@@ -41,24 +41,22 @@ func again(try func() error) (err error) {
 
 // edit returns a Cluster with these domains evacuated, or no longer.
 func (e Evacuate) edit(stored *clusterv1.Cluster, domains []string, now time.Time) (edited *clusterv1.Cluster, changed bool) {
-	edited = stored.DeepCopy()
-	after, terms := sets.New(evacuation.Domains(stored)...).Insert(domains...), evacuation.TermsOf(stored)
+	edited = marks.Migrate(stored).DeepCopy()
+	before := evacuation.TermsOf(edited)
+	terms := maps.Clone(before)
 	for _, domain := range domains {
-		term := e.amend(terms[domain], now)
-		if delete(terms, domain); e.Undo {
-			after.Delete(domain)
-		} else if term != (evacuation.Term{}) {
-			terms[domain] = term
+		term, evacuated := terms[domain]
+		if !evacuated || term.By == evacuation.ByFaultline {
+			term.By = evacuation.ByHand
+		}
+		if terms[domain] = e.amend(term, now); e.Undo {
+			delete(terms, domain)
 		}
 	}
-	if changed = !slices.Equal(sets.List(after), evacuation.Domains(stored)); changed {
-		evacuation.SetDomains(edited, sets.List(after))
-	}
-	if text := terms.String(); text != evacuation.TermsOf(stored).String() {
-		metav1.SetMetaDataAnnotation(&edited.ObjectMeta, marks.Terms, text)
-		changed = true
-	}
-	return edited, changed
+	// A write that lacks the terms would keep those that are stored.
+	metav1.SetMetaDataAnnotation(&edited.ObjectMeta, marks.Terms, terms.String())
+	evacuation.SetDomains(edited, slices.Sorted(maps.Keys(terms)))
+	return edited, len(terms) != len(before) || terms.String() != before.String()
 }
 
 func (e Evacuate) amend(term evacuation.Term, now time.Time) evacuation.Term {
@@ -67,33 +65,44 @@ func (e Evacuate) amend(term evacuation.Term, now time.Time) evacuation.Term {
 			term.Until = now.Add(*e.For).UTC().Round(time.Second)
 		}
 	}
-	term.Reason, term.Keep = ptr.Deref(e.Reason, term.Reason), ptr.Deref(e.Keep, term.Keep)
+	term.Reason, term.KeepControlPlane = ptr.Deref(e.Reason, term.Reason), ptr.Deref(e.KeepControlPlane, term.KeepControlPlane)
+	term.GiveUpWorkers = !ptr.Deref(e.Keep, !term.GiveUpWorkers)
 	return term
 }
 
+// write sends the terms, and leaves the list of domains to admission. Writing that would take it from a manifest's field manager, whose next
+// apply would then conflict. The command writes it only to end a manifest's evacuation, or where faultline runs without its webhooks.
 func (e Evacuate) write(ctx context.Context, c client.Writer, stored, edited *clusterv1.Cluster) error {
-	// A faultline that does not know the terms would delete what is to be kept. One that does also sets the conditions.
-	if (ptr.Deref(e.Keep, false) || ptr.Deref(e.For, 0) > 0) && !conditions.Has(stored, status.Settled) {
-		return fmt.Errorf("the Cluster has no %s condition, so the faultline that serves it may ignore --keep and --for; upgrade that, and check that it runs", status.Settled)
+	if err := e.checkServer(stored); err != nil {
+		return err
 	}
-	options := []client.PatchOption{evacuator}
+	options := []client.PatchOption{client.FieldOwner(marks.Evacuator)}
 	if e.DryRun {
 		options = append(options, client.DryRunAll)
 	}
-	err := kube.SwapAnnotations(ctx, c, stored, edited, []string{api.EvacuateAnnotation, marks.Terms}, options...)
+	written, err := kube.SwapAnnotations(ctx, c, stored, edited, []string{marks.Terms}, options...)
+	if err == nil && !e.DryRun {
+		listed, domains := written.DeepCopy(), sets.New(evacuation.Domains(written)...)
+		before, after := sets.New(evacuation.Domains(stored)...), sets.New(evacuation.Domains(edited)...)
+		if wanted := domains.Difference(before.Difference(after)).Union(after.Difference(before)); !wanted.Equal(domains) {
+			evacuation.SetDomains(listed, sets.List(wanted))
+			_, err = kube.SwapAnnotations(ctx, c, written, listed, []string{api.EvacuateAnnotation}, options...)
+		}
+	}
 	if apierrors.IsInvalid(err) {
 		return fmt.Errorf("the annotation was not written; if someone else was writing it too, run the command again: %w", err)
-	}
-	if err == nil && slices.Equal(evacuation.Domains(stored), evacuation.Domains(edited)) {
-		return e.secure(ctx, c, stored)
 	}
 	return err
 }
 
-// secure makes an evacuation that kubectl has written outlast Flux. Writing the same value again would not change who owns it.
-func (e Evacuate) secure(ctx context.Context, c client.Writer, stored *clusterv1.Cluster) error {
-	if e.Undo || e.DryRun || !evacuation.ManagedByFlux(stored) {
-		return nil
+// checkServer refuses to write terms that the faultline which serves a Cluster would misread.
+func (e Evacuate) checkServer(stored *clusterv1.Cluster) error {
+	hasPool := slices.ContainsFunc(entries.Of(stored), func(e entries.Entry) bool { return entries.Pool(e) != "" })
+	switch {
+	case hasPool && !metav1.HasAnnotation(stored.ObjectMeta, marks.Format):
+		return errors.New("an earlier release of faultline has stored the Cluster, and would delete the workers that this command keeps; upgrade that, and check that it runs")
+	case ptr.Deref(e.For, 0) > 0 && !conditions.Has(stored, status.Settled):
+		return fmt.Errorf("the Cluster has no %s condition, so no controller may be there to end the evacuation; leave out --for, or check that faultline runs", status.Settled)
 	}
-	return kube.ShareAnnotation(ctx, c, stored, api.EvacuateAnnotation, evacuator)
+	return nil
 }

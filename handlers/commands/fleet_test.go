@@ -60,7 +60,7 @@ func TestAFleetGoesOnPastAClusterThatFails(t *testing.T) {
 	assert.Equal(t, `Warning (default/c): mind the gap
 NAMESPACE   NAME     RESULT    DETAIL
 default     broken   FAILED    one; two
-default     c        changed   d is evacuated: fire\x1b[2J
+default     c        changed   d is evacuated, with its workers kept: fire\x1b[2J
 default     plain    skipped   it has no ClusterClass with faultline's patch
 default     small    skipped   it does not have d
 `, out)
@@ -70,8 +70,8 @@ default     small    skipped   it does not have d
 		row       string
 		evacuated []string
 	}{
-		{commands.Evacuate{}, `c +unchanged +d is evacuated: fire`, []string{"d"}},
-		{commands.Evacuate{Undo: true, DryRun: true}, `c +would change +d is not evacuated`, []string{"d"}},
+		{commands.Evacuate{}, `c +unchanged +d is evacuated, with its workers kept: fire`, []string{"d"}},
+		{commands.Evacuate{Undo: true, DryRun: true}, `c +would change +0 +0 +0 +d is not evacuated`, []string{"d"}},
 		{commands.Evacuate{Undo: true}, `c +changed +d is not evacuated`, nil},
 	} {
 		step.e.Selector, step.e.Domain = "env!=test", "d"
@@ -82,6 +82,31 @@ default     small    skipped   it does not have d
 	}
 }
 
+func TestAFleetsDryRunCountsMachinesAndShowsWhatIsStuck(t *testing.T) {
+	w := fleet(t)
+	for _, step := range []struct {
+		e   commands.Evacuate
+		row string
+	}{
+		{commands.Evacuate{Domain: "d"}, `c +would change +1 +2 +0 +d is evacuated`},
+		{commands.Evacuate{Domain: "d", Keep: new(false)}, `in all +1 +1 +1\n`},
+		{commands.Evacuate{Domain: "c"}, `c +would be STUCK +0 +1 +0 +c still has 1 control-plane Machine, which faultline cannot move`},
+	} {
+		step.e.Selector, step.e.DryRun = "env!=test", true
+		out, err := runFleet(t, w, step.e)
+		require.NoError(t, err)
+		assert.Regexp(t, step.row, out)
+	}
+}
+
+func TestAClusterWithMachinesInAnUndeclaredDomainIsNotSkipped(t *testing.T) {
+	w := fleet(t)
+	require.NoError(t, w.Client.Create(t.Context(), fixture.Machine(metav1.ObjectMeta{Namespace: "default", Name: "m", Labels: map[string]string{clusterv1.ClusterNameLabel: "small"}}, "d")))
+	out, err := runFleet(t, w, commands.Evacuate{Selector: "env!=test", Domain: "d"})
+	assert.ErrorIs(t, err, commands.ErrStaying)
+	assert.Regexp(t, `small +STAYS +d has 1 Machine, which faultline cannot move`, out)
+}
+
 func TestEvacuateRefusesWhatCannotBeMeant(t *testing.T) {
 	w := fleet(t)
 	for want, e := range map[string]commands.Evacuate{
@@ -89,10 +114,10 @@ func TestEvacuateRefusesWhatCannotBeMeant(t *testing.T) {
 		"or any other; check -n, -A and -l":                                  {Selector: "env=none", Domain: "d"},
 		"-l takes a label selector":                                          {Selector: "env in", Domain: "d"},
 		"choose the Clusters in one way":                                     {Domain: "d"},
-		"leave out --for, --reason and --keep":                               {All: true, Domain: "d", Undo: true, Keep: new(true)},
+		"leave out --for, --reason, --keep and --keep-control-plane":         {All: true, Domain: "d", Undo: true, Keep: new(true)},
 		"leave out --wait":                                                   {All: true, Domain: "d", DryRun: true, Wait: true},
 		"--for must not be negative":                                         {All: true, Domain: "d", For: new(-time.Hour)},
-		"may ignore --keep and --for":                                        {Cluster: client.ObjectKeyFromObject(w.Stored), Domain: "d", Keep: new(true)},
+		"no controller may be there to end the evacuation":                   {Cluster: client.ObjectKeyFromObject(w.Stored), Domain: "d", For: new(time.Hour)},
 	} {
 		_, err := runFleet(t, w, e)
 		assert.ErrorContains(t, err, want)
@@ -106,17 +131,17 @@ func TestATermStaysUntilItIsGivenAgain(t *testing.T) {
 		served := stored(t, w)
 		served.Status.Conditions = append(served.Status.Conditions, metav1.Condition{Type: "PlacementSettled"})
 		require.NoError(t, w.Client.Update(t.Context(), served))
-		assert.Contains(t, evacuate(t, w, commands.Evacuate{Domain: "d", Keep: new(true), For: new(time.Hour)}), "Note: d is evacuated until 2000-01-01T01:00:00Z, with its Machines kept\n")
+		assert.Contains(t, evacuate(t, w, commands.Evacuate{Domain: "d", Keep: new(true), For: new(time.Hour)}), "Note: d is evacuated until 2000-01-01T01:00:00Z, with its workers kept\n")
 		assert.Contains(t, evacuate(t, w, commands.Evacuate{Domain: "d"}), "Nothing changes")
 		evacuate(t, w, commands.Evacuate{Domain: "d", For: new(time.Duration(0)), Reason: new("50% down")})
-		assert.Contains(t, status(t, w, "table"), "Note: d is evacuated, with its Machines kept: 50% down\n")
+		assert.Contains(t, status(t, w, "table"), "Note: d is evacuated, with its workers kept: 50% down\n")
 	})
 }
 
 func TestAWaitThatTimesOutSaysWhatFor(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		w := fleet(t)
-		out, err := runFleet(t, w, commands.Evacuate{Selector: "env!=test", Domain: "d", Wait: true, Timeout: time.Minute})
+		out, err := runFleet(t, w, commands.Evacuate{Selector: "env!=test", Domain: "d", Keep: new(false), Wait: true, Timeout: time.Minute})
 		assert.ErrorContains(t, err, "timed out after 1m0s, while still waiting for:\n  default/c: d still has 1 Machine\n  default/c: the pool p has 1 of 2 available in a\n")
 		assert.Equal(t, 1, strings.Count(out, "d still has 1 Machine"))
 		assert.Regexp(t, `c +UNFINISHED`, out)

@@ -88,6 +88,7 @@ Stuck: the pool p waits for the Machine c-p-a-0, which is not available; evacuat
 Moving: Machines in d are being deleted
 Stuck: the Machine c-p-d-0 waits for its node to drain; if the machine is dead, skip that
   kubectl -n default annotate machine c-p-d-0 machine.cluster.x-k8s.io/exclude-node-draining=true
+Note: d is evacuated, with its workers kept
 `+staying, status(t, w, "table"))
 }
 

@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/cluster-api/util/annotations"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/marks"
@@ -55,21 +56,28 @@ func (r clusterReconciler) takeActions(ctx context.Context, cluster *clusterv1.C
 	return errors.Join(errs...)
 }
 
-// openAllGates is for a Cluster that has moved to a ClusterClass without faultline. One that cannot be read keeps its gates.
-func (r clusterReconciler) openAllGates(ctx context.Context, cluster *clusterv1.Cluster) error {
+// letGo is for a Cluster that has moved to a ClusterClass without faultline. One that cannot be read keeps its gates and its holds.
+func (r clusterReconciler) letGo(ctx context.Context, cluster *clusterv1.Cluster) (reconcile.Result, error) {
 	key := cluster.GetClassKey()
 	class, err := r.cached.Class(ctx, key.Namespace, key.Name)
 	if class == nil || classes.UsesFaultline(class) || annotations.IsPaused(cluster, cluster) {
-		return err
+		return reconcile.Result{}, err
 	}
 	existing, err := r.cached.Inventory(ctx, cluster)
+	if err != nil {
+		return reconcile.Result{}, err
+	}
+	holding, err := r.releaseRecovered(ctx, cluster, existing)
 	t, live := topology.Foreign(cluster, class), entries.Index(cluster, existing)
 	for _, e := range t.Entries() {
 		for _, a := range pool.Release(e.Name, live.Deployment(e.Name), t.OwnOnDelete(e), pool.Moment{Seen: topology.Seen(cluster)}) {
 			err = errors.Join(err, client.IgnoreNotFound(r.take(ctx, cluster, live, a)))
 		}
 	}
-	return err
+	if holding && err == nil {
+		return reconcile.Result{RequeueAfter: recheck}, nil
+	}
+	return reconcile.Result{}, err
 }
 
 func (r clusterReconciler) take(ctx context.Context, cluster *clusterv1.Cluster, live entries.Live, a pool.Action) error {
@@ -93,6 +101,10 @@ func (r clusterReconciler) take(ctx context.Context, cluster *clusterv1.Cluster,
 		return r.setDeleteMark(ctx, named(live.Machines[a.Entry], a.Name), marks.Ours)
 	case pool.Unmark:
 		return r.setDeleteMark(ctx, named(live.Machines[a.Entry], a.Name), "")
+	case pool.NoteStandIn:
+		return r.annotate(ctx, named(live.Machines[a.Entry], a.Name).DeepCopy(), map[string]string{marks.StandIn: "true"}, map[string]any{})
+	case pool.ForgetStandIn:
+		return r.annotate(ctx, named(live.Machines[a.Entry], a.Name).DeepCopy(), map[string]string{marks.StandIn: ""}, map[string]any{})
 	case pool.Remediate:
 		return r.remediate(ctx, cluster, named(live.Machines[a.Entry], a.Name).DeepCopy())
 	}

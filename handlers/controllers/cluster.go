@@ -3,6 +3,7 @@ package controllers
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -51,17 +52,20 @@ func (r clusterReconciler) act(ctx context.Context, cluster *clusterv1.Cluster, 
 	if s.Review.Topology != nil || len(s.Notes) > 0 {
 		r.events.announce(cluster, slices.Concat(endings(cluster), s.Notes))
 	}
+	holdErr := r.holdMachines(ctx, s)
 	switch {
 	case annotations.IsPaused(cluster, cluster):
 		r.fleet.Report(client.ObjectKeyFromObject(cluster), controlplane.ForUser, s.Now)
 		// The Cluster may be about to be moved. Its copies would have no status, and an open gate would then lose Machines.
-		return reconcile.Result{}, r.takeActions(ctx, cluster, s)
+		return reconcile.Result{}, errors.Join(holdErr, r.takeActions(ctx, cluster, s))
 	case s.Review.Topology == nil:
-		return reconcile.Result{}, errors.Join(r.openAllGates(ctx, cluster), r.abandon(ctx, cluster))
+		result, err := r.letGo(ctx, cluster)
+		return result, errors.Join(err, r.abandon(ctx, cluster))
 	case s.Pending:
-		return reconcile.Result{}, errors.Join(r.admitAgain(ctx, cluster), r.takeActions(ctx, cluster, s), r.rebalance(ctx, s))
+		return reconcile.Result{}, errors.Join(holdErr, r.admitAgain(ctx, cluster), r.takeActions(ctx, cluster, s), r.rebalance(ctx, s))
 	}
-	err := errors.Join(r.takeActions(ctx, cluster, s), r.labelMachines(ctx, s.Review.Topology, s.Review.Live), r.rebalance(ctx, s), r.forgetEndings(ctx, cluster))
+	err := errors.Join(holdErr, r.takeActions(ctx, cluster, s), r.releaseMachines(ctx, cluster, s), r.labelMachines(ctx, s.Review.Topology, s.Review.Live),
+		r.rebalance(ctx, s), r.forgetEndings(ctx, cluster))
 	switch due := s.NextDue(); {
 	case err != nil:
 		return reconcile.Result{}, err
@@ -105,8 +109,8 @@ func (r clusterReconciler) admitAgain(ctx context.Context, cluster *clusterv1.Cl
 
 // withoutValues keeps a refusal's message, which can quote a variable, out of the log.
 func withoutValues(err error) error {
-	if apierrors.IsInvalid(err) {
-		return errors.New("the API server refused the write as invalid")
+	if apierrors.IsInvalid(err) || apierrors.IsForbidden(err) {
+		return fmt.Errorf("the API server refused the write as %s", apierrors.ReasonForError(err))
 	}
 	return err
 }

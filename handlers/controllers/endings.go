@@ -26,5 +26,6 @@ func (r clusterReconciler) forgetEndings(ctx context.Context, cluster *clusterv1
 	if _, has := cluster.Annotations[marks.Ended]; !has {
 		return nil
 	}
-	return withoutValues(client.IgnoreNotFound(kube.SwapAnnotations(ctx, r.writer, cluster, &clusterv1.Cluster{}, []string{marks.Ended})))
+	_, err := kube.SwapAnnotations(ctx, r.writer, cluster, &clusterv1.Cluster{}, []string{marks.Ended})
+	return withoutValues(client.IgnoreNotFound(err))
 }

@@ -68,7 +68,7 @@ func TestAGateHoldsThroughARestore(t *testing.T) {
 			settle
 			made: 2`,
 		"an open gate closes for the move, and opens again": `
-			WRITE pool p 6
+			WRITE pool p 6; on-failure Ignore
 			settle
 			kill a
 			image second
@@ -123,7 +123,7 @@ func TestBehindTheGate(t *testing.T) {
 			image bad
 			WRITE pool p 1each
 			settle
-			WRITE evacuate a keep
+			WRITE evacuate a
 			image first
 			wait 3600
 			settle
@@ -131,7 +131,7 @@ func TestBehindTheGate(t *testing.T) {
 			settle
 			available: p-a=1 p-b=1 p-c=1`,
 		"an evacuation and its end leave the originals, and no domain counts as done": awaitingApproval + `
-			WRITE evacuate b keep
+			WRITE evacuate b
 			settle
 			machines: p-a-7=second p-a-8=second p-a-9=second p-b-3=first p-b-4=first p-c-5=first p-c-6=first p-c-10=first
 			WRITE undo b
@@ -139,7 +139,7 @@ func TestBehindTheGate(t *testing.T) {
 			machines: p-a-7=second p-a-8=second p-b-3=first p-b-4=first p-c-5=first p-c-6=first
 			status: the rollout needs approval to go on from a to b`,
 		"so they do in an upgrade, where the stand-in has the new version": upgrading + `
-			WRITE evacuate b keep; pool p weight=a:50
+			WRITE evacuate b; pool p weight=a:50
 			settle
 			available: p-a=1 p-b=1 p-c=2
 			WRITE undo b; pool p weight=a:
@@ -181,7 +181,7 @@ func TestBehindTheGate(t *testing.T) {
 			ssa pool p 2..7 in=all
 			settle
 			ssa upgrade
-			ssa evacuate a keep
+			ssa evacuate a
 			restore
 			run 293 320
 			run 871 20`,
@@ -191,7 +191,7 @@ func TestBehindTheGate(t *testing.T) {
 			patch weigh a 50
 			ssa upgrade
 			run 839 80
-			patch evacuate c for=30
+			patch evacuate c giveup for=30
 			run 333 40`,
 		"an unhealthy Machine under the user's own OnDelete is named": `
 			WRITE pool p 3..3 ondelete
@@ -298,12 +298,13 @@ func TestTheDefaultRollout(t *testing.T) {
 			settled: Settled`,
 		"a wait starts when its cause does": awaitingApproval + `
 			wait 3600
-			kill c
+			fail p-c
 			settle
 			status: Moving: the rollout does not start in b while the Machine c-p-c-5 in c is not available
 			silent: delete
 			wait 900
-			status: if that lasts, evacuate c, or as a last resort delete the Machine, which loses the data on it (since 2000-01-01T01:0`,
+			status: if that lasts, evacuate c, or as a last resort delete the Machine, which loses the data on it (since 2000-01-01T01:0
+			delete p-c 0`,
 		"a rename gives up one domain at a time, with soak and approval": `
 			WRITE pool p 3; gate order=c soak=600 manual
 			settle
@@ -351,7 +352,7 @@ func TestTheDefaultRollout(t *testing.T) {
 		"a kept domain and a manual pool hold the next upgrade, and not this one": `
 			WRITE pool p 3; pool db 1 in=a manual; pool q 2 atonce in=a,b
 			settle
-			WRITE evacuate c keep
+			WRITE evacuate c
 			settle
 			WRITE upgrade
 			settle

@@ -70,7 +70,7 @@ func TestAManualPool(t *testing.T) {
 		"keeps its Machines in an evacuated domain, and the new ones afterwards": `
 			WRITE pool p 3 manual
 			settle
-			WRITE evacuate c
+			WRITE evacuate c giveup
 			settle
 			available: p-a=1 p-b=2 p-c=1
 			WRITE undo c
@@ -133,18 +133,18 @@ func TestAManualPool(t *testing.T) {
 			WRITE pool p 2each manual
 			settle
 			WRITE pool p 3
-			WRITE evacuate a keep
+			WRITE evacuate a
 			settle
 			mark p-a 0
 			settle
 			deleted: 0
-			WRITE evacuate a plain
+			WRITE evacuate a giveup
 			warned: this edit deletes 1 Machine of the pool p at once: 1 in a`,
 		"keeps them there when it becomes automatic": `
 			WRITE pool p 2each manual
 			settle
 			WRITE pool p 1each
-			WRITE evacuate c keep; pool p 2 automatic
+			WRITE evacuate c; pool p 2 automatic
 			settle
 			machines: p-a-1=first p-b-3=first p-c-5=first p-c-6=first`,
 		"loses no unmarked Machine when a revert meets a shrinking": `
@@ -167,9 +167,9 @@ func TestAManualPool(t *testing.T) {
 			WRITE pool p 5; pool p ondelete
 			settle
 			image second
-			WRITE evacuate c
+			WRITE evacuate c giveup
 			break p-a
-			WRITE evacuate a`,
+			WRITE evacuate a giveup`,
 		"does not count a marked Machine as the successor of another": `
 			WRITE pool p 8 in=a,b; pool p rolling
 			settle

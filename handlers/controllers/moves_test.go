@@ -20,7 +20,7 @@ func TestMoves(t *testing.T) {
 		"an evacuation and its undoing": `
 			WRITE pool p 6
 			settle
-			WRITE evacuate a
+			WRITE evacuate a giveup
 			entries: p-a=2(Leaving) p-b=3(Growing) p-c=3(Growing)
 			status: Moving: the pool p keeps p-a until it has 3 in b, 3 in c available
 			settle
@@ -34,12 +34,12 @@ func TestMoves(t *testing.T) {
 			settle
 			WRITE pool p 2 in=a,b
 			settle
-			WRITE evacuate b keep
+			WRITE evacuate b
 			settle
 			WRITE undo b
 			settle
 			gone: c-p-a-3
-			WRITE evacuate b
+			WRITE evacuate b giveup
 			settle
 			WRITE undo b
 			settle
@@ -47,7 +47,7 @@ func TestMoves(t *testing.T) {
 		"an evacuation that is undone before its machines come": `
 			WRITE pool p 6
 			settle
-			WRITE evacuate a
+			WRITE evacuate a giveup
 			WRITE undo a
 			entries: p-a=2 p-b=2 p-c=2
 			settle
@@ -61,7 +61,7 @@ func TestMoves(t *testing.T) {
 		"a size that is raised during a move can be taken back": `
 			WRITE pool p 6
 			settle
-			WRITE evacuate a; pool p 60
+			WRITE evacuate a giveup; pool p 60
 			WRITE pool p 6
 			entries: p-a=2(Leaving) p-b=3(Growing) p-c=3(Growing)`,
 		"an autoscaled move remembers its size": `
@@ -158,7 +158,7 @@ func TestEditsThatKeepThePoolsMachines(t *testing.T) {
 		"the webhook misses two writes": `
 			WRITE pool p 6; entry md 1
 			settle
-			missed replace evacuate a
+			missed replace evacuate a giveup
 			missed replace rename p q
 			settle
 			available: md=1 q-b=3 q-c=3`,
@@ -188,12 +188,12 @@ func TestEditsThatKeepThePoolsMachines(t *testing.T) {
 			settle
 			available: p-a=1 p-b=1 p-c=2`,
 		"a domain dies while it has the upgrade's turn": `
-			WRITE pool p 6; concurrency 1; ungate
+			WRITE pool p 6; concurrency 1; ungate; on-failure Ignore
 			settle
 			kill a
 			WRITE upgrade
 			settle
-			WRITE evacuate a
+			WRITE evacuate a giveup
 			status: Moving: the MachineDeployment c-p-b makes no Machine before its turn in the upgrade
 			settle
 			entries: p-b=3 p-c=3
@@ -219,7 +219,7 @@ func TestEditsThatKeepThePoolsMachines(t *testing.T) {
 			settle
 			entries: p-a=0..2 p-b=0..2 p-c=0..2
 			available: p-a=2 p-b=2 p-c=2
-			WRITE evacuate c
+			WRITE evacuate c giveup
 			settle
 			available: p-a=3 p-b=3
 			WRITE undo c
@@ -231,7 +231,7 @@ func TestEditsThatKeepThePoolsMachines(t *testing.T) {
 			scale p-a 4
 			scale p-b 4
 			settle
-			WRITE evacuate a; evacuate b
+			WRITE evacuate a giveup; evacuate b giveup
 			entries: p-a=4..4(Leaving) p-b=4..4(Leaving) p-c=9..12(Growing)
 			WRITE undo b
 			entries: p-a=4..4(Leaving) p-b=4..6(Growing) p-c=5..6(Growing)
@@ -278,9 +278,9 @@ func TestEditsThatKeepThePoolsMachines(t *testing.T) {
 		"a pool has no domain but the evacuated ones": `
 			WRITE pool p 3; pool gpu 2 in=b,c
 			settle
-			WRITE evacuate b
+			WRITE evacuate b giveup
 			settle
-			WRITE evacuate c
+			WRITE evacuate c giveup
 			warned: the pool gpu has no domain but the evacuated b, c, so it stays where it is; to move it, add a domain to its failureDomains
 			settle
 			available: gpu-c=2 p-a=3

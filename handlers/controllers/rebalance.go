@@ -25,7 +25,7 @@ import (
 // decision is made again without the cache.
 func (r clusterReconciler) rebalance(ctx context.Context, cached survey.Survey) error {
 	d, err := r.decide(ctx, cached)
-	if err != nil || isWritten(cached.ControlPlane, d.Marks) {
+	if err != nil || isWritten(cached.ControlPlane, d.Marks) && len(d.Dead) == 0 {
 		return err
 	}
 	s, err := r.surveyLive(ctx, cached.Review.Cluster)
@@ -33,6 +33,12 @@ func (r clusterReconciler) rebalance(ctx context.Context, cached survey.Survey) 
 		return err
 	}
 	if d, err = r.decide(ctx, s); err != nil {
+		return err
+	}
+	if !s.Pending && len(d.Dead) > 0 {
+		for _, name := range d.Dead {
+			err = errors.Join(err, client.IgnoreNotFound(r.remediate(ctx, s.Review.Cluster, named(s.ControlPlane.Members, name).DeepCopy())))
+		}
 		return err
 	}
 	return r.markControlPlane(ctx, s.ControlPlane, d.Marks)

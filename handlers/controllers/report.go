@@ -15,6 +15,7 @@ import (
 	"github.com/capi-faultline/faultline/internal/evacuation"
 	"github.com/capi-faultline/faultline/internal/gauges"
 	"github.com/capi-faultline/faultline/internal/kube"
+	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/status"
 	"github.com/capi-faultline/faultline/internal/survey"
 )
@@ -38,9 +39,9 @@ func (r clusterReconciler) report(ctx context.Context, cluster *clusterv1.Cluste
 	if len(found) == 0 {
 		r.gauges.Forget(key)
 	} else {
-		reading := gauges.Reading{Groups: table.Groups, Conditions: found, Evacuated: evacuation.Domains(cluster), Terms: evacuation.TermsOf(cluster)}
+		reading := gauges.Reading{Groups: table.Groups, Conditions: found, Evacuated: evacuation.Domains(cluster), Terms: evacuation.TermsOf(marks.Migrate(cluster))}
 		if s.Review.Topology != nil {
-			reading.WaitingSince = s.WaitingSince()
+			reading.WaitingSince, reading.Failed = s.WaitingSince(), s.Review.Subject().FailedDomains()
 		}
 		r.gauges.Set(key, reading)
 	}

@@ -43,7 +43,7 @@ func TestRollouts(t *testing.T) {
 			WRITE gate`,
 		"a hand-written entry that works in an evacuated domain keeps its upgrade's turn": `
 			WRITE entry old 2 in=c; entry md 2 in=a
-			WRITE evacuate c
+			WRITE evacuate c giveup
 			settle
 			WRITE upgrade`,
 		"a pool that shrinks as its gate closes keeps its running machines": `
@@ -52,7 +52,7 @@ func TestRollouts(t *testing.T) {
 			image bad
 			WRITE pool p 4..4
 			settle
-			WRITE evacuate c
+			WRITE evacuate c giveup
 			WRITE pool p 0..2`,
 		"a dead domain that the pools are leaving holds no rollout up": `
 			WRITE pool p 2each; ungate
@@ -166,7 +166,7 @@ func TestRollouts(t *testing.T) {
 			break p-c
 			settle
 			available: p-a=2 p-b=2 p-c=2
-			WRITE evacuate b
+			WRITE evacuate b giveup
 			settle
 			available: p-a=3 p-c=3
 			rolled: a`,
@@ -174,7 +174,7 @@ func TestRollouts(t *testing.T) {
 			WRITE gate order=b,c,a; pool p 6 spill=20
 			settle
 			image second
-			WRITE evacuate c
+			WRITE evacuate c giveup
 			run 614 5
 			WRITE revert
 			run 501 80`,
@@ -182,7 +182,7 @@ func TestRollouts(t *testing.T) {
 			WRITE pool p 8 in=a,c; gate soak=20
 			settle
 			image bad
-			WRITE evacuate a
+			WRITE evacuate a giveup
 			WRITE pool p 2..2
 			break p-c`,
 		"a second change starts again from the first domain": `
@@ -203,7 +203,7 @@ func TestRollouts(t *testing.T) {
 			settle
 			rolled: -
 			status: the rollout does not start in a while the Machine c-p-c-3 in c is not available
-			WRITE evacuate c
+			WRITE evacuate c giveup
 			settle
 			rolled: a b`,
 		"an evacuation frees a rollout that is stuck": `
@@ -212,7 +212,7 @@ func TestRollouts(t *testing.T) {
 			kill a
 			image second
 			settle
-			WRITE evacuate a
+			WRITE evacuate a giveup
 			settle
 			rolled: b c`,
 		"the order names a domain twice, or one that is unknown": `

@@ -18,17 +18,17 @@ func TestWeights(t *testing.T) {
 			entries: p-a=2..20 p-b=1..10 p-c=1..10
 			scale p-c 9
 			settle
-			WRITE evacuate c
+			WRITE evacuate c giveup
 			settle
 			available: p-a=8 p-b=4`,
 		"a standby is used when the others are evacuated": `
 			WRITE pool p 4; weigh c 0
 			settle
 			entries: p-a=2 p-b=2 p-c=0
-			WRITE evacuate a
+			WRITE evacuate a giveup
 			settle
 			entries: p-b=4 p-c=0
-			WRITE evacuate b
+			WRITE evacuate b giveup
 			settle
 			entries: p-c=4`,
 		"what cannot have weights": `
@@ -173,7 +173,7 @@ func TestSpillOver(t *testing.T) {
 			WRITE pool p 6
 			settle
 			slow b
-			WRITE declare d; evacuate a
+			WRITE declare d; evacuate a giveup
 			kill d
 			settle
 			available: p-b=3 p-c=3 p-d=0`,

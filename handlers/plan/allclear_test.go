@@ -113,9 +113,9 @@ func TestAClusterPastWhatAPlanFollowsIsNoAllClear(t *testing.T) {
 func TestARemovedDomainMayHaveBeenEvacuated(t *testing.T) {
 	class := example(t, "dev/clusterclass.yaml")
 	const pools = ", workerPools: [{name: p, class: worker, replicas: 3}]"
-	p, text := run(t, "table", []string{class, withPlacement(twoDomains + pools)}, class, withPlacement(threeDomains+pools))
+	p, text := run(t, "table", []string{class, withPlacement(twoDomains + pools + ", allowQuorumRisk: true")}, class, withPlacement(threeDomains+pools))
 	assert.Empty(t, p.Refusals())
-	assert.Contains(t, text, "removing the domain c is refused until it is empty; unless that has been done, first run faultline evacuate -n default c c --wait")
+	assert.Contains(t, text, "removing the domain c is refused until it is empty; unless that has been done, first merge an edit that gives it weight: 0 and controlPlane: false")
 	assert.Equal(t, "Machines: 1 created, 1 replaced, 1 deleted.", lastLine(text))
 
 	byHand := fixture.Cluster{Placement: threeDomains, Workers: "{name: e, class: worker, replicas: 1, failureDomain: c}"}

@@ -12,6 +12,7 @@ import (
 	capiadmission "sigs.k8s.io/cluster-api/core/webhooks/admission"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/capi-faultline/faultline/internal/evacuation"
 	"github.com/capi-faultline/faultline/internal/manifests"
 	"github.com/capi-faultline/faultline/internal/refusal"
 	"github.com/capi-faultline/faultline/internal/status"
@@ -178,6 +179,10 @@ func (c *clusterPlan) describe(old *outcome) {
 		c.note("Overwritten", "%s", line)
 	}
 	c.noteControlPlane(old)
+	terms := evacuation.TermsOf(now.topology().Cluster)
+	for _, domain := range now.topology().Layout.Evacuated {
+		c.inform("Evacuated", "%s is %s", domain, status.Terms(terms[domain]))
+	}
 	notes := c.Notes
 	c.Status = now.subject.Status()
 	c.Notes, c.QuorumSurvives = notes, now.subject.QuorumAsWanted()

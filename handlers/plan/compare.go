@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/evacuation"
 	"github.com/capi-faultline/faultline/internal/status"
 )
 
@@ -42,6 +43,8 @@ const (
 	scaled    action = "scaled"
 	replaced  action = "replaced"
 	deleted   action = "deleted"
+	// kept is for the workers that stay in an evacuated domain.
+	kept action = "kept"
 	// waiting is for outdated Machines of a manual pool.
 	waiting action = "waiting"
 	// changed is the infrastructure cluster's.
@@ -56,6 +59,9 @@ func compare(old, now *outcome) []change {
 	var changes []change
 	for _, name := range sets.List(sets.KeySet(before).Union(sets.KeySet(after))) {
 		c := between(before[name], after[name])
+		if before[name] != nil && now != nil && now.keeps(before[name], after[name]) {
+			c = change{Action: kept, From: c.From, To: c.From, pool: c.pool}
+		}
 		if c.Kind, c.Name = status.MachineDeployment, name; name == "" {
 			c.Kind = status.ControlPlane
 			if old != nil && now != nil && len(c.Causes) == 0 {
@@ -70,6 +76,12 @@ func compare(old, now *outcome) []change {
 		}
 	}
 	return changes
+}
+
+// keeps reports whether a pool has left an entry's domain, and keeps its Machines. Files may not show that an autoscaled one has any, and it is then gone.
+func (o *outcome) keeps(before, after *group) bool {
+	left := after == nil && o.topology().Layout.Pool(before.pool) != nil && !before.real || after != nil && after.leaving
+	return left && evacuation.TermsOf(o.topology().Cluster).Keeps(before.domain)
 }
 
 func between(before, after *group) change {

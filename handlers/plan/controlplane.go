@@ -11,10 +11,12 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/capi-faultline/faultline/internal/controlplane"
+	"github.com/capi-faultline/faultline/internal/evacuation"
 	"github.com/capi-faultline/faultline/internal/nutanix"
 	"github.com/capi-faultline/faultline/internal/review"
 	"github.com/capi-faultline/faultline/internal/status"
 	"github.com/capi-faultline/faultline/internal/words"
+	"github.com/capi-faultline/faultline/patches"
 )
 
 // situation is the control plane of these files, with Machines in the given domains.
@@ -24,6 +26,16 @@ func (o *outcome) situation(domains []string) controlplane.Situation {
 		s.Members = append(s.Members, &clusterv1.Machine{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint(i)}, Spec: clusterv1.MachineSpec{FailureDomain: domain}})
 	}
 	return s
+}
+
+// controlPlaneDomains are where its Machines are: in the placement's domains and any evacuated one that keeps them, or else in those
+// that the infrastructure cluster has from its template.
+func (o *outcome) controlPlaneDomains() []string {
+	l, terms := o.topology().Layout, evacuation.TermsOf(o.topology().Cluster)
+	if len(l.ControlPlane) == 0 {
+		return patches.ListedDomains(l, o.rendered.infrastructure)
+	}
+	return slices.DeleteFunc(l.Offered(), func(domain string) bool { return l.IsEvacuated(domain) && !terms[domain].KeepControlPlane })
 }
 
 // members deals the control plane's Machines out over its domains. Files do not say which domains have one more, so the first do.
@@ -64,7 +76,7 @@ func redefined(old, now *outcome) []string {
 
 // rebalanced fills in a change for the Machines that faultline replaces.
 func (c *change) rebalanced(old, now *outcome) {
-	was, is, stale := old.topology().Layout.ControlPlane, now.topology().Layout.ControlPlane, redefined(old, now)
+	was, is, stale := old.controlPlaneDomains(), now.topology().Layout.ControlPlane, redefined(old, now)
 	var moves span
 	if now.real == nil {
 		moves = possibleMoves(old, now, stale)
@@ -98,11 +110,11 @@ func (m *machines) leaving() []string {
 
 // possibleMoves counts the replacements in any control plane that the old files allow.
 func possibleMoves(old, now *outcome, stale []string) span {
-	was, is := old.topology().Layout.ControlPlane, now.topology().Layout.ControlPlane
-	if now.situation(nil).Lever() != controlplane.Rollout {
+	was, is := old.controlPlaneDomains(), now.topology().Layout.ControlPlane
+	if now.situation(was).Lever() != controlplane.Rollout {
 		return span{}
 	}
-	if old.situation(nil).Lever() != controlplane.Rollout && len(was) > 0 {
+	if old.situation(nil).Lever() != controlplane.Rollout && len(old.topology().Layout.ControlPlane) > 0 {
 		return span{0, int64(len(old.members(nil)))} // they may be anywhere
 	}
 	moves := func(domains []string) int {
@@ -128,10 +140,14 @@ func (c *clusterPlan) noteControlPlane(old *outcome) {
 		c.note("Placement", "%s", quirks.Stalls)
 	}
 	rolls := slices.ContainsFunc(c.Changes, change.replacesControlPlane)
-	if old == nil || rolls || !now.subject.Stays || now.subject.Immobile {
+	if old == nil || rolls || now.subject.Immobile {
 		return
 	}
-	members := old.members(old.topology().Layout.ControlPlane)
+	members := old.members(old.controlPlaneDomains())
+	if now.situation(members).Lever() == controlplane.Rollout {
+		return
+	}
+	now.subject.Stays = true
 	now.subject.Standing = map[string]int32{}
 	for _, domain := range members {
 		now.subject.Standing[domain]++

@@ -1,11 +1,15 @@
 package plan_test
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+
+	"github.com/capi-faultline/faultline/internal/marks"
+	"github.com/capi-faultline/faultline/pkg/api"
 )
 
 // withControlPlane returns the Dev example's ClusterClass with a control plane of another kind.
@@ -53,5 +57,31 @@ func TestAHostedControlPlaneHasNoMachines(t *testing.T) {
 		assert.Empty(t, p.Refusals())
 		assert.NotContains(t, text, "control plane")
 		assert.NotContains(t, text, "Quorum")
+	}
+}
+
+func TestAFirstPlacementStartsFromTheDomainsOfTheClusterTemplate(t *testing.T) {
+	class := edit(t, example(t, "dev/clusterclass.yaml"), "inMemory: {}", "docker: {failureDomains: [{name: a, controlPlane: true}, {name: b, controlPlane: true}, {name: c, controlPlane: true}]}")
+	before := regexp.MustCompile(`variables: \[.*\]`).ReplaceAllString(withPlacement(oneDomain), "variables: []")
+
+	p, _ := run(t, "table", []string{class, withPlacement(threeDomains)}, class, before)
+	assert.False(t, p.Disruptive())
+	p, _ = run(t, "table", []string{class, withPlacement(oneDomain)}, class, before)
+	assert.Contains(t, fmt.Sprint(p.Refusals()), "would lose b, c and be left with a")
+	_, text := run(t, "table", []string{class, withPlacement(oneDomain + ", allowQuorumRisk: true")}, class, before)
+	assert.Equal(t, "Machines: 0 created, 2 replaced, 0 deleted.", lastLine(text))
+}
+
+func TestAnEvacuationIsPlannedByItsTerms(t *testing.T) {
+	class := example(t, "dev/clusterclass.yaml")
+	before := withPlacement(threeDomains + ", workerPools: [{name: p, class: worker, autoscaling: {min: 3, max: 12}}]")
+	for terms, want := range map[string]string{
+		`{}`:                         "1 replaced, 0 deleted.",
+		`{"keepControlPlane": true}`: "0 replaced, 0 deleted.",
+		`{"giveUpWorkers": true}`:    "1 replaced, 1 to 4 deleted.",
+	} {
+		annotations := fmt.Sprintf(`{name: c, annotations: {%s: c, %s: '{"c": %s}'}}, spec`, api.EvacuateAnnotation, marks.Terms, terms)
+		_, text := run(t, "table", []string{class, edit(t, before, "{name: c}, spec", annotations)}, class, before)
+		assert.Contains(t, lastLine(text), want, terms)
 	}
 }

@@ -28,6 +28,9 @@ type group struct {
 	// pool is "" unless it is a pool's entry, and moving says that the pool is.
 	pool   string
 	moving bool
+	// leaving says that the pool has no share in its domain.
+	leaving bool
+	domain  string
 	// build holds, as template JSON by title, all that replaces the machines if it changes.
 	build map[string]any
 	// after and expiryDays replace the machines that are too old when they are raised.
@@ -106,6 +109,7 @@ func (o *outcome) groups() map[string]*group {
 			after: spec.Rollout.After.Time, deferred: deferred.Has(e.Name), onDelete: o.topology().OwnOnDelete(e),
 		}
 		g.pool, g.moving = entries.Pool(e), slices.ContainsFunc(o.moves, func(p prepare.Pool) bool { return p.Name == entries.Pool(e) })
+		g.leaving, g.domain = entries.IsLeaving(e), e.FailureDomain
 		g.manual = entries.Pool(e) != "" && o.topology().Manual(e)
 		if g.resize(asDefaulted(o.topology().Size(e), w.Object)); o.real != nil {
 			g.marked = int64(o.real.live.Count(func(m *clusterv1.Machine) bool { return inventory.EntryOf(m) == e.Name && inventory.IsMarked(m) }))

@@ -9,7 +9,6 @@ import (
 
 	"github.com/capi-faultline/faultline/internal/manifests"
 	"github.com/capi-faultline/faultline/internal/status"
-	"github.com/capi-faultline/faultline/internal/topology"
 )
 
 // note adds a warning, unless the plan has it already.
@@ -47,8 +46,8 @@ func (c *clusterPlan) noteAdmission() {
 	}
 	c.Notes = slices.Concat(c.Notes, status.Warned(manifests.Unexpanded(c.source)), status.Warned(now.warnings))
 	for _, domain := range now.emptied {
-		c.note("DependsOnLive", "removing the domain %s is refused until it is empty; unless that has been done, first run %s, which makes the moves that are shown",
-			domain, (&topology.Topology{Cluster: c.source.Object}).EvacuateCommand(domain, "--wait"))
+		c.note("DependsOnLive", "removing the domain %s is refused until it is empty; unless that has been done, "+
+			"first merge an edit that gives it weight: 0 and controlPlane: false, which makes the moves that are shown", domain)
 	}
 	if now.destructive {
 		c.inform("DependsOnLive", "the rules about changes depend on live Machines: these were taken to be where the earlier files put them, with each autoscaled "+

@@ -116,7 +116,7 @@ func TestWhatAChangeDoes(t *testing.T) {
 		"a domain for the control plane that it does not need": {cluster: []string{"controlPlane: false", "controlPlane: true"}},
 		"a rollout through the ClusterClass":                   {class: []string{"      kubeadmConfigSpec:", "      rollout: {after: 2025-01-01T00:00:00Z}\n      kubeadmConfigSpec:"}, want: "cp replaced 3>3 rollout.after", disruptive: true},
 		"an evacuation": {cluster: []string{"  name: demo", "  name: demo\n  annotations: {capi-faultline.github.io/evacuate: zone-c}"}, disruptive: true,
-			want: "cp replaced 3>3 its domains (zone-a, zone-b, zone-c -> zone-a, zone-b); general-zone-a scaled 3>4; general-zone-b scaled 2>3; general-zone-c deleted 2>"},
+			want: "cp replaced 3>3 its domains (zone-a, zone-b, zone-c -> zone-a, zone-b); general-zone-a scaled 3>4; general-zone-b scaled 2>3; general-zone-c kept 2>2"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p, text := run(t, "json", []string{edit(t, class, test.class...), edit(t, cluster, test.cluster...)}, class, cluster)

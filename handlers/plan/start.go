@@ -34,6 +34,11 @@ type start struct {
 func (o *outcome) start() start {
 	t := o.topology()
 	s := start{stored: t.Cluster.DeepCopy(), class: t.ClusterClass, live: imagine(t, inventory.Inventory{}), controlPlane: running(o.rendered.controlPlane)}
+	if domains := o.controlPlaneDomains(); len(t.Layout.ControlPlane) == 0 && len(domains) > 0 && !t.Layout.ControlPlaneMachine.Empty() {
+		for _, domain := range o.members(domains) {
+			s.live.Machines = append(s.live.Machines, clusterv1.Machine{ObjectMeta: member, Spec: clusterv1.MachineSpec{FailureDomain: domain}, Status: available})
+		}
+	}
 	s.stored.Spec.ControlPlaneRef = o.rendered.controlPlaneRef
 	return s
 }
@@ -67,6 +72,12 @@ func (s start) evacuated(cluster *clusterv1.Cluster, class *clusterv1.ClusterCla
 	return live, slices.DeleteFunc(sets.List(emptied), func(domain string) bool { return live.In(domain) > 0 })
 }
 
+// These are parts of imagined Machines.
+var (
+	available = clusterv1.MachineStatus{Conditions: []metav1.Condition{{Type: clusterv1.MachineAvailableCondition, Status: metav1.ConditionTrue}}}
+	member    = metav1.ObjectMeta{Labels: map[string]string{clusterv1.MachineControlPlaneLabel: ""}}
+)
+
 // maxImagined bounds the memory of a plan. Kubernetes itself takes 5,000 nodes.
 const maxImagined = 20000
 
@@ -74,7 +85,6 @@ const maxImagined = 20000
 // replicas keeps those that it had earlier, as far as its bounds allow.
 func imagine(t *topology.Topology, earlier inventory.Inventory) inventory.Inventory {
 	var live inventory.Inventory
-	available := clusterv1.MachineStatus{Conditions: []metav1.Condition{{Type: clusterv1.MachineAvailableCondition, Status: metav1.ConditionTrue}}}
 	add := func(n int32, object metav1.ObjectMeta, domain string) {
 		for range min(n, int32(maxImagined-len(live.Machines))) {
 			live.Machines = append(live.Machines, clusterv1.Machine{ObjectMeta: object, Spec: clusterv1.MachineSpec{FailureDomain: domain}, Status: available})
@@ -84,8 +94,7 @@ func imagine(t *topology.Topology, earlier inventory.Inventory) inventory.Invent
 		if t.Layout.ControlPlaneMachine.Empty() {
 			break // a hosted control plane's replicas are Pods
 		}
-		add(ptr.Deref(t.Cluster.Spec.Topology.ControlPlane.Replicas, 0)/int32(len(t.Layout.ControlPlane)),
-			metav1.ObjectMeta{Labels: map[string]string{clusterv1.MachineControlPlaneLabel: ""}}, domain)
+		add(ptr.Deref(t.Cluster.Spec.Topology.ControlPlane.Replicas, 0)/int32(len(t.Layout.ControlPlane)), member, domain)
 	}
 	had, before := earlier.ByEntry(), entries.Index(t.Cluster, earlier)
 	for _, e := range t.Entries() {

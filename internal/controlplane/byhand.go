@@ -44,7 +44,7 @@ func (s Situation) reason() string {
 	case Disabled:
 		return "rebalanceControlPlane is false"
 	case Kept:
-		return "one of them is in a domain that is evacuated with --keep: " + words.List(s.keptBy(s.Topology))
+		return "one of them is in a domain that is evacuated with --keep-control-plane: " + words.List(s.keptBy(s.Topology))
 	case Unasked:
 		return "faultline moves " + NewlyMovable(s.Topology) + " only once its domains are edited, or with rebalanceControlPlane: true"
 	}
@@ -57,7 +57,7 @@ func (s Situation) steps() string {
 		return "remove the topology's rollout.after, or set it to a later time"
 	}
 	if s.Lever() == Kept {
-		return "to move it, evacuate again with --keep=false, which also lets the kept workers go"
+		return "to move it, evacuate again with --keep-control-plane=false"
 	}
 	l, from := s.layout(), []string{}
 	for s.Members = l.members; l.moves() > 0; s.Members = l.members {

@@ -27,6 +27,8 @@ type Situation struct {
 	Stale sets.Set[string]
 	// Undefined are the domains whose new definition the provider has yet to be given.
 	Undefined []string
+	// Unsteady are the domains that are held, or whose evacuation has ended, and that are yet to stay healthy.
+	Unsteady []string
 	// Object is nil for a control plane of another kind, or one that is yet to be made.
 	Object *Object
 	// Granted says that the fleet has a place for it to start a replacement.
@@ -39,6 +41,8 @@ type Situation struct {
 type Decision struct {
 	// Marks are to be on the control plane. Their replacement's Machine, and no other, is to be marked to go.
 	Marks Marks
+	// Dead names the members that faultline is to delete itself, because the control plane adds no Machine beside them.
+	Dead  []string
 	Wait  Wait
 	Notes []status.Note
 }
@@ -48,6 +52,9 @@ func (s Situation) Decide() Decision {
 	var marks Marks
 	if s.Object != nil {
 		marks = s.Object.Marks()
+	}
+	if dead := s.dead(); len(dead) > 0 && marks.Replacement.Phase != Surging {
+		return s.deleting(marks, dead)
 	}
 	switch marks.Replacement.Phase {
 	case Surging, Withdrawing:
@@ -72,7 +79,7 @@ func (s Situation) atRest(marks Marks) Decision {
 	default:
 		return Decision{Marks: marks.Withdrawn(), Notes: s.stillOffered()}
 	}
-	if h := first(s.quorumLost, s.forbidden, s.paused, s.unhealthy, s.unoffered, s.busy, s.reserved, s.tried); h != nil {
+	if h := first(s.quorumLost, s.forbidden, s.paused, s.unhealthy, s.unsteady, s.unoffered, s.busy, s.reserved, s.tried); h != nil {
 		return h.decision(marks)
 	}
 	leaving := s.next()
@@ -183,9 +190,10 @@ func (s Situation) Lever() Lever {
 	return lever
 }
 
-// keptBy lists the domains that a Cluster keeps, and that have a member.
+// keptBy lists the evacuated domains in which a Cluster keeps its control plane, and that have a member.
 func (s Situation) keptBy(t *topology.Topology) []string {
-	return slices.DeleteFunc(evacuation.TermsOf(t.Cluster).Kept(), func(domain string) bool {
+	kept := evacuation.TermsOf(t.Cluster).Where(func(term evacuation.Term) bool { return term.KeepControlPlane })
+	return slices.DeleteFunc(kept, func(domain string) bool {
 		return !slices.ContainsFunc(s.Members, func(m *clusterv1.Machine) bool { return m.Spec.FailureDomain == domain })
 	})
 }

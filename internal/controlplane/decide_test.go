@@ -12,6 +12,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/capi-faultline/faultline/internal/controlplane"
+	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/testing/fixture"
 	"github.com/capi-faultline/faultline/internal/topology"
 	"github.com/capi-faultline/faultline/pkg/api"
@@ -91,12 +92,44 @@ func TestARestoreIsAdvisedOnlyOnceTheQuorumHasStayedLost(t *testing.T) {
 	assert.Contains(t, s.Decide().Notes[0].Message, "or restore etcd")
 }
 
-func TestTwoDeadOfFiveAreNamedTogether(t *testing.T) {
+type situation = *controlplane.Situation
+
+func TestTwoDeadOfFiveAreDeletedTogether(t *testing.T) {
 	s := atRest(t, "a d b d c")
 	s.Members[1].Status.Conditions, s.Members[3].Status.Conditions = nil, nil
 	d := s.Decide()
 	assert.Zero(t, d.Marks)
-	assert.Equal(t, "kubectl -n default delete machine cp-1 cp-3", d.Notes[0].Command)
+	assert.Equal(t, []string{"cp-1", "cp-3"}, d.Dead)
+}
+
+func TestADeadMemberIsDeletedOnlyWhereThatIsSafeAndHelps(t *testing.T) {
+	for name, edit := range map[string]func(situation){
+		"another member is dead too": func(s situation) { s.Members[0].Status.Conditions = nil },
+		"it is not evacuated":        func(s situation) { s.Topology.Layout.Evacuated = nil },
+		"it has only just failed":    func(s situation) { s.Members[4].CreationTimestamp.Time = s.Now },
+		"the provider lags":          func(s situation) { s.Topology.Cluster.Status.FailureDomains = nil },
+		"faultline does not move it": func(s situation) { s.Topology.Layout.RebalanceControlPlane = new(false) },
+		"the Cluster is paused":      func(s situation) { s.Topology.Cluster.Spec.Paused = new(true) },
+		"the user keeps it": func(s situation) {
+			s.Topology.Cluster.Annotations[marks.Terms] = `{"d": {"keepControlPlane": true}}`
+		},
+	} {
+		s := atRest(t, "a a b c d")
+		s.Members[4].Status.Conditions = nil
+		assert.Equal(t, []string{"cp-4"}, s.Decide().Dead)
+		edit(s)
+		assert.Empty(t, s.Decide().Dead, name)
+	}
+}
+
+func TestTheControlPlaneReturnsOnlyToADomainThatHasStayedHealthy(t *testing.T) {
+	s := atRest(t, "a b b")
+	s.Unsteady = []string{"c"}
+	assert.Equal(t, "the control plane will be spread over a, b, c once the workers in c have been available for a minute", s.Decide().Notes[0].Message)
+
+	s = atRest(t, "a b d")
+	s.Unsteady = []string{"c"}
+	assert.NotZero(t, s.Decide().Marks.Replacement, "leaving an evacuated domain does not wait")
 }
 
 func TestAWithdrawnDomainThatIsStillOfferedIsNamed(t *testing.T) {
@@ -107,7 +140,6 @@ func TestAWithdrawnDomainThatIsStillOfferedIsNamed(t *testing.T) {
 }
 
 func TestWhatHoldsARolloutBack(t *testing.T) {
-	type situation = *controlplane.Situation
 	const waits, stuck = "the control plane will be spread over a, b, c once ", "the control plane is not spread over a, b, c, and "
 	const cutoff = `{"rollout":{"after":"2020-01-01T00:02:01Z"}}`
 	const blocked = "the control plane cannot move while it has unavailable Machines: %s; the others have a quorum, " +
@@ -144,7 +176,7 @@ func TestWhatHoldsARolloutBack(t *testing.T) {
 		{func(s situation) { s.Object.After = now.Add(time.Hour) }, waits + "its rollout.after has come"},
 		{func(s situation) { kill(0)(s); s.Now = s.Members[2].CreationTimestamp.Time }, waits + "the Machine cp-0 is available"},
 		{kill(0), fmt.Sprintf(blocked, "cp-0 in a", "cp-0")},
-		{kill(2), fmt.Sprintf(blocked, "cp-2 in d (evacuated)", "cp-2")},
+		{kill(2), "deleting the dead control-plane Machine cp-2, so that its successor can be made in a, b, c"},
 		{kill(1, 2), lost},
 		{func(s situation) { kill(1, 2)(s); s.Topology.Cluster.Status.FailureDomains = nil }, lost},
 		{func(s situation) {

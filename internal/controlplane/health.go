@@ -7,6 +7,7 @@ import (
 
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
+	"github.com/capi-faultline/faultline/internal/health"
 	"github.com/capi-faultline/faultline/internal/status"
 	"github.com/capi-faultline/faultline/internal/words"
 	"github.com/capi-faultline/faultline/pkg/inventory"
@@ -49,12 +50,47 @@ func (s Situation) blocked() *hold {
 	}) {
 		return nil
 	}
+	// What keeps faultline from deleting them is what the user should hear of.
+	if h := s.unoffered(); h != nil && h.note.Moving && s.Lever() == Rollout && !slices.ContainsFunc(ill, func(m *clusterv1.Machine) bool { return !s.isEvacuated(m) }) {
+		return h
+	}
 	var where []string
 	for _, m := range ill {
 		where = append(where, m.Name+" in "+status.Domain{Name: m.Spec.FailureDomain, Evacuated: s.isEvacuated(m)}.Title())
 	}
 	return &hold{ForUser, status.Note{Reason: "RebalanceStuck", Warning: true, Command: s.Topology.Kubectl(append([]string{"delete", "machine"}, names(ill)...)...),
 		Message: fmt.Sprintf("the control plane cannot move while it has unavailable Machines: %s; the others have a quorum, so unless a health check removes these, delete them", words.List(where))}}
+}
+
+// dead returns the members that have failed in evacuated domains, once deleting them is all that the control plane waits for: the
+// others are available and have a quorum, and a successor would land elsewhere.
+func (s Situation) dead() []*clusterv1.Machine {
+	ill := s.ill()
+	if len(ill) == 0 || s.Object == nil || s.Lever() != Rollout || first(s.quorumLost, s.paused, s.unoffered) != nil {
+		return nil
+	}
+	for _, m := range ill {
+		failed := health.IsSilent(m) || s.Now.Sub(inventory.UnavailableSince(m)) >= flicker
+		if !s.isEvacuated(m) || !failed {
+			return nil
+		}
+	}
+	return ill
+}
+
+func (s Situation) deleting(marks Marks, dead []*clusterv1.Machine) Decision {
+	note := status.Note{Reason: "Rebalancing", Moving: true,
+		Message: fmt.Sprintf("deleting the dead control-plane Machine %s, so that its successor can be made in %s", words.List(names(dead)), words.List(s.domains()))}
+	return Decision{Marks: marks, Dead: names(dead), Wait: ForClusterAPI, Notes: []status.Note{note}}
+}
+
+// unsteady keeps the control plane from moving into a domain that may fail again. Leaving an evacuated one does not wait for that.
+func (s Situation) unsteady() *hold {
+	unsteady := slices.DeleteFunc(slices.Clone(s.domains()), func(domain string) bool { return !slices.Contains(s.Unsteady, domain) })
+	if len(unsteady) == 0 || s.Urgent() {
+		return nil
+	}
+	return s.waiting(ForTime, "the workers in %s have been available for a minute", words.List(unsteady))
 }
 
 func (s Situation) unhealthy() *hold {

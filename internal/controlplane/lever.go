@@ -50,7 +50,7 @@ const (
 	Disabled
 	// Unasked is for one that format 1 left alone, until its domains are edited, so that an upgrade of faultline replaces nothing.
 	Unasked
-	// Kept is for one that has a member in a domain that is evacuated with --keep. Only a Situation knows that.
+	// Kept is for one that has a member in a domain that is evacuated with --keep-control-plane. Only a Situation knows that.
 	Kept
 )
 

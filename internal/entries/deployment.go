@@ -69,7 +69,7 @@ func (l Live) machine(m *clusterv1.Machine, md *clusterv1.MachineDeployment, cur
 	read := pool.Machine{
 		Name: m.Name, State: l.StateOf(m), Outdated: inventory.IsOutdated(m), MadeAt: m.CreationTimestamp.Time,
 		MarkedByUs: m.Annotations[clusterv1.DeleteMachineAnnotation] == marks.Ours,
-		Marked:     inventory.IsMarked(m), Requested: metav1.HasAnnotation(m.ObjectMeta, marks.Replace),
+		Marked:     inventory.IsMarked(m), Requested: metav1.HasAnnotation(m.ObjectMeta, marks.Replace), StandIn: metav1.HasAnnotation(m.ObjectMeta, marks.StandIn),
 	}
 	if read.Outdated {
 		read.OutdatedAt = conditions.GetLastTransitionTime(m, clusterv1.MachineUpToDateCondition).Time

@@ -26,6 +26,11 @@ func Spare(e *Entry, spare bool) {
 	}
 }
 
+// IsSpared reports whether health checks pass over all of an entry's Machines, because of faultline's annotation.
+func IsSpared(e Entry) bool {
+	return e.Metadata.Annotations[clusterv1.MachineSkipRemediationAnnotation] == marks.Ours
+}
+
 // Join makes an entry a pool's.
 func Join(e *Entry, pool string) { set(&e.Metadata.Labels, api.PoolLabel, pool) }
 

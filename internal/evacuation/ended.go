@@ -10,6 +10,7 @@ import (
 
 	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/words"
+	"github.com/capi-faultline/faultline/pkg/placement"
 )
 
 // maxEndings bounds the annotation while no controller runs.
@@ -47,4 +48,9 @@ func (e Ending) Record(cluster *clusterv1.Cluster) {
 	endings := append(Endings(cluster), e)
 	text, _ := json.Marshal(endings[max(0, len(endings)-maxEndings):]) // this fails only for a year that cannot have been read
 	metav1.SetMetaDataAnnotation(&cluster.ObjectMeta, marks.Ended, string(text))
+}
+
+// Returning lists the domains whose evacuation has ended, and that are yet to prove healthy.
+func Returning(cluster *clusterv1.Cluster) []string {
+	return placement.ParseEvacuation(cluster.Annotations[marks.Returning])
 }

@@ -29,14 +29,31 @@ type Term struct {
 	// Until is when the evacuation is to end by itself. It is zero for one that lasts.
 	Until  time.Time `json:"until,omitzero"`
 	Reason string    `json:"reason,omitempty"`
-	// Keep says that the domain's Machines stay beside their replacements.
-	Keep bool `json:"keep,omitempty"`
+	// GiveUpWorkers says that the domain's workers are deleted. Otherwise they stay beside their replacements.
+	GiveUpWorkers bool `json:"giveUpWorkers,omitempty"`
+	// KeepControlPlane says that the control plane's Machines stay too.
+	KeepControlPlane bool   `json:"keepControlPlane,omitempty"`
+	By               Origin `json:"by,omitempty"`
 }
 
-// Due reports whether the evacuation's time is over.
-func (t Term) Due(now time.Time) bool { return !t.Until.IsZero() && !now.Before(t.Until) }
+// Origin says who has begun an evacuation, and so who may end it.
+type Origin string
 
-// Terms are by domain.
+const (
+	// ByManifest ends when a manifest drops it, or as ByHand does.
+	ByManifest Origin = ""
+	// ByHand ends only by the command, or by an edit of the annotation.
+	ByHand Origin = "hand"
+	// ByFaultline is ByHand, and also ends once the domain has recovered.
+	ByFaultline Origin = "faultline"
+)
+
+// Due reports whether the evacuation is to end as soon as its domain works.
+func (t Term) Due(now time.Time) bool {
+	return t.By == ByFaultline || !t.Until.IsZero() && !now.Before(t.Until)
+}
+
+// Terms has an item for each evacuated domain.
 type Terms map[string]Term
 
 // Domains returns a Cluster's evacuated domains, sorted.
@@ -46,23 +63,20 @@ func Domains(cluster *clusterv1.Cluster) []string {
 
 // Read returns the terms of a Cluster's evacuated domains. Where they cannot be read, it also returns terms that delete nothing.
 func Read(cluster *clusterv1.Cluster) (Terms, field.ErrorList) {
-	text := cluster.Annotations[marks.Terms]
-	if text == "" {
-		return Terms{}, nil
-	}
-	given, errs := parse(text)
+	given, errs := parse(cluster.Annotations[marks.Terms])
 	terms := Terms{}
 	for _, domain := range Domains(cluster) {
-		if len(errs) > 0 {
-			terms[domain] = Term{Keep: true}
-		} else if given[domain] != (Term{}) {
-			terms[domain] = given[domain]
+		if terms[domain] = given[domain]; len(errs) > 0 {
+			terms[domain] = Term{KeepControlPlane: true, By: ByHand}
 		}
 	}
 	return terms, errs
 }
 
 func parse(text string) (Terms, field.ErrorList) {
+	if text == "" {
+		return Terms{}, nil
+	}
 	path := field.NewPath("metadata", "annotations").Key(marks.Terms)
 	raw, errs := strict.Decode[map[string]json.RawMessage]([]byte(text), path, refusal.EvacuationTerms)
 	terms := Terms{}
@@ -70,6 +84,9 @@ func parse(text string) (Terms, field.ErrorList) {
 		term, problems := strict.Decode[Term](data, path.Key(domain), refusal.EvacuationTerms)
 		if terms[domain], errs = term, append(errs, problems...); utf8.RuneCountInString(term.Reason) > maxReason {
 			errs = append(errs, refusal.EvacuationTerms.Forbidden(path.Key(domain).Child("reason"), "it has more than %d characters; shorten it", maxReason))
+		}
+		if !slices.Contains([]Origin{ByManifest, ByHand, ByFaultline}, term.By) {
+			errs = append(errs, refusal.EvacuationTerms.Invalid(path.Key(domain).Child("by"), string(term.By), "faultline records this itself; remove it"))
 		}
 	}
 	return terms, errs
@@ -86,31 +103,38 @@ func (t Terms) Where(match func(Term) bool) []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(t)), func(domain string) bool { return !match(t[domain]) })
 }
 
-// Kept lists the domains whose Machines stay.
-func (t Terms) Kept() []string { return t.Where(func(term Term) bool { return term.Keep }) }
+// Kept lists the evacuated domains whose workers stay.
+func (t Terms) Kept() []string { return t.Where(func(term Term) bool { return !term.GiveUpWorkers }) }
 
-// Due lists the domains whose time is over.
+// Keeps reports whether a domain is one of those.
+func (t Terms) Keeps(domain string) bool {
+	term, evacuated := t[domain]
+	return evacuated && !term.GiveUpWorkers
+}
+
+// Due lists the domains whose evacuation is to end as soon as they work.
 func (t Terms) Due(now time.Time) []string {
 	return t.Where(func(term Term) bool { return term.Due(now) })
 }
 
+// String leaves out the domains that have only the defaults.
 func (t Terms) String() string {
-	text, _ := json.Marshal(t) // this fails only for a year that has no four digits, which no duration reaches
+	given := maps.Clone(t)
+	maps.DeleteFunc(given, func(_ string, term Term) bool { return term == Term{} })
+	text, _ := json.Marshal(given) // this fails only for a year that has no four digits, which no duration reaches
 	return string(text)
 }
 
-// Prune removes from a Cluster the terms of domains that are not evacuated. It leaves the text alone if there are none such.
-func Prune(cluster *clusterv1.Cluster) {
-	text, has := cluster.Annotations[marks.Terms]
-	if !has {
-		return
+// Store makes these a Cluster's evacuations. It leaves an annotation's text alone where that says the same already.
+func (t Terms) Store(cluster *clusterv1.Cluster) {
+	if domains := slices.Sorted(maps.Keys(t)); !slices.Equal(domains, Domains(cluster)) {
+		SetDomains(cluster, domains)
 	}
-	given, _ := parse(text)
-	switch terms, errs := Read(cluster); {
-	case len(terms) == 0:
+	switch given, errs := parse(cluster.Annotations[marks.Terms]); {
+	case len(t) == 0 || t.String() == "{}":
 		delete(cluster.Annotations, marks.Terms)
-	case len(errs) == 0 && len(terms) < len(given):
-		cluster.Annotations[marks.Terms] = terms.String()
+	case len(errs) == 0 && given.String() != t.String():
+		metav1.SetMetaDataAnnotation(&cluster.ObjectMeta, marks.Terms, t.String())
 	}
 }
 

@@ -24,7 +24,7 @@ func TestAFieldIsDescribed(t *testing.T) {
 
 	text, err = explain.Text("", true)
 	require.NoError(t, err)
-	assert.Contains(t, text, "\n  placement\t<Object>\n    enableStorageGroups\t<boolean>\n")
+	assert.Contains(t, text, "\n  placement\t<Object>\n    allowQuorumRisk\t<boolean>\n")
 
 	_, err = explain.Text("placement.workerPool", false)
 	assert.ErrorContains(t, err, `placement has no field "workerPool"; did you mean "workerPools"?`)

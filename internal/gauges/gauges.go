@@ -25,6 +25,7 @@ var (
 	available  = describe("machines_available", "Available Machines of a group in a failure domain.", "group_kind", "group", "domain")
 	condition  = describe("cluster_condition", "1 for the present status and reason of each of faultline's conditions.", "type", "status", "reason")
 	evacuated  = describe("domain_evacuated", "1 for each evacuated failure domain.", "domain")
+	silent     = describe("domain_silent", "1 for each failure domain that is not evacuated, and whose Nodes have stopped answering and are not all back.", "domain")
 	ends       = describe("evacuation_end_timestamp_seconds", "When an evacuation that has a time is to end.", "domain")
 	oldestWait = describe("oldest_wait_seconds", "The age of the oldest wait of a move or a rollout, or 0.")
 )
@@ -34,6 +35,7 @@ type Reading struct {
 	Groups     []status.Group
 	Conditions []metav1.Condition
 	Evacuated  []string
+	Failed     []string
 	Terms      evacuation.Terms
 	// WaitingSince is zero if nothing is waited for.
 	WaitingSince time.Time
@@ -96,6 +98,9 @@ func (r Reading) collect(send func(desc *prometheus.Desc, value float64, labels 
 		if until := r.Terms[domain].Until; !until.IsZero() {
 			send(ends, float64(until.Unix()), domain)
 		}
+	}
+	for _, domain := range r.Failed {
+		send(silent, 1, domain)
 	}
 	var age time.Duration
 	if !r.WaitingSince.IsZero() {

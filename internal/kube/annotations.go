@@ -13,12 +13,13 @@ import (
 
 // SwapAnnotations writes some annotations as they are in edited. The API server calls that invalid if someone has changed one since
 // stored was read. A lock on the resource version would also fail on each change of the status, and in an incident those never stop.
-func SwapAnnotations(ctx context.Context, c client.Writer, stored, edited *clusterv1.Cluster, keys []string, options ...client.PatchOption) error {
+// It returns the Cluster as the API server then has it.
+func SwapAnnotations(ctx context.Context, c client.Writer, stored, edited *clusterv1.Cluster, keys []string, options ...client.PatchOption) (*clusterv1.Cluster, error) {
 	const all = "/metadata/annotations"
 	absent := json.RawMessage("null")
 	var ops []jsonpatch.Operation
 	if len(stored.Annotations) == 0 {
-		ops, keys = []jsonpatch.Operation{jsonpatch.NewOperation("test", all, absent), jsonpatch.NewOperation("add", all, edited.Annotations)}, nil
+		ops, keys = []jsonpatch.Operation{jsonpatch.NewOperation("test", all, absent), jsonpatch.NewOperation("add", all, pick(edited.Annotations, keys))}, nil
 	}
 	for _, key := range keys {
 		path := all + "/" + strings.ReplaceAll(key, "/", "~1")
@@ -36,7 +37,8 @@ func SwapAnnotations(ctx context.Context, c client.Writer, stored, edited *clust
 	}
 	patch, err := json.Marshal(ops)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return c.Patch(ctx, stored.DeepCopy(), client.RawPatch(types.JSONPatchType, patch), options...)
+	written := stored.DeepCopy()
+	return written, c.Patch(ctx, written, client.RawPatch(types.JSONPatchType, patch), options...)
 }

@@ -21,13 +21,6 @@ func ApplyConditions(ctx context.Context, c client.StatusClient, cluster *cluste
 	return c.Status().Apply(ctx, client.ApplyConfigurationFromUnstructured(o), client.FieldOwner(FieldOwner), client.ForceOwnership)
 }
 
-// ShareAnnotation makes the writer one more owner of an annotation, so that it stays when another gives it up. It fails if the value has changed.
-func ShareAnnotation(ctx context.Context, c client.Writer, cluster *clusterv1.Cluster, key string, options ...client.ApplyOption) error {
-	o := bare(cluster)
-	o.SetAnnotations(map[string]string{key: cluster.Annotations[key]})
-	return c.Apply(ctx, client.ApplyConfigurationFromUnstructured(o), options...)
-}
-
 // bare names a Cluster for an apply. With the UID, that cannot create one that has just been deleted.
 func bare(cluster *clusterv1.Cluster) *unstructured.Unstructured {
 	o := &unstructured.Unstructured{}

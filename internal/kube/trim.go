@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/cluster-api/util/conditions"
 
 	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/health"
 	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/observed"
 	"github.com/capi-faultline/faultline/internal/status"
@@ -68,7 +69,7 @@ var (
 
 	clusterAnnotations      = append(marks.Annotations(marks.OnCluster), clusterv1.PausedAnnotation, clusterv1.ClusterTopologyUpgradeConcurrencyAnnotation)
 	controlPlaneAnnotations = append(marks.Annotations(marks.OnControlPlane), clusterv1.PausedAnnotation)
-	machineAnnotations      = append(marks.Annotations(marks.OnMachine), clusterv1.PausedAnnotation, clusterv1.MachineSkipRemediationAnnotation)
+	machineAnnotations      = append(marks.Annotations(marks.OnMachine), clusterv1.PausedAnnotation)
 	deploymentAnnotations   = slices.Concat(marks.Annotations(marks.OnDeployment), marks.Annotations(marks.OnEntry), entries.BoundsAnnotations, []string{clusterv1.PausedAnnotation})
 )
 
@@ -84,6 +85,9 @@ func trimMachine(m *clusterv1.Machine) clusterv1.Machine {
 	}
 	if !conditions.IsTrue(m, clusterv1.MachineAvailableCondition) || inventory.IsOutdated(m) {
 		kinds, trimmed.Spec.ProviderID = append(kinds, clusterv1.MachineNodeHealthyCondition), m.Spec.ProviderID
+	}
+	if !conditions.IsTrue(m, clusterv1.MachineAvailableCondition) {
+		kinds = append(kinds, health.Conditions...)
 	}
 	if inventory.IsControlPlane(m) {
 		trimmed.Spec.InfrastructureRef = m.Spec.InfrastructureRef

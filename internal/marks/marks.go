@@ -3,13 +3,19 @@
 // The webhooks' match conditions, what the caches keep, what plan --eject strips and the reference page all come from Table.
 package marks
 
-import "github.com/capi-faultline/faultline/pkg/api"
+import (
+	"slices"
+
+	"github.com/capi-faultline/faultline/pkg/api"
+)
 
 // The keys that are not in package api. Table says what each means.
 const (
 	Format         = api.Prefix + "format"
 	Terms          = api.Prefix + "evacuation-terms"
 	Ended          = api.Prefix + "evacuation-ended"
+	Shares         = api.Prefix + "shares-before-evacuation"
+	Returning      = api.Prefix + "returning"
 	Turn           = api.Prefix + "rollout"
 	RolloutPaused  = api.Prefix + "rollout-paused"
 	Approved       = api.Prefix + "rollout-approved"
@@ -27,6 +33,8 @@ const (
 
 	Paused    = api.Prefix + "paused"
 	Replace   = api.Prefix + "replace"
+	Held      = api.Prefix + "held"
+	StandIn   = api.Prefix + "stand-in"
 	Replacing = api.Prefix + "replacing"
 )
 
@@ -95,4 +103,12 @@ func Strip(labels, annotations map[string]string, match func(Mark) bool) {
 			delete(from, m.Key)
 		}
 	}
+}
+
+// Evacuator is the field manager of faultline evacuate.
+const Evacuator = "faultline-evacuate"
+
+// IsByHand reports whether a field manager edits single fields at a user's command, and applies no manifest.
+func IsByHand(manager string) bool {
+	return slices.Contains([]string{Evacuator, "kubectl-annotate", "kubectl-edit", "kubectl-patch"}, manager)
 }

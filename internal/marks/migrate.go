@@ -37,16 +37,23 @@ func Migrate[T *clusterv1.Cluster | *clusterv1.MachineDeployment](object T) T {
 			return any(&md).(T)
 		}
 	case *clusterv1.Cluster:
-		old := func(e clusterv1.MachineDeploymentTopology) bool { return isOld(e.Metadata.Annotations) }
-		if o != nil && slices.ContainsFunc(o.Spec.Topology.Workers.MachineDeployments, old) {
-			cluster := o.DeepCopy()
-			for i, e := range cluster.Spec.Topology.Workers.MachineDeployments {
-				cluster.Spec.Topology.Workers.MachineDeployments[i].Metadata.Annotations = rename(e.Metadata.Annotations)
-			}
-			return any(cluster).(T)
+		if o != nil {
+			return any(migrateTerms(migrateEntries(o))).(T)
 		}
 	}
 	return object
+}
+
+func migrateEntries(cluster *clusterv1.Cluster) *clusterv1.Cluster {
+	old := func(e clusterv1.MachineDeploymentTopology) bool { return isOld(e.Metadata.Annotations) }
+	if !slices.ContainsFunc(cluster.Spec.Topology.Workers.MachineDeployments, old) {
+		return cluster
+	}
+	cluster = cluster.DeepCopy()
+	for i, e := range cluster.Spec.Topology.Workers.MachineDeployments {
+		cluster.Spec.Topology.Workers.MachineDeployments[i].Metadata.Annotations = rename(e.Metadata.Annotations)
+	}
+	return cluster
 }
 
 func isOld(annotations map[string]string) bool {
@@ -80,13 +87,13 @@ func CheckVersion(cluster *clusterv1.Cluster) field.ErrorList {
 		"this release of faultline reads stored formats up to %d; install the release that wrote this one, or remove the annotation if it is yours", Version)}
 }
 
-// Stamp writes the format's version into a Cluster that has pools or other marks of faultline's own, and removes it from any other.
+// Stamp writes the format's version into a Cluster that has pools, an evacuation or other marks of faultline's own, and removes it from any other.
 func Stamp(cluster *clusterv1.Cluster) {
 	delete(cluster.Annotations, Format)
 	hasPool := slices.ContainsFunc(cluster.Spec.Topology.Workers.MachineDeployments, func(e clusterv1.MachineDeploymentTopology) bool {
 		return e.Metadata.Labels[api.PoolLabel] != ""
 	})
-	hasMark := slices.ContainsFunc(Table, func(m Mark) bool { return m.Derived && metav1.HasAnnotation(cluster.ObjectMeta, m.Key) })
+	hasMark := slices.ContainsFunc(Table, func(m Mark) bool { return (m.Derived || m.Watched) && metav1.HasAnnotation(cluster.ObjectMeta, m.Key) })
 	if hasPool || hasMark {
 		metav1.SetMetaDataAnnotation(&cluster.ObjectMeta, Format, strconv.Itoa(Version))
 	}

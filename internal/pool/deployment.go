@@ -70,6 +70,8 @@ type Machine struct {
 	Marked, Requested bool
 	// MarkedByUs says that the mark is faultline's.
 	MarkedByUs bool
+	// StandIn says that an evacuation has made it.
+	StandIn bool
 	// Unhealthy says that a health check has chosen it, and Overdue that it has been Starting for too long.
 	Unhealthy, Overdue bool
 	// MadeAt is when it was created, OutdatedAt when it became outdated, and UnavailableAt since when it has not been available.

@@ -15,8 +15,10 @@ type Entry struct {
 	Manual bool
 	// OwnOnDelete says that the user has given it the OnDelete strategy, and OnDelete that faultline has.
 	OwnOnDelete, OnDelete bool
-	// Leaving says that it has no share, and Kept that its domain is kept.
-	Leaving, Kept bool
+	// Leaving says that it has no share, and DomainHeld that its domain is silent, recovering or kept.
+	Leaving, DomainHeld bool
+	// Own is the number of its Machines that stand in for no evacuated domain. It is nil between evacuations.
+	Own *int32
 	// Replacement is the stored one, and PoolReplaces says that another entry of the pool has one.
 	Replacement  Replacement
 	PoolReplaces bool
@@ -45,6 +47,7 @@ func Decide(e Entry, at Moment) Decision {
 		return Decision{Bounds: e.Wanted, OnDelete: e.OnDelete && e.Gate == Closed}
 	}
 	s := entryState{Entry: e, md: e.Deployment, at: at}
+	s.md, s.standInActions = s.findStandIns()
 	s.Gate = s.effectiveGate()
 	s.Replacement = s.nextReplacement()
 	s.size, s.bounds = s.nextSize()
@@ -65,6 +68,13 @@ type entryState struct {
 	size     int32
 	bounds   Bounds
 	onDelete bool
+	// standInActions bring the marks of the stand-ins up to date.
+	standInActions []Action
+}
+
+// rolls reports whether Cluster API is replacing outdated Machines. It then chooses for itself which go.
+func (s *entryState) rolls() bool {
+	return s.md.find(Machine.staysOutdated) != nil && (s.Gate != Closed || !s.md.Paused)
 }
 
 // Verb is something that only the controller can do, because no field of an entry asks for it.
@@ -86,6 +96,9 @@ const (
 	Mark      Verb = "Mark"
 	Unmark    Verb = "Unmark"
 	Remediate Verb = "Remediate"
+	// NoteStandIn records on a Machine that an evacuation has made it, and ForgetStandIn takes that back.
+	NoteStandIn   Verb = "NoteStandIn"
+	ForgetStandIn Verb = "ForgetStandIn"
 )
 
 // Action is one write to an entry's MachineDeployment, or to one of its MachineSets or Machines.
@@ -137,6 +150,12 @@ func (s *entryState) nextActions() []Action {
 	}
 	if m := s.strayMark(); m != nil {
 		return []Action{{Do: Unmark, Name: m.Name}}
+	}
+	if len(s.standInActions) > 0 {
+		return s.standInActions
+	}
+	if actions := s.markStandIns(s.size); len(actions) > 0 {
+		return actions
 	}
 	if s.Gate != Closed || !s.md.Paused || !s.md.Observed || s.md.shrinking() {
 		return nil

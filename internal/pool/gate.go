@@ -31,6 +31,14 @@ func Release(entry string, md *Deployment, ownOnDelete bool, at Moment) []Action
 	return []Action{{Do: Unpause, Entry: entry, OnDelete: ownOnDelete}}
 }
 
+// Hold returns what is to be done to the MachineDeployment of a hand-written entry in a held domain, so that no rollout takes its Machines.
+func Hold(entry string, md *Deployment) []Action {
+	if md == nil || md.Paused {
+		return nil
+	}
+	return []Action{{Do: Pause, Entry: entry, OnDelete: md.OnDelete}}
+}
+
 func (s *entryState) mustPause() bool {
 	switch {
 	case s.Gate != Closed || s.md.Paused || len(s.md.Sets) == 0:
@@ -144,7 +152,7 @@ func (s *entryState) mayMakeCurrentSet() bool {
 
 // behindGate does for a paused MachineDeployment what Cluster API does not.
 func (s *entryState) behindGate() []Action {
-	if m := s.md.find(func(m Machine) bool { return m.staysOutdated() && m.Unhealthy }); m != nil && !s.OwnOnDelete && !s.Kept && s.remediable() > 0 {
+	if m := s.md.find(func(m Machine) bool { return m.staysOutdated() && m.Unhealthy }); m != nil && !s.OwnOnDelete && !s.DomainHeld && s.remediable() > 0 {
 		return []Action{{Do: Remediate, Name: m.Name}}
 	}
 	if !s.md.OnDelete {
@@ -169,7 +177,7 @@ func (s *entryState) remediable() int32 {
 }
 
 // neverJoined names the outdated Machines that are to be made again from the new template, because they have not come from theirs.
-// They hold no data, so this goes for a kept domain too.
+// They hold no data, so this goes for a held domain too.
 func (s *entryState) neverJoined() (names []string) {
 	for _, m := range s.md.Machines {
 		if m.Outdated && m.State == Starting && m.Overdue && int32(len(names)) < s.remediable() {

@@ -68,9 +68,7 @@ func (s *entryState) nextReplacement() Replacement {
 func (s *entryState) startReplacement() Replacement {
 	m := s.md.find(func(m Machine) bool { return s.awaitsReplacement(m) && (m.Requested || !s.PoolReplaces) })
 	size := s.Wanted.Clamp(s.md.Replicas)
-	// A MachineDeployment that rolls chooses for itself which Machines go.
-	rolls := s.md.find(Machine.staysOutdated) != nil && (s.Gate != Closed || !s.md.Paused)
-	if m == nil || rolls || !s.makesMachines() || s.md.count(Machine.stays) < size {
+	if m == nil || s.rolls() || !s.makesMachines() || s.md.count(Machine.stays) < size {
 		return Replacement{}
 	}
 	return Replacement{Machine: m.Name, Phase: Surging, Size: size, Since: s.at.Now}

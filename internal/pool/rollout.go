@@ -16,6 +16,8 @@ type Policy struct {
 	Paused           bool
 	// Evacuated lists the domains that get no turn.
 	Evacuated []string
+	// Held lists those whose turn waits, since they are silent or recovering.
+	Held []string
 	// ControlPlaneSince is when the control plane's Machines became outdated. It is zero while none is.
 	ControlPlaneSince time.Time
 }
@@ -107,7 +109,7 @@ func Roll(policy Policy, turn Turn, members []Member, at Moment) Rollout {
 	for _, m := range r.members {
 		// With no Machine to lose and no template to try first, an empty entry takes up the new template at once.
 		opens := m.rolls() && r.turn.Rolls(m.Domain) || m.idle() && atRest
-		if result.Gates[m.Entry] = Closed; opens && !policy.Paused && !at.Halted {
+		if result.Gates[m.Entry] = Closed; opens && !policy.Paused && !slices.Contains(policy.Held, m.Domain) && !at.Halted {
 			result.Gates[m.Entry] = Open
 		}
 	}
@@ -186,6 +188,7 @@ func (r *roller) next() (first *Member, waits []Wait) {
 		}
 	}
 	wait(r.policy.Paused, Resumption, since)
+	wait(slices.Contains(r.policy.Held, first.Domain), HeldDomain, since)
 	if r.soaking() {
 		waits = append(waits, Wait{For: Soak, Domain: r.turn.Domain, Since: r.turn.Since, Until: r.turn.Since.Add(r.policy.Soak)})
 	}
@@ -230,6 +233,9 @@ func (r *roller) rolling() (waits []Wait) {
 	}
 	if r.policy.Paused {
 		return []Wait{{For: Resumption, Domain: r.turn.Domain, Since: r.turn.Since}}
+	}
+	if slices.Contains(r.policy.Held, r.turn.Domain) {
+		return []Wait{{For: HeldDomain, Domain: r.turn.Domain, Since: r.turn.Since}}
 	}
 	for _, m := range r.members {
 		if m.Domain != r.turn.Domain || m.finished() || r.at.Halted {

@@ -14,6 +14,9 @@ func (s *entryState) nextSize() (size int32, bounds Bounds) {
 		bounds.Max = size
 	}
 	least := max(bounds.Min, s.protected(), s.held(size))
+	if s.DomainHeld { // the autoscaler removes Nodes that are not ready, or that are empty
+		least = max(least, min(size, s.md.count(func(m Machine) bool { return m.stays() && m.State != Starting })))
+	}
 	return size, Bounds{Min: least, Max: max(least, bounds.Max)}
 }
 
@@ -75,6 +78,8 @@ func (s *entryState) held(size int32) int32 {
 	switch current := s.md.current(); {
 	case s.md.Unknown():
 		return present // a MachineSet takes a Machine that has no status for one that has no Node
+	case len(s.markStandIns(size)) > 0:
+		return present
 	case s.Gate != Closed && s.md.Paused && s.md.mixed():
 		return present // until it is unpaused, RollingUpdate would shrink its MachineSets in proportion
 	case s.Gate != Closed:
@@ -91,7 +96,7 @@ func (s *entryState) held(size int32) int32 {
 }
 
 // survivors returns the Machines that an entry of this size keeps. It gives up those that are marked, then those that
-// have no Node, then the unhealthy ones, and then the newest, whatever their templates.
+// have no Node, then the stand-ins, then the unhealthy ones, and then the newest, whatever their templates.
 func (s *entryState) survivors(size int32) []Machine {
 	failed := s.neverJoined()
 	machines := slices.DeleteFunc(slices.Clone(s.md.Machines), func(m Machine) bool { return !m.stays() || slices.Contains(failed, m.Name) })
@@ -99,7 +104,7 @@ func (s *entryState) survivors(size int32) []Machine {
 		slices.Reverse(machines)
 	}
 	urgency := func(m Machine) int {
-		return slices.Index([]bool{m.Marked && !m.staysUnnamed(), m.Marked, m.State == Starting, m.Unhealthy, true}, true)
+		return slices.Index([]bool{m.Marked && !m.staysUnnamed(), m.Marked, m.State == Starting, m.StandIn, m.Unhealthy, true}, true)
 	}
 	slices.SortStableFunc(machines, func(a, b Machine) int { return urgency(b) - urgency(a) })
 	return machines[:min(len(machines), int(size))]

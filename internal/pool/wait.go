@@ -46,6 +46,8 @@ const (
 	Resumption Awaited = "Resumption"
 	// OtherDomain has unavailable machines, so starting would make two weak domains.
 	OtherDomain Awaited = "OtherDomain"
+	// HeldDomain is silent or recovering, so a turn could delete Machines that are about to come back.
+	HeldDomain Awaited = "HeldDomain"
 	// Version reaches the MachineDeployments once the control plane has it.
 	Version Awaited = "Version"
 	// Gates are yet to close, or the change is yet to reach every domain.

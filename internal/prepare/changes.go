@@ -2,8 +2,12 @@ package prepare
 
 import (
 	"slices"
+	"strings"
 
+	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/evacuation"
 	"github.com/capi-faultline/faultline/internal/refusal"
+	"github.com/capi-faultline/faultline/internal/spread"
 	"github.com/capi-faultline/faultline/internal/words"
 	"github.com/capi-faultline/faultline/pkg/placement"
 )
@@ -62,7 +66,26 @@ func (c *change) checkRemovedDomains() {
 		return
 	}
 	for _, name := range inUse {
-		c.refuse(refusal.DomainInUse.Forbidden(placement.DomainPath(name), "the domain still has %s; empty it first, with %s, and by hand for the workers that an evacuation leaves, then remove it",
-			words.Count(c.write.Live.In(name), "Machine"), c.next.EvacuateCommand(name)))
+		c.refuse(refusal.DomainInUse.Forbidden(placement.DomainPath(name), "the domain still has %s; %s, and remove it once it is empty",
+			words.Count(c.write.Live.In(name), "Machine"), c.howToEmpty(name)))
 	}
+}
+
+// howToEmpty words the steps that take all Machines out of a stored domain.
+func (c *change) howToEmpty(domain string) string {
+	steps := []string{"first give it weight: 0 and controlPlane: false"}
+	if evacuation.TermsOf(c.old.Cluster).Keeps(domain) {
+		steps = append(steps, "give up its kept workers with "+c.next.EvacuateCommand(domain, "--keep=false"))
+	}
+	for _, e := range c.old.Entries() {
+		p := c.old.Layout.Pool(entries.Pool(e))
+		switch {
+		case c.old.Domain(e) != domain || c.live.Count(e.Name) == 0 || entries.IsLeaving(e):
+		case p == nil:
+			steps = append(steps, "change the failureDomain of the MachineDeployment "+e.Name)
+		case p.ReplicasPerDomain != nil || len(c.old.Layout.ListedDomains(p)) == 1 || spread.In(p, domain).Weight != nil:
+			steps = append(steps, "take it out of the failureDomains of the pool "+p.Name)
+		}
+	}
+	return strings.Join(steps, ", ")
 }

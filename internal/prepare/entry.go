@@ -16,6 +16,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/health"
 	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/pool"
 	"github.com/capi-faultline/faultline/internal/spread"
@@ -42,6 +43,7 @@ func (c *change) newEntry(p *api.WorkerPool, slot pool.Slot) entry {
 	if known := c.nodeLabels(slot.Domain); slot.Autoscaled && len(known) > 0 {
 		entries.Annotate(&e, scaleFromZeroLabels, placement.JoinLabels(e.Metadata.Annotations[scaleFromZeroLabels], known))
 	}
+	e.HealthCheck = health.ForEntry(e.HealthCheck, c.next.WorkerClass(p.Class), largest(p, len(c.next.Layout.PoolDomains(p))))
 	c.dropUnknown(&e, p)
 	return e
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/util/sets"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/pool"
@@ -13,7 +14,7 @@ import (
 
 // gatePools works out whose turn it is, and then what becomes of each of the pools' entries.
 func (c *change) gatePools() {
-	c.keepApproval()
+	c.keepUsersWord()
 	turn := rollout.TurnOf(c.old.Cluster)
 	if c.write.Advance || c.edited {
 		at := c.moment()
@@ -34,7 +35,7 @@ func (c *change) decideEntries(at pool.Moment) {
 	for i := range c.next.Entries() {
 		e := &c.next.Entries()[i]
 		if entries.Pool(*e) == "" {
-			c.release(*e, at)
+			c.gateHandWritten(*e, at)
 			continue
 		}
 		if ordered = append(ordered, e); entries.ReplacementOf(c.previous[e.Name]).Machine != "" {
@@ -57,11 +58,16 @@ func (c *change) decideEntry(e *entry, poolReplaces bool, at pool.Moment) pool.D
 	slot, class := c.live.Slot(*e), c.next.WorkerClass(e.Class)
 	previous, existed := c.previous[e.Name]
 	stored := entries.SizeOf(previous, nil).Bounds
+	var own *int32
+	if n, displaced := c.own[e.Name]; displaced {
+		// A stand-in that is made just as the entry shrinks again has no mark yet.
+		own, e.Deletion.Order = &n, clusterv1.NewestMachineSetDeletionOrder
+	}
 	d := pool.Decide(pool.Entry{
 		Name: e.Name, Domain: e.FailureDomain, Gate: c.gate(*e), NewlyGated: existed && !c.old.HasGate(previous), Held: slot.Live.Held, Deployment: c.deployment(e.Name),
 		Wanted: slot.Bounds, Stored: stored, Autoscaled: slot.Autoscaled, Manual: slot.Manual,
 		OwnOnDelete: c.next.OwnOnDelete(*e), OnDelete: entries.HasOurOnDelete(previous) || entries.HasOurOnDelete(*e),
-		Leaving: slot.Shareless(), Kept: c.terms[e.FailureDomain].Keep,
+		Leaving: slot.Shareless(), DomainHeld: c.next.IsHeld(*e), Own: own,
 		Replacement: entries.ReplacementOf(previous), PoolReplaces: poolReplaces,
 	}, at)
 	entries.StoreDecision(e, slot, d, class)
@@ -82,9 +88,11 @@ func (c *change) gate(e entry) pool.Gate {
 	return pool.Ungated
 }
 
-// release opens the gate of a hand-written entry that has been a pool's.
-func (c *change) release(e entry, at pool.Moment) {
-	if entries.IsGated(c.live.Deployments[e.Name]) {
+// gateHandWritten gives a hand-written entry a gate only while it has Machines in a held domain. One that has been a pool's loses its gate.
+func (c *change) gateHandWritten(e entry, at pool.Moment) {
+	if c.next.IsHeld(e) && c.live.Count(e.Name) > 0 {
+		c.verdict.Actions = append(c.verdict.Actions, pool.Hold(e.Name, c.deployment(e.Name))...)
+	} else if entries.IsGated(c.live.Deployments[e.Name]) {
 		c.verdict.Actions = append(c.verdict.Actions, pool.Release(e.Name, c.deployment(e.Name), c.next.OwnOnDelete(e), at)...)
 	}
 }
@@ -101,10 +109,12 @@ func (c *change) leavePools() {
 }
 
 func (c *change) warnOfLostGates() {
-	var outdated, formerlyManual int32
+	var outdated, released, formerlyManual int32
 	for _, e := range c.next.Entries() {
 		switch before := c.previous[e.Name]; {
 		case !c.old.HasGate(before) || c.next.OwnOnDelete(e):
+		case !c.next.HasGate(e) && c.old.IsHeld(before):
+			released += c.live.Outdated(e.Name)
 		case !c.next.HasGate(e):
 			outdated += c.live.Outdated(e.Name)
 		case c.edited && c.old.Manual(before) && c.next.TakesTurns(e):
@@ -113,6 +123,9 @@ func (c *change) warnOfLostGates() {
 	}
 	if formerlyManual > 0 {
 		c.warn("without machineDeletion: Manual, a rollout now replaces %s, one domain at a time", words.Count(formerlyManual, "outdated Machine"))
+	}
+	if released > 0 {
+		c.warn("a domain is no longer held, so Cluster API now replaces %s there", words.Count(released, "outdated Machine"))
 	}
 	if outdated > 0 {
 		c.warn("without faultline's gates, Cluster API now replaces %s in all domains together", words.Count(outdated, "outdated Machine"))

@@ -72,6 +72,7 @@ func (c *change) stepPools(sent, handWritten []entry) (generated []entry) {
 	places := c.places()
 	slots := c.assign(places, entries.ByName(handWritten))
 	at, copied := c.moment(), entries.ByName(sent)
+	shares := evacuation.Shares{}
 	if at.Advance {
 		c.addProbes(slots)
 	}
@@ -82,7 +83,11 @@ func (c *change) stepPools(sent, handWritten []entry) (generated []entry) {
 			have[i].Manual = c.isManual(p, slot)
 			have[i].AwaitsTurn = c.awaitsTurn(p, have[i], at)
 		}
-		step := pool.Step(c.want(p, places[p.Name], have, copied), have, at)
+		before := c.before(p, places[p.Name], have)
+		step := pool.Step(c.want(p, places[p.Name], have, copied, before), have, at)
+		if before = c.remember(p, before, have, step, at); len(before) > 0 {
+			shares[p.Name] = before
+		}
 		for _, slot := range step.Slots {
 			generated = append(generated, c.entryOf(p, slot))
 		}
@@ -98,6 +103,7 @@ func (c *change) stepPools(sent, handWritten []entry) (generated []entry) {
 		scaled := p.Autoscaling != nil || slices.ContainsFunc(have, func(s pool.Slot) bool { return s.Autoscaled })
 		c.verdict.Destructive = c.verdict.Destructive || step.Moving() && scaled || narrows(have, step.Slots)
 	}
+	c.shares = shares
 	return generated
 }
 
@@ -120,6 +126,6 @@ func (c *change) entryOf(p *api.WorkerPool, slot pool.Slot) entry {
 	entries.Store(&e, slot)
 	manual := c.next.ManualPool(p) || slot.Manual
 	entries.SetManual(&e, manual)
-	entries.Spare(&e, manual || c.terms[slot.Domain].Keep)
+	entries.Spare(&e, manual || c.awaitsHolds(slot.Entry))
 	return e
 }

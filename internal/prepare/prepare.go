@@ -12,6 +12,7 @@ import (
 
 	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/evacuation"
+	"github.com/capi-faultline/faultline/internal/health"
 	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/pool"
 	"github.com/capi-faultline/faultline/internal/topology"
@@ -40,8 +41,9 @@ type Write struct {
 	Advance bool
 	// LookAhead waits for no domain's turn, and for no pause to end.
 	LookAhead bool
-	// Expire lets the write end the evacuations whose time is over.
-	Expire bool
+	// Automatic lets the write begin and end the evacuations that are faultline's to begin and end.
+	Automatic bool
+	Writer    evacuation.Writer
 	// EntriesLack reports whether the Cluster's CRD lacks a field of an entry. It may be nil.
 	EntriesLack func(path ...string) bool
 }
@@ -60,8 +62,13 @@ type Verdict struct {
 	Actions []pool.Action
 	// Destructive says that the Write takes something away, and so should not rest on a stale Live.
 	Destructive bool
-	// Expired lists the domains whose evacuation the Write ends because its time is over.
-	Expired []string
+	// Begun and Expired list the domains whose evacuation faultline itself begins or ends in the Write.
+	Begun, Expired []string
+	// Health is that of the domains, and Holds names the Machines that the health checks are to pass over.
+	Health health.Domains
+	Holds  health.Holds
+	// Limited lists the pools in which a Machine that has a Node is held for a limit.
+	Limited []LimitedPool
 }
 
 // Pool is the engine's last step for one pool.
@@ -77,6 +84,11 @@ type change struct {
 	old, next *topology.Topology
 	live      entries.Live
 	terms     evacuation.Terms
+	// carried lists the evacuations that go on although the write leaves them out.
+	carried []string
+	// shares is what the pools are to return to, and own how many Machines each entry has for its own domain meanwhile.
+	shares evacuation.Shares
+	own    map[string]int32
 	// previous holds the stored entries, and those that a write has dropped without passing the webhook.
 	previous map[string]entry
 	// sent holds the generated entries that came with the write, and edited says whether that changes anything that they depend on.
@@ -96,12 +108,18 @@ func (w Write) Prepare() (*topology.Topology, Verdict) {
 	if !c.read(c.route(w.Cluster, w.Family)) {
 		return nil, c.verdict
 	}
+	c.holdDomains()
 	c.releaseClaimed()
 	c.edited = c.editsPools()
 	c.expandPools()
+	c.shares.Store(w.Cluster)
 	c.gatePools()
 	c.refuseEdits()
 	c.next.MarkDomains()
+	c.holdPools()
+	c.followReturns()
+	c.warnOfCarried()
+	c.warnOfGivingUp()
 	c.shareUpgradeTurns()
 	c.checkChanges()
 	return c.next, c.verdict
@@ -124,7 +142,9 @@ func (w Write) Leave() Verdict {
 	c.leavePools()
 	upgrade.Store(w.Cluster, c.old.Cluster, upgrade.Turns{})
 	c.checkDropped()
-	delete(w.Cluster.Annotations, marks.Format)
+	for _, key := range []string{marks.Format, marks.Shares, marks.Returning} {
+		delete(w.Cluster.Annotations, key)
+	}
 	return c.verdict
 }
 
@@ -135,7 +155,8 @@ func (w Write) begin() *change {
 	}
 	// Only the stored Cluster is sure to have a status.
 	c.live.Connected, c.live.Patience, c.live.Now, c.live.Twins = entries.Connected(c.old.Cluster), w.Patience, w.Now, w.Twins
-	c.previous = c.recoverEntries()
+	c.previous, c.shares, c.own = c.recoverEntries(), evacuation.SharesOf(c.old.Cluster), map[string]int32{}
+	c.verdict.Health = health.Judge(w.Live, w.Now)
 	return c
 }
 

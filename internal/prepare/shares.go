@@ -8,7 +8,6 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/capi-faultline/faultline/internal/entries"
-	"github.com/capi-faultline/faultline/internal/evacuation"
 	"github.com/capi-faultline/faultline/internal/pool"
 	"github.com/capi-faultline/faultline/internal/spread"
 	"github.com/capi-faultline/faultline/pkg/api"
@@ -47,41 +46,55 @@ func (c *change) whereItIs(name string, places []place) []place {
 
 // want splits a pool's size over its places. copied holds the generated entries that came with the
 // write, from which a copy of another Cluster takes its remainder.
-func (c *change) want(p *api.WorkerPool, places []place, have []pool.Slot, copied map[string]entry) pool.Want {
-	weights, current := make(map[string]int32, len(places)), map[string]int32{}
+func (c *change) want(p *api.WorkerPool, places []place, have []pool.Slot, copied map[string]entry, before pool.Before) pool.Want {
+	var domains []string
+	current := map[string]int32{}
 	for _, at := range places {
-		weights[at.domain], current[at.domain] = spread.Weight(p, at.domain, c.next.Layout.Domain(at.domain)), c.holding(p, at, have)
+		domains, current[at.domain] = append(domains, at.domain), c.holding(p, at, have)
 		if c.isNew() {
 			current[at.domain] = entries.SizeOf(copied[at.entry], nil).Bounds.Max
 		}
+	}
+	weights, total := c.weights(p, domains), largest(p, len(places))
+	most := spread.ByWeight(total, weights, c.seed(p), current)
+	if len(before) > 0 {
+		most = c.aroundHome(p, most, before)
+	}
+	least := most
+	if p.Autoscaling != nil {
+		// The minimum's remainder follows the maximum's, so no domain's minimum exceeds its maximum.
+		least = spread.ByWeight(p.Autoscaling.Min, weights, c.seed(p), most)
+	}
+	want := pool.Want{Autoscaled: p.Autoscaling != nil, SpillAfter: time.Duration(p.SpillOverAfterSeconds) * time.Second, Keep: c.kept()}
+	keeps := slices.ContainsFunc(have, func(s pool.Slot) bool {
+		return c.terms.Keeps(s.Domain) && !slices.Contains(domains, s.Domain) && s.Asked() > 0
+	})
+	for _, at := range places {
+		bounds, h := pool.Bounds{Min: least[at.domain], Max: most[at.domain]}, before[at.domain]
+		if keeps {
+			// The autoscaler counts on kept Nodes that work, and would remove as many elsewhere.
+			bounds.Min = bounds.Clamp(h.Machines + h.Made)
+		}
+		bounds.Max = bounds.Clamp(ptr.Deref(h.Ceiling, bounds.Max))
+		want.Shares = append(want.Shares, pool.Share{Entry: at.entry, Domain: at.domain, Weight: weights[at.domain], Bounds: bounds})
+	}
+	return want
+}
+
+// seed leaves the namespace out, so that a manifest without one can be planned.
+func (c *change) seed(p *api.WorkerPool) string { return c.next.Cluster.Name + "/" + p.Name }
+
+func (c *change) weights(p *api.WorkerPool, domains []string) map[string]int32 {
+	weights := make(map[string]int32, len(domains))
+	for _, domain := range domains {
+		weights[domain] = spread.Weight(p, domain, c.next.Layout.Domain(domain))
 	}
 	if slices.Max(slices.Collect(maps.Values(weights))) == 0 {
 		for domain := range weights {
 			weights[domain] = spread.DefaultWeight // the standbys are all that is left
 		}
 	}
-
-	// The namespace is left out, so that a manifest without one can be planned.
-	seed := c.next.Cluster.Name + "/" + p.Name
-	total := largest(p, len(places))
-	most := spread.ByWeight(total, weights, seed, current)
-	// A kept domain that returns holds on to its remainder, although the others have more now: its Machines are the old ones.
-	if kept := evacuation.TermsOf(c.old.Cluster); slices.ContainsFunc(places, func(at place) bool { return kept[at.domain].Keep && most[at.domain] < current[at.domain] }) {
-		maps.DeleteFunc(current, func(domain string, _ int32) bool { return !kept[domain].Keep })
-		most = spread.ByWeight(total, weights, seed, current)
-	}
-	least := most
-	if p.Autoscaling != nil {
-		// The minimum's remainder follows the maximum's, so no domain's minimum exceeds its maximum.
-		least = spread.ByWeight(p.Autoscaling.Min, weights, seed, most)
-	}
-	want := pool.Want{Autoscaled: p.Autoscaling != nil, SpillAfter: time.Duration(p.SpillOverAfterSeconds) * time.Second, Keep: c.held()}
-	for _, at := range places {
-		want.Shares = append(want.Shares, pool.Share{
-			Entry: at.entry, Domain: at.domain, Weight: weights[at.domain], Bounds: pool.Bounds{Min: least[at.domain], Max: most[at.domain]},
-		})
-	}
-	return want
+	return weights
 }
 
 // largest is the most machines that a pool has at rest, over this many domains.

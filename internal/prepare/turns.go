@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/cluster-api/util/conditions"
 
 	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/evacuation"
 	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/pool"
 	"github.com/capi-faultline/faultline/internal/rollout"
@@ -18,8 +19,12 @@ import (
 	"github.com/capi-faultline/faultline/pkg/inventory"
 )
 
-// keepApproval carries an approval through a write that lacks it, since no manifest holds it.
-func (c *change) keepApproval() {
+// keepUsersWord carries an approval through a write that lacks it, since no manifest holds it, and a pause through one that does not mean to end it.
+func (c *change) keepUsersWord() {
+	overwrites := metav1.HasAnnotation(c.old.Cluster.ObjectMeta, marks.Format) && evacuation.Overwrites(c.next.Cluster)
+	if value, paused := c.old.Cluster.Annotations[marks.RolloutPaused]; paused && overwrites {
+		metav1.SetMetaDataAnnotation(&c.next.Cluster.ObjectMeta, marks.RolloutPaused, value)
+	}
 	if approval, given := c.old.Cluster.Annotations[marks.Approved]; given && c.next.Cluster.Annotations[marks.Approved] == "" {
 		metav1.SetMetaDataAnnotation(&c.next.Cluster.ObjectMeta, marks.Approved, approval)
 	}

@@ -37,6 +37,7 @@ const (
 	NutanixDomain          Reason = "NutanixDomain"
 	NutanixMachineUnplaced Reason = "NutanixMachineUnplaced"
 	PoolRenamed            Reason = "PoolRenamed"
+	QuorumRisk             Reason = "QuorumRisk"
 	ReservedMark           Reason = "ReservedMark"
 	ReverseFailureDomain   Reason = "ReverseFailureDomain"
 	StorageExport          Reason = "StorageExport"

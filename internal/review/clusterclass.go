@@ -3,6 +3,7 @@ package review
 import (
 	"context"
 	"fmt"
+	"reflect"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -12,7 +13,9 @@ import (
 	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/prepare"
 	"github.com/capi-faultline/faultline/internal/refusal"
+	"github.com/capi-faultline/faultline/internal/topology"
 	"github.com/capi-faultline/faultline/internal/words"
+	"github.com/capi-faultline/faultline/pkg/api"
 	"github.com/capi-faultline/faultline/pkg/classes"
 	"github.com/capi-faultline/faultline/pkg/placement"
 )
@@ -28,7 +31,42 @@ func Class(ctx context.Context, r kube.Reader, class, old *clusterv1.ClusterClas
 		return classes.Check(class), nil
 	}
 	inUse, err := checkWithdrawn(ctx, r, class, old)
-	return append(refusal.Added(classes.Check(class), classes.Check(old)), inUse...), err
+	if err != nil {
+		return nil, err
+	}
+	atRisk, err := checkQuorums(ctx, r, class, old)
+	return slices.Concat(refusal.Added(classes.Check(class), classes.Check(old)), inUse, atRisk), err
+}
+
+// checkQuorums refuses an edit that takes domains from a control-plane class, where that puts the quorum of a Cluster that uses it at risk.
+func checkQuorums(ctx context.Context, r kube.Reader, class, old *clusterv1.ClusterClass) (field.ErrorList, error) {
+	was, _ := classes.SettingsOf(old)
+	if is, _ := classes.SettingsOf(class); reflect.DeepEqual(was, is) || is.DerivedFor != "" {
+		return nil, nil
+	}
+	clusters, err := usersOf(ctx, r, old)
+	var errs field.ErrorList
+	for i := range clusters {
+		before, _ := topology.Read(&clusters[i], old)
+		after, _ := topology.Read(&clusters[i], class)
+		if before == nil || after == nil {
+			continue
+		}
+		for _, risk := range (Outcome{Topology: after}).ControlPlane().CheckQuorum(before) {
+			errs = append(errs, refusal.QuorumRisk.Forbidden(field.NewPath("spec", "patches").Key(api.Extension).Child("external", "settings"),
+				"in the Cluster %s, %s", client.ObjectKeyFromObject(&clusters[i]), risk.Detail))
+		}
+	}
+	return errs, err
+}
+
+// usersOf lists the Clusters of a ClusterClass, and of those that are derived from it.
+func usersOf(ctx context.Context, r kube.Reader, base *clusterv1.ClusterClass) ([]clusterv1.Cluster, error) {
+	derived, err := r.DerivedNames(ctx, base)
+	if err != nil {
+		return nil, err
+	}
+	return r.Users(ctx, base.Namespace, append(derived, base.Name)...)
 }
 
 // ClassWarnings warns of an edit that takes faultline's patch from Clusters that need it. It is not refused, since a user who
@@ -84,11 +122,7 @@ func checkWithdrawn(ctx context.Context, r kube.Reader, class, old *clusterv1.Cl
 	if len(withdrawn) == 0 {
 		return nil, nil
 	}
-	derived, err := r.DerivedNames(ctx, old)
-	if err != nil {
-		return nil, err
-	}
-	clusters, err := r.Users(ctx, old.Namespace, append(derived, old.Name)...)
+	clusters, err := usersOf(ctx, r, old)
 	if err != nil {
 		return nil, err
 	}

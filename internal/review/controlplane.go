@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/capi-faultline/faultline/internal/controlplane"
+	"github.com/capi-faultline/faultline/internal/evacuation"
 	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/topology"
@@ -39,7 +40,7 @@ func (o *Outcome) reviewControlPlane(ctx context.Context, r kube.Reader, old *to
 	}
 	s := o.ControlPlane()
 	o.Verdict.Destructive = o.Verdict.Destructive || moved && s.Quirks.BalancesByCount
-	o.Verdict.Refusals = append(o.Verdict.Refusals, s.CheckBalancer(old)...)
+	o.Verdict.Refusals = append(o.Verdict.Refusals, slices.Concat(s.CheckBalancer(old), s.CheckQuorum(old))...)
 	o.Forecast = s.Forecast(old, o.Redefinition.edited)
 	return nil
 }
@@ -70,6 +71,7 @@ func (o Outcome) ControlPlane() controlplane.Situation {
 	s := controlplane.Situation{
 		Topology: o.Topology, Limits: patches.Limits(o.Topology.Layout), Quirks: patches.Quirks(o.Topology.Layout),
 		Members: o.Live.ControlPlane(), Stale: o.Redefinition.Stale, Undefined: o.Redefinition.Undefined, Patience: o.Patience,
+		Unsteady: slices.Concat(o.Topology.Held, evacuation.Returning(o.Topology.Cluster)),
 	}
 	return s.WithRequests()
 }

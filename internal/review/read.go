@@ -10,6 +10,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/evacuation"
 	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/prepare"
@@ -57,6 +58,9 @@ func read(ctx context.Context, r kube.Reader, req Request) (input, error) {
 		}
 	}
 	in.write = prepare.Write{Cluster: cluster.DeepCopy(), Family: family, Now: req.Now, Patience: req.Patience, Advance: req.Mode == Advance, LookAhead: req.LookAhead}
+	if in.write.Writer = req.Writer; req.Mode == Advance {
+		in.write.Writer = evacuation.Command
+	}
 	in.write.EntriesLack = func(path ...string) bool {
 		return r.Schema(ctx, clusterv1.GroupVersion.WithKind(clusterv1.ClusterKind)).Lacks(append([]string{"spec", "topology", "workers", "machineDeployments"}, path...)...)
 	}
@@ -64,6 +68,9 @@ func read(ctx context.Context, r kube.Reader, req Request) (input, error) {
 		if in.write.Old, in.unreadable = topology.Read(stored, class); in.write.Old == nil {
 			in.write.Old = topology.Unreadable(stored, class)
 		}
+	}
+	if req.Unproven {
+		return in, nil
 	}
 	if in.write.Live, err = r.Inventory(ctx, cluster); err != nil || req.Mode != Advance || stored == nil {
 		return in, err

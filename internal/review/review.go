@@ -10,6 +10,7 @@ import (
 
 	"github.com/capi-faultline/faultline/internal/controlplane"
 	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/evacuation"
 	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/prepare"
@@ -26,10 +27,14 @@ type Request struct {
 	// Stored is nil for a new Cluster.
 	Cluster, Stored *clusterv1.Cluster
 	Mode            Mode
-	Now             time.Time
-	Patience        entries.Patience
+	// Writer matters in Expand.
+	Writer   evacuation.Writer
+	Now      time.Time
+	Patience entries.Patience
 	// Inherited says that the Cluster stands for one that is stored already, so that what only a new edit may not do is a warning.
 	Inherited bool
+	// Unproven says that the caller has not shown that it can read the stored Cluster, and so is to learn nothing of its live objects.
+	Unproven bool
 	// LookAhead is for a plan, which asks how things end. It waits for no domain's turn, and for no pause to end.
 	LookAhead bool
 }
@@ -65,24 +70,28 @@ type Outcome struct {
 // Run reviews a write. It changes neither of the request's Clusters.
 func Run(ctx context.Context, r kube.Reader, req Request) (Outcome, error) {
 	o, err := run(ctx, r, req, req.Mode == Advance)
-	if err != nil || len(o.Verdict.Expired) == 0 || len(o.Verdict.Refusals) == 0 {
+	if err != nil || len(o.Verdict.Begun)+len(o.Verdict.Expired) == 0 || len(o.Verdict.Refusals) == 0 {
 		return o, err
 	}
-	// A return that is refused must not hold up everything else.
+	// An evacuation or a return that is refused must not hold up everything else.
 	refused := o.Verdict
 	o, err = run(ctx, r, req, false)
+	what := "the evacuation of " + words.List(refused.Expired) + " does not end"
+	if len(refused.Begun) > 0 {
+		what = "faultline does not evacuate " + words.List(refused.Begun)
+	}
 	for _, line := range refusal.Lines(refusal.Added(refused.Refusals, o.Verdict.Refusals)) {
-		o.Verdict.Warnings = append(o.Verdict.Warnings, "the evacuation of "+words.List(refused.Expired)+" does not end until this is mended: "+line)
+		o.Verdict.Warnings = append(o.Verdict.Warnings, what+" until this is mended: "+line)
 	}
 	return o, err
 }
 
-func run(ctx context.Context, r kube.Reader, req Request, expire bool) (Outcome, error) {
+func run(ctx context.Context, r kube.Reader, req Request, automatic bool) (Outcome, error) {
 	in, err := read(ctx, r, req)
 	if err != nil || in.write.Cluster == nil {
 		return Outcome{Verdict: prepare.Verdict{Warnings: in.warnings, Refusals: in.refusals}}, err
 	}
-	in.write.Expire = expire
+	in.write.Automatic = automatic
 	o := expand(in, req.Mode)
 	if o.Topology == nil {
 		return o, nil
@@ -127,7 +136,8 @@ func expand(in input, mode Mode) Outcome {
 // Subject describes the Cluster for its status.
 func (o Outcome) Subject() status.Subject {
 	s := o.ControlPlane()
-	return status.Subject{Topology: o.Topology, Pools: o.Verdict.Pools, Rollout: o.Verdict.Rollout, Entries: o.Verdict.Entries, Live: o.Live, Patience: o.Patience,
+	return status.Subject{Topology: o.Topology, Pools: o.Verdict.Pools, Rollout: o.Verdict.Rollout, Entries: o.Verdict.Entries, Live: o.Live,
+		Health: o.Verdict.Health, Limited: o.Verdict.Limited, Patience: o.Patience,
 		Immobile: s.Limits.Immobile != "", Stays: s.Lever() != controlplane.Rollout, Blind: patches.IgnoresDomains(o.Topology.Layout),
 		Unplaced: len(patches.Unplaced(o.Topology.Layout)) > 0}
 }

@@ -21,7 +21,7 @@ func PolicyOf(t *topology.Topology, turn pool.Turn) pool.Policy {
 	return pool.Policy{
 		Order: r.Order, Soak: time.Duration(r.SoakSeconds) * time.Second, Manual: r.Approval == api.Manual,
 		Approved: Approval(turn) != "" && t.Cluster.Annotations[marks.Approved] == Approval(turn),
-		Paused:   metav1.HasAnnotation(t.Cluster.ObjectMeta, marks.RolloutPaused), Evacuated: t.Layout.Evacuated,
+		Paused:   metav1.HasAnnotation(t.Cluster.ObjectMeta, marks.RolloutPaused), Evacuated: t.Layout.Evacuated, Held: t.Held,
 	}
 }
 

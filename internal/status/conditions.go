@@ -39,7 +39,7 @@ const (
 )
 
 // gravestFirst decides which reason a condition gets.
-var gravestFirst = []string{refused, stuck, misplaced, spilled, rolling, moving, unavailable}
+var gravestFirst = []string{refused, domainSilent, stuck, misplaced, spilled, rolling, moving, unavailable}
 
 // IsRolling reports whether a Cluster's conditions say that workers are not up to date. Cluster API's own condition also tells
 // where a graver reason hides that in faultline's, but it is false for good where the kubelets report another version string.
@@ -102,6 +102,8 @@ func (s Subject) unsettles(n Note) string {
 	switch {
 	case n.Reason == "Refused" || n.Reason == "NotReconciled":
 		return refused
+	case n.Reason == domainSilent:
+		return domainSilent
 	case n.Reason == "RebalanceStuck" && s.Stays:
 		return misplaced // that is the user's choice or the provider's limit, and nothing to be woken for
 	case strings.HasSuffix(n.Reason, "Stuck"):
@@ -126,7 +128,8 @@ func (s Subject) unrest(table Status) map[string]string {
 	for _, e := range s.Topology.Entries() {
 		md, slot := live.Deployments[e.Name], live.Slot(e)
 		// Nobody scales a hand-written MachineDeployment into the autoscaler's bounds, so that is not waited for.
-		unscaled := !slot.Autoscaled && slot.Live.Replicas != slot.Asked() || slot.Raised > 0
+		pinned := slot.Autoscaled && s.Topology.IsHeld(e)
+		unscaled := !slot.Autoscaled && slot.Live.Replicas != slot.Asked() || slot.Raised > 0 && !pinned
 		if md == nil || !observed.Deployment(md) || unscaled || slot.Live.Machines != slot.Live.Replicas {
 			found[moving] = "Machines are being made or deleted"
 		}

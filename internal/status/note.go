@@ -26,8 +26,10 @@ func (n Note) Kind() string {
 	switch {
 	case n.Moving:
 		return "Moving"
-	case n.Reason == "RolloutWaiting" || n.Reason == "PoolWaiting":
+	case n.Reason == "RolloutWaiting" || n.Reason == "PoolWaiting" || n.Reason == "RemediationLimited" && !n.Warning:
 		return "Waiting"
+	case n.Reason == domainSilent:
+		return "Outage"
 	case n.Reason == evacuated:
 		return "Note"
 	case n.Command != "" || strings.HasSuffix(n.Reason, "Stuck"):

@@ -37,7 +37,7 @@ func (s Subject) Progress(now time.Time) []Note {
 		}
 		notes = append(notes, Note{Reason: "Paused", Warning: true, Message: "nothing moves while the Cluster is paused", Command: command})
 	}
-	notes = append(notes, s.evacuationNotes(now)...)
+	notes = slices.Concat(s.holdNotes(live, now), notes, s.evacuationNotes(now))
 	if c := Failure(s.Topology.Cluster); c != nil && now.Sub(c.LastTransitionTime.Time) > reconcilePatience {
 		notes = append(notes, Note{Reason: "NotReconciled", Warning: true, Message: "Cluster API changes no machine: " + strings.ReplaceAll(c.Message, "\n", "; ")})
 	}

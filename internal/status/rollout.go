@@ -70,6 +70,8 @@ func (s Subject) rolloutNote(w pool.Wait, live entries.Live) (note Note, advice 
 	case pool.OtherDomain:
 		return Note{Command: mend, Message: fmt.Sprintf("the rollout does not start in %s while %s in %s is not available, since two domains would then have unavailable machines",
 			r.Next, culprit, w.Domain)}, "; if that lasts, " + remedies, true
+	case pool.HeldDomain:
+		return Note{Reason: "RolloutWaiting", Message: "the rollout replaces no Machine in " + w.Domain + " until that has recovered"}, "", false
 	case pool.Version:
 		return Note{Command: describeCluster, Message: "the rollout starts in " + r.Next + " once the control plane is upgraded"}, "", true
 	case pool.ControlPlane:

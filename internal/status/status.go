@@ -10,6 +10,7 @@ import (
 
 	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/evacuation"
+	"github.com/capi-faultline/faultline/internal/health"
 	"github.com/capi-faultline/faultline/internal/pool"
 	"github.com/capi-faultline/faultline/internal/prepare"
 	"github.com/capi-faultline/faultline/internal/topology"
@@ -75,6 +76,9 @@ type Subject struct {
 	Rollout *pool.Rollout
 	Entries map[string]pool.Decision
 	Live    inventory.Inventory
+	Health  health.Domains
+	// Limited are the pools in which a Machine waits for its remediation.
+	Limited []prepare.LimitedPool
 	// Immobile says that the control plane does not follow its domains, and Blind that its Machines'
 	// domains say nothing of where they are.
 	Immobile, Blind bool
@@ -146,7 +150,7 @@ func (s Subject) workers() []Group {
 	for _, e := range s.Topology.Entries() {
 		owners[e.Name] = group(entries.Pool(e), e.Name)
 		if entries.IsLeaving(e) {
-			if domain := s.Topology.Domain(e); (terms[domain].Keep || live.Slot(e).Phase == pool.Kept) && live.Count(e.Name) > 0 {
+			if domain := s.Topology.Domain(e); (terms.Keeps(domain) || live.Slot(e).Phase == pool.Kept) && live.Count(e.Name) > 0 {
 				owners[e.Name].keep(domain)
 			}
 			continue

@@ -14,6 +14,7 @@ import (
 
 	"github.com/capi-faultline/faultline/internal/controlplane"
 	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/evacuation"
 	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/pool"
@@ -115,6 +116,9 @@ func (s Survey) Restless() bool {
 	starting := slices.ContainsFunc(s.Review.Live.Machines, func(m clusterv1.Machine) bool {
 		return m.Labels[api.PoolLabel] != "" && !m.Status.NodeRef.IsDefined() && m.DeletionTimestamp.IsZero()
 	})
-	return starting || s.Rebalance.Wait != "" || len(s.ControlPlane.Undefined) > 0 || status.Failure(s.Review.Cluster) != nil ||
+	// A domain recovers, and an evacuation begins or ends by itself, with nothing but time too.
+	terms := evacuation.TermsOf(s.Review.Cluster)
+	timed := len(terms.Due(s.Now)) > 0 || slices.ContainsFunc(s.ControlPlane.Unsteady, func(domain string) bool { return !terms.Keeps(domain) })
+	return starting || timed || s.Rebalance.Wait != "" || len(s.ControlPlane.Undefined) > 0 || status.Failure(s.Review.Cluster) != nil ||
 		slices.ContainsFunc(s.Notes, func(n status.Note) bool { return n.Moving })
 }

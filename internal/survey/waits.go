@@ -67,7 +67,7 @@ func (s Survey) Unfinished(domains []string) (lines []string) {
 	for _, domain := range domains {
 		n := s.Review.Live.Count(func(m *clusterv1.Machine) bool {
 			e, stays := declared[inventory.EntryOf(m)]
-			leaves := !stays || live.Slot(e).Phase == pool.Leaving && !terms[domain].Keep
+			leaves := !stays || live.Slot(e).Phase == pool.Leaving && !terms.Keeps(domain)
 			return m.Spec.FailureDomain == domain && (moves && inventory.IsControlPlane(m) || m.Labels[api.PoolLabel] != "" && leaves)
 		})
 		if n > 0 {
@@ -96,6 +96,29 @@ func (s Survey) Unfinished(domains []string) (lines []string) {
 	}
 	if len(lines) == 0 {
 		return []string{"Cluster API is yet to see the edit"}
+	}
+	return lines
+}
+
+// Staying says which Machines remain in these evacuated domains against the terms, once nothing is Unfinished.
+func (s Survey) Staying(domains []string) []string {
+	lines, terms := s.stayingMembers(domains), evacuation.TermsOf(s.Review.Cluster)
+	for _, domain := range domains {
+		n := s.Review.Live.Count(func(m *clusterv1.Machine) bool { return m.Spec.FailureDomain == domain && !inventory.IsControlPlane(m) })
+		if n > 0 && terms[domain].GiveUpWorkers {
+			lines = append(lines, fmt.Sprintf("%s still has %s, which faultline does not delete", domain, words.Count(n, "worker")))
+		}
+	}
+	return lines
+}
+
+func (s Survey) stayingMembers(domains []string) (lines []string) {
+	terms := evacuation.TermsOf(s.Review.Cluster)
+	for _, domain := range domains {
+		n := s.Review.Live.Count(func(m *clusterv1.Machine) bool { return m.Spec.FailureDomain == domain && inventory.IsControlPlane(m) })
+		if term, evacuated := terms[domain]; evacuated && n > 0 && !term.KeepControlPlane && s.ControlPlane.Lever() != controlplane.Rollout {
+			lines = append(lines, fmt.Sprintf("%s still has %s, which faultline cannot move", domain, words.Count(n, "control-plane Machine")))
+		}
 	}
 	return lines
 }

@@ -24,6 +24,8 @@ type Topology struct {
 	Layout       *placement.Layout
 	Cluster      *clusterv1.Cluster
 	ClusterClass *clusterv1.ClusterClass
+	// Held lists the domains whose workers are to stay as they are: silent, recovering or kept. It is for whoever has read the Machines to fill in.
+	Held []string
 	// foreign says that the ClusterClass does not use faultline.
 	foreign bool
 }
@@ -139,7 +141,12 @@ func (t *Topology) TakesTurns(e entries.Entry) bool {
 
 // HasGate reports whether faultline keeps Cluster API from replacing an entry's Machines at once. Rolling one that is leaving would be in vain.
 func (t *Topology) HasGate(e entries.Entry) bool {
-	return entries.Pool(e) != "" && (t.TakesTurns(e) || t.Manual(e) || t.OwnOnDelete(e) || entries.IsLeaving(e))
+	return entries.Pool(e) != "" && (t.TakesTurns(e) || t.Manual(e) || t.OwnOnDelete(e) || entries.IsLeaving(e) || t.IsHeld(e))
+}
+
+// IsHeld reports whether an entry's domain is held. A Cluster that has none of faultline's variables passes no webhook, and keeps its rollouts.
+func (t *Topology) IsHeld(e entries.Entry) bool {
+	return len(t.Held) > 0 && t.Layout.Active() && slices.Contains(t.Held, t.Domain(e))
 }
 
 // Seen reports whether Cluster API has seen a stored Cluster. One that has no generation is a manifest, and waits for nothing.

@@ -74,7 +74,7 @@ func Share(s Situation) Turns {
 // stalled reports whether a MachineDeployment that holds a turn is not worth waiting for. e is zero if its entry has gone.
 func (s Situation) stalled(md *clusterv1.MachineDeployment, e entries.Entry) bool {
 	evacuated := s.Topology.Layout.IsEvacuated(s.Topology.Domain(e))
-	if e.Name == "" || entries.IsLeaving(e) || !md.DeletionTimestamp.IsZero() || evacuated && entries.Pool(e) != "" {
+	if e.Name == "" || entries.IsLeaving(e) || !md.DeletionTimestamp.IsZero() || evacuated && entries.Pool(e) != "" || s.Topology.IsHeld(e) {
 		return true
 	}
 	machines := s.Live.Machines[e.Name]

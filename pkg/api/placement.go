@@ -23,6 +23,15 @@ type Placement struct {
 	// +optional
 	RebalanceControlPlane *bool `json:"rebalanceControlPlane,omitempty"`
 
+	// allowQuorumRisk admits an edit after which a running control plane's etcd no longer outlives the loss of any one domain.
+	// The default is false.
+	// +optional
+	AllowQuorumRisk bool `json:"allowQuorumRisk,omitempty"`
+
+	// onDomainFailure says what faultline does when all the Nodes in a domain stop answering together.
+	// +optional
+	OnDomainFailure OnDomainFailure `json:"onDomainFailure,omitzero"`
+
 	// rollout says how a change that replaces the pools' machines goes through the domains.
 	// +optional
 	Rollout Rollout `json:"rollout,omitzero"`

@@ -1,9 +1,11 @@
 package placement
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -86,4 +88,9 @@ func (l *Layout) warnStaying() []string {
 		}
 	}
 	return warnings
+}
+
+// EvacuateAfter is how long a domain must be silent before faultline evacuates it, where it does.
+func (l *Layout) EvacuateAfter() time.Duration {
+	return time.Duration(cmp.Or(l.OnDomainFailure.AfterSeconds, api.DefaultAfterSeconds)) * time.Second
 }

@@ -15,7 +15,7 @@ import (
 func (l *Layout) checkPerDomain(p *api.WorkerPool, path *field.Path) field.ErrorList {
 	const counted = "the pool has replicasPerDomain, so every domain gets the same number; remove this, or give the pool replicas"
 	var errs field.ErrorList
-	domains := l.listedDomains(p)
+	domains := l.ListedDomains(p)
 	for i, d := range p.PerDomain {
 		at := path.Child("perDomain").Key(d.Name)
 		if slices.ContainsFunc(p.PerDomain[:i], func(other api.PoolDomain) bool { return other.Name == d.Name }) {

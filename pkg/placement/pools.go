@@ -35,17 +35,18 @@ func (l *Layout) Pool(name string) *api.WorkerPool {
 // cannot be made up for elsewhere, so such a pool is not evacuated, and nor is one with nowhere to go.
 func (l *Layout) PoolDomains(p *api.WorkerPool) []string {
 	if p.ReplicasPerDomain != nil || l.stranded(p) {
-		return l.listedDomains(p)
+		return l.ListedDomains(p)
 	}
-	return slices.DeleteFunc(l.listedDomains(p), l.IsEvacuated)
+	return slices.DeleteFunc(l.ListedDomains(p), l.IsEvacuated)
 }
 
 // stranded reports whether a pool would leave evacuated domains, but has no other. It stays in those that it is in.
 func (l *Layout) stranded(p *api.WorkerPool) bool {
-	return p.ReplicasPerDomain == nil && len(l.Evacuated) > 0 && !slices.ContainsFunc(l.listedDomains(p), func(domain string) bool { return !l.IsEvacuated(domain) })
+	return p.ReplicasPerDomain == nil && len(l.Evacuated) > 0 && !slices.ContainsFunc(l.ListedDomains(p), func(domain string) bool { return !l.IsEvacuated(domain) })
 }
 
-func (l *Layout) listedDomains(p *api.WorkerPool) []string {
+// ListedDomains lists the domains that a pool may spread over, evacuated or not.
+func (l *Layout) ListedDomains(p *api.WorkerPool) []string {
 	if p.FailureDomains == nil {
 		return l.DomainNames()
 	}
@@ -81,7 +82,7 @@ func (l *Layout) CheckPools() field.ErrorList {
 			continue
 		}
 		owner := "an entry of the pool " + p.Name
-		for _, domain := range l.listedDomains(p) {
+		for _, domain := range l.ListedDomains(p) {
 			name := spread.Entry(p, domain)
 			if other, taken := owners[name]; taken {
 				errs = append(errs, refusal.NameClash.Invalid(path, name, "the pool's entry for %s has the name of %s; rename or remove one of the two", domain, other))

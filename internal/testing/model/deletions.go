@@ -72,10 +72,10 @@ func (w *World) checkCut(d *deployment, s *machineSet, replicas int32, by cause)
 	}
 }
 
-// checkMark holds faultline to choosing the newest Machine.
+// checkMark holds faultline to choosing the newest Machine, or one that an evacuation has made.
 func (w *World) checkMark(d *deployment, m *machine) {
 	newer := d.machines[slices.Index(d.machines, m)+1:]
-	if m.marked() && m.mayHoldData() && slices.ContainsFunc(newer, func(m *machine) bool { return m.mayHoldData() && !m.marked() }) {
+	if m.marked() && m.mayHoldData() && !m.has(marks.StandIn) && slices.ContainsFunc(newer, func(m *machine) bool { return m.mayHoldData() && !m.marked() }) {
 		w.failf("faultline marks %s, while a newer Machine stays", m.object.Name)
 	}
 }

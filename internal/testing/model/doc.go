@@ -10,6 +10,9 @@
 //	settle                   let everything happen that can
 //	wait SECONDS             let time pass
 //	kill D, slow D, mend D   what becomes of a domain
+//	health-checks            from now on they time out on every Node that does not answer, once nothing else happens
+//	fail ENTRY               one Machine there fails, and waits for that
+//	reclaim ENTRY            the same, and its instance is known to be gone
 //	break ENTRY              one Machine there fails, and the health check notices
 //	image NAME               the ClusterClass gets this image; the machines of "bad" never come
 //	pause, resume, approve   faultline rollout
@@ -17,6 +20,7 @@
 //	mark, delete ENTRY I     the user does that to the Ith Machine there, counted from the oldest and from 0
 //	request, cancel ENTRY I  faultline replace, and its undoing
 //	restore [disconnected] [unheard]   every status is lost; the Machines get theirs back only after "connect"
+//	recreate                 the Machines get new creation times, in reverse order, as a restore may give them
 //	flaky                    in a run, the controller's writes now fail, or are overtaken by another reconcile
 //	stuck-after SECONDS      faultline restarts with that flag
 //	odd-kubelets             Machines report a version such as v1.34.0-eks-1

@@ -10,11 +10,12 @@ import (
 
 	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/evacuation"
+	"github.com/capi-faultline/faultline/pkg/api"
 )
 
-// evacuate leaves a domain's terms as they are, unless there are words.
+// evacuate leaves a domain's terms as they are, unless there are words. No manifest changes an evacuation that faultline has begun.
 func (m *Manifest) evacuate(domain string, words []string) {
-	if m.evacuated = sets.List(sets.New(m.evacuated...).Insert(domain)); len(words) == 0 {
+	if m.evacuated = sets.List(sets.New(m.evacuated...).Insert(domain)); len(words) == 0 || m.automatic == domain {
 		return
 	}
 	var term evacuation.Term
@@ -22,7 +23,7 @@ func (m *Manifest) evacuate(domain string, words []string) {
 		if seconds, timed := strings.CutPrefix(word, "for="); timed {
 			term.Until = time.Now().UTC().Add(time.Duration(number(seconds)) * time.Second)
 		}
-		term.Keep = term.Keep || word == "keep"
+		term.GiveUpWorkers = term.GiveUpWorkers || word == "giveup"
 	}
 	if m.terms == nil {
 		m.terms = evacuation.Terms{}
@@ -33,19 +34,32 @@ func (m *Manifest) evacuate(domain string, words []string) {
 }
 
 func (m *Manifest) undo(domain string) {
-	m.evacuated = sets.List(sets.New(m.evacuated...).Delete(domain))
-	delete(m.terms, domain)
+	if m.automatic != domain {
+		m.evacuated = sets.List(sets.New(m.evacuated...).Delete(domain))
+		delete(m.terms, domain)
+	}
+}
+
+// keeps reports whether a domain is evacuated, with its workers kept.
+func (m Manifest) keeps(domain string) bool {
+	return slices.Contains(m.evacuated, domain) && !m.terms[domain].GiveUpWorkers
 }
 
 // holds reports whether an entry may stay although its pool has left its domain.
 func (m Manifest) holds(domain string) bool {
-	return m.terms[domain].Keep || m.terms[domain].Due(time.Now())
+	return m.keeps(domain) || m.terms[domain].Due(time.Now())
 }
 
-// followExpiry takes the evacuations that the controller has ended out of the manifest, and checks that they could end.
-func (w *World) followExpiry(before *clusterv1.Cluster) {
+// followController brings the manifest up to date with the evacuations that the controller has begun or ended, and checks that it could.
+func (w *World) followController(before *clusterv1.Cluster) {
+	for _, domain := range evacuation.Ended(w.stored, before) {
+		if w.manifest.placement.OnDomainFailure.Action != api.Evacuate || len(w.manifest.evacuated) > 0 || w.disconnected || w.answers(domain) {
+			w.failf("faultline evacuates %s", domain)
+		}
+		w.manifest.evacuated, w.manifest.automatic = []string{domain}, domain
+	}
 	for _, domain := range evacuation.Ended(before, w.stored) {
-		if !w.manifest.terms[domain].Due(time.Now()) {
+		if !w.manifest.terms[domain].Due(time.Now()) && w.manifest.automatic != domain {
 			w.failf("the evacuation of %s has ended before its time", domain)
 		}
 		if w.health[domain] == dead && slices.ContainsFunc(entries.Of(w.stored), func(e entries.Entry) bool {
@@ -54,19 +68,22 @@ func (w *World) followExpiry(before *clusterv1.Cluster) {
 			w.failf("the evacuation of %s has ended while that is dead", domain)
 		}
 		w.manifest = w.manifest.clone()
+		if w.manifest.automatic == domain {
+			w.manifest.automatic = ""
+		}
 		w.manifest.undo(domain)
 	}
 }
 
 // checkKept fails a write that takes Machines from a kept domain, if their pool has left it and still answers for them.
 func (w *World) checkKept(before *clusterv1.Cluster) {
-	if before == nil || w.unadmitted || len(w.manifest.terms) == 0 {
+	if before == nil || w.unadmitted || len(w.manifest.evacuated) == 0 {
 		return
 	}
 	now := entries.ByName(entries.Of(w.stored))
 	for _, was := range entries.Of(before) {
 		d, p := w.deployment(was.Name), w.manifest.pool(entries.Pool(was))
-		if d == nil || d.deleting() || p == nil || !w.manifest.terms[was.FailureDomain].Keep {
+		if d == nil || d.deleting() || p == nil || !w.manifest.keeps(was.FailureDomain) {
 			continue
 		}
 		had := min(d.count(alive...), allowedBy(was, d))

@@ -9,6 +9,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/evacuation"
 	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
@@ -61,8 +62,8 @@ func (w *World) checkFloors() {
 				sure, moving = sure+w.sureOf(e), moving || entries.IsMoving(e) || e.Metadata.Annotations[marks.Spill] != ""
 			}
 		}
-		// In a move or a spill an autoscaled pool has more than its size.
-		if p.Autoscaling == nil || !moving {
+		// In a move, a spill or an evacuation an autoscaled pool has more than its size.
+		if p.Autoscaling == nil || !moving && len(evacuation.SharesOf(w.stored)[p.Name]) == 0 {
 			w.floors[p.Name] = max(w.floors[p.Name], min(sure, w.manifest.size(&w.manifest.placement.WorkerPools[i])))
 		}
 	}

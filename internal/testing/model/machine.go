@@ -49,8 +49,13 @@ type machine struct {
 	state               state
 	labels, annotations map[string]string
 	object              *clusterv1.Machine
-	// broken says that it has failed for good, and chosen that the health check has noticed.
-	broken, chosen bool
+	// broken says that it has failed for good, overdue that the health check's timeout has passed, and chosen that it has noticed.
+	broken, overdue, chosen bool
+	// reclaimed says that its instance and its Node have been deleted.
+	reclaimed bool
+	// lostAt counts the outages up to the one in which it fell silent, and owedHold says that it must be held until it is back.
+	lostAt   int
+	owedHold bool
 	// blank says that its status is missing.
 	blank bool
 	// unwanted says that it was made after an edit had given it up.
@@ -110,6 +115,7 @@ func (w *World) set(d *deployment, m *machine, s state) {
 	if s == deleting && m.state != deleting {
 		o.DeletionTimestamp = new(metav1.Now())
 	}
+	m.owedHold = m.owedHold && s == lost
 	if m.state = s; !m.blank {
 		o.Status = w.statusOf(d, m)
 	}
@@ -127,6 +133,7 @@ func (w *World) statusOf(d *deployment, m *machine) clusterv1.MachineStatus {
 		status.Conditions = append(status.Conditions, metav1.Condition{Type: clusterv1.MachineNodeHealthyCondition, Reason: clusterv1.MachineNodeInspectionFailedReason})
 	case joined, lost, available:
 		status.NodeRef.Name = m.object.Name
+		status.Conditions = append(status.Conditions, m.nodeReady())
 	}
 	if m.chosen {
 		status.Conditions = append(status.Conditions,
@@ -139,6 +146,16 @@ func (w *World) statusOf(d *deployment, m *machine) clusterv1.MachineStatus {
 		}
 	}
 	return status
+}
+
+func (m *machine) nodeReady() metav1.Condition {
+	c := condition(clusterv1.MachineNodeReadyCondition, m.state == available)
+	if m.reclaimed {
+		c.Reason = clusterv1.MachineNodeDeletedReason
+	} else if m.state == lost {
+		c.Status, c.Reason = metav1.ConditionUnknown, clusterv1.MachineNodeReadyUnknownReason
+	}
+	return c
 }
 
 func condition(kind string, holds bool) metav1.Condition {
@@ -168,6 +185,7 @@ func (w *World) advanceMachine(d *deployment, worst health) {
 			w.set(d, m, joined)
 			return
 		default:
+			m.chosen = false // the MachineSet drops the verdict on a Machine that has recovered
 			w.set(d, m, available)
 			return
 		}
@@ -177,10 +195,12 @@ func (w *World) advanceMachine(d *deployment, worst health) {
 func (w *World) kill(domain string) {
 	w.disturbed = true
 	w.health[domain] = dead
+	w.outages++
 	for _, d := range w.deployments {
 		for _, m := range d.machines {
 			if m.set.build.domain == domain && (m.state == available || m.state == joined) {
 				w.excuseMachine(d, m)
+				m.lostAt = w.outages
 				w.set(d, m, lost)
 			}
 		}

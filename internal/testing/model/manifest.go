@@ -11,6 +11,7 @@ import (
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -27,6 +28,8 @@ type Manifest struct {
 	placement   api.Placement
 	handWritten []entries.Entry
 	evacuated   []string
+	// automatic is the one of them that faultline has evacuated, and that the user has not written down.
+	automatic string
 	// terms is nil until an evacuation has had any.
 	terms evacuation.Terms
 	// patch counts the upgrades.
@@ -52,11 +55,13 @@ func (m Manifest) clone() Manifest {
 //	pool NAME [SIZE] [in=D,D|in=all] [replaces=NAME,NAME]   add or change a pool
 //	pool NAME [spill=SECONDS] [weight=D:N] [entry=D:NAME]   the last two with nothing after the colon remove that
 //	pool NAME [manual|automatic] [ondelete|rolling] [atonce|inturn]   its machineDeletion, its entries' strategy, and its own rollout
+//	pool NAME [limit=N] [inflight=N] [oldest]               its health check's limits, and its order of deletion
 //	storage                                                 turn storage groups on
 //	weigh D N                                               give a domain a weight
 //	entry NAME SIZE|byclass [in=D|via=D]                    write an entry by hand, with its domain as a field or a variable
 //	drop NAME, rename POOL NAME
-//	declare D, undeclare D, evacuate D [keep] [for=SECONDS] [plain], undo D
+//	declare D, undeclare D, evacuate D [keep|giveup] [for=SECONDS], undo D
+//	on-failure ACTION [SECONDS]                             set onDomainFailure
 //	gate [order=D,D] [soak=SECONDS] [manual], ungate       roll one domain at a time, or all at once
 //	upgrade, concurrency N, leave (for a ClusterClass without faultline), revert (the last write)
 func (m *Manifest) edit(words []string) {
@@ -92,6 +97,8 @@ func (m *Manifest) edit(words []string) {
 		m.evacuate(name, words[2:])
 	case "undo":
 		m.undo(name)
+	case "on-failure":
+		p.OnDomainFailure = api.OnDomainFailure{Action: api.DomainFailureAction(name), AfterSeconds: number(append(words, "300")[2])}
 	case "gate":
 		p.Rollout = newRollout(words[1:])
 	case "ungate":
@@ -138,6 +145,12 @@ func editPool(p *api.WorkerPool, word string) {
 		p.Rollout.Strategy = api.AllAtOnce
 	case word == "inturn":
 		p.Rollout.Strategy = api.OneDomainAtATime
+	case word == "oldest":
+		p.MachineDeployment.Deletion.Order = clusterv1.OldestMachineSetDeletionOrder
+	case key == "limit":
+		p.MachineDeployment.HealthCheck.Remediation.TriggerIf.UnhealthyLessThanOrEqualTo = new(intstr.Parse(value))
+	case key == "inflight":
+		p.MachineDeployment.HealthCheck.Remediation.MaxInFlight = new(intstr.Parse(value))
 	case key == "in":
 		p.FailureDomains = strings.Split(value, ",")
 	case key == "spill":
@@ -235,12 +248,18 @@ func (m Manifest) hasGate(p *api.WorkerPool) bool {
 
 // getsNoTurn reports whether a MachineDeployment's outdated Machines stay, although the user follows status's advice. p is nil for a hand-written one.
 func (m Manifest) getsNoTurn(d *deployment, p *api.WorkerPool) bool {
-	return p != nil && !m.isManual(p) && (hasOnDelete(p) || m.hasGate(p) && slices.Contains(m.evacuated, d.domain()))
+	if p == nil {
+		return m.keeps(d.domain())
+	}
+	return !m.isManual(p) && (hasOnDelete(p) || m.keeps(d.domain()) || m.hasGate(p) && slices.Contains(m.evacuated, d.domain()))
 }
 
 // spares reports whether a MachineDeployment's failed Machines stay likewise.
 func (m Manifest) spares(d *deployment, p *api.WorkerPool) bool {
-	return p != nil && !m.isManual(p) && (m.terms[d.domain()].Keep || hasOnDelete(p) && d.outdated())
+	if p == nil {
+		return m.keeps(d.domain())
+	}
+	return !m.isManual(p) && (m.keeps(d.domain()) || hasOnDelete(p) && d.outdated())
 }
 
 // domains lists a pool's domains, evacuated or not.
@@ -252,6 +271,10 @@ func (m Manifest) domains(p *api.WorkerPool) []string {
 		}
 	}
 	return names
+}
+
+func (m Manifest) isWeighted(p *api.WorkerPool) bool {
+	return slices.ContainsFunc(m.placement.FailureDomains, func(d api.FailureDomain) bool { return spread.Weight(p, d.Name, &d) != spread.DefaultWeight })
 }
 
 // usable lists the domains that a pool is to be in. It is empty for one that has nowhere to go.
@@ -268,7 +291,8 @@ func (m Manifest) version() string { return fmt.Sprint("v1.34.", m.patch) }
 
 // annotations has every key that a manifest can hold, with "" for those that it does not.
 func (m Manifest) annotations() map[string]string {
-	annotations := map[string]string{api.EvacuateAnnotation: strings.Join(m.evacuated, ","), clusterv1.ClusterTopologyUpgradeConcurrencyAnnotation: m.concurrency}
+	written := slices.DeleteFunc(slices.Clone(m.evacuated), func(domain string) bool { return domain == m.automatic })
+	annotations := map[string]string{api.EvacuateAnnotation: strings.Join(written, ","), clusterv1.ClusterTopologyUpgradeConcurrencyAnnotation: m.concurrency}
 	if m.terms != nil {
 		annotations[marks.Terms] = m.terms.String()
 	}

@@ -2,6 +2,7 @@ package model
 
 import (
 	"fmt"
+	"maps"
 	"strings"
 
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -24,7 +25,8 @@ func (w *World) nameMachine(verb string, d *deployment, nth int) {
 		w.annotate(d, m, marks.Replace)
 	case "cancel":
 		if m.has(marks.Replace) && !m.marked() {
-			m.annotations = nil
+			m.annotations = maps.Clone(m.annotations)
+			delete(m.annotations, marks.Replace)
 			for _, other := range machines[nth%len(machines)+1:] {
 				other.unwanted = other.unwanted || !d.manual
 			}
@@ -39,6 +41,7 @@ func (w *World) nameMachine(verb string, d *deployment, nth int) {
 
 // followAdvice names the Machines that the pools wait for, as status advises.
 func (w *World) followAdvice() {
+	w.giveUpAbsent()
 	decisions := w.survey().Review.Verdict.Entries
 	for _, d := range w.deployments {
 		for _, wait := range decisions[d.entry].Waits {

@@ -168,7 +168,9 @@ const maxMade = 250
 // checkPools holds each pool that needs no dead domain to what a new Cluster would get.
 func (w *World) checkPools() {
 	empty := New(w.ctx, w.edges)
-	fresh, _ := empty.admit(w.manifest.object(), nil, "kubectl")
+	written := w.manifest
+	written.automatic = ""
+	fresh, _ := empty.admit(written.object(), nil, "kubectl")
 	ailing := slices.Contains(slices.Collect(maps.Values(w.health)), dead)
 	outdated := slices.ContainsFunc(w.deployments, func(d *deployment) bool { return d.paused() && d.outdated() })
 	if outdated || rollout.TurnOf(w.stored).Stage != "" || upgrade.Stored(w.stored).Extra > 0 {
@@ -203,11 +205,13 @@ func (w *World) checkPools() {
 		}
 		// A new Cluster is refused while the annotation names a domain that is no longer declared.
 		if fresh != nil && !stranded {
-			w.compare(stored, ofPool(fresh, p.Name))
+			// An evacuation takes no Machine from another domain, even where the weights or the autoscaler alone would.
+			displaced := len(domains) < len(w.manifest.domains(p)) && (w.manifest.isWeighted(p) || p.Autoscaling != nil)
+			w.compare(stored, ofPool(fresh, p.Name), displaced)
 		}
 	}
 	if fresh != nil {
-		w.compare(ofPool(w.stored, ""), ofPool(fresh, ""))
+		w.compare(ofPool(w.stored, ""), ofPool(fresh, ""), false)
 	}
 }
 
@@ -217,21 +221,25 @@ func ofPool(cluster *clusterv1.Cluster, name string) []entries.Entry {
 	return list
 }
 
-// compare requires the same entries, but lets a pool's remainder lie in other domains.
-func (w *World) compare(stored, fresh []entries.Entry) {
+// compare requires the same entries, but lets a pool's remainder lie in other domains. With onlySums, its shares may differ too.
+func (w *World) compare(stored, fresh []entries.Entry, onlySums bool) {
 	type summary struct {
 		Entries     []entries.Entry
 		Least, Most []int32
+		Sum         int32
 	}
 	summarize := func(list []entries.Entry) (s summary) {
 		for _, e := range list {
 			if e = *e.DeepCopy(); entries.Pool(e) != "" {
 				bounds := entries.SizeOf(e, nil).Bounds
-				s.Least, s.Most, e.Replicas = append(s.Least, bounds.Min), append(s.Most, bounds.Max), nil
+				s.Least, s.Most, s.Sum, e.Replicas = append(s.Least, bounds.Min), append(s.Most, bounds.Max), s.Sum+bounds.Max, nil
 				entries.Unannotate(&e, entries.BoundsAnnotations...)
 			}
 			entries.DropImpliedOrder(&e, nil)
 			s.Entries = append(s.Entries, e)
+		}
+		if onlySums {
+			s.Least, s.Most = nil, nil
 		}
 		slices.Sort(s.Least)
 		slices.Sort(s.Most)
@@ -248,14 +256,15 @@ func (w *World) checkAtRest() {
 	for _, d := range w.deployments {
 		p := w.manifest.pool(d.owner)
 		e, _ := w.entry(d)
-		if entries.IsLeaving(e) && w.manifest.holds(d.domain()) {
+		if entries.IsLeaving(e) && w.manifest.holds(d.domain()) || p == nil && w.manifest.keeps(d.domain()) && d.outdated() {
 			heldBack = heldBack || d.outdated() || d.count(available) < d.replicas() // nothing replaces the Machines of an entry that is kept
 			continue
 		}
 		if d.deleting() || len(d.machines) != int(d.replicas()) || d.count(available) != d.replicas() && !w.manifest.spares(d, p) {
 			w.failf("%s asks for %d Machines and has %d:\n%s", d.entry, d.replicas(), len(d.machines), w.Status())
 		}
-		if gated := p != nil && w.manifest.hasGate(p); d.paused() != gated {
+		held := w.manifest.keeps(d.domain()) && (p != nil || len(d.machines) > 0)
+		if gated := held || p != nil && w.manifest.hasGate(p); d.paused() != gated {
 			w.failf("%s has paused: %t:\n%s", d.entry, d.paused(), w.Status())
 		}
 		if d.outdated() && !w.manifest.getsNoTurn(d, p) {
@@ -278,6 +287,9 @@ func (w *World) checkAtRest() {
 	}
 	if format, has := w.stored.Annotations[marks.Format]; has {
 		want[marks.Format] = format
+	}
+	if shares, has := w.stored.Annotations[marks.Shares]; has && len(w.manifest.evacuated) > 0 {
+		want[marks.Shares] = shares
 	}
 	if !maps.Equal(want, w.stored.Annotations) {
 		w.failf("the Cluster's annotations are %v, and the user wrote %v", w.stored.Annotations, want)

@@ -84,7 +84,7 @@ func (a author) withTrouble(script []string) []string {
 		script = a.insert(script, "connect")
 	}
 	var setup []string
-	for _, step := range []string{a.maybe(3, "flaky"), a.maybe(4, "stuck-after 60"), a.maybe(8, "odd-kubelets")} {
+	for _, step := range []string{a.maybe(3, "flaky"), a.maybe(4, "stuck-after 60"), a.maybe(8, "odd-kubelets"), a.maybe(2, "health-checks")} {
 		if step != "" {
 			setup = append(setup, step)
 		}
@@ -92,15 +92,15 @@ func (a author) withTrouble(script []string) []string {
 	return append(setup, script...)
 }
 
-// withTerms adds evacuations that keep their Machines, or end by themselves, to a quarter of the scripts.
+// withTerms adds evacuations that change their terms, or end by themselves, to a quarter of the scripts.
 func (a author) withTerms(script []string, how string) []string {
 	if a.IntN(4) > 0 {
 		return script
 	}
 	domain := a.domain()
 	evacuate := how + " evacuate " + domain
-	script = a.insert(script, evacuate+a.oneOf(" keep", " keep", " for=30", " for=600", " keep for=30"), a.oneOf("settle", a.run()))
-	return append(script, a.oneOf(a.run(), how+" undo "+domain, evacuate+" plain", evacuate+" for=30"), a.run())
+	script = a.insert(script, evacuate+a.oneOf(" keep", " keep", " giveup for=30", " giveup for=600", " keep for=30"), a.oneOf("settle", a.run()))
+	return append(script, a.oneOf(a.run(), how+" undo "+domain, evacuate+" giveup", evacuate+" giveup for=30"), a.run())
 }
 
 func (a author) oneOf(choices ...string) string { return choices[a.IntN(len(choices))] }
@@ -141,7 +141,7 @@ func (a author) edit() string {
 	p, e := a.oneOf(poolNames...), a.oneOf(entryNames...)
 	return a.oneOf(
 		"pool "+p+" "+a.size(), "pool p "+a.size(), "pool p "+a.size(), "pool "+p+" "+a.domains(), "pool p "+a.domains(), "pool p "+a.size()+" "+a.domains(),
-		"evacuate "+a.domain(), "evacuate "+a.domain(), "undo "+a.domain(), a.oneOf("declare d", "declare d", "undeclare "+a.oneOf(domainNames...)),
+		"evacuate "+a.domain(), "evacuate "+a.domain()+" giveup", "undo "+a.domain(), a.oneOf("declare d", "declare d", "undeclare "+a.oneOf(domainNames...)),
 		"rename "+p+" "+a.oneOf(poolNames...), "drop "+a.oneOf(p, e), a.entry(),
 		"drop "+e+"; pool "+p+" replaces="+e, "drop old; drop q; pool p replaces=old,q",
 		"revert", "revert", "upgrade", a.oneOf("concurrency 2", "concurrency", "pool "+p+" replaces="),

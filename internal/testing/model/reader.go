@@ -68,6 +68,9 @@ type reader struct {
 func (r reader) Get(_ context.Context, key client.ObjectKey, into client.Object, _ ...client.GetOption) error {
 	switch into := into.(type) {
 	case *clusterv1.Cluster:
+		if r.view().cluster == nil {
+			return apierrors.NewNotFound(schema.GroupResource{}, key.Name)
+		}
 		*into = *r.view().cluster
 	case *clusterv1.ClusterClass:
 		*into = *clusterClasses()[key.Name]

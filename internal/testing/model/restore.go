@@ -1,6 +1,7 @@
 package model
 
 import (
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -39,6 +40,18 @@ func (w *World) restore(heard bool) {
 	}
 	w.setPaused(false)
 	w.stored.Status = clusterv1.ClusterStatus{}
+}
+
+// recreate makes the oldest Machine of each MachineDeployment look newest.
+func (w *World) recreate() {
+	for _, d := range w.deployments {
+		slices.Reverse(d.machines)
+		for _, m := range d.machines {
+			m.object = m.object.DeepCopy()
+			m.object.CreationTimestamp = w.stamp()
+			w.set(d, m, m.state)
+		}
+	}
 }
 
 func (w *World) setPaused(paused bool) {

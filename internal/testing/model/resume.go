@@ -46,8 +46,8 @@ func Resume(ctx context.Context, edges Edges, r Recording) *World {
 	}
 	t, _ := topology.Read(&applied, clusterClasses()[ours])
 	w.manifest.placement, w.manifest.handWritten, w.manifest.evacuated = t.Layout.Placement, t.Entries(), t.Layout.Evacuated
-	if _, has := applied.Annotations[marks.Terms]; has {
-		w.manifest.terms, _ = evacuation.Read(&applied)
+	if terms := evacuation.TermsOf(marks.Migrate(w.stored)); len(terms) > 0 {
+		w.manifest.terms = terms
 	}
 	w.manifest.controlPlane, w.stored.Spec.Topology.Variables = applied.Spec.Topology.ControlPlane, w.manifest.object().Spec.Topology.Variables
 

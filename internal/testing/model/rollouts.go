@@ -82,7 +82,7 @@ func (w *World) checkTurns(cluster *clusterv1.Cluster, starts entries.Entry) {
 	}
 	upgrading := int32(1)
 	for _, d := range w.deployments {
-		if d.owner == "" && d.upgrading() {
+		if d.owner == "" && d.upgrading() && !d.paused() {
 			upgrading++
 		}
 	}
@@ -112,14 +112,5 @@ func (w *World) say(verb string) {
 		w.store(next)
 	} else if admitted, _ := w.admit(next, w.stored, "faultline-rollout"); admitted != nil {
 		w.store(admitted)
-	}
-}
-
-// breakMachine has the oldest available Machine fail for good.
-func (w *World) breakMachine(d *deployment) {
-	if working := d.filter(func(m *machine) bool { return m.state == available }); len(working) > 0 {
-		working[0].broken = true
-		w.excuseMachine(d, working[0])
-		w.set(d, working[0], lost)
 	}
 }

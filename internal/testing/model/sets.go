@@ -8,8 +8,6 @@ import (
 
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-
-	"github.com/capi-faultline/faultline/internal/marks"
 )
 
 type machineSet struct {
@@ -117,7 +115,7 @@ func (w *World) reconcileSet(d *deployment, s *machineSet) {
 	}
 	mayMake := w.mayMake(s.build.version)
 	for _, m := range d.aliveIn(s) {
-		if m.broken && !m.chosen && !m.blank && d.object.Annotations[clusterv1.MachineSkipRemediationAnnotation] != marks.Ours {
+		if m.overdue && d.isChecked(m) {
 			m.chosen = true
 			w.set(d, m, m.state)
 		}

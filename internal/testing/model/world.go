@@ -67,6 +67,9 @@ type World struct {
 
 	// disconnected keeps Machines that have lost their status from getting it back. oddKubelets report a version such as v1.34.0-eks-1.
 	disconnected, oddKubelets bool
+	// healthChecks says that they time out on silent Nodes. outages counts the domains that have been killed.
+	healthChecks bool
+	outages      int
 	// flaky says that the controller's writes fail or are overtaken during a run. interference chooses how.
 	flaky        bool
 	interference *rand.Rand
@@ -133,6 +136,8 @@ func (w *World) Do(line string) (answer Answer) {
 		w.start(time.Duration(number(args[0])) * time.Second)
 	case verb == "odd-kubelets":
 		w.oddKubelets = true
+	case verb == "health-checks":
+		w.healthChecks = true
 	case verb == "flaky":
 		w.flaky = true
 	case w.stored == nil && verb != "image":
@@ -147,6 +152,8 @@ func (w *World) Do(line string) (answer Answer) {
 	case verb == "restore":
 		w.disconnected = slices.Contains(args, "disconnected")
 		w.restore(!slices.Contains(args, "unheard"))
+	case verb == "recreate":
+		w.recreate()
 	case verb == "connect":
 		w.disconnected = false
 	case verb == "settle":
@@ -166,7 +173,7 @@ func (w *World) Do(line string) (answer Answer) {
 		}
 	case verb == "pause" || verb == "resume" || verb == "approve":
 		w.say(verb)
-	case slices.Contains([]string{"break", "scale", "mark", "request", "cancel", "delete"}, verb):
+	case slices.Contains([]string{"break", "fail", "reclaim", "scale", "mark", "request", "cancel", "delete"}, verb):
 		w.doToEntry(verb, w.deployment(args[0]), append(args[1:], "0", "0"))
 	case verb != "slow":
 		panic("unknown step " + line)
@@ -181,8 +188,8 @@ func (w *World) Do(line string) (answer Answer) {
 func (w *World) doToEntry(verb string, d *deployment, args []string) {
 	switch {
 	case d == nil:
-	case verb == "break":
-		w.breakMachine(d)
+	case verb == "break" || verb == "fail" || verb == "reclaim":
+		w.breakMachine(d, verb)
 	case verb == "scale":
 		w.autoscale(d, number(args[0]), int(number(args[1])))
 	default:
@@ -259,6 +266,9 @@ func (w *World) settle() {
 		w.syncCluster()
 		w.syncDeployments()
 		w.reconcile(false)
+		if quiet > 0 && w.changes == before {
+			w.timeOut()
+		}
 		if w.checkFloors(); w.changes == before {
 			quiet++
 		} else {

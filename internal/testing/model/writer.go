@@ -1,6 +1,7 @@
 package model
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -16,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capi-faultline/faultline/internal/kube"
+	"github.com/capi-faultline/faultline/internal/marks"
 )
 
 // writer takes the controller's writes.
@@ -33,7 +35,7 @@ func (c writer) Patch(_ context.Context, o client.Object, patch client.Patch, _ 
 		case *clusterv1.MachineDeployment:
 			return c.w.patchDeployment(o, data)
 		case *clusterv1.Machine:
-			return c.w.patchMachine(o, data)
+			return c.w.patchMachine(o, patch.Type(), data)
 		}
 		return c.w.patchCluster(o.(*clusterv1.Cluster), patch.Type(), data)
 	})
@@ -106,7 +108,7 @@ func (w *World) patchDeployment(o *clusterv1.MachineDeployment, patch []byte) er
 	return nil
 }
 
-func (w *World) patchMachine(o *clusterv1.Machine, patch []byte) error {
+func (w *World) patchMachine(o *clusterv1.Machine, kind types.PatchType, patch []byte) error {
 	d, m := w.machine(o.Name)
 	if m == nil {
 		return conflict(o)
@@ -115,9 +117,16 @@ func (w *World) patchMachine(o *clusterv1.Machine, patch []byte) error {
 	if !current {
 		return conflict(o)
 	}
-	m.labels, m.annotations = next.Labels, next.Annotations
-	w.checkMark(d, m)
+	if kind == types.ApplyPatchType && !bytes.Contains(patch, []byte(marks.Held)) {
+		delete(next.Annotations, marks.Held)
+		delete(next.Annotations, clusterv1.MachineSkipRemediationAnnotation)
+	}
+	wasMarked := m.marked()
+	if m.labels, m.annotations = next.Labels, next.Annotations; !wasMarked {
+		w.checkMark(d, m)
+	}
 	w.set(d, m, m.state)
+	m.object.DeepCopyInto(o)
 	return nil
 }
 
@@ -138,7 +147,7 @@ func (w *World) patchCluster(o *clusterv1.Cluster, kind types.PatchType, patch [
 		return apierrors.NewBadRequest(answer.Refusal)
 	}
 	w.store(admitted)
-	w.followExpiry(before)
+	w.followController(before)
 	w.admittedWrite(before)
 	w.behind = false
 	admitted.DeepCopyInto(o)

@@ -21,6 +21,13 @@ spec:
       annotations:
         summary: No replica of faultline leads, so no move, rollout or evacuation goes on.
         runbook_url: {{ print $runbook "#faultlinedown" | quote }}
+    - alert: FaultlineDomainSilent
+      expr: max by (cluster_namespace, cluster_name, domain) (faultline_domain_silent)
+      for: 1m
+      labels: {severity: critical}
+      annotations:
+        summary: {{ quote "The Nodes of the Cluster {{ $labels.cluster_namespace }}/{{ $labels.cluster_name }} in the domain {{ $labels.domain }} have stopped answering. Its workers are held." }}
+        runbook_url: {{ print $runbook "#faultlinedomainsilent" | quote }}
     - alert: FaultlineStuck
       expr: max by (cluster_namespace, cluster_name, reason) (faultline_cluster_condition{type="PlacementSettled", reason=~"Stuck|Refused"})
       for: 5m
