@@ -23,7 +23,7 @@ func TestAMoveReplacesNoMachine(t *testing.T) {
 	source.Apply(scene.Cluster{Variables: "{name: controlPlaneClass, value: slow}", Placement: `failureDomains: [{name: a, nodeLabels: {rack: a}}, {name: b, controlPlane: false}, {name: c, controlPlane: false}],
 		workerPools: [{name: p, class: worker, replicas: 3}, {name: auto, class: worker, autoscaling: {min: 1, max: 4}, failureDomains: [a]}]`}.String())
 	source.Condition("PlacementSettled")
-	source.CLI("evacuate", source.Name, "c", "--keep", "--wait", "--timeout=4m")
+	source.CLI("evacuate", source.Name, "c", "--wait", "--timeout=4m")
 	source.Condition("PlacementSettled")
 	before := source.Settled()
 	require.Len(t, before.Machines["p-c"], 1)
@@ -41,7 +41,7 @@ func TestAMoveReplacesNoMachine(t *testing.T) {
 	for entry, md := range before.Deployments {
 		assert.Equal(t, md.Spec, after.Deployments[entry].Spec)
 	}
-	assert.Contains(t, target.CLI("status"), "c is evacuated, with its Machines kept")
+	assert.Contains(t, target.CLI("status"), "c is evacuated, with its workers kept")
 }
 
 func TestAMoveLeavesARolloutThatAwaitsApprovalAsItIs(t *testing.T) {

@@ -21,8 +21,9 @@ func TestMakeDemo(t *testing.T) {
 		`class is "large".*\n(  DevMachine .*: 20ms\n){3}`,
 		`did you mean "zone-c"\?`,
 		`(?s)\(no domain\)\ncontrol plane +3/3\n.*control plane +1/1 +1/1 +1/1\n`,
-		`zone-b \(evacuated\) +zone-c\ncontrol plane +- +\d/\d +- +\d/\d\npool general +- +4/4 +- +3/3\n`,
-		`Moving: the pool general keeps general-zone-b until it has 4 in zone-a, 3 in zone-c available`,
+		`zone-b \(evacuated\) +zone-c\ncontrol plane +- +\d/\d +- +\d/\d\npool general +- +4/4 +0/2 kept +3/3\n`,
+		`Outage: no Node in zone-b has answered since .*\n  faultline evacuate -n default demo zone-b\n`,
+		`The workers are the 11 that were there before the outage`,
 		`(?s)rollout +waiting +waiting +done\n.*Approved zone-c.*rollout +done +waiting +done\n.*Approved zone-a.*rollout +done +done +done\n`,
 	} {
 		assert.Regexp(t, shown, string(out))

@@ -101,15 +101,24 @@ func (d demo) rebalance(ctx context.Context) error {
 }
 
 func (d demo) evacuate(ctx context.Context) error {
-	heading("zone-b is evacuated: the old Machines go only once the new ones are available")
-	if err := d.faultline(ctx, "evacuate", "demo", "zone-b"); err != nil {
+	before, err := d.settled(ctx, "demo")
+	if err != nil {
+		return err
+	}
+	heading("zone-b fails, and faultline keeps the health checks off its workers")
+	if err := errors.Join(d.make(ctx, "fail-zone"), d.statusSays(ctx, "demo", "no Node in zone-b has answered")); err != nil {
+		return err
+	}
+	heading("It is evacuated: the pool and etcd are whole again, and its workers are kept")
+	if err := d.faultline(ctx, "evacuate", "demo", "zone-b", "--wait", "--timeout=10m"); err != nil {
 		return err
 	}
 	if err := d.faultline(ctx, "status", "demo"); err != nil {
 		return err
 	}
-	if _, err := d.settled(ctx, "demo", left("zone-b", live.ControlPlane, "general")); err != nil {
+	heading("It comes back, and the evacuation ends with the same workers")
+	if err := errors.Join(d.make(ctx, "recover-zone"), d.faultline(ctx, "evacuate", "demo", "zone-b", "--undo")); err != nil {
 		return err
 	}
-	return d.faultline(ctx, "status", "demo")
+	return d.awaitWorkers(ctx, before)
 }

@@ -125,3 +125,25 @@ func left(domain string, groups ...string) func(*live.State) error {
 		return nil
 	}
 }
+
+// make shows a target of the Makefile at work on the example's zone-b.
+func (d demo) make(ctx context.Context, target string) error {
+	command := "make " + target + " ZONE=zone-b"
+	out, err := d.Type(ctx, "CLUSTER=demo "+command)
+	fmt.Printf("$ %s\n%s", command, out)
+	return err
+}
+
+// awaitWorkers waits until the example's workers are those of an earlier state, and no others. The control plane follows a minute later.
+func (d demo) awaitWorkers(ctx context.Context, earlier *live.State) error {
+	_, err := d.settled(ctx, "demo", func(state *live.State) error {
+		if !slices.Equal(state.Workers(), earlier.Workers()) {
+			return fmt.Errorf("the workers are %s", state.Workers())
+		}
+		return nil
+	})
+	if err == nil {
+		fmt.Printf("\nThe workers are the %d that were there before the outage.\n", len(earlier.Workers()))
+	}
+	return err
+}

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/capi-faultline/faultline/test/internal/live"
 	"github.com/capi-faultline/faultline/test/internal/scene"
 	"github.com/capi-faultline/faultline/test/local"
 )
@@ -46,7 +47,8 @@ func TestAFleetLeavesAZoneAndReturnsByItself(t *testing.T) {
 	})
 	s.Condition("PlacementSettled=false")
 	require.NoError(t, command.Wait(), out)
-	assert.NotContains(t, s.State().Layout()[cp]+s.State().Layout()["p"], "c")
+	assert.NotContains(t, s.State().Layout()[cp], "c")
+	assert.Equal(t, "a a c", s.State().Layout()["p"])
 	assert.Regexp(t, s.Namespace+`/c: c still has \d Machine`, out)
 	assert.Regexp(t, s.Namespace+` +c +done +c is evacuated until `, out)
 	assert.Regexp(t, `elsewhere +skipped +it does not have c\n`, out)
@@ -61,11 +63,14 @@ func TestAFleetLeavesAZoneAndReturnsByItself(t *testing.T) {
 	s.Expect(spread)
 	s.Condition("PlacementResilient")
 	s.Condition("PlacementSettled")
-	for key := range s.State().Cluster.Annotations {
-		if key != "capi-faultline.github.io/format" {
-			assert.NotContains(t, key, "faultline")
+	s.Await("the marks to go", func(state *live.State) error {
+		for key := range state.Cluster.Annotations {
+			if key != "capi-faultline.github.io/format" && strings.Contains(key, "faultline") {
+				return errors.New("there is still " + key)
+			}
 		}
-	}
+		return nil
+	})
 	for bystander, layout := range untouched {
 		assert.Equal(t, generations[bystander], bystander.Expect(layout).Cluster.Generation)
 	}
@@ -94,7 +99,9 @@ func assertMonitored(t *testing.T, s *scene.Scene) {
 	for _, query := range m.Queries {
 		require.Regexp(t, names, query)
 		for _, name := range names.FindAllString(query, -1) {
-			assert.Contains(t, metrics, "\n"+name+"{")
+			if name != "faultline_domain_silent" { // TestTheRunbook finds that one
+				assert.Contains(t, metrics, "\n"+name+"{")
+			}
 		}
 	}
 	of := `{cluster_name="c",cluster_namespace="` + s.Namespace + `",`

@@ -3,6 +3,7 @@ package e2e
 import (
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/capi-faultline/faultline/test/internal/scene"
@@ -30,9 +31,10 @@ func TestARunningClusterIsAdoptedEvacuatedAndEjected(t *testing.T) {
 	s.AssertReplaced(before, s.Expect(scene.Layout{cp: "-", "db": "a a b"}))
 
 	s.CLI("evacuate", "c", "b")
-	s.AssertGone(before, s.Expect(scene.Layout{cp: "-", "db": "a a a"}), map[string]int{"db-west": 1})
+	s.AssertGone(before, s.Expect(scene.Layout{cp: "-", "db": "a a a b"}), map[string]int{})
 	s.CLI("evacuate", "c", "b", "--undo")
 	returned := s.Expect(scene.Layout{cp: "-", "db": "a a b"})
+	assert.Equal(t, before.Names(), returned.Names())
 
 	rewrite("--eject")
 	s.AssertReplaced(returned, s.Expect(scene.Layout{cp: "-", "db-east": "a a", "db-west": "b"}))

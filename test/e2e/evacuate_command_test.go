@@ -15,7 +15,8 @@ func TestEvacuationsAtTheSameTimeAllCount(t *testing.T) {
 	s := scene.New(t, management)
 	s.ApplyClass(s.DevClass(nil))
 	s.Mode = scene.ServerSide // so that the Cluster starts with no annotation
-	s.Apply(scene.Cluster{Placement: "failureDomains: [{name: a}, {name: b, controlPlane: false}, {name: c, controlPlane: false}, {name: d, controlPlane: false}]"}.String())
+	cluster := scene.Cluster{Placement: "failureDomains: [{name: a}, {name: b, controlPlane: false}, {name: c, controlPlane: false}, {name: d, controlPlane: false}]"}
+	s.Apply(cluster.String())
 	s.Settled()
 	evacuated := func() string {
 		return s.Run("get", "cluster", s.Name, "-o", `jsonpath={.metadata.annotations.capi-faultline\.github\.io/evacuate}`)
@@ -34,8 +35,20 @@ func TestEvacuationsAtTheSameTimeAllCount(t *testing.T) {
 	require.Equal(t, "b,c,d", atOnce())
 
 	// The topology controller sends this when its cache shows one annotation, its own, and no evacuation yet.
-	s.Run("patch", "cluster", s.Name, "--kubeconfig", management.ManagerKubeconfig(), "--type=merge", "-p", `{"metadata":{"annotations":null}}`)
+	s.Run("patch", "cluster", s.Name, "--type=merge", "-p", `{"metadata":{"annotations":null}}`)
 	assert.Equal(t, "b,c,d", evacuated(), "after Cluster API's wipe")
-
+	s.Replace(cluster)
+	assert.Equal(t, "b,c,d", evacuated(), "after kubectl replace")
 	assert.Empty(t, atOnce("--undo"))
+
+	t.Log("the command takes the annotation from no manifest, so a server-side apply does not conflict")
+	cluster.Annotations = "capi-faultline.github.io/evacuate: c"
+	s.Apply(cluster.String())
+	s.CLI("evacuate", s.Name, "b")
+	s.Apply(cluster.String())
+	assert.Equal(t, "b,c", evacuated())
+	s.CLI("evacuate", s.Name, "b", "--undo")
+	cluster.Annotations = ""
+	s.Apply(cluster.String())
+	assert.Empty(t, evacuated())
 }

@@ -3,7 +3,6 @@ package e2e
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -26,7 +25,7 @@ func TestAnEvacuationKeepsEveryPoolAtItsSize(t *testing.T) {
 		s.Keep(2, "p")
 		s.Keep(2, "auto")
 		assert.Contains(t, s.CLIFails("evacuate", "c", "a"), "[LastDomain]")
-		assert.Regexp(t, `pool auto +0 -> 2 +2 -> 0\n`, s.CLI("evacuate", "c", "b", "--dry-run"))
+		assert.Regexp(t, `pool auto +0 -> 2 +2 kept\n`, s.CLI("evacuate", "c", "b", "--dry-run"))
 		assert.Equal(t, before.Cluster.Generation, s.State().Cluster.Generation)
 
 		ctx, stop := context.WithCancel(t.Context())
@@ -37,7 +36,7 @@ func TestAnEvacuationKeepsEveryPoolAtItsSize(t *testing.T) {
 			watched <- out
 		}()
 		releases := []func(){s.Hold("p-a"), s.Hold("auto-a")}
-		s.CLI("evacuate", "c", "b")
+		s.CLI("evacuate", "c", "b", "--keep=false")
 		s.Event("c", "the pool p keeps p-b until it has 2 in a available")
 		s.Apply(cluster.String())
 		s.AssertGone(before, s.Rerendered("dev"), map[string]int{})
@@ -50,7 +49,7 @@ func TestAnEvacuationKeepsEveryPoolAtItsSize(t *testing.T) {
 		s.Expect(scene.Layout{cp: "a", "p": "a b", "auto": "a a"})
 		cluster.Placement = "failureDomains: [{name: a}], " + pools
 		assert.Contains(t, s.Refused(cluster.String()), "[DomainInUse]")
-		s.CLI("evacuate", "c", "b")
+		s.CLI("evacuate", "c", "b", "--keep=false")
 		s.Expect(scene.Layout{cp: "a", "p": "a a", "auto": "a a"})
 		s.Apply(cluster.String())
 		s.Status("b is no longer declared")
@@ -81,44 +80,6 @@ func TestAPoolReplacesAnEntryAndThenAnotherPool(t *testing.T) {
 	})
 }
 
-func TestADeadDomainIsLeft(t *testing.T) {
-	t.Parallel()
-	for name, healthCheck := range map[string]string{
-		"by the command that status prints": "",
-		"by a health check":                 `      healthCheck: {checks: {unhealthyNodeConditions: [{type: Ready, status: Unknown, timeoutSeconds: 1}]}}` + "\n",
-	} {
-		t.Run(name, func(t *testing.T) {
-			if healthCheck == "" {
-				scene.Extra(t, "TestTheRunbook types that command too")
-			}
-			t.Parallel()
-			s := scene.New(t, management)
-			s.ApplyClass(s.DevClass(nil))
-			cluster := scene.Cluster{ControlPlane: 3, Placement: three + "workerPools: [{name: p, class: worker, replicas: 2, failureDomains: [a, c]}]"}.String()
-			s.Apply(cluster)
-			before := s.Expect(scene.Layout{cp: "a b c", "p": "a c"})
-			s.Kill("c")
-			s.CLI("evacuate", "c", "c")
-			status := s.Status("unless a health check removes these, delete them")
-			assert.Contains(t, status, "Quorum survives the loss of any one domain: no")
-			if healthCheck != "" {
-				s.Apply(strings.Replace(cluster, "    controlPlane:\n", "    controlPlane:\n"+healthCheck, 1))
-			} else {
-				s.Event("c", "delete machine")
-				s.Run(strings.Fields(regexp.MustCompile(`(?m)^  kubectl (.*)$`).FindStringSubmatch(status)[1])...)
-			}
-			after := s.Await("c to be empty", func(state *live.State) error {
-				if layout := state.Layout(); strings.Contains(layout[cp]+layout["p"], "c") {
-					return fmt.Errorf("the layout is %v", layout)
-				}
-				return state.Settled()
-			})
-			s.AssertGone(before, after, map[string]int{cp: 1, "p-c": 1})
-			assert.Equal(t, "a a", after.Layout()["p"])
-		})
-	}
-}
-
 func TestAnEvacuationSaysThatItWaitsForADeferredUpgrade(t *testing.T) {
 	scene.Extra(t, "TestADomainDiesWhileItHasTheUpgradesTurn evacuates during an upgrade too")
 	t.Parallel()
@@ -129,7 +90,7 @@ func TestAnEvacuationSaysThatItWaitsForADeferredUpgrade(t *testing.T) {
 	s.Expect(scene.Layout{cp: "a", "p": "a b"})
 	s.Apply(strings.Replace(cluster, "v1.34.0", "v1.34.1", 1))
 	s.Run("wait", "cluster/c", "--timeout=4m", `--for=jsonpath={.status.conditions[?(@.type=="TopologyReconciled")].status}=False`)
-	s.CLI("evacuate", "c", "b")
+	s.CLI("evacuate", "c", "b", "--keep=false")
 	s.Status("makes no Machine while its upgrade is deferred or held")
 	s.Await("the deferred MachineDeployment to be scaled up", func(state *live.State) error {
 		if md := state.Deployments["p-a"]; *md.Spec.Replicas != 2 || md.Spec.Template.Spec.Version != "v1.34.0" {

@@ -48,27 +48,26 @@ func TestFlux(t *testing.T) {
 		return s.State().Cluster.Annotations[annotation]
 	}
 
-	t.Log("it undoes kubectl annotate, which is warned of")
-	_, warnings, err := s.Try("", "annotate", "cluster", "c", annotation+"=c")
-	require.NoError(t, err)
-	assert.Contains(t, warnings, "Flux manages this Cluster and undoes what kubectl writes, so it will end the evacuation of c; to make that last, run: faultline evacuate")
-	assert.Empty(t, afterFlux())
-	s.Event("c", "a write by the field manager kustomize-controller ends the evacuation of c")
-
-	t.Log("the command in the warning makes that last")
+	t.Log("it does not undo kubectl annotate")
 	s.Run("annotate", "cluster", "c", annotation+"=c")
-	s.CLI("evacuate", "c", "c")
 	assert.Equal(t, "c", afterFlux())
 	s.CLI("evacuate", "c", "c", "--undo")
 
-	t.Log("the command's own evacuation lasts, with its terms")
-	s.CLI("evacuate", "c", "b", "--keep")
+	t.Log("nor the command, to which a manifest adds its own, and takes that back")
+	s.CLI("evacuate", "c", "b")
 	assert.Equal(t, "b", afterFlux())
 	s.Expect(scene.Layout{cp: "a", "p": "a a b"})
+	evacuating := pools("{name: p, class: worker, replicas: 2, failureDomains: [a, b]}")
+	evacuating.Annotations = annotation + ": c"
+	require.NoError(t, flux(t, s, evacuating.String()))
+	assert.Equal(t, "b,c", s.State().Cluster.Annotations[annotation])
 	assert.Equal(t, "b", afterFlux())
+	s.Event("c", "a write by the field manager kustomize-controller ends the evacuation of c")
 
-	t.Log("a refusal does not make it delete the Cluster")
+	t.Log("a refusal makes neither it nor kubectl apply --force delete the Cluster")
 	assert.ErrorContains(t, flux(t, s, strings.Replace(manifest, "[a, b]", "[a, x]", 1)), "[UndeclaredDomain]")
+	_, _, err := s.Try(strings.Replace(manifest, "[a, b]", "[a, x]", 1), "apply", "--force", "-f", "-")
+	assert.ErrorContains(t, err, "[UndeclaredDomain]")
 	after := s.State()
 	assert.Equal(t, before.Cluster.UID, after.Cluster.UID)
 	assert.Zero(t, after.Cluster.DeletionTimestamp)

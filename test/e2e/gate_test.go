@@ -59,7 +59,7 @@ func TestARolloutThatAwaitsApprovalOutlastsARestoreAndAnEvacuation(t *testing.T)
 	assert.Empty(t, journal.Domains(), "no Machine has come or gone")
 
 	t.Log("an evacuation's stand-in has the template that its domain runs, and is the one that goes")
-	s.CLI("evacuate", "c", "b", "--keep", "--wait", "--timeout=4m")
+	s.CLI("evacuate", "c", "b", "--wait", "--timeout=4m")
 	in := s.State().Machines["p-c"]
 	require.Len(t, in, 2)
 	assert.Equal(t, in[0].Labels[clusterv1.MachineSetNameLabel], in[1].Labels[clusterv1.MachineSetNameLabel])
@@ -86,7 +86,7 @@ func TestAnUpgradeEndsThroughAnEvacuationAndLeavesStorageToItsUser(t *testing.T)
 	release := s.HoldDeletion(before.Machines["p-a"][0].Name)
 	s.Apply(strings.Replace(cluster, "v1.34.0", "v1.34.1", 1))
 	s.Status("the rollout is replacing the Machines of the MachineDeployment " + before.Deployments["p-a"].Name)
-	s.CLI("evacuate", "c", "b", "--wait", "--timeout=4m")
+	s.CLI("evacuate", "c", "b", "--keep=false", "--wait", "--timeout=4m")
 	inC := s.State().Machines["p-c"]
 	require.Len(t, inC, 2)
 	assert.Equal(t, []string{before.Machines["p-c"][0].Name, "v1.34.1"}, []string{inC[0].Name, inC[1].Spec.Version})

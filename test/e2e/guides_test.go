@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -9,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/capi-faultline/faultline/test/internal/live"
 	"github.com/capi-faultline/faultline/test/internal/scene"
 )
 
@@ -59,18 +61,24 @@ func TestTheGuides(t *testing.T) {
 
 	term.Follow(scene.Page(t, "evacuation.md"), scene.After{
 		"--dry-run": func(string) { assert.Equal(t, spread, s.State().Layout()) },
-		"--wait":    func(string) { assert.NotContains(t, s.State().Layout()["db"], "zone-b") },
-		"--undo":    func(string) { s.AssertReplaced(rolled, s.Expect(spread), "db-zone-b") },
-		"env=prod":  prints(s.Namespace + ` +demo +changed`),
+		"--wait":    func(string) { assert.Len(t, strings.Fields(s.State().Layout()["db"]), 4) },
+		"--undo":    func(string) { s.AssertReplaced(rolled, s.Expect(spread)) },
+		"env=prod":  prints(s.Namespace + ` +demo +would change +1 +1 +0`),
 	})
 
-	term.Follow(scene.Page(t, "day-two.md"), scene.After{"status demo --wait": func(string) {
-		before = s.Expect(scene.Layout{cp: "-", "db": "zone-a zone-a zone-a"})
-		s.Apply(placed(labels, ""))
-	}})
+	assert.Contains(t, s.Refused(placed(labels, "")), "first give it weight: 0 and controlPlane: false")
+	s.Apply(placed(labels, "{name: zone-d, controlPlane: false, weight: 0}"))
+	term.Follow(scene.Page(t, "day-two.md"), nil)
+	before = s.Settled()
+	s.Apply(placed(labels, ""))
 	term.Follow(leaving, nil)
 	s.Rerendered("dev")
-	s.AssertReplaced(before, s.Expect(scene.Layout{cp: "-", "db-zone-a": "zone-a zone-a zone-a"}))
+	s.AssertReplaced(before, s.Await("the pool to be gone", func(state *live.State) error {
+		if domains, has := state.Layout()["db"]; has {
+			return errors.New("it has Machines in " + domains)
+		}
+		return state.Settled()
+	}))
 
 	s.Apply(s.Edit(s.PlainDevClass(), "ClusterClass", func(class *unstructured.Unstructured) { class.SetName("plain") }))
 	s.Class("plain")

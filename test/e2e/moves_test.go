@@ -52,10 +52,11 @@ func TestAnAutoscaledPoolAtItsMaximumGainsADomain(t *testing.T) {
 	s.Apply(pools("{name: p, class: worker, autoscaling: {min: 2, max: 6}}").String())
 	s.AssertGone(before, s.Expect(scene.Layout{cp: "a", "p": "a a b b c c"}), map[string]int{"p-a": 1, "p-b": 1})
 
+	spread := s.State()
 	s.CLI("evacuate", "c", "c")
-	s.Expect(scene.Layout{cp: "a", "p": "a a a b b b"})
+	s.Expect(scene.Layout{cp: "a", "p": "a a a b b b c c"})
 	s.CLI("evacuate", "c", "c", "--undo")
-	s.Expect(scene.Layout{cp: "a", "p": "a a b b c c"})
+	assert.Equal(t, spread.Names(), s.Expect(scene.Layout{cp: "a", "p": "a a b b c c"}).Names())
 }
 
 func TestADomainDiesWhileItHasTheUpgradesTurn(t *testing.T) {
@@ -77,7 +78,7 @@ func TestADomainDiesWhileItHasTheUpgradesTurn(t *testing.T) {
 	})
 	s.Kill("a")
 	s.Keep(2, "p")
-	s.CLI("evacuate", "c", "a")
+	s.CLI("evacuate", "c", "a", "--keep=false")
 	after := s.Await("the pool to be outside a", func(state *live.State) error {
 		if layout := state.Layout()["p"]; strings.Contains(layout, "a") || len(strings.Fields(layout)) != 3 {
 			return fmt.Errorf("it is in %s", layout)

@@ -71,7 +71,7 @@ func TestALivePlanNamesTheMachinesThatGo(t *testing.T) {
 		s.Apply(cluster(inA, "a, b"))
 		s.Settled()
 		s.Autoscaler("auto", 4)
-		s.CLI("evacuate", "c", "c")
+		s.CLI("evacuate", "c", "c", "--keep=false")
 		state := s.Expect(scene.Layout{cp: "a", "p": "b b", "auto": "a a b b"})
 		assert.Zero(t, foretell(t, s, s.ImageClass("11ms")+"---\n"+cluster(inA, "a, b")), "the files that were applied change nothing")
 

@@ -126,7 +126,13 @@ func TestApprovalSoakAndPauseHoldARolloutWhileThePoolsLiveOn(t *testing.T) {
 	const checked = "machineDeployment: {healthCheck: {checks: {unhealthyNodeConditions: [{type: Ready, status: Unknown, timeoutSeconds: 1}]}}}"
 	s := scene.New(t, management)
 	s.ApplyClass(s.ImageClass("11ms"))
-	s.Apply(scene.Gated("approval: Manual", checked).String())
+	// Both Machines in c are to fail, and be remediated.
+	gated := func(rollout string) string {
+		cluster := scene.Gated(rollout, checked)
+		cluster.Placement += ", onDomainFailure: {action: Ignore}"
+		return cluster.String()
+	}
+	s.Apply(gated("approval: Manual"))
 	before := s.Expect(scene.GatedLayout)
 	assert.Contains(t, s.CLIFails("rollout", "approve", "c"), "no domain is waiting for approval")
 	s.ApplyClass(s.ImageClass("12ms"))
@@ -151,7 +157,7 @@ func TestApprovalSoakAndPauseHoldARolloutWhileThePoolsLiveOn(t *testing.T) {
 	s.Replaced(before, "p-c", "q-c")
 	s.Event("c", "having the unhealthy Machine "+before.Machines["p-c"][0].Name+" replaced")
 	grown := func(rollout string) string {
-		return strings.Replace(scene.Gated(rollout, checked).String(), "replicas: 3", "replicas: 6", 1)
+		return strings.Replace(gated(rollout), "replicas: 3", "replicas: 6", 1)
 	}
 	s.Apply(grown("approval: Manual, soakSeconds: 3600"))
 	available("p-c", 2)

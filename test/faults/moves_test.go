@@ -26,8 +26,9 @@ func halfWay(t *testing.T, s *scene.Scene, watch func()) (finish func() *live.St
 	watch()
 	releases := []func(){s.Hold("p-a"), s.Hold("auto-a")}
 	manifest := func(minReady int) string {
-		return scene.Cluster{Annotations: "capi-faultline.github.io/evacuate: b", Placement: "failureDomains: [{name: a}, {name: b}], " + pools +
-			fmt.Sprintf(", {name: heir, class: worker, replicas: 1, replaces: old, machineDeployment: {minReadySeconds: %d}}]", minReady)}.String()
+		return scene.Cluster{Annotations: `capi-faultline.github.io/evacuate: b, capi-faultline.github.io/evacuation-terms: '{"b": {"giveUpWorkers": true}}'`,
+			Placement: "failureDomains: [{name: a}, {name: b}], " + pools +
+				fmt.Sprintf(", {name: heir, class: worker, replicas: 1, replaces: old, machineDeployment: {minReadySeconds: %d}}]", minReady)}.String()
 	}
 	s.Apply(manifest(3600))
 	s.Await("the control plane to surge", func(state *live.State) error {

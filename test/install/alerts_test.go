@@ -34,7 +34,7 @@ func TestEachAlertFiresAndLinksToItsSectionOfTheRunbook(t *testing.T) {
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "rules.json"), m.RuleFile, 0o600))
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "alerts.yaml"), cases, 0o600))
 
-	assert.Contains(t, run(t, nil, promtool(t), "check", "rules", filepath.Join(dir, "rules.json")), "5 rules found")
+	assert.Contains(t, run(t, nil, promtool(t), "check", "rules", filepath.Join(dir, "rules.json")), "6 rules found")
 	run(t, nil, promtool(t), "test", "rules", filepath.Join(dir, "alerts.yaml"))
 	for _, alert := range m.Alerts {
 		assert.Contains(t, string(cases), `ALERTS{alertname="`+alert.Alert+`", alertstate="firing"`)

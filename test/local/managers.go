@@ -108,9 +108,6 @@ func (c *Cluster) writeManagerKubeconfig(m manager, accounts []*unstructured.Uns
 	return err
 }
 
-// ManagerKubeconfig returns the path of the kubeconfig of Cluster API's core manager.
-func (c *Cluster) ManagerKubeconfig() string { return c.kubeconfigPath(managers[0].name) }
-
 func (c *Cluster) startManager(ctx context.Context, m manager, webhooks port) error {
 	var health port
 	if err := c.reservePorts(&health); err != nil {

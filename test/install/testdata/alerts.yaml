@@ -14,6 +14,18 @@ tests:
     eval_time: 16m
     exp_samples:
     - {value: 1, labels: 'ALERTS{alertname="FaultlineDown", alertstate="firing", severity="critical"}'}
+# One Cluster is enough.
+- interval: 1m
+  input_series:
+  - {series: 'faultline_domain_silent{cluster_namespace="n", cluster_name="one", domain="b"}', values: 1x5 stale}
+  promql_expr_test:
+  - expr: ALERTS{alertstate="firing", alertname="FaultlineDomainSilent"}
+    eval_time: 2m
+    exp_samples:
+    - {value: 1, labels: 'ALERTS{alertname="FaultlineDomainSilent", alertstate="firing", severity="critical", cluster_namespace="n", cluster_name="one", domain="b"}'}
+  - expr: ALERTS{alertstate="firing", alertname="FaultlineDomainSilent"}
+    eval_time: 7m
+    exp_samples: []
 # A move that only takes long is not stuck, and a new leader does not start the clock again.
 - interval: 1m
   input_series:

@@ -52,3 +52,16 @@ func (s *State) Names() map[string][]string {
 	}
 	return found
 }
+
+// Workers names the Machines that are not the control plane's, sorted.
+func (s *State) Workers() (names []string) {
+	for group, machines := range s.Machines {
+		for _, m := range machines {
+			if group != ControlPlane {
+				names = append(names, m.Name)
+			}
+		}
+	}
+	slices.Sort(names)
+	return names
+}

@@ -7,14 +7,13 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/stretchr/testify/require"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/tools/clientcmd"
+	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -53,44 +52,52 @@ func (s *Scene) Workload() client.Client {
 	return workload
 }
 
-// Kill makes the Nodes in a domain look as they do when their machines have died, and waits until Cluster API sees that.
+// Kill makes the Nodes in a domain stop answering, and waits until Cluster API sees that.
 func (s *Scene) Kill(domain string) {
 	s.t.Helper()
-	s.setNodes(domain, false, fmt.Sprintf(`{"spec": {"taints": [{"key": %q, "effect": "NoExecute"}]},
-		"status": {"conditions": [{"type": "Ready", "status": "Unknown", "lastTransitionTime": "2020-01-01T00:00:00Z"}]}}`, corev1.TaintNodeUnreachable))
+	s.setNodes("fail-zone", domain, false)
 }
 
 // Revive undoes Kill.
 func (s *Scene) Revive(domain string) {
 	s.t.Helper()
-	s.setNodes(domain, true, `{"spec": {"taints": null}, "status": {"conditions": [{"type": "Ready", "status": "True"}, {"type": "MemoryPressure", "status": "False"},
-		{"type": "DiskPressure", "status": "False"}, {"type": "PIDPressure", "status": "False"}]}}`)
+	s.setNodes("recover-zone", domain, true)
 }
 
-func (s *Scene) setNodes(domain string, available bool, patch string) {
+func (s *Scene) setNodes(target, domain string, available bool) {
 	s.t.Helper()
-	workload := s.Workload()
-	inDomain := func(state *live.State) []clusterv1.Machine {
-		return slices.DeleteFunc(slices.Concat(slices.Collect(maps.Values(state.Machines))...), func(m clusterv1.Machine) bool { return m.Spec.FailureDomain != domain })
-	}
-	patched := sets.New[string]()
-	for _, m := range inDomain(s.State()) {
-		if !m.Status.NodeRef.IsDefined() {
-			continue
+	joined := sets.New[string]()
+	for _, m := range slices.Concat(slices.Collect(maps.Values(s.State().Machines))...) {
+		if m.Spec.FailureDomain == domain && m.Status.NodeRef.IsDefined() {
+			joined.Insert(m.Name)
 		}
-		node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: m.Status.NodeRef.Name}}
-		text := patch
-		if live.Group(&m) == live.ControlPlane { // a member that lacks kubeadm's taint is not ready
-			text = strings.Replace(patch, `"taints": null`, `"taints": [{"key": "node-role.kubernetes.io/control-plane", "effect": "NoSchedule"}]`, 1)
-		}
-		require.NoError(s.t, workload.Patch(s.t.Context(), node, client.RawPatch(types.MergePatchType, []byte(text))))
-		patched.Insert(m.Name)
 	}
+	out, err := s.Type(s.t.Context(), fmt.Sprintf("NAMESPACE=%s CLUSTER=%s make %s ZONE=%s", s.Namespace, s.Name, target, domain))
+	require.NoError(s.t, err, out)
 	s.Await("the Machines to follow their Nodes", func(state *live.State) error {
-		for _, m := range inDomain(state) {
-			if patched.Has(m.Name) && meta.IsStatusConditionTrue(m.Status.Conditions, clusterv1.MachineAvailableCondition) != available {
+		for _, m := range slices.Concat(slices.Collect(maps.Values(state.Machines))...) {
+			if joined.Has(m.Name) && meta.IsStatusConditionTrue(m.Status.Conditions, clusterv1.MachineAvailableCondition) != available {
 				return fmt.Errorf("%s has the conditions %v", m.Name, m.Status.Conditions)
 			}
+		}
+		return nil
+	})
+}
+
+// HealthCheck is a pool's or an entry's field, with this timeout on a Node that does not answer.
+func HealthCheck(timeout time.Duration) string {
+	return fmt.Sprintf("healthCheck: {checks: {unhealthyNodeConditions: [{type: Ready, status: Unknown, timeoutSeconds: %.0f}]}}", timeout.Seconds())
+}
+
+// AwaitWholeEtcd waits until the control plane has three available members, and none in a domain.
+func (s *Scene) AwaitWholeEtcd(without string) {
+	s.t.Helper()
+	s.Await("three live members outside "+without, func(state *live.State) error {
+		members := slices.DeleteFunc(slices.Clone(state.Machines[live.ControlPlane]), func(m clusterv1.Machine) bool {
+			return m.Spec.FailureDomain == without || !meta.IsStatusConditionTrue(m.Status.Conditions, clusterv1.MachineAvailableCondition)
+		})
+		if len(members) != 3 || len(state.Machines[live.ControlPlane]) != 3 || !meta.IsStatusConditionTrue(state.ControlPlane.Status.Conditions, controlplanev1.KubeadmControlPlaneEtcdClusterHealthyCondition) {
+			return fmt.Errorf("%d are available in %s", len(members), state.Layout()[live.ControlPlane])
 		}
 		return nil
 	})

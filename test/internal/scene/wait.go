@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -184,4 +185,15 @@ func (s *Scene) Class(name string, checks ...func(*clusterv1.ClusterClass) bool)
 func (s *Scene) Gone(object string) {
 	s.t.Helper()
 	s.Run("wait", "--for=delete", "--timeout="+timeout.String(), object)
+}
+
+// Outlast waits until a timeout of Cluster API's that began at some time has surely passed. Nothing else tells that it has had no effect.
+func (s *Scene) Outlast(since time.Time, timeout time.Duration) {
+	s.t.Helper()
+	s.Until("the timeout to pass", func(context.Context) error {
+		if left := timeout - time.Since(since); left > 0 {
+			return fmt.Errorf("%s are left", left)
+		}
+		return nil
+	})
 }
