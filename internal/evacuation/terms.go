@@ -24,16 +24,16 @@ import (
 // maxReason leaves room for the rest of an Event's message.
 const maxReason = 256
 
-// Term is what the user has said of one evacuation.
+// Term is what the user has said of one evacuation. Its fields are sorted, so that it is stored as the same text that a migration gives.
 type Term struct {
-	// Until is when the evacuation is to end by itself. It is zero for one that lasts.
-	Until  time.Time `json:"until,omitzero"`
-	Reason string    `json:"reason,omitempty"`
+	By Origin `json:"by,omitempty"`
 	// GiveUpWorkers says that the domain's workers are deleted. Otherwise they stay beside their replacements.
 	GiveUpWorkers bool `json:"giveUpWorkers,omitempty"`
 	// KeepControlPlane says that the control plane's Machines stay too.
 	KeepControlPlane bool   `json:"keepControlPlane,omitempty"`
-	By               Origin `json:"by,omitempty"`
+	Reason           string `json:"reason,omitempty"`
+	// Until is when the evacuation is to end by itself. It is zero for one that lasts.
+	Until time.Time `json:"until,omitzero"`
 }
 
 // Origin says who has begun an evacuation, and so who may end it.
