@@ -11,6 +11,7 @@ import (
 
 // TestTheGuides does the same with client-side apply.
 func TestARunningClusterIsAdoptedEvacuatedAndEjected(t *testing.T) {
+	scene.Extra(t, "TestTheGuides adopts, evacuates and ejects a Cluster too")
 	t.Parallel()
 	s := scene.New(t, management)
 	s.Mode = scene.ServerSide

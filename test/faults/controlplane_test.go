@@ -46,6 +46,7 @@ func TestTheYoungestMemberAloneIsReplacedThroughRestarts(t *testing.T) {
 
 // The management cluster of these tests has one place.
 func TestAFleetIsRebalancedOneAtATime(t *testing.T) {
+	scene.Extra(t, "it is slow, and the unit tests of the fleet cover its order")
 	s := scene.New(t, management)
 	s.ApplyClass(s.DevClass(nil))
 	names, releases := []string{"one", "two", "three"}, map[string]func(){}
