@@ -255,6 +255,35 @@ func TestBehindTheGate(t *testing.T) {
 	playEach(t, scripts)
 }
 
+// These depend on the order of events that their seeds give.
+func TestAGateThatClosesInTheMiddleOfARollout(t *testing.T) {
+	for name, script := range map[string]string{
+		"cancels the surge of a template that has been reverted": `
+			patch ungate; pool p rolling; pool p 6 spill=20
+			settle
+			image bad
+			patch evacuate c giveup
+			run 644 20
+			run 884 5
+			patch weigh a 50
+			run 888 10
+			image first
+			run 56 5
+			run 238 160`,
+		"lets an entry go whose replacement never came": `
+			ssa pool p 6
+			settle
+			ssa upgrade
+			request p-b 1
+			run 605 160
+			image bad
+			settle
+			ssa pool p weight=b:1`,
+	} {
+		t.Run(name, func(t *testing.T) { play(t, script) })
+	}
+}
+
 func TestTheDefaultRollout(t *testing.T) {
 	playEach(t, map[string]string{
 		"a bad template stops in one domain": `

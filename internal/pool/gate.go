@@ -56,11 +56,13 @@ func (s *entryState) mustPause() bool {
 // pause sets OnDelete in the same write where there are several MachineSets. Cluster API may put RollingUpdate back until
 // the entry follows, and then deletes what exceeds the surge from any of them. So the Machines that have no Node go first.
 func (s *entryState) pause() (actions []Action) {
-	current, excess := s.md.current(), s.md.asked()-s.md.Replicas-s.md.MaxSurge
-	if current != nil && s.md.mixed() && !s.md.OnDelete && !s.at.Halted && !s.Manual {
-		joined := s.md.count(func(m Machine) bool { return m.Set == current.Name && m.stays() && m.State != Starting })
-		if replicas := max(joined, current.Replicas-excess); replicas < current.Replicas {
-			actions = append(actions, Action{Do: CancelSurge, Name: current.Name, Replicas: replicas})
+	excess := s.md.asked() - s.md.Replicas - s.md.MaxSurge
+	for _, set := range slices.Backward(s.md.Sets) {
+		joined := s.md.count(func(m Machine) bool { return m.Set == set.Name && m.stays() && m.State != Starting })
+		// Without statuses, a MachineSet cannot tell which of its Machines have Nodes.
+		mayCut := s.md.mixed() && !s.md.OnDelete && !s.Manual && (!s.at.Halted || joined == 0)
+		if replicas := max(joined, set.Replicas-excess); mayCut && replicas < set.Replicas {
+			actions, excess = append(actions, Action{Do: CancelSurge, Name: set.Name, Replicas: replicas}), excess-set.Replicas+replicas
 		}
 	}
 	return append(actions, Action{Do: Pause, OnDelete: s.md.OnDelete || s.md.mixed()})

@@ -55,7 +55,7 @@ func (w *World) checkCut(d *deployment, s *machineSet, replicas int32, by cause)
 	}
 	e, stored := w.entry(d)
 	i := slices.IndexFunc(going, (*machine).mayHoldData)
-	if i < 0 || !d.guarded || !stored || d.inTurn {
+	if i < 0 || !d.guarded || !stored || d.inTurn || d.replicas() == 0 {
 		return
 	}
 	wanted := min(d.replicas(), entries.Live{}.Slot(e).Bounds.Max)
