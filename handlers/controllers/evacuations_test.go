@@ -237,7 +237,7 @@ func TestAnEvacuationAndItsEndLeaveTheOriginalWorkers(t *testing.T) {
 		"ssa evacuate D | RUN | ssa undo D",
 		"kill D | RUN | ssa evacuate D | settle | mend D | RUN | ssa undo D",
 		"kill D | ssa evacuate D | settle | ssa undo D | settle | mend D",
-		"kill D | ssa evacuate D | RUN | ssa undo D | RUN | mend D | RUN | kill D | settle | mend D",
+		"kill D | ssa evacuate D | RUN | ssa undo D | RUN | mend D | run 1 8 calm | kill D | settle | mend D",
 		"kill D | ssa evacuate D for=60 | settle | wait 600 | settle | mend D | RUN",
 		"ssa evacuate D | RUN | ssa evacuate E | settle | ssa undo D | RUN | ssa undo E",
 	}

@@ -33,10 +33,11 @@ func (b Before) Shares() map[string]int32 {
 func (b Before) CountMade(have, next []Slot) Before {
 	counted := maps.Clone(b)
 	for _, slot := range next {
-		h, recorded := b[slot.Domain]
-		i := slices.IndexFunc(have, func(s Slot) bool { return s.Entry == slot.Entry })
-		if recorded && i >= 0 {
-			asked := have[i].Asked()
+		var asked int32
+		if i := slices.IndexFunc(have, func(s Slot) bool { return s.Entry == slot.Entry }); i >= 0 {
+			asked = have[i].Asked()
+		}
+		if h, recorded := b[slot.Domain]; recorded {
 			h.Made = Bounds{Max: max(asked, slot.Bounds.Min) - h.Machines}.Clamp(h.Made + max(0, slot.Bounds.Min-asked))
 			counted[slot.Domain] = h
 		}

@@ -90,7 +90,8 @@ func (c *change) aroundHome(p *api.WorkerPool, byWeight map[string]int32, before
 // remember returns what is to be stored of before. Once a pool is back and at rest its ceilings go, and in a later step the rest.
 func (c *change) remember(p *api.WorkerPool, before pool.Before, have []pool.Slot, step pool.Result, at pool.Moment) pool.Before {
 	unsettled := func(s pool.Slot) bool {
-		return s.Phase != pool.Kept && (s.Phase != pool.Steady || s.Live.Replicas > s.Bounds.Max || s.Live.Machines > s.Asked() && !s.Manual)
+		tooLarge := s.Raised > 0 || s.Live.Replicas > s.Bounds.Max || s.Live.Machines > s.Asked()
+		return s.Phase != pool.Kept && (s.Phase != pool.Steady || tooLarge && !s.Manual)
 	}
 	switch {
 	case c.isDisplaced(p) && p.Autoscaling != nil:
