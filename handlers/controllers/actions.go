@@ -102,9 +102,9 @@ func (r clusterReconciler) take(ctx context.Context, cluster *clusterv1.Cluster,
 	case pool.Unmark:
 		return r.setDeleteMark(ctx, named(live.Machines[a.Entry], a.Name), "")
 	case pool.NoteStandIn:
-		return r.annotate(ctx, named(live.Machines[a.Entry], a.Name).DeepCopy(), map[string]string{marks.StandIn: "true"}, map[string]any{})
+		return r.annotateMachine(ctx, named(live.Machines[a.Entry], a.Name), marks.StandIn, "true")
 	case pool.ForgetStandIn:
-		return r.annotate(ctx, named(live.Machines[a.Entry], a.Name).DeepCopy(), map[string]string{marks.StandIn: ""}, map[string]any{})
+		return r.annotateMachine(ctx, named(live.Machines[a.Entry], a.Name), marks.StandIn, "")
 	case pool.Remediate:
 		return r.remediate(ctx, cluster, named(live.Machines[a.Entry], a.Name).DeepCopy())
 	}
@@ -135,7 +135,12 @@ func (r clusterReconciler) setGate(ctx context.Context, md *clusterv1.MachineDep
 
 // setDeleteMark annotates a Machine with delete-machine. "" removes that.
 func (r clusterReconciler) setDeleteMark(ctx context.Context, m *clusterv1.Machine, value string) error {
-	return r.annotate(ctx, m.DeepCopy(), map[string]string{clusterv1.DeleteMachineAnnotation: value}, map[string]any{})
+	return r.annotateMachine(ctx, m, clusterv1.DeleteMachineAnnotation, value)
+}
+
+// annotateMachine writes through a copy, because the Machine belongs to the cache. "" removes the annotation.
+func (r clusterReconciler) annotateMachine(ctx context.Context, m *clusterv1.Machine, key, value string) error {
+	return r.annotate(ctx, m.DeepCopy(), map[string]string{key: value}, map[string]any{})
 }
 
 func (r clusterReconciler) setReplicas(ctx context.Context, o client.Object, replicas int32) error {

@@ -17,6 +17,9 @@ const (
 	together = 15 * time.Minute
 )
 
+// ReturnAfter is how long a domain's workers must be available before an automatic evacuation ends.
+func ReturnAfter(evacuateAfter time.Duration) time.Duration { return max(Steady, evacuateAfter) }
+
 // State is what a domain's Machines say of it.
 type State string
 

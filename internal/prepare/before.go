@@ -4,7 +4,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/capi-faultline/faultline/internal/evacuation"
 	"github.com/capi-faultline/faultline/internal/pool"
 	"github.com/capi-faultline/faultline/internal/spread"
 	"github.com/capi-faultline/faultline/pkg/api"
@@ -29,7 +28,7 @@ func (c *change) before(p *api.WorkerPool, places []place, have []pool.Slot) poo
 	if c.isDisplaced(p) || p.Autoscaling == nil {
 		return before.WithoutCeilings()
 	}
-	if !slices.ContainsFunc(c.next.Layout.ListedDomains(p), evacuation.TermsOf(c.old.Cluster).Keeps) {
+	if !slices.ContainsFunc(c.next.Layout.ListedDomains(p), c.storedTerms.Keeps) {
 		return before
 	}
 	asked := map[string]int32{}

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/capi-faultline/faultline/internal/entries"
-	"github.com/capi-faultline/faultline/internal/evacuation"
 	"github.com/capi-faultline/faultline/internal/refusal"
 	"github.com/capi-faultline/faultline/internal/spread"
 	"github.com/capi-faultline/faultline/internal/words"
@@ -74,7 +73,7 @@ func (c *change) checkRemovedDomains() {
 // howToEmpty words the steps that take all Machines out of a stored domain.
 func (c *change) howToEmpty(domain string) string {
 	steps := []string{"first give it weight: 0 and controlPlane: false"}
-	if evacuation.TermsOf(c.old.Cluster).Keeps(domain) {
+	if c.storedTerms.Keeps(domain) {
 		steps = append(steps, "give up its kept workers with "+c.next.EvacuateCommand(domain, "--keep=false"))
 	}
 	for _, e := range c.old.Entries() {

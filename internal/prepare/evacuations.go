@@ -46,9 +46,8 @@ func (c *change) warnOfCarried() {
 
 // warnOfGivingUp says what else goes with the workers that a write gives up. warnOfLosses counts those that their pools leave behind.
 func (c *change) warnOfGivingUp() {
-	stored := evacuation.TermsOf(c.old.Cluster)
 	for _, domain := range c.terms.Where(func(t evacuation.Term) bool { return t.GiveUpWorkers }) {
-		if stored[domain].GiveUpWorkers || c.isNew() {
+		if c.storedTerms[domain].GiveUpWorkers || c.isNew() {
 			continue
 		}
 		hasWorkers := func(e entry) bool {

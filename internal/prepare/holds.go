@@ -21,18 +21,18 @@ type LimitedPool struct {
 
 // holdDomains works out the domains whose workers stay as they are, before and after the write.
 func (c *change) holdDomains() {
-	c.old.Held = c.heldDomains(c.old.Layout.OnDomainFailure, evacuation.TermsOf(c.old.Cluster))
+	c.old.Held = c.heldDomains(c.old.Layout.OnDomainFailure, c.storedTerms)
 	c.next.Held = c.heldDomains(c.next.Layout.OnDomainFailure, c.terms)
 	c.verdict.Holds = health.HoldDomains(c.write.Live, c.next.Held)
 }
 
 func (c *change) heldDomains(onFailure api.OnDomainFailure, terms evacuation.Terms) []string {
-	stored, returning := evacuation.TermsOf(c.old.Cluster), evacuation.Returning(c.old.Cluster)
+	returning := evacuation.Returning(c.old.Cluster)
 	failed := c.verdict.Health.Where(func(name string, d health.Domain) bool {
 		switch {
 		case terms[name].GiveUpWorkers:
 			return false
-		case stored.Keeps(name) || slices.Contains(returning, name):
+		case c.storedTerms.Keeps(name) || slices.Contains(returning, name):
 			return d.State != health.Working || len(d.Absent) > 0 // what has been kept stays so until it is back
 		}
 		return d.State != health.Working && onFailure.Action != api.Ignore

@@ -38,7 +38,7 @@ func (c *change) failedDomain() []string {
 // mayReturn reports whether a domain has stayed healthy. If there is no way to find out, the time that the user has set is enough.
 func (c *change) mayReturn(domain string) bool {
 	if c.terms[domain].By == evacuation.ByFaultline {
-		return c.live.Connected != nil && c.verdict.Health[domain].HealthyFor(max(health.Steady, c.old.Layout.EvacuateAfter()), c.write.Now)
+		return c.live.Connected != nil && c.verdict.Health[domain].HealthyFor(health.ReturnAfter(c.old.Layout.EvacuateAfter()), c.write.Now)
 	}
 	untestable := !c.asksForWorkers(c.old, domain) && c.write.Live.In(domain) == 0 && len(c.poolsThatReturn(c.old.Layout, domain)) == 0
 	return untestable || c.verdict.Health[domain].HealthyFor(health.Steady, c.write.Now)

@@ -52,7 +52,7 @@ func unclaimed(list, handWritten []entry) []entry {
 // editsPools reports whether the write changes anything that the pools' entries depend on.
 func (c *change) editsPools() bool {
 	return c.isNew() || c.missedWrite() || !reflect.DeepEqual(c.old.Layout.Placement, c.next.Layout.Placement) ||
-		!slices.Equal(c.old.Layout.Evacuated, c.next.Layout.Evacuated) || !slices.Equal(evacuation.TermsOf(c.old.Cluster).Kept(), c.terms.Kept()) ||
+		!slices.Equal(c.old.Layout.Evacuated, c.next.Layout.Evacuated) || !slices.Equal(c.storedTerms.Kept(), c.terms.Kept()) ||
 		!slices.Equal(handWrittenNames(c.old), handWrittenNames(c.next))
 }
 

@@ -83,7 +83,8 @@ type change struct {
 	// old is never nil: a new Cluster has an empty one.
 	old, next *topology.Topology
 	live      entries.Live
-	terms     evacuation.Terms
+	// storedTerms are the evacuations before the write, and terms those after it.
+	storedTerms, terms evacuation.Terms
 	// carried lists the evacuations that go on although the write leaves them out.
 	carried []string
 	// shares is what the pools are to return to, and own how many Machines each entry has for its own domain meanwhile.
@@ -156,6 +157,7 @@ func (w Write) begin() *change {
 	// Only the stored Cluster is sure to have a status.
 	c.live.Connected, c.live.Patience, c.live.Now, c.live.Twins = entries.Connected(c.old.Cluster), w.Patience, w.Now, w.Twins
 	c.previous, c.shares, c.own = c.recoverEntries(), evacuation.SharesOf(c.old.Cluster), map[string]int32{}
+	c.storedTerms = evacuation.TermsOf(c.old.Cluster)
 	c.verdict.Health = health.Judge(w.Live, w.Now)
 	return c
 }

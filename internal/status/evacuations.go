@@ -54,7 +54,7 @@ func Terms(term evacuation.Term) string {
 // returnNote is for an evacuation that goes on although it is to end by itself.
 func (s Subject) returnNote(domain string, term evacuation.Term, now time.Time) Note {
 	if term.By == evacuation.ByFaultline {
-		period := max(health.Steady, s.Topology.Layout.EvacuateAfter())
+		period := health.ReturnAfter(s.Topology.Layout.EvacuateAfter())
 		return Note{Reason: evacuated, Message: fmt.Sprintf("the evacuation of %s ends once its workers have all been available for %s", domain, period)}
 	}
 	message := "the time of the evacuation of " + domain + " is over, and it ends once the workers there have all been available for a minute"
