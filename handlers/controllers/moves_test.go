@@ -285,6 +285,19 @@ func TestEditsThatKeepThePoolsMachines(t *testing.T) {
 			settle
 			available: gpu-c=2 p-a=3
 			status: Warning: the pool gpu has no domain but the evacuated b, c`,
+		"a pool moves into an evacuated domain, where a kept Machine has failed": `
+			WRITE pool p 2each
+			WRITE evacuate a
+			settle
+			break p-a
+			WRITE pool p 2each in=a
+			settle
+			wait 3600
+			status: or as a last resort delete the Machine
+			deleted: 0
+			delete p-a 0
+			settle
+			available: p-a=2`,
 		"a number of replicas is negative": `
 			WRITE pool p 3; entry md -1
 			refused: machineDeployments[md].replicas: Invalid value: -1: a number of machines cannot be negative; use 0 or more [InvalidReplicas]`,

@@ -7,6 +7,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/capi-faultline/faultline/internal/marks"
+	"github.com/capi-faultline/faultline/internal/pool"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
@@ -76,16 +77,29 @@ func (w *World) timeOut() {
 	}
 }
 
-// giveUpAbsent deletes the Machines that keep a domain from recovering, as status advises.
-func (w *World) giveUpAbsent() {
+// giveUpFailed deletes the Machines that have failed for good, where status advises that as the last resort.
+// They keep a domain from recovering, or a pool that cannot leave an evacuated domain from ending its move.
+func (w *World) giveUpFailed() {
 	s := w.survey()
 	if s.Review.Topology == nil {
 		return
 	}
+	giveUp := func(d *deployment, m *machine) {
+		w.nameMachine("delete", d, slices.Index(d.filter((*machine).alive), m))
+	}
 	for _, domain := range s.Review.Topology.Held {
 		for _, name := range s.Review.Verdict.Health[domain].Absent {
 			if d, m := w.machine(name); m.broken && !w.manifest.keeps(domain) {
-				w.nameMachine("delete", d, slices.Index(d.filter((*machine).alive), m))
+				giveUp(d, m)
+			}
+		}
+	}
+	for _, p := range s.Review.Verdict.Pools {
+		for _, wait := range p.Step.Waits {
+			if d := w.deployment(wait.Entry); wait.For == pool.Availability && w.manifest.keeps(wait.Domain) {
+				for _, m := range d.filter(func(m *machine) bool { return m.alive() && m.broken }) {
+					giveUp(d, m)
+				}
 			}
 		}
 	}

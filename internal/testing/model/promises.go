@@ -126,7 +126,7 @@ func (w *World) Finish() error {
 		return w.failure
 	}
 	w.say("resume")
-	if slices.Contains(slices.Collect(maps.Values(w.health)), dead) || w.image == badImage {
+	if w.followsNoAdvice() {
 		if w.outlast(); w.image != badImage {
 			w.checkPools()
 		}
@@ -149,7 +149,7 @@ func (w *World) outlast() {
 	for changes := -1; changes != w.changes && w.failure == nil; {
 		changes = w.changes
 		w.say("approve")
-		if w.image != badImage && !slices.Contains(slices.Collect(maps.Values(w.health)), dead) {
+		if !w.followsNoAdvice() {
 			w.followAdvice()
 		}
 		if w.settle(); w.requeued {
@@ -160,6 +160,11 @@ func (w *World) outlast() {
 			w.failf("%d Machines have been made, and there is no end to it", w.made)
 		}
 	}
+}
+
+// followsNoAdvice is true while a domain or the image is broken. The user mends that before naming any Machine.
+func (w *World) followsNoAdvice() bool {
+	return w.image == badImage || slices.Contains(slices.Collect(maps.Values(w.health)), dead)
 }
 
 // maxMade is more than any script needs, and far less than a spill that flaps would make.
@@ -194,8 +199,8 @@ func (w *World) checkPools() {
 		if ailing && waits || slices.ContainsFunc(domains, func(d string) bool { return w.health[d] == dead }) {
 			continue
 		}
-		if stranded && slices.ContainsFunc(domains, w.manifest.holds) {
-			continue // a Machine that has failed there is kept, and the pool waits for it
+		if w.followsNoAdvice() && slices.ContainsFunc(domains, w.manifest.keeps) {
+			continue // a Machine that has failed there is kept, and the pool waits for the user
 		}
 		stored = slices.DeleteFunc(stored, func(e entries.Entry) bool {
 			return (entries.Live{}).Slot(e).Phase == pool.Kept && w.manifest.holds(e.FailureDomain)
