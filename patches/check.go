@@ -8,10 +8,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/capi-faultline/faultline/internal/answersize"
 	"github.com/capi-faultline/faultline/internal/controlplane"
+	"github.com/capi-faultline/faultline/internal/placement"
 	"github.com/capi-faultline/faultline/internal/refusal"
-	"github.com/capi-faultline/faultline/pkg/placement"
 )
 
 // Check returns all that is wrong with a layout before any template is read: on any provider, and on its own.
@@ -33,7 +32,7 @@ func Check(l *placement.Layout) (warnings []string, errs field.ErrorList) {
 	if immobile := Limits(l).Immobile; immobile != "" && !hosted && slices.ContainsFunc(l.Offered(), l.IsEvacuated) {
 		warnings = append(warnings, "the control plane does not follow the evacuation: "+immobile)
 	}
-	return slices.Concat(warnings, warnBlindControlPlane(l)), slices.Concat(errs, l.Check(), checkBootstrap(l), checkNutanixBlocks(l), answersize.Check(l))
+	return slices.Concat(warnings, warnBlindControlPlane(l)), slices.Concat(errs, l.Check(), checkBootstrap(l), checkNutanixBlocks(l), checkAnswerSize(l))
 }
 
 // Limits says what keeps the control plane from following its domains.

@@ -4,8 +4,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/capi-faultline/faultline/internal/controlplane"
+	"github.com/capi-faultline/faultline/internal/placement"
 	"github.com/capi-faultline/faultline/internal/refusal"
-	"github.com/capi-faultline/faultline/pkg/placement"
 )
 
 // GCP makes every listed zone the control plane's. A worker needs no entry: it goes where its Machine says.

@@ -12,10 +12,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/capi-faultline/faultline/internal/placement"
 	"github.com/capi-faultline/faultline/internal/refusal"
-	"github.com/capi-faultline/faultline/internal/spread"
 	"github.com/capi-faultline/faultline/pkg/api"
-	"github.com/capi-faultline/faultline/pkg/placement"
 )
 
 // Generator makes the patches of one topology.
@@ -85,7 +84,7 @@ func (g *Generator) machineFields(domain *api.FailureDomain) []string {
 
 func takesMachineSpec(l *placement.Layout, worker string) bool {
 	i, found := sort.Find(len(l.Workers), func(i int) int { return cmp.Compare(worker, l.Workers[i].Name) })
-	return !found || spread.TakesMachineSpec(l.Workers[i].Annotations)
+	return !found || placement.TakesMachineSpec(l.Workers[i].Annotations)
 }
 
 func (p provider) placeWorker(d document, domain api.FailureDomain, overlaid bool) {

@@ -7,9 +7,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/capi-faultline/faultline/internal/placement"
 	"github.com/capi-faultline/faultline/internal/refusal"
-	"github.com/capi-faultline/faultline/internal/suggest"
-	"github.com/capi-faultline/faultline/pkg/placement"
+	"github.com/capi-faultline/faultline/internal/words"
 )
 
 var hetzner = provider{
@@ -55,7 +55,7 @@ func checkHetzner(l *placement.Layout) (warnings []string, errs field.ErrorList)
 			byZone[zone] = append(byZone[zone], region)
 		} else {
 			errs = append(errs, refusal.HetznerRegion.Invalid(regions[region], region,
-				"not a Hetzner region; %s", suggest.OneOf(region, slices.Collect(maps.Keys(networkZones)))))
+				"not a Hetzner region; %s", words.OneOf(region, slices.Collect(maps.Keys(networkZones)))))
 		}
 	}
 	// The zone with the most regions is taken to be the one that was meant.

@@ -5,7 +5,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/capi-faultline/faultline/pkg/placement"
+	"github.com/capi-faultline/faultline/internal/placement"
 )
 
 var kubeadm = bootstrapper{field: "joinConfiguration", label: labelKubeadm}

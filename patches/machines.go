@@ -10,10 +10,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/capi-faultline/faultline/internal/spread"
+	"github.com/capi-faultline/faultline/internal/placement"
 	"github.com/capi-faultline/faultline/internal/words"
 	"github.com/capi-faultline/faultline/pkg/api"
-	"github.com/capi-faultline/faultline/pkg/placement"
 )
 
 // machine is what is known of a kind of machine template.
@@ -42,7 +41,7 @@ func IgnoresDomains(l *placement.Layout) bool {
 
 // places reports whether a domain's machineSpec puts a worker's machines somewhere.
 func (m machine) places(w placement.Worker, domain *api.FailureDomain) bool {
-	return domain != nil && spread.TakesMachineSpec(w.Annotations) && slices.ContainsFunc(m.placedBy, func(path string) bool {
+	return domain != nil && placement.TakesMachineSpec(w.Annotations) && slices.ContainsFunc(m.placedBy, func(path string) bool {
 		top, _, _ := strings.Cut(path, ".")
 		_, set, _ := unstructured.NestedFieldNoCopy(object{top: decode(domain.MachineSpec[top])}, strings.Split(path, ".")...)
 		return set && domain.MachineSpec[top] != nil

@@ -4,7 +4,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/capi-faultline/faultline/internal/controlplane"
-	"github.com/capi-faultline/faultline/pkg/placement"
+	"github.com/capi-faultline/faultline/internal/placement"
 )
 
 // Metal3's domains have the shape of Cluster API's own, as Docker's do.

@@ -3,7 +3,7 @@ package patches
 import (
 	"slices"
 
-	"github.com/capi-faultline/faultline/pkg/classes"
+	"github.com/capi-faultline/faultline/internal/classes"
 )
 
 // overlay merges a patch into spec.template.spec as RFC 7386 says, but for the provider's exceptions.

@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/capi-faultline/faultline/pkg/placement"
+	"github.com/capi-faultline/faultline/internal/placement"
 )
 
 // Role is what a template is for.

@@ -6,8 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/capi-faultline/faultline/internal/encode"
-	"github.com/capi-faultline/faultline/internal/explain"
+	"github.com/capi-faultline/faultline/handlers/commands/explain"
 )
 
 func newExplain() *cobra.Command {
@@ -39,11 +38,7 @@ func newSchema() *cobra.Command {
 		Example: "  faultline schema > faultline.schema.json\n  faultline schema placement",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			schema, err := explain.JSONSchema(strings.Join(args, ""))
-			if err != nil {
-				return err
-			}
-			return encode.To(cmd.OutOrStdout(), "json", schema)
+			return explain.PrintJSONSchema(cmd.OutOrStdout(), strings.Join(args, ""))
 		},
 	}
 }

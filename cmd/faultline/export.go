@@ -5,7 +5,6 @@ import (
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 
 	"github.com/capi-faultline/faultline/handlers/commands"
-	"github.com/capi-faultline/faultline/internal/encode"
 )
 
 func newExport() *cobra.Command {
@@ -31,12 +30,8 @@ func newExport() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		export.Namespace = to.namespace
-		set, err := export.NodeSet(cmd.Context(), c)
-		if err != nil {
-			return err
-		}
-		return encode.To(cmd.OutOrStdout(), output.value, set)
+		export.Namespace, export.Format = to.namespace, output.value
+		return export.Run(cmd.Context(), c, cmd.OutOrStdout())
 	}
 
 	parent := &cobra.Command{

@@ -18,7 +18,7 @@ import (
 
 	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/kube"
-	"github.com/capi-faultline/faultline/internal/suggest"
+	"github.com/capi-faultline/faultline/internal/words"
 )
 
 // connection is kubectl's flags for choosing a cluster and a namespace.
@@ -110,7 +110,7 @@ func (f *format) Type() string   { return "format" }
 
 func (f *format) Set(value string) error {
 	if !slices.Contains(f.choices, value) {
-		return errors.New(suggest.OneOf(value, f.choices))
+		return errors.New(words.OneOf(value, f.choices))
 	}
 	f.value = value
 	return nil

@@ -6,8 +6,8 @@ import (
 	"github.com/spf13/cobra"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/capi-faultline/faultline/handlers/commands"
 	"github.com/capi-faultline/faultline/internal/kube"
-	"github.com/capi-faultline/faultline/internal/steer"
 )
 
 func newRollout() *cobra.Command {
@@ -23,10 +23,10 @@ func newRollout() *cobra.Command {
 		FParseErrWhitelist: cobra.FParseErrWhitelist{UnknownFlags: true}, // the wrong command is the better error
 		RunE:               func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	for verb, short := range map[steer.Verb]string{
-		steer.Pause:   "Stop replacing the pools' outdated Machines, also in the middle of a domain",
-		steer.Resume:  "Go on after a pause",
-		steer.Approve: "Let the rollout go on from the domain that has just rolled",
+	for verb, short := range map[commands.RolloutVerb]string{
+		commands.Pause:   "Stop replacing the pools' outdated Machines, also in the middle of a domain",
+		commands.Resume:  "Go on after a pause",
+		commands.Approve: "Let the rollout go on from the domain that has just rolled",
 	} {
 		var to connection
 		cmd := &cobra.Command{Use: string(verb) + " CLUSTER", Short: short, Args: cobra.ExactArgs(1)}
@@ -36,7 +36,7 @@ func newRollout() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return steer.Rollout{Cluster: client.ObjectKey{Namespace: to.namespace, Name: args[0]}, Verb: verb}.Run(cmd.Context(), c, cmd.OutOrStdout())
+			return commands.Rollout{Cluster: client.ObjectKey{Namespace: to.namespace, Name: args[0]}, Verb: verb}.Run(cmd.Context(), c, cmd.OutOrStdout())
 		}
 		parent.AddCommand(cmd)
 	}

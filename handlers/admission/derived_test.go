@@ -8,8 +8,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/capi-faultline/faultline/handlers/internal/admissiontest"
+	"github.com/capi-faultline/faultline/internal/placement"
 	"github.com/capi-faultline/faultline/internal/testing/fixture"
-	"github.com/capi-faultline/faultline/pkg/placement"
 )
 
 const family = `{default: small, classes: [{name: small}, {name: patient, healthCheck: {checks: {nodeStartupTimeoutSeconds: 900}}}, {name: bare, skipPatches: []},

@@ -13,7 +13,7 @@ import (
 	"github.com/capi-faultline/faultline/handlers/internal/admissiontest"
 	"github.com/capi-faultline/faultline/internal/controlplane"
 	"github.com/capi-faultline/faultline/internal/kube"
-	"github.com/capi-faultline/faultline/internal/spread"
+	"github.com/capi-faultline/faultline/internal/placement"
 	"github.com/capi-faultline/faultline/internal/survey"
 	"github.com/capi-faultline/faultline/internal/testing/fixture"
 )
@@ -63,8 +63,8 @@ func TestALeavingEntryKeepsWhetherTheMachineSpecReachesIt(t *testing.T) {
 	w.Apply(inA("machineSpec: {x: 1}", "replicas: 1"))
 	w.Settle(nil)
 	w.Apply(manifest{Placement: "failureDomains: [{name: a, controlPlane: false, machineSpec: {x: 1}}], workerPools: [{name: q, class: worker, replicas: 1, replaces: p, domainMachineSpec: false}]"})
-	assert.True(t, spread.TakesMachineSpec(w.Entry("p-a").Metadata.Annotations))
-	assert.False(t, spread.TakesMachineSpec(w.Entry("q-a").Metadata.Annotations))
+	assert.True(t, placement.TakesMachineSpec(w.Entry("p-a").Metadata.Annotations))
+	assert.False(t, placement.TakesMachineSpec(w.Entry("q-a").Metadata.Annotations))
 }
 
 func TestAdoptingWithoutTheMachineSpecIsRefused(t *testing.T) {

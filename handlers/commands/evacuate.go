@@ -18,13 +18,12 @@ import (
 	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/evacuation"
 	"github.com/capi-faultline/faultline/internal/kube"
+	"github.com/capi-faultline/faultline/internal/placement"
 	"github.com/capi-faultline/faultline/internal/refusal"
-	"github.com/capi-faultline/faultline/internal/selection"
 	"github.com/capi-faultline/faultline/internal/status"
 	"github.com/capi-faultline/faultline/internal/survey"
 	"github.com/capi-faultline/faultline/internal/words"
 	"github.com/capi-faultline/faultline/pkg/api"
-	"github.com/capi-faultline/faultline/pkg/placement"
 )
 
 // Evacuate edits the evacuation annotations of a Cluster, or of a fleet.
@@ -101,7 +100,7 @@ func (e Evacuate) domains() []string { return placement.ParseEvacuation(e.Domain
 func (e Evacuate) try(ctx context.Context, c client.Client) (string, error) {
 	stored := &clusterv1.Cluster{}
 	if err := c.Get(ctx, e.Cluster, stored); err != nil {
-		return "", selection.Explain(err)
+		return "", withAdvice(err)
 	}
 	edited, changed := e.edit(stored, e.domains(), time.Now())
 	s, err := survey.Take(ctx, kube.Direct(c), edited, stored, entries.Patience(e.StuckAfter))
@@ -111,7 +110,7 @@ func (e Evacuate) try(ctx context.Context, c client.Client) (string, error) {
 	case len(s.Review.Verdict.Refusals) > 0:
 		return "", refusedArgument(s.Review.Verdict.Refusals)
 	case s.Review.Topology == nil:
-		return "", selection.NotOurs(ctx, c, stored)
+		return "", whyNotManaged(ctx, c, stored)
 	}
 	if !changed {
 		before := evacuation.Domains(stored)

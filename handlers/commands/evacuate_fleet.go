@@ -20,7 +20,6 @@ import (
 	"github.com/capi-faultline/faultline/internal/evacuation"
 	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/refusal"
-	"github.com/capi-faultline/faultline/internal/selection"
 	"github.com/capi-faultline/faultline/internal/status"
 	"github.com/capi-faultline/faultline/internal/survey"
 	"github.com/capi-faultline/faultline/internal/topology"
@@ -49,7 +48,7 @@ type outcome struct {
 
 // runFleet leaves each Cluster's verdict to admission, which has its Machines in a cache.
 func (e Evacuate) runFleet(ctx context.Context, c client.Client, out io.Writer) error {
-	clusters, err := e.selection().List(ctx, c)
+	clusters, err := e.selection().list(ctx, c)
 	if err != nil {
 		return err
 	}
@@ -81,8 +80,8 @@ func (e Evacuate) runFleet(ctx context.Context, c client.Client, out io.Writer) 
 	return errors.Join(err, written, e.verdict(outcomes))
 }
 
-func (e Evacuate) selection() selection.Clusters {
-	return selection.Clusters{Namespace: e.Cluster.Namespace, Name: e.Cluster.Name, Selector: e.Selector}
+func (e Evacuate) selection() selection {
+	return selection{Namespace: e.Cluster.Namespace, Name: e.Cluster.Name, Selector: e.Selector}
 }
 
 // visit edits one Cluster of a fleet.

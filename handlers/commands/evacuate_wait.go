@@ -13,7 +13,6 @@ import (
 	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/evacuation"
 	"github.com/capi-faultline/faultline/internal/kube"
-	"github.com/capi-faultline/faultline/internal/selection"
 	"github.com/capi-faultline/faultline/internal/survey"
 )
 
@@ -23,13 +22,13 @@ func (e Evacuate) follow(ctx context.Context, c client.Client, progress io.Write
 		o.waiting = o.err == nil && len(o.domains) > 0
 	}
 	return await(ctx, e.Timeout, progress, func(ctx context.Context) (left []string, err error) {
-		clusters, err := e.selection().List(ctx, c)
+		clusters, err := e.selection().list(ctx, c)
 		if apierrors.IsNotFound(err) {
 			clusters = nil
 		} else if err != nil {
 			return nil, err
 		}
-		r, byKey := e.selection().Reader(c), map[client.ObjectKey]*clusterv1.Cluster{}
+		r, byKey := e.selection().reader(c), map[client.ObjectKey]*clusterv1.Cluster{}
 		for i := range clusters {
 			byKey[client.ObjectKeyFromObject(&clusters[i])] = &clusters[i]
 		}
@@ -58,7 +57,7 @@ func (e Evacuate) look(ctx context.Context, r kube.Reader, cluster *clusterv1.Cl
 	case err != nil:
 		return nil, err
 	case s.Review.Topology == nil:
-		o.err = selection.NotOurs(ctx, r, cluster)
+		o.err = whyNotManaged(ctx, r, cluster)
 	case e.Undo && evacuated.HasAny(o.domains...):
 		o.err = errors.New("the domain has been evacuated again")
 	case e.Undo:

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -13,9 +14,10 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/capi-faultline/faultline/handlers/commands/simplyblock"
+	"github.com/capi-faultline/faultline/handlers/internal/encode"
 	"github.com/capi-faultline/faultline/internal/refusal"
-	"github.com/capi-faultline/faultline/internal/suggest"
-	"github.com/capi-faultline/faultline/pkg/simplyblock"
+	"github.com/capi-faultline/faultline/internal/words"
 )
 
 // Simplyblock exports a workload cluster's storage groups. It only reads.
@@ -24,10 +26,19 @@ type Simplyblock struct {
 	Namespace, Name, StorageCluster string
 	Selector                        string
 	AllowRemoval                    bool
+	Format                          string
 }
 
-// NodeSet returns the StorageNodeSet to apply.
-func (s Simplyblock) NodeSet(ctx context.Context, c client.Reader) (simplyblock.NodeSet, error) {
+// Run prints the StorageNodeSet to apply.
+func (s Simplyblock) Run(ctx context.Context, c client.Reader, out io.Writer) error {
+	set, err := s.nodeSet(ctx, c)
+	if err != nil {
+		return err
+	}
+	return encode.To(out, s.Format, set)
+}
+
+func (s Simplyblock) nodeSet(ctx context.Context, c client.Reader) (simplyblock.NodeSet, error) {
 	selector, err := labels.Parse(s.Selector)
 	if err != nil || selector.Empty() {
 		return simplyblock.NodeSet{}, errors.Join(err, errors.New("choose the storage Nodes with -l, as in -l node-role.kubernetes.io/storage"))
@@ -68,7 +79,7 @@ func (s Simplyblock) cluster(ctx context.Context, c client.Reader) (simplyblock.
 		}
 		names = append(names, cluster.Metadata.Name)
 	}
-	return simplyblock.Cluster{}, fmt.Errorf("--storage-cluster must name a StorageCluster in the namespace %s (-n); %s", s.Namespace, suggest.OneOf(s.StorageCluster, names))
+	return simplyblock.Cluster{}, fmt.Errorf("--storage-cluster must name a StorageCluster in the namespace %s (-n); %s", s.Namespace, words.OneOf(s.StorageCluster, names))
 }
 
 func list[T any](ctx context.Context, c client.Reader, kind schema.GroupVersionKind, namespace string) ([]T, error) {

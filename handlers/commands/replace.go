@@ -18,7 +18,6 @@ import (
 	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/pool"
 	"github.com/capi-faultline/faultline/internal/refusal"
-	"github.com/capi-faultline/faultline/internal/selection"
 	"github.com/capi-faultline/faultline/internal/survey"
 	"github.com/capi-faultline/faultline/pkg/inventory"
 )
@@ -71,11 +70,11 @@ func (r Replace) read(ctx context.Context, c client.Client) (*clusterv1.Machine,
 		return nil, survey.Survey{}, err
 	}
 	if err := c.Get(ctx, client.ObjectKey{Namespace: m.Namespace, Name: m.Labels[clusterv1.ClusterNameLabel]}, cluster); err != nil {
-		return m, survey.Survey{}, selection.Explain(err)
+		return m, survey.Survey{}, withAdvice(err)
 	}
 	s, err := survey.Take(ctx, kube.Direct(c), cluster, cluster, entries.Patience(r.StuckAfter))
 	if err == nil && s.Review.Topology == nil {
-		err = selection.NotOurs(ctx, c, cluster)
+		err = whyNotManaged(ctx, c, cluster)
 	}
 	return m, s, err
 }

@@ -12,16 +12,16 @@ import (
 	"sigs.k8s.io/cluster-api/util/conditions"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/capi-faultline/faultline/handlers/commands"
 	"github.com/capi-faultline/faultline/handlers/internal/admissiontest"
 	"github.com/capi-faultline/faultline/internal/marks"
-	"github.com/capi-faultline/faultline/internal/steer"
 	"github.com/capi-faultline/faultline/internal/testing/fixture"
 )
 
 func TestTheRolloutCommands(t *testing.T) {
-	say := func(w *admissiontest.World, verb steer.Verb) string {
+	say := func(w *admissiontest.World, verb commands.RolloutVerb) string {
 		var out strings.Builder
-		if err := (steer.Rollout{Cluster: client.ObjectKeyFromObject(w.Stored), Verb: verb}).Run(t.Context(), w.Client, &out); err != nil {
+		if err := (commands.Rollout{Cluster: client.ObjectKeyFromObject(w.Stored), Verb: verb}).Run(t.Context(), w.Client, &out); err != nil {
 			return "Error: " + err.Error()
 		}
 		return out.String()
@@ -29,7 +29,7 @@ func TestTheRolloutCommands(t *testing.T) {
 	atOnce := admissiontest.New(t, fixture.Class("Dev", ""))
 	atOnce.Apply(fixture.Cluster{Placement: "rollout: {strategy: AllAtOnce}, workerPools: [{name: p, class: worker, replicas: 2, failureDomains: [a, b]}]"})
 	require.NoError(t, atOnce.Client.Create(t.Context(), atOnce.Stored.DeepCopy()))
-	assert.Equal(t, "Error: the Cluster c has no pool that rolls one domain at a time, so there is nothing to pause", say(atOnce, steer.Pause))
+	assert.Equal(t, "Error: the Cluster c has no pool that rolls one domain at a time, so there is nothing to pause", say(atOnce, commands.Pause))
 
 	const rolled = `{"domain":"a","stage":"Soaking","ended":"2026-01-01T00:00:00Z"}`
 	// b is outdated.
@@ -44,8 +44,8 @@ func TestTheRolloutCommands(t *testing.T) {
 		require.NoError(t, errors.Join(w.Client.Update(t.Context(), m), w.Client.Create(t.Context(), w.Stored.DeepCopy())))
 		return w
 	}
-	assert.Contains(t, say(gated("Automatic", rolled), steer.Approve), "Error: the rollout needs no approval")
-	assert.Contains(t, say(gated("Manual", `{"domain":"b","stage":"Rolling"}`), steer.Approve), "Error: b is still rolling")
+	assert.Contains(t, say(gated("Automatic", rolled), commands.Approve), "Error: the rollout needs no approval")
+	assert.Contains(t, say(gated("Manual", `{"domain":"b","stage":"Rolling"}`), commands.Approve), "Error: b is still rolling")
 
 	assert.NotContains(t, status(t, gated("Manual", `{"domain":"a","stage":"Rolling"}`), "table"), "needs approval", "the end of the turn is not stored yet")
 
@@ -53,10 +53,10 @@ func TestTheRolloutCommands(t *testing.T) {
 	const asks, paused = "Waiting: the rollout needs approval to go on from a to b\n  faultline rollout approve -n default c\n", "Waiting: the rollout is paused\n"
 	assert.Contains(t, status(t, w, "table"), "rollout         -             done   waiting\n")
 	assert.Contains(t, status(t, w, "table"), asks)
-	assert.Contains(t, say(w, steer.Pause), "until you run: faultline rollout resume -n default c")
-	assert.Equal(t, "Approved a. The rollout goes on to b.\n", say(w, steer.Approve))
+	assert.Contains(t, say(w, commands.Pause), "until you run: faultline rollout resume -n default c")
+	assert.Equal(t, "Approved a. The rollout goes on to b.\n", say(w, commands.Approve))
 	assert.NotContains(t, status(t, w, "table"), asks)
 	assert.Contains(t, status(t, w, "table"), paused)
-	say(w, steer.Resume)
+	say(w, commands.Resume)
 	assert.NotContains(t, status(t, w, "table"), paused)
 }

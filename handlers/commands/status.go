@@ -19,12 +19,11 @@ import (
 	"sigs.k8s.io/cluster-api/util/conditions"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/capi-faultline/faultline/internal/encode"
+	"github.com/capi-faultline/faultline/handlers/internal/encode"
 	"github.com/capi-faultline/faultline/internal/entries"
-	"github.com/capi-faultline/faultline/internal/selection"
 	"github.com/capi-faultline/faultline/internal/status"
-	"github.com/capi-faultline/faultline/internal/suggest"
 	"github.com/capi-faultline/faultline/internal/survey"
+	"github.com/capi-faultline/faultline/internal/words"
 )
 
 // Status shows where Clusters' machines are and belong. It only reads.
@@ -134,7 +133,7 @@ func noDomain(name string, known sets.Set[string]) error {
 	if known.Delete(""); len(known) == 0 {
 		return fmt.Errorf("none of these Clusters has the failure domain %s, or any other; check -n, -A and -l", name)
 	}
-	return fmt.Errorf("none of these Clusters has the failure domain %s; %s", name, suggest.OneOf(name, sets.List(known)))
+	return fmt.Errorf("none of these Clusters has the failure domain %s; %s", name, words.OneOf(name, sets.List(known)))
 }
 
 func inFormat[T any](format string, clusters []T, table string) (string, error) {
@@ -153,12 +152,12 @@ type finding struct {
 }
 
 func (s Status) read(ctx context.Context, c client.Reader) (found []finding, err error) {
-	chosen := selection.Clusters{Namespace: s.Namespace, Name: s.Name, Selector: s.Selector}
-	clusters, err := chosen.List(ctx, c)
+	chosen := selection{Namespace: s.Namespace, Name: s.Name, Selector: s.Selector}
+	clusters, err := chosen.list(ctx, c)
 	if err != nil {
 		return nil, err
 	}
-	r := chosen.Reader(c)
+	r := chosen.reader(c)
 	for i := range clusters {
 		cluster := &clusters[i]
 		taken, err := survey.Take(ctx, r, cluster, cluster, entries.Patience(s.StuckAfter))
@@ -170,7 +169,7 @@ func (s Status) read(ctx context.Context, c client.Reader) (found []finding, err
 		if now := meta.FindStatusCondition(taken.Conditions(table), status.Settled); now != nil {
 			found = append(found, finding{table, unsettled(cluster, *now)})
 		} else if s.Name != "" {
-			return nil, selection.NotOurs(ctx, c, cluster)
+			return nil, whyNotManaged(ctx, c, cluster)
 		}
 	}
 	return found, nil

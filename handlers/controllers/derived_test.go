@@ -14,8 +14,8 @@ import (
 
 	"github.com/capi-faultline/faultline/handlers/controllers"
 	"github.com/capi-faultline/faultline/handlers/internal/admissiontest"
+	"github.com/capi-faultline/faultline/internal/classes"
 	"github.com/capi-faultline/faultline/internal/testing/fixture"
-	"github.com/capi-faultline/faultline/pkg/classes"
 )
 
 func TestATemplateThatTheRoleLacksIsNamedAndHoldsUpOnlyANewClass(t *testing.T) {

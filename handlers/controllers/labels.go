@@ -9,7 +9,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/capi-faultline/faultline/internal/spread"
+	"github.com/capi-faultline/faultline/internal/placement"
 	"github.com/capi-faultline/faultline/internal/topology"
 	"github.com/capi-faultline/faultline/pkg/api"
 	"github.com/capi-faultline/faultline/pkg/inventory"
@@ -25,7 +25,7 @@ func (r clusterReconciler) labelMachines(ctx context.Context, t *topology.Topolo
 		m := &live.Machines[i]
 		wanted := labels.Set{api.StorageGroupLabel: t.Layout.StorageGroup(m.Spec.FailureDomain)}
 		if t.Layout.LabelNodes {
-			wanted[api.DomainLabel] = spread.LabelValue(m.Spec.FailureDomain)
+			wanted[api.DomainLabel] = placement.DomainLabelValue(m.Spec.FailureDomain)
 		}
 		maps.DeleteFunc(wanted, func(key, value string) bool { return value == "" || value == m.Labels[key] })
 		if len(wanted) == 0 || m.Labels[clusterv1.MachinePoolNameLabel] != "" {

@@ -16,11 +16,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/capi-faultline/faultline/handlers/internal/observe"
-	"github.com/capi-faultline/faultline/internal/answersize"
+	"github.com/capi-faultline/faultline/internal/classes"
 	"github.com/capi-faultline/faultline/internal/refusal"
 	"github.com/capi-faultline/faultline/patches"
 	"github.com/capi-faultline/faultline/pkg/api"
-	"github.com/capi-faultline/faultline/pkg/classes"
 )
 
 // Handler implements the three hooks.
@@ -75,8 +74,8 @@ func (h Handler) GeneratePatches(ctx context.Context, req *runtimehooksv1.Genera
 			if patch == nil {
 				continue
 			}
-			if size += answersize.OfItem(string(req.Items[i].UID), len(patch)); size > answersize.Max {
-				return append(errs, answersize.Refuse(t.layout))
+			if size += patches.ItemBytes(string(req.Items[i].UID), len(patch)); size > patches.MaxAnswerBytes {
+				return append(errs, patches.RefuseAnswerSize(t.layout))
 			}
 			items = append(items, runtimehooksv1.GeneratePatchesResponseItem{UID: req.Items[i].UID, PatchType: runtimehooksv1.JSONPatchType, Patch: patch})
 		}

@@ -10,14 +10,14 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	runtimev1 "sigs.k8s.io/cluster-api/api/runtime/v1beta2"
 
-	"github.com/capi-faultline/faultline/internal/adopt"
+	"github.com/capi-faultline/faultline/handlers/plan/adopt"
+	"github.com/capi-faultline/faultline/internal/classes"
 	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/marks"
+	"github.com/capi-faultline/faultline/internal/placement"
 	"github.com/capi-faultline/faultline/internal/upgrade"
 	"github.com/capi-faultline/faultline/internal/words"
 	"github.com/capi-faultline/faultline/pkg/api"
-	"github.com/capi-faultline/faultline/pkg/classes"
-	"github.com/capi-faultline/faultline/pkg/placement"
 )
 
 // adoption is one Cluster's way to pools. Each step is rendered, and taken only if it changes no group of machines.

@@ -12,8 +12,8 @@ import (
 	capiadmission "sigs.k8s.io/cluster-api/core/webhooks/admission"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/capi-faultline/faultline/handlers/plan/manifests"
 	"github.com/capi-faultline/faultline/internal/evacuation"
-	"github.com/capi-faultline/faultline/internal/manifests"
 	"github.com/capi-faultline/faultline/internal/refusal"
 	"github.com/capi-faultline/faultline/internal/status"
 	"github.com/capi-faultline/faultline/internal/topology"

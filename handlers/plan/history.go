@@ -9,13 +9,13 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
+	"github.com/capi-faultline/faultline/internal/classes"
 	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/placement"
 	"github.com/capi-faultline/faultline/internal/pool"
-	"github.com/capi-faultline/faultline/internal/spread"
 	"github.com/capi-faultline/faultline/internal/status"
 	"github.com/capi-faultline/faultline/internal/topology"
 	"github.com/capi-faultline/faultline/pkg/api"
-	"github.com/capi-faultline/faultline/pkg/classes"
 )
 
 // A manifest does not say all that its Cluster is: which domains hold a pool's remainder, and which control-plane class
@@ -80,7 +80,7 @@ func unevenPeers(t *topology.Topology) (uneven [][]int) {
 	peers, list := map[class][]int{}, t.Entries()
 	for i, e := range list {
 		if p := t.Layout.Pool(entries.Pool(e)); p != nil && !entries.IsLeaving(e) {
-			key := class{p.Name, spread.Weight(p, e.FailureDomain, t.Layout.Domain(e.FailureDomain))}
+			key := class{p.Name, placement.Weight(p, e.FailureDomain, t.Layout.Domain(e.FailureDomain))}
 			peers[key] = append(peers[key], i)
 		}
 	}

@@ -7,7 +7,7 @@ import (
 
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
-	"github.com/capi-faultline/faultline/internal/manifests"
+	"github.com/capi-faultline/faultline/handlers/plan/manifests"
 	"github.com/capi-faultline/faultline/internal/status"
 )
 

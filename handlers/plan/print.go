@@ -11,8 +11,8 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/capi-faultline/faultline/internal/encode"
-	"github.com/capi-faultline/faultline/internal/manifests"
+	"github.com/capi-faultline/faultline/handlers/internal/encode"
+	"github.com/capi-faultline/faultline/handlers/plan/manifests"
 	"github.com/capi-faultline/faultline/internal/topology"
 	"github.com/capi-faultline/faultline/pkg/api"
 )

@@ -21,9 +21,9 @@ import (
 	"sigs.k8s.io/cluster-api/util/contract"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/capi-faultline/faultline/handlers/plan/manifests"
+	"github.com/capi-faultline/faultline/handlers/plan/merge"
 	"github.com/capi-faultline/faultline/internal/kube"
-	"github.com/capi-faultline/faultline/internal/manifests"
-	"github.com/capi-faultline/faultline/internal/merge"
 	"github.com/capi-faultline/faultline/pkg/inventory"
 )
 

@@ -20,7 +20,7 @@ import (
 	"sigs.k8s.io/cluster-api/feature"
 	capicache "sigs.k8s.io/cluster-api/util/cache"
 
-	"github.com/capi-faultline/faultline/internal/manifests"
+	"github.com/capi-faultline/faultline/handlers/plan/manifests"
 	"github.com/capi-faultline/faultline/internal/refusal"
 )
 

@@ -10,10 +10,10 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/capi-faultline/faultline/internal/manifests"
+	"github.com/capi-faultline/faultline/handlers/plan/manifests"
+	"github.com/capi-faultline/faultline/internal/classes"
 	"github.com/capi-faultline/faultline/internal/refusal"
-	"github.com/capi-faultline/faultline/internal/suggest"
-	"github.com/capi-faultline/faultline/pkg/classes"
+	"github.com/capi-faultline/faultline/internal/words"
 )
 
 // findTemplates fetches those of a ClusterClass from the files, in the versions that it asks for.
@@ -84,7 +84,7 @@ func (m *management) lacking(kind string, key client.ObjectKey, others []client.
 	case len(known) == 0:
 		return fmt.Sprintf("no file has this %s in the namespace %s; add its file with -f, or read it from the management cluster with --live", kind, key.Namespace)
 	}
-	return fmt.Sprintf("no file has this %s in the namespace %s; add its file with -f, or mend the name: %s", kind, key.Namespace, suggest.OneOf(key.Name, known))
+	return fmt.Sprintf("no file has this %s in the namespace %s; add its file with -f, or mend the name: %s", kind, key.Namespace, words.OneOf(key.Name, known))
 }
 
 // references lists the templates that a ClusterClass renders, by the fields that name them.

@@ -8,7 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/capi-faultline/faultline/internal/manifests"
+	"github.com/capi-faultline/faultline/handlers/plan/manifests"
 )
 
 // unplanned lists the edits between two sets of files that may take machines, and that no Cluster's plan shows.

@@ -16,14 +16,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capi-faultline/faultline/handlers/internal/admissiontest"
+	"github.com/capi-faultline/faultline/handlers/plan/manifests"
+	"github.com/capi-faultline/faultline/internal/classes"
 	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/kube"
-	"github.com/capi-faultline/faultline/internal/manifests"
 	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/review"
 	"github.com/capi-faultline/faultline/internal/testing/hooktest"
 	"github.com/capi-faultline/faultline/pkg/api"
-	"github.com/capi-faultline/faultline/pkg/classes"
 )
 
 const harm = "this change would replace users' machines when they upgrade faultline; keep the old result for what they have stored, and do not record again"

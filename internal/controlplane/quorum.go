@@ -7,11 +7,10 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
 
+	"github.com/capi-faultline/faultline/internal/placement"
 	"github.com/capi-faultline/faultline/internal/refusal"
-	"github.com/capi-faultline/faultline/internal/spread"
 	"github.com/capi-faultline/faultline/internal/topology"
 	"github.com/capi-faultline/faultline/internal/words"
-	"github.com/capi-faultline/faultline/pkg/placement"
 )
 
 // CheckQuorum refuses an edit after which a running control plane no longer outlives the loss of any one domain. It compares the domains
@@ -39,7 +38,7 @@ func (s Situation) CheckQuorum(old *topology.Topology) field.ErrorList {
 // spreadOf counts the members that a Cluster asks for in each domain. If it names no domain, they are where they are.
 func (s Situation) spreadOf(t *topology.Topology) map[string]int32 {
 	if domains := t.Layout.Offered(); len(domains) > 0 {
-		return spread.Evenly(ptr.Deref(t.Cluster.Spec.Topology.ControlPlane.Replicas, int32(len(s.Members))), domains, "", nil)
+		return placement.SplitEvenly(ptr.Deref(t.Cluster.Spec.Topology.ControlPlane.Replicas, int32(len(s.Members))), domains, "", nil)
 	}
 	counts := map[string]int32{}
 	for _, m := range s.Members {

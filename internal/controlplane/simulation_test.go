@@ -20,10 +20,10 @@ import (
 
 	"github.com/capi-faultline/faultline/internal/controlplane"
 	"github.com/capi-faultline/faultline/internal/marks"
+	"github.com/capi-faultline/faultline/internal/placement"
 	"github.com/capi-faultline/faultline/internal/testing/fixture"
 	"github.com/capi-faultline/faultline/pkg/api"
 	"github.com/capi-faultline/faultline/pkg/inventory"
-	"github.com/capi-faultline/faultline/pkg/placement"
 )
 
 // simulation plays a KubeadmControlPlane, with Cluster API's own pickers, beside faultline.
@@ -203,7 +203,7 @@ func TestEveryLayoutReplacesTheMinimumAsForecast(t *testing.T) {
 						t.Fatalf("%s over %v needs %d, but the forecast is %q", layout, domains, want, forecast)
 					}
 					shown := n
-					for domain, wanted := range placement.Split(int32(n), domains, "c", have) {
+					for domain, wanted := range placement.SplitEvenly(int32(n), domains, "c", have) {
 						shown -= int(min(wanted, have[domain]))
 					}
 					if problem := s.finish(); problem != "" || len(s.gone) != want || shown != want || !s.Object.After.IsZero() {

@@ -9,8 +9,8 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/capi-faultline/faultline/internal/marks"
+	"github.com/capi-faultline/faultline/internal/placement"
 	"github.com/capi-faultline/faultline/internal/words"
-	"github.com/capi-faultline/faultline/pkg/placement"
 )
 
 // maxEndings bounds the annotation while no controller runs.

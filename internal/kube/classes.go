@@ -7,7 +7,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/capi-faultline/faultline/pkg/classes"
+	"github.com/capi-faultline/faultline/internal/classes"
 )
 
 // Class reads a ClusterClass. It returns nil for one that does not exist.

@@ -11,12 +11,11 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/placement"
 	"github.com/capi-faultline/faultline/internal/pool"
 	"github.com/capi-faultline/faultline/internal/refusal"
-	"github.com/capi-faultline/faultline/internal/spread"
 	"github.com/capi-faultline/faultline/internal/words"
 	"github.com/capi-faultline/faultline/pkg/api"
-	"github.com/capi-faultline/faultline/pkg/placement"
 )
 
 // checkAdoptions looks at each hand-written entry with machines that a pool takes over in this write. Where
@@ -28,7 +27,7 @@ func (c *change) checkAdoptions() {
 		if p == nil || entries.IsLeaving(e) || !existed || entries.Pool(before) != "" || before.Class == "" || c.live.Count(e.Name) == 0 {
 			continue
 		}
-		path, named := placement.PoolPath(p.Name), spread.In(p, e.FailureDomain).Entry != ""
+		path, named := placement.PoolPath(p.Name), placement.PerDomain(p, e.FailureDomain).Entry != ""
 		for _, d := range c.rollingDifferences(before, e, path) {
 			if named {
 				c.refuse(refusal.NotAdoptable.Forbidden(d.path, "the entry %s has %s, so adopting it would replace its %s; give the pool the same, or name the entry in replaces instead",
@@ -56,7 +55,7 @@ func (c *change) checkRenamedEntries() {
 			continue
 		}
 		domain := e.FailureDomain
-		if name := spread.Entry(p, domain); name != e.Name && spread.Entry(before, domain) == e.Name && slices.Contains(c.next.Layout.PoolDomains(p), domain) {
+		if name := placement.EntryName(p, domain); name != e.Name && placement.EntryName(before, domain) == e.Name && slices.Contains(c.next.Layout.PoolDomains(p), domain) {
 			c.warn("the pool %s moves from the entry %s to %s, which replaces %s in %s; to keep the entry, name it in the pool's perDomain",
 				p.Name, e.Name, name, words.Count(c.live.Count(e.Name), "Machine"), domain)
 		}
@@ -74,7 +73,7 @@ func (c *change) rollingDifferences(before, e entry, path *field.Path) (found []
 		found = append(found, difference{path.Child("class"), "the class " + before.Class})
 	}
 	overlaid := len(ptr.Deref(c.next.Layout.Domain(e.FailureDomain), api.FailureDomain{}).MachineSpec) > 0
-	if took := spread.TakesMachineSpec(before.Metadata.Annotations); overlaid && took != spread.TakesMachineSpec(e.Metadata.Annotations) {
+	if took := placement.TakesMachineSpec(before.Metadata.Annotations); overlaid && took != placement.TakesMachineSpec(e.Metadata.Annotations) {
 		found = append(found, difference{path.Child("domainMachineSpec"), fmt.Sprint("domainMachineSpec: ", took)})
 	}
 	path = path.Child("machineDeployment")

@@ -4,8 +4,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/capi-faultline/faultline/internal/placement"
 	"github.com/capi-faultline/faultline/internal/pool"
-	"github.com/capi-faultline/faultline/internal/spread"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
@@ -62,16 +62,16 @@ func (c *change) record(p *api.WorkerPool, have []pool.Slot, leaves bool) pool.B
 // Its home is what it would have with no domain evacuated.
 func (c *change) aroundHome(p *api.WorkerPool, byWeight map[string]int32, before pool.Before) map[string]int32 {
 	total := largest(p, 0)
-	home := spread.ByWeight(total, c.weights(p, c.next.Layout.ListedDomains(p)), c.seed(p), before.Shares())
+	home := placement.SplitByWeight(total, c.weights(p, c.next.Layout.ListedDomains(p)), c.seed(p), before.Shares())
 	for domain := range home {
 		h, recorded := before[domain]
 		switch {
 		case !recorded && c.isDisplaced(p):
 			home[domain] = min(home[domain], byWeight[domain])
 		case recorded && p.Autoscaling != nil:
-			c.own[spread.Entry(p, domain)] = h.Machines
+			c.own[placement.EntryName(p, domain)] = h.Machines
 		case recorded:
-			c.own[spread.Entry(p, domain)] = home[domain]
+			c.own[placement.EntryName(p, domain)] = home[domain]
 		}
 	}
 	domains := slices.Sorted(maps.Keys(byWeight))

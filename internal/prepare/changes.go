@@ -5,10 +5,9 @@ import (
 	"strings"
 
 	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/placement"
 	"github.com/capi-faultline/faultline/internal/refusal"
-	"github.com/capi-faultline/faultline/internal/spread"
 	"github.com/capi-faultline/faultline/internal/words"
-	"github.com/capi-faultline/faultline/pkg/placement"
 )
 
 // checkChanges applies the rules that compare a Cluster with what it was.
@@ -82,7 +81,7 @@ func (c *change) howToEmpty(domain string) string {
 		case c.old.Domain(e) != domain || c.live.Count(e.Name) == 0 || entries.IsLeaving(e):
 		case p == nil:
 			steps = append(steps, "change the failureDomain of the MachineDeployment "+e.Name)
-		case p.ReplicasPerDomain != nil || len(c.old.Layout.ListedDomains(p)) == 1 || spread.In(p, domain).Weight != nil:
+		case p.ReplicasPerDomain != nil || len(c.old.Layout.ListedDomains(p)) == 1 || placement.PerDomain(p, domain).Weight != nil:
 			steps = append(steps, "take it out of the failureDomains of the pool "+p.Name)
 		}
 	}

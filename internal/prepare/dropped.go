@@ -8,13 +8,11 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/placement"
 	"github.com/capi-faultline/faultline/internal/pool"
 	"github.com/capi-faultline/faultline/internal/refusal"
-	"github.com/capi-faultline/faultline/internal/spread"
-	"github.com/capi-faultline/faultline/internal/suggest"
 	"github.com/capi-faultline/faultline/internal/words"
 	"github.com/capi-faultline/faultline/pkg/api"
-	"github.com/capi-faultline/faultline/pkg/placement"
 )
 
 // checkDropped finds the machines that go with no pool to make up for them. Beside a pool that looks
@@ -81,7 +79,7 @@ func (c *change) successors() []string {
 func (c *change) namesNewEntry(p *api.WorkerPool) bool {
 	before := c.old.Layout.Pool(p.Name)
 	return slices.ContainsFunc(p.PerDomain, func(d api.PoolDomain) bool {
-		return d.Entry != "" && (before == nil || spread.In(before, d.Name).Entry != d.Entry)
+		return d.Entry != "" && (before == nil || placement.PerDomain(before, d.Name).Entry != d.Entry)
 	})
 }
 
@@ -159,7 +157,7 @@ func (c *change) checkReplaceable(by, name string) {
 	}
 	if known.Delete(by); !known.Has(name) {
 		c.refuse(refusal.InvalidPool.Invalid(placement.PoolPath(by).Child("replaces"), name,
-			"the Cluster has no hand-written entry and no other pool of this name; remove the name, or mend it: %s", suggest.OneOf(name, sets.List(known))))
+			"the Cluster has no hand-written entry and no other pool of this name; remove the name, or mend it: %s", words.OneOf(name, sets.List(known))))
 	}
 }
 

@@ -11,9 +11,9 @@ import (
 
 	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/marks"
+	"github.com/capi-faultline/faultline/internal/placement"
 	"github.com/capi-faultline/faultline/internal/refusal"
 	"github.com/capi-faultline/faultline/pkg/api"
-	"github.com/capi-faultline/faultline/pkg/placement"
 )
 
 // refuseEdits refuses an edit to a generated entry, which expanding the pool would silently undo.

@@ -18,10 +18,9 @@ import (
 	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/health"
 	"github.com/capi-faultline/faultline/internal/marks"
+	"github.com/capi-faultline/faultline/internal/placement"
 	"github.com/capi-faultline/faultline/internal/pool"
-	"github.com/capi-faultline/faultline/internal/spread"
 	"github.com/capi-faultline/faultline/pkg/api"
-	"github.com/capi-faultline/faultline/pkg/placement"
 )
 
 // scaleFromZeroLabels tells the cluster autoscaler the labels of a node that does not exist yet.
@@ -52,7 +51,7 @@ func (c *change) newEntry(p *api.WorkerPool, slot pool.Slot) entry {
 func (c *change) nodeLabels(domain string) map[string]string {
 	given := ptr.Deref(c.next.Layout.Domain(domain), api.FailureDomain{}).NodeLabels
 	if c.next.Layout.LabelNodes {
-		return labels.Merge(given, labels.Set{api.DomainLabel: spread.LabelValue(domain)})
+		return labels.Merge(given, labels.Set{api.DomainLabel: placement.DomainLabelValue(domain)})
 	}
 	return given
 }

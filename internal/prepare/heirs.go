@@ -6,12 +6,11 @@ import (
 	"slices"
 
 	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/placement"
 	"github.com/capi-faultline/faultline/internal/pool"
 	"github.com/capi-faultline/faultline/internal/refusal"
-	"github.com/capi-faultline/faultline/internal/spread"
 	"github.com/capi-faultline/faultline/internal/words"
 	"github.com/capi-faultline/faultline/pkg/api"
-	"github.com/capi-faultline/faultline/pkg/placement"
 )
 
 // heir returns the pool that has to make up for a previous entry before it may go, or nil.
@@ -72,7 +71,7 @@ func (c *change) abandoned(slot pool.Slot) bool {
 
 func (c *change) refuseClash(name, domain string, slot pool.Slot, heir *api.WorkerPool) {
 	machines, wayOut := words.Count(slot.Live.Machines, "Machine")+" in "+cmp.Or(slot.Domain, "no domain"), "give the pool another name"
-	if named := spread.In(c.next.Layout.Pool(name), domain).Entry != ""; named && slot.Origin == slot.Entry && slot.Domain != domain {
+	if named := placement.PerDomain(c.next.Layout.Pool(name), domain).Entry != ""; named && slot.Origin == slot.Entry && slot.Domain != domain {
 		c.refuse(refusal.NotAdoptable.Invalid(placement.PoolPath(name).Child("perDomain").Key(domain).Child("entry"), slot.Entry,
 			"the entry has %s, so adopting it for %s would replace them; name it under its own domain, or in replaces", machines, domain))
 		return

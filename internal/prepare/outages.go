@@ -11,11 +11,10 @@ import (
 	"github.com/capi-faultline/faultline/internal/evacuation"
 	"github.com/capi-faultline/faultline/internal/health"
 	"github.com/capi-faultline/faultline/internal/marks"
+	"github.com/capi-faultline/faultline/internal/placement"
 	"github.com/capi-faultline/faultline/internal/pool"
-	"github.com/capi-faultline/faultline/internal/spread"
 	"github.com/capi-faultline/faultline/internal/topology"
 	"github.com/capi-faultline/faultline/pkg/api"
-	"github.com/capi-faultline/faultline/pkg/placement"
 )
 
 // failedDomain lists the domain that onDomainFailure has faultline evacuate now, if there is one. Where several are silent, the fault is
@@ -47,7 +46,7 @@ func (c *change) mayReturn(domain string) bool {
 // poolsThatReturn lists the pools that have left a domain and have machines to spread over it, the largest first.
 func (c *change) poolsThatReturn(l *placement.Layout, domain string) []api.WorkerPool {
 	pools := slices.DeleteFunc(slices.Clone(l.WorkerPools), func(p api.WorkerPool) bool {
-		e := c.previous[spread.Entry(&p, domain)]
+		e := c.previous[placement.EntryName(&p, domain)]
 		stayed := entries.Pool(e) == p.Name && !entries.IsLeaving(e)
 		return stayed || largest(&p, 0) == 0 || !slices.Contains(l.KnownDomains(), domain) || p.FailureDomains != nil && !slices.Contains(p.FailureDomains, domain)
 	})
@@ -67,7 +66,7 @@ func (c *change) addProbes(slots map[string][]pool.Slot) {
 			continue
 		}
 		for _, p := range c.poolsThatReturn(c.next.Layout, domain) {
-			name := spread.Entry(&p, domain)
+			name := placement.EntryName(&p, domain)
 			if _, taken := c.previous[name]; !taken {
 				slots[p.Name] = append(slots[p.Name], pool.Slot{Entry: name, Domain: domain, Origin: p.Name, Phase: pool.Kept, Bounds: pool.Exactly(1), Autoscaled: p.Autoscaling != nil})
 				if h, recorded := c.shares[p.Name][domain]; recorded {

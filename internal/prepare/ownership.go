@@ -12,10 +12,9 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
 	"github.com/capi-faultline/faultline/internal/entries"
-	"github.com/capi-faultline/faultline/internal/spread"
+	"github.com/capi-faultline/faultline/internal/placement"
 	"github.com/capi-faultline/faultline/internal/topology"
 	"github.com/capi-faultline/faultline/pkg/api"
-	"github.com/capi-faultline/faultline/pkg/placement"
 )
 
 // Server-side apply merges a manifest into the stored entry, marks and all, so a user who writes by
@@ -114,7 +113,7 @@ func (c *change) releaseClaimed() {
 // generates reports whether an entry's pool still calls for it, evacuated or not.
 func (c *change) generates(e entry) bool {
 	p := c.next.Layout.Pool(entries.Pool(e))
-	return p != nil && spread.Entry(p, e.FailureDomain) == e.Name && (p.FailureDomains == nil || slices.Contains(p.FailureDomains, e.FailureDomain))
+	return p != nil && placement.EntryName(p, e.FailureDomain) == e.Name && (p.FailureDomains == nil || slices.Contains(p.FailureDomains, e.FailureDomain))
 }
 
 // keepOnly clears the fields, labels and annotations of an entry that no manifest holds.

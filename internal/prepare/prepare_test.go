@@ -7,10 +7,10 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/capi-faultline/faultline/internal/classes"
 	"github.com/capi-faultline/faultline/internal/prepare"
 	"github.com/capi-faultline/faultline/internal/testing/fixture"
 	"github.com/capi-faultline/faultline/internal/topology"
-	"github.com/capi-faultline/faultline/pkg/classes"
 )
 
 func prepared(t *testing.T, manifest fixture.Cluster, old *topology.Topology) *topology.Topology {

@@ -7,8 +7,8 @@ import (
 
 	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/marks"
+	"github.com/capi-faultline/faultline/internal/placement"
 	"github.com/capi-faultline/faultline/pkg/api"
-	"github.com/capi-faultline/faultline/pkg/placement"
 )
 
 // missedWrite reports whether the stored Cluster has not passed the webhook. The hooks refuse such a

@@ -8,8 +8,8 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/placement"
 	"github.com/capi-faultline/faultline/internal/pool"
-	"github.com/capi-faultline/faultline/internal/spread"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
@@ -22,7 +22,7 @@ func (c *change) places() map[string][]place {
 	for i, p := range l.WorkerPools {
 		var places []place
 		for _, domain := range l.PoolDomains(&l.WorkerPools[i]) {
-			places = append(places, place{spread.Entry(&p, domain), domain})
+			places = append(places, place{placement.EntryName(&p, domain), domain})
 		}
 		if p.ReplicasPerDomain == nil && l.IsEvacuated(places[0].domain) {
 			places = c.whereItIs(p.Name, places)
@@ -56,14 +56,14 @@ func (c *change) want(p *api.WorkerPool, places []place, have []pool.Slot, copie
 		}
 	}
 	weights, total := c.weights(p, domains), largest(p, len(places))
-	most := spread.ByWeight(total, weights, c.seed(p), current)
+	most := placement.SplitByWeight(total, weights, c.seed(p), current)
 	if len(before) > 0 {
 		most = c.aroundHome(p, most, before)
 	}
 	least := most
 	if p.Autoscaling != nil {
 		// The minimum's remainder follows the maximum's, so no domain's minimum exceeds its maximum.
-		least = spread.ByWeight(p.Autoscaling.Min, weights, c.seed(p), most)
+		least = placement.SplitByWeight(p.Autoscaling.Min, weights, c.seed(p), most)
 	}
 	want := pool.Want{Autoscaled: p.Autoscaling != nil, SpillAfter: time.Duration(p.SpillOverAfterSeconds) * time.Second, Keep: c.kept()}
 	keeps := slices.ContainsFunc(have, func(s pool.Slot) bool {
@@ -87,11 +87,11 @@ func (c *change) seed(p *api.WorkerPool) string { return c.next.Cluster.Name + "
 func (c *change) weights(p *api.WorkerPool, domains []string) map[string]int32 {
 	weights := make(map[string]int32, len(domains))
 	for _, domain := range domains {
-		weights[domain] = spread.Weight(p, domain, c.next.Layout.Domain(domain))
+		weights[domain] = placement.Weight(p, domain, c.next.Layout.Domain(domain))
 	}
 	if slices.Max(slices.Collect(maps.Values(weights))) == 0 {
 		for domain := range weights {
-			weights[domain] = spread.DefaultWeight // the standbys are all that is left
+			weights[domain] = placement.DefaultWeight // the standbys are all that is left
 		}
 	}
 	return weights

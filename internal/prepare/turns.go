@@ -12,9 +12,9 @@ import (
 	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/evacuation"
 	"github.com/capi-faultline/faultline/internal/marks"
+	"github.com/capi-faultline/faultline/internal/placement"
 	"github.com/capi-faultline/faultline/internal/pool"
 	"github.com/capi-faultline/faultline/internal/rollout"
-	"github.com/capi-faultline/faultline/internal/spread"
 	"github.com/capi-faultline/faultline/pkg/api"
 	"github.com/capi-faultline/faultline/pkg/inventory"
 )
@@ -74,7 +74,7 @@ func (c *change) role(e entry) pool.Role {
 
 // isReplaced reports whether a pool makes up for a slot that is not its own entry for that domain, as after a replaces or a rename.
 func isReplaced(p *api.WorkerPool, slot pool.Slot) bool {
-	return slot.Entry != spread.Entry(p, slot.Domain)
+	return slot.Entry != placement.EntryName(p, slot.Domain)
 }
 
 // goesInTurn reports whether a pool gives up a slot only in its domain's turn. An evacuation never waits for one.

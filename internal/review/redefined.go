@@ -11,9 +11,9 @@ import (
 	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/nutanix"
+	"github.com/capi-faultline/faultline/internal/placement"
 	"github.com/capi-faultline/faultline/internal/refusal"
 	"github.com/capi-faultline/faultline/internal/topology"
-	"github.com/capi-faultline/faultline/pkg/placement"
 )
 
 // Redefinition is how far the control plane is from the Nutanix domains whose block has changed.

@@ -7,7 +7,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/capi-faultline/faultline/internal/entries"
-	"github.com/capi-faultline/faultline/internal/spread"
+	"github.com/capi-faultline/faultline/internal/placement"
 	"github.com/capi-faultline/faultline/internal/topology"
 	"github.com/capi-faultline/faultline/internal/words"
 	"github.com/capi-faultline/faultline/pkg/api"
@@ -49,7 +49,7 @@ func (o *Outcome) forecastReplacements(old *topology.Topology) (lines []string) 
 func outdates(old, t *topology.Topology, was, e entries.Entry) bool {
 	built := func(t *topology.Topology, e entries.Entry) api.FailureDomain {
 		d := ptr.Deref(t.Layout.Domain(e.FailureDomain), api.FailureDomain{})
-		if !spread.TakesMachineSpec(e.Metadata.Annotations) || len(d.MachineSpec) == 0 {
+		if !placement.TakesMachineSpec(e.Metadata.Annotations) || len(d.MachineSpec) == 0 {
 			d.MachineSpec = nil
 		}
 		if len(d.NodeLabels) == 0 {

@@ -14,7 +14,7 @@ import (
 
 	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/kube"
-	"github.com/capi-faultline/faultline/internal/spread"
+	"github.com/capi-faultline/faultline/internal/placement"
 	"github.com/capi-faultline/faultline/internal/topology"
 	"github.com/capi-faultline/faultline/internal/words"
 	"github.com/capi-faultline/faultline/patches"
@@ -30,7 +30,7 @@ func (o *Outcome) warnOfWorkers(ctx context.Context, r kube.Reader) {
 func warnOfMachineSpecs(ctx context.Context, r kube.Reader, t *topology.Topology) (warnings []string) {
 	reached := map[string]sets.Set[schema.GroupVersionKind]{}
 	for _, e := range t.Entries() {
-		if d := t.Layout.Domain(e.FailureDomain); d != nil && len(d.MachineSpec) > 0 && spread.TakesMachineSpec(e.Metadata.Annotations) {
+		if d := t.Layout.Domain(e.FailureDomain); d != nil && len(d.MachineSpec) > 0 && placement.TakesMachineSpec(e.Metadata.Annotations) {
 			reached[d.Name] = reached[d.Name].Union(sets.New(t.WorkerClass(e.Class).Infrastructure.TemplateRef.GroupVersionKind()))
 		}
 	}

@@ -13,7 +13,7 @@ import (
 
 	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/observed"
-	"github.com/capi-faultline/faultline/internal/spread"
+	"github.com/capi-faultline/faultline/internal/placement"
 	"github.com/capi-faultline/faultline/internal/topology"
 	"github.com/capi-faultline/faultline/internal/words"
 	"github.com/capi-faultline/faultline/pkg/inventory"
@@ -192,7 +192,7 @@ func (s Subject) spans(g Group) bool {
 	}
 	var domains, wanted int32
 	for _, domain := range l.KnownDomains() {
-		if (p.FailureDomains == nil || slices.Contains(p.FailureDomains, domain)) && spread.Weight(p, domain, l.Domain(domain)) > 0 {
+		if (p.FailureDomains == nil || slices.Contains(p.FailureDomains, domain)) && placement.Weight(p, domain, l.Domain(domain)) > 0 {
 			domains++
 		}
 	}

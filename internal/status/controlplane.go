@@ -7,7 +7,7 @@ import (
 
 	"k8s.io/utils/ptr"
 
-	"github.com/capi-faultline/faultline/pkg/placement"
+	"github.com/capi-faultline/faultline/internal/placement"
 )
 
 func (s Subject) controlPlane() Group {
@@ -38,7 +38,7 @@ func (s Subject) WantedControlPlane() map[string]int32 {
 		maps.Copy(current, s.Standing)
 		return s.scaled(current, replicas)
 	}
-	return placement.Split(replicas, s.Topology.Layout.ControlPlane, s.Topology.Cluster.Name, current)
+	return placement.SplitEvenly(replicas, s.Topology.Layout.ControlPlane, s.Topology.Cluster.Name, current)
 }
 
 // scaled returns where the control plane's Machines are once it has its size and none has been replaced: it adds to the
@@ -49,7 +49,7 @@ func (s Subject) scaled(counts map[string]int32, replicas int32) map[string]int3
 		size += n
 	}
 	if size == 0 || len(domains) == 0 || replicas > maxMembers {
-		return placement.Split(replicas, domains, s.Topology.Cluster.Name, counts)
+		return placement.SplitEvenly(replicas, domains, s.Topology.Cluster.Name, counts)
 	}
 	byCount := func(a, b string) int { return cmp.Compare(counts[a], counts[b]) }
 	for ; size < replicas; size++ {

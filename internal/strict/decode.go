@@ -14,7 +14,7 @@ import (
 	kjson "sigs.k8s.io/json"
 
 	"github.com/capi-faultline/faultline/internal/refusal"
-	"github.com/capi-faultline/faultline/internal/suggest"
+	"github.com/capi-faultline/faultline/internal/words"
 )
 
 // Decode reads JSON into a T. It refuses unknown keys, repeated keys and values of the wrong type.
@@ -36,7 +36,7 @@ func Decode[T any](data []byte, path *field.Path, reason refusal.Reason) (T, fie
 		if strings.HasPrefix(problem.Error(), "duplicate") {
 			errs = append(errs, reason.Forbidden(path.Child(at.FieldPath()), "the key appears twice; keep one"))
 		} else {
-			errs = append(errs, reason.Forbidden(path.Child(at.FieldPath()), "%s%s", unknownKey, suggest.OneOf(key, known)))
+			errs = append(errs, reason.Forbidden(path.Child(at.FieldPath()), "%s%s", unknownKey, words.OneOf(key, known)))
 		}
 	}
 	return value, errs

@@ -7,9 +7,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
 
+	"github.com/capi-faultline/faultline/internal/placement"
 	"github.com/capi-faultline/faultline/internal/refusal"
-	"github.com/capi-faultline/faultline/internal/suggest"
-	"github.com/capi-faultline/faultline/pkg/placement"
+	"github.com/capi-faultline/faultline/internal/words"
 )
 
 var controlPlanePath = field.NewPath("spec", "topology", "controlPlane")
@@ -38,7 +38,7 @@ func (t *Topology) CheckPoolClasses() field.ErrorList {
 	for _, p := range t.Layout.WorkerPools {
 		if !slices.Contains(known, p.Class) {
 			errs = append(errs, refusal.UnknownClass.Invalid(placement.PoolPath(p.Name).Child("class"), p.Class,
-				"not a MachineDeployment class of the ClusterClass; %s", suggest.OneOf(p.Class, known)))
+				"not a MachineDeployment class of the ClusterClass; %s", words.OneOf(p.Class, known)))
 		}
 	}
 	return errs

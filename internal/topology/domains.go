@@ -4,8 +4,8 @@ import (
 	"cmp"
 
 	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/placement"
 	"github.com/capi-faultline/faultline/pkg/api"
-	"github.com/capi-faultline/faultline/pkg/placement"
 )
 
 // Domain returns the domain of an entry's machines, or "" where that is left to the provider.

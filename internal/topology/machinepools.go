@@ -9,7 +9,6 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/capi-faultline/faultline/internal/refusal"
-	"github.com/capi-faultline/faultline/internal/suggest"
 	"github.com/capi-faultline/faultline/internal/words"
 )
 
@@ -32,7 +31,7 @@ func (t *Topology) checkMachinePools() (errs field.ErrorList) {
 		for _, domain := range p.FailureDomains {
 			if len(t.Layout.FailureDomains) > 0 && t.Layout.Domain(domain) == nil {
 				errs = append(errs, refusal.UndeclaredDomain.Invalid(field.NewPath("spec", "topology", "workers", "machinePools").Key(p.Name).Child("failureDomains"), domain,
-					"not declared in placement.failureDomains; %s", suggest.OneOf(domain, t.Layout.DomainNames())))
+					"not declared in placement.failureDomains; %s", words.OneOf(domain, t.Layout.DomainNames())))
 			}
 		}
 	}

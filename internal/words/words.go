@@ -1,4 +1,4 @@
-// Package words puts numbers, lists and commands into messages.
+// Package words puts numbers, lists, commands and suggestions into messages.
 package words
 
 import (

@@ -19,7 +19,7 @@ import (
 	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/evacuation"
 	"github.com/capi-faultline/faultline/internal/marks"
-	"github.com/capi-faultline/faultline/internal/spread"
+	"github.com/capi-faultline/faultline/internal/placement"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
@@ -157,7 +157,7 @@ func editPool(p *api.WorkerPool, word string) {
 		p.SpillOverAfterSeconds = number(value)
 	case key == "weight" || key == "entry":
 		name, value, _ := strings.Cut(value, ":")
-		d := spread.In(p, name)
+		d := placement.PerDomain(p, name)
 		if d.Name = name; key == "entry" {
 			d.Entry = value
 		} else if d.Weight = nil; value != "" {
@@ -274,7 +274,7 @@ func (m Manifest) domains(p *api.WorkerPool) []string {
 }
 
 func (m Manifest) isWeighted(p *api.WorkerPool) bool {
-	return slices.ContainsFunc(m.placement.FailureDomains, func(d api.FailureDomain) bool { return spread.Weight(p, d.Name, &d) != spread.DefaultWeight })
+	return slices.ContainsFunc(m.placement.FailureDomains, func(d api.FailureDomain) bool { return placement.Weight(p, d.Name, &d) != placement.DefaultWeight })
 }
 
 // usable lists the domains that a pool is to be in. It is empty for one that has nowhere to go.

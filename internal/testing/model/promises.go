@@ -16,9 +16,9 @@ import (
 
 	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/marks"
+	"github.com/capi-faultline/faultline/internal/placement"
 	"github.com/capi-faultline/faultline/internal/pool"
 	"github.com/capi-faultline/faultline/internal/rollout"
-	"github.com/capi-faultline/faultline/internal/spread"
 	"github.com/capi-faultline/faultline/internal/survey"
 	"github.com/capi-faultline/faultline/internal/upgrade"
 )
@@ -195,7 +195,9 @@ func (w *World) checkPools() {
 			}
 		}
 		// A dead domain also holds up the turns in which a pool gives up what it replaces, and the user names no Machine meanwhile.
-		waits := slices.ContainsFunc(stored, func(e entries.Entry) bool { return entries.IsManual(e) || e.Name != spread.Entry(p, e.FailureDomain) })
+		waits := slices.ContainsFunc(stored, func(e entries.Entry) bool {
+			return entries.IsManual(e) || e.Name != placement.EntryName(p, e.FailureDomain)
+		})
 		if ailing && waits || slices.ContainsFunc(domains, func(d string) bool { return w.health[d] == dead }) {
 			continue
 		}

@@ -11,8 +11,8 @@ import (
 
 	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/marks"
+	"github.com/capi-faultline/faultline/internal/placement"
 	"github.com/capi-faultline/faultline/internal/rollout"
-	"github.com/capi-faultline/faultline/internal/spread"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
@@ -43,7 +43,7 @@ func (w *World) guard() {
 			d.manual = false
 		case p != nil && w.manifest.isManual(p):
 			d.manual = d.manual || holds
-		case p != nil && d.entry == spread.Entry(p, d.domain()):
+		case p != nil && d.entry == placement.EntryName(p, d.domain()):
 			d.manual = false
 		}
 	}

@@ -1,0 +1,113 @@
+package commands
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/utils/ptr"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/kube"
+	"github.com/capi-faultline/faultline/internal/marks"
+	"github.com/capi-faultline/faultline/internal/pool"
+	"github.com/capi-faultline/faultline/internal/refusal"
+	"github.com/capi-faultline/faultline/internal/rollout"
+	"github.com/capi-faultline/faultline/internal/status"
+	"github.com/capi-faultline/faultline/internal/survey"
+	"github.com/capi-faultline/faultline/internal/words"
+	"github.com/capi-faultline/faultline/pkg/api"
+)
+
+// RolloutVerb is what a user can say to a rollout.
+type RolloutVerb string
+
+// The verbs are the names of the subcommands.
+const (
+	Pause   RolloutVerb = "pause"
+	Resume  RolloutVerb = "resume"
+	Approve RolloutVerb = "approve"
+)
+
+// Rollout pauses, resumes or approves a Cluster's rollout, by an annotation.
+type Rollout struct {
+	Cluster client.ObjectKey
+	Verb    RolloutVerb
+}
+
+// Run makes the edit, and prints what follows from it.
+func (r Rollout) Run(ctx context.Context, c client.Client, out io.Writer) error {
+	cluster, s, err := r.read(ctx, c)
+	switch {
+	case err != nil:
+		return err
+	case s.Review.Topology == nil:
+		return whyNotManaged(ctx, c, cluster)
+	case s.Review.Verdict.Rollout == nil && r.Verb != Resume:
+		return fmt.Errorf("the Cluster %s has no pool that rolls one domain at a time, so there is nothing to %s", cluster.Name, r.Verb)
+	}
+	key, value, result, err := r.decide(cluster, s)
+	if err != nil {
+		return err
+	}
+	patch, err := json.Marshal(map[string]map[string]map[string]*string{"metadata": {"annotations": {key: value}}})
+	if err != nil {
+		return err
+	}
+	if err := c.Patch(ctx, cluster, client.RawPatch(types.MergePatchType, patch), client.FieldOwner("faultline-rollout")); err != nil {
+		return err
+	}
+	_, err = fmt.Fprintln(out, refusal.Printable(result))
+	return err
+}
+
+// read surveys the Cluster. status shows a domain as done a moment before the controller has stored the end of the turn, so this waits for that.
+func (r Rollout) read(ctx context.Context, c client.Client) (cluster *clusterv1.Cluster, s survey.Survey, err error) {
+	err = wait.PollUntilContextTimeout(ctx, 200*time.Millisecond, time.Minute, true, func(ctx context.Context) (done bool, err error) {
+		cluster = &clusterv1.Cluster{}
+		if err := c.Get(ctx, r.Cluster, cluster); err != nil {
+			return false, withAdvice(err)
+		}
+		s, err = survey.Take(ctx, kube.Direct(c), cluster, cluster, entries.DefaultPatience)
+		next := ptr.Deref(s.Review.Verdict.Rollout, pool.Rollout{}).Turn
+		return r.Verb != Approve || rollout.TurnOf(cluster).Stage != pool.Rolling || next.Ended.IsZero(), err
+	})
+	if wait.Interrupted(err) && ctx.Err() == nil {
+		err = errors.New("the domain has rolled, but faultline has not recorded that; check that it is running")
+	}
+	return cluster, s, err
+}
+
+// decide returns the annotation to write, with no value for one to remove, and what to tell the user.
+func (r Rollout) decide(cluster *clusterv1.Cluster, s survey.Survey) (key string, value *string, result string, err error) {
+	switch r.Verb {
+	case Pause:
+		return marks.RolloutPaused, new("true"), "Paused. No outdated Machine is replaced, unless it is unhealthy, until you run: " +
+			words.Command("faultline", "rollout", string(Resume), "-n", cluster.Namespace, cluster.Name), nil
+	case Resume:
+		return marks.RolloutPaused, nil, "Resumed.", nil
+	}
+	turn, now := rollout.TurnOf(cluster), s.Review.Verdict.Rollout
+	switch {
+	case s.Review.Topology.Layout.Rollout.Approval != api.Manual:
+		err = errors.New("the rollout needs no approval; to approve each domain, set placement.rollout.approval to Manual")
+	case turn.Stage == pool.Rolling:
+		err = fmt.Errorf("%s is still rolling; approve it once faultline status asks for that", turn.Domain)
+	case turn.Stage == "" || now.Turn.Stage == "":
+		err = errors.New("no domain is waiting for approval; the first domain of a rollout needs none")
+	}
+	result = fmt.Sprintf("Approved %s. The rollout goes on to %s", status.DomainName(turn.Domain), status.DomainName(cmp.Or(now.Next, now.Turn.Domain)))
+	if slices.ContainsFunc(now.Waits, func(w pool.Wait) bool { return w.For == pool.Soak }) {
+		result += " when the soak is over"
+	}
+	return marks.Approved, new(rollout.Approval(turn)), result + ".", err
+}

@@ -1,0 +1,63 @@
+package placement
+
+import (
+	"cmp"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/capi-faultline/faultline/internal/refusal"
+	"github.com/capi-faultline/faultline/internal/words"
+	"github.com/capi-faultline/faultline/pkg/api"
+)
+
+var rolloutPath = Path.Child("rollout")
+
+func (l *Layout) checkRollout() field.ErrorList {
+	var errs field.ErrorList
+	known, path := l.KnownDomains(), rolloutPath.Child("order")
+	for i, name := range l.Rollout.Order {
+		if slices.Contains(l.Rollout.Order[:i], name) {
+			errs = append(errs, refusal.Duplicate.Invalid(path, name, "listed twice; remove one"))
+		}
+		if !slices.Contains(known, name) {
+			errs = append(errs, refusal.UndeclaredDomain.Invalid(path, name, "not declared in placement.failureDomains; %s", words.OneOf(name, known)))
+		}
+	}
+	return errs
+}
+
+// TakesTurns reports whether a pool rolls one domain at a time.
+func (l *Layout) TakesTurns(p *api.WorkerPool) bool {
+	return cmp.Or(p.Rollout.Strategy, l.Rollout.Strategy) != api.AllAtOnce
+}
+
+// warnRollout names what a rollout does not do, though its author may expect it.
+func (l *Layout) warnRollout() []string {
+	r := l.Rollout
+	if r.Strategy == api.AllAtOnce && !slices.ContainsFunc(l.WorkerPools, func(p api.WorkerPool) bool { return l.TakesTurns(&p) }) {
+		if len(r.Order) > 0 || r.SoakSeconds > 0 || r.Approval == api.Manual {
+			return []string{"rollout's order, soakSeconds and approval have no effect while its strategy is AllAtOnce"}
+		}
+		return nil
+	}
+	if !l.SetsRollout() {
+		return nil
+	}
+	var handWritten []string
+	for _, w := range l.Workers {
+		if w.Pool() == "" {
+			handWritten = append(handWritten, w.Name)
+		}
+	}
+	if len(handWritten) == 0 {
+		return nil
+	}
+	return []string{"hand-written MachineDeployments do not take turns, so a change rolls these at once, in any domain: " + words.List(handWritten)}
+}
+
+// SetsRollout reports whether the user has said anything of turns, and so expects to hear of them between rollouts too.
+func (l *Layout) SetsRollout() bool {
+	r := l.Rollout
+	return r.Strategy == api.OneDomainAtATime || len(r.Order) > 0 || r.SoakSeconds > 0 || r.Approval != ""
+}

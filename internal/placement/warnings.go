@@ -1,0 +1,40 @@
+package placement
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/capi-faultline/faultline/internal/words"
+)
+
+// Quorum reports whether an etcd of this size outlives the loss of any one domain, given its healthy members in each.
+func Quorum(size int32, healthy map[string]int32) bool {
+	var total, most int32
+	for _, n := range healthy {
+		total, most = total+n, max(most, n)
+	}
+	return total-most > size/2
+}
+
+// Warnings says what will work, but perhaps not as its author hopes. replicas are the control plane's.
+func (l *Layout) Warnings(replicas *int32) []string {
+	var warnings []string
+	if replicas != nil && *replicas >= 0 && len(l.ControlPlane) > 0 && !l.ControlPlaneMachine.Empty() && !Quorum(*replicas, SplitEvenly(*replicas, l.ControlPlane, "", nil)) {
+		warnings = append(warnings, fmt.Sprintf("the control plane spreads %s over %s, so losing one domain can cost etcd its quorum; "+
+			"it needs 3, 5 or 7 replicas over at least 3 domains", words.Count(*replicas, "machine"), strings.Join(l.ControlPlane, ", ")))
+	}
+	for i, p := range l.WorkerPools {
+		most, domains := ptr.Deref(p.Replicas, 0), len(l.weighted(&p, l.PoolDomains(&l.WorkerPools[i])))
+		if p.Autoscaling != nil {
+			most = p.Autoscaling.Max
+		}
+		if most > 0 && int(most) < domains {
+			warnings = append(warnings, fmt.Sprintf("the pool %s has at most %s for %d domains, so some stay empty; raise its size or narrow its failureDomains",
+				p.Name, words.Count(most, "machine"), domains))
+		}
+	}
+	return slices.Concat(warnings, l.warnStaying(), l.warnRollout())
+}

@@ -1,0 +1,53 @@
+package words
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// These bound the work on one refusal, of which a write can earn thousands.
+const (
+	maxName   = 64
+	maxListed = 400
+)
+
+// OneOf asks whether the nearest of known was meant, and otherwise lists them. It does not guess between names that are
+// equally near: zones differ in one letter, and the wrong one would be evacuated.
+func OneOf(name string, known []string) string {
+	if len(known) == 0 {
+		return "there is none to choose from"
+	}
+	known = slices.Compact(slices.Sorted(slices.Values(known)))
+	listed, size := 1, len(known[0])
+	for ; listed < len(known) && size+len(known[listed]) < maxListed; listed++ {
+		size += len(known[listed]) + 2
+	}
+	choices := "use one of: " + strings.Join(known[:listed], ", ")
+	if listed < len(known) {
+		choices += fmt.Sprintf(" and %d more", len(known)-listed)
+	}
+	if len(name) > maxName {
+		return choices
+	}
+	nearest, least, tied := "", max(2, len(name)/3)+1, false
+	for _, candidate := range known {
+		if max(len(name)-len(candidate), len(candidate)-len(name)) > least {
+			continue
+		}
+		distance := levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(candidate))
+		switch {
+		case distance >= len(candidate):
+		case distance < least:
+			nearest, least, tied = candidate, distance, false
+		case distance == least:
+			tied = true
+		}
+	}
+	if nearest == "" || tied {
+		return choices
+	}
+	return fmt.Sprintf("did you mean %q? Otherwise %s", nearest, choices)
+}
