@@ -16,7 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/engine"
 	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/words"
 )
@@ -118,7 +118,7 @@ func (f *format) Set(value string) error {
 
 // bindStuckAfter adds --stuck-after, and refuses a value that would call every new Machine stuck.
 func bindStuckAfter(cmd *cobra.Command, into *time.Duration) {
-	cmd.Flags().DurationVar(into, "stuck-after", time.Duration(entries.DefaultPatience), "How long a machine may take to come. A wait that lasts longer is called stuck.")
+	cmd.Flags().DurationVar(into, "stuck-after", time.Duration(engine.DefaultStuckAfter), "How long a machine may take to come. A wait that lasts longer is called stuck.")
 	checkFirst(cmd, func() error {
 		if *into < time.Second {
 			return errors.New("--stuck-after must be 1s or more; give it the time that your slowest machine takes, such as 45m")

@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
-	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/engine"
 	"github.com/capi-faultline/faultline/internal/evacuation"
 	"github.com/capi-faultline/faultline/internal/review"
 )
@@ -54,7 +54,7 @@ func (w Webhooks) reviewCluster(ctx context.Context, req review.Request) (review
 	if err != nil {
 		return review.Outcome{}, err
 	}
-	req.Unproven, req.Now, req.Patience = madeUp, time.Now(), entries.Patience(w.StuckAfter)
+	req.Unproven, req.Now, req.Patience = madeUp, time.Now(), engine.StuckAfter(w.StuckAfter)
 	if req.Mode == review.Advance {
 		return review.Run(ctx, w.Live, req) // such a step cannot be taken back
 	}

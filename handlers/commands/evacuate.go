@@ -15,7 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capi-faultline/faultline/internal/controlplane"
-	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/engine"
 	"github.com/capi-faultline/faultline/internal/evacuation"
 	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/placement"
@@ -103,7 +103,7 @@ func (e Evacuate) try(ctx context.Context, c client.Client) (string, error) {
 		return "", withAdvice(err)
 	}
 	edited, changed := e.edit(stored, e.domains(), time.Now())
-	s, err := survey.Take(ctx, kube.Direct(c), edited, stored, entries.Patience(e.StuckAfter))
+	s, err := survey.Take(ctx, kube.Direct(c), edited, stored, engine.StuckAfter(e.StuckAfter))
 	switch {
 	case err != nil:
 		return "", err

@@ -16,7 +16,7 @@ import (
 	"sigs.k8s.io/cluster-api/util/annotations"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/engine"
 	"github.com/capi-faultline/faultline/internal/evacuation"
 	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/refusal"
@@ -114,7 +114,7 @@ func (e Evacuate) visit(ctx context.Context, c client.Client, r kube.Reader, sto
 		edited, changed := e.edit(before, o.domains, now)
 		stored, o.changed, o.warnings, o.detail = nil, changed, nil, e.describe(edited, o.domains)
 		if e.DryRun {
-			s, err := survey.Take(ctx, r, edited, before, entries.Patience(e.StuckAfter))
+			s, err := survey.Take(ctx, r, edited, before, engine.StuckAfter(e.StuckAfter))
 			if o.forecast = s.Forecast(o.domains); err != nil {
 				return err
 			}

@@ -10,7 +10,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/engine"
 	"github.com/capi-faultline/faultline/internal/evacuation"
 	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/survey"
@@ -52,7 +52,7 @@ func (e Evacuate) look(ctx context.Context, r kube.Reader, cluster *clusterv1.Cl
 		o.err = errors.New("the Cluster has been deleted, or no longer matches")
 		return nil, nil
 	}
-	s, err := survey.Take(ctx, r, cluster, cluster, entries.Patience(e.StuckAfter))
+	s, err := survey.Take(ctx, r, cluster, cluster, engine.StuckAfter(e.StuckAfter))
 	switch evacuated := sets.New(evacuation.Domains(cluster)...); {
 	case err != nil:
 		return nil, err

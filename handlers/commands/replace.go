@@ -13,10 +13,10 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/capi-faultline/faultline/internal/engine"
 	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/marks"
-	"github.com/capi-faultline/faultline/internal/pool"
 	"github.com/capi-faultline/faultline/internal/refusal"
 	"github.com/capi-faultline/faultline/internal/survey"
 	"github.com/capi-faultline/faultline/pkg/inventory"
@@ -72,7 +72,7 @@ func (r Replace) read(ctx context.Context, c client.Client) (*clusterv1.Machine,
 	if err := c.Get(ctx, client.ObjectKey{Namespace: m.Namespace, Name: m.Labels[clusterv1.ClusterNameLabel]}, cluster); err != nil {
 		return m, survey.Survey{}, withAdvice(err)
 	}
-	s, err := survey.Take(ctx, kube.Direct(c), cluster, cluster, entries.Patience(r.StuckAfter))
+	s, err := survey.Take(ctx, kube.Direct(c), cluster, cluster, engine.StuckAfter(r.StuckAfter))
 	if err == nil && s.Review.Topology == nil {
 		err = whyNotManaged(ctx, c, cluster)
 	}
@@ -134,7 +134,7 @@ func describeReplacement(m *clusterv1.Machine, s survey.Survey) ([]string, error
 		fmt.Sprintf("The pool %s gets a new Machine in %s. Once that is available, %s is deleted, with the data on it.", entries.Pool(e), e.FailureDomain, m.Name),
 		fmt.Sprintf("The new Machine has %s: %s %s, with Kubernetes %s.", which, template.InfrastructureRef.Kind, template.InfrastructureRef.Name, template.Version),
 	}
-	if slices.ContainsFunc(decision.Waits, func(w pool.Wait) bool { return w.For == pool.Marks }) {
+	if slices.ContainsFunc(decision.Waits, func(w engine.Wait) bool { return w.For == engine.DeleteMarks }) {
 		return nil, fmt.Errorf("the entry %s has more Machines than its pool wants, so none would be made; to have %s deleted, run: %s",
 			e.Name, m.Name, t.Kubectl("annotate", "machine", m.Name, clusterv1.DeleteMachineAnnotation+"="))
 	}

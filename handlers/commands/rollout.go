@@ -16,14 +16,14 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/engine"
+	"github.com/capi-faultline/faultline/internal/engine/rollout"
 	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/marks"
-	"github.com/capi-faultline/faultline/internal/pool"
 	"github.com/capi-faultline/faultline/internal/refusal"
-	"github.com/capi-faultline/faultline/internal/rollout"
 	"github.com/capi-faultline/faultline/internal/status"
 	"github.com/capi-faultline/faultline/internal/survey"
+	"github.com/capi-faultline/faultline/internal/turnmarks"
 	"github.com/capi-faultline/faultline/internal/words"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
@@ -77,9 +77,9 @@ func (r Rollout) read(ctx context.Context, c client.Client) (cluster *clusterv1.
 		if err := c.Get(ctx, r.Cluster, cluster); err != nil {
 			return false, withAdvice(err)
 		}
-		s, err = survey.Take(ctx, kube.Direct(c), cluster, cluster, entries.DefaultPatience)
-		next := ptr.Deref(s.Review.Verdict.Rollout, pool.Rollout{}).Turn
-		return r.Verb != Approve || rollout.TurnOf(cluster).Stage != pool.Rolling || next.Ended.IsZero(), err
+		s, err = survey.Take(ctx, kube.Direct(c), cluster, cluster, engine.DefaultStuckAfter)
+		next := ptr.Deref(s.Review.Verdict.Rollout, rollout.Result{}).Turn
+		return r.Verb != Approve || turnmarks.TurnOf(cluster).Stage != rollout.Rolling || next.Ended.IsZero(), err
 	})
 	if wait.Interrupted(err) && ctx.Err() == nil {
 		err = errors.New("the domain has rolled, but faultline has not recorded that; check that it is running")
@@ -96,18 +96,18 @@ func (r Rollout) decide(cluster *clusterv1.Cluster, s survey.Survey) (key string
 	case Resume:
 		return marks.RolloutPaused, nil, "Resumed.", nil
 	}
-	turn, now := rollout.TurnOf(cluster), s.Review.Verdict.Rollout
+	turn, now := turnmarks.TurnOf(cluster), s.Review.Verdict.Rollout
 	switch {
 	case s.Review.Topology.Layout.Rollout.Approval != api.Manual:
 		err = errors.New("the rollout needs no approval; to approve each domain, set placement.rollout.approval to Manual")
-	case turn.Stage == pool.Rolling:
+	case turn.Stage == rollout.Rolling:
 		err = fmt.Errorf("%s is still rolling; approve it once faultline status asks for that", turn.Domain)
 	case turn.Stage == "" || now.Turn.Stage == "":
 		err = errors.New("no domain is waiting for approval; the first domain of a rollout needs none")
 	}
 	result = fmt.Sprintf("Approved %s. The rollout goes on to %s", status.DomainName(turn.Domain), status.DomainName(cmp.Or(now.Next, now.Turn.Domain)))
-	if slices.ContainsFunc(now.Waits, func(w pool.Wait) bool { return w.For == pool.Soak }) {
+	if slices.ContainsFunc(now.Waits, func(w engine.Wait) bool { return w.For == engine.Soak || w.For == engine.SoakRestart }) {
 		result += " when the soak is over"
 	}
-	return marks.Approved, new(rollout.Approval(turn)), result + ".", err
+	return marks.Approved, new(turnmarks.Approval(turn)), result + ".", err
 }

@@ -20,7 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capi-faultline/faultline/handlers/internal/encode"
-	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/engine"
 	"github.com/capi-faultline/faultline/internal/status"
 	"github.com/capi-faultline/faultline/internal/survey"
 	"github.com/capi-faultline/faultline/internal/words"
@@ -160,7 +160,7 @@ func (s Status) read(ctx context.Context, c client.Reader) (found []finding, err
 	r := chosen.reader(c)
 	for i := range clusters {
 		cluster := &clusters[i]
-		taken, err := survey.Take(ctx, r, cluster, cluster, entries.Patience(s.StuckAfter))
+		taken, err := survey.Take(ctx, r, cluster, cluster, engine.StuckAfter(s.StuckAfter))
 		if err != nil {
 			return nil, err
 		}

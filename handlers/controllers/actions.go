@@ -18,9 +18,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/capi-faultline/faultline/internal/classes"
+	"github.com/capi-faultline/faultline/internal/engine"
+	"github.com/capi-faultline/faultline/internal/engine/gate"
 	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/marks"
-	"github.com/capi-faultline/faultline/internal/pool"
 	"github.com/capi-faultline/faultline/internal/survey"
 	"github.com/capi-faultline/faultline/internal/topology"
 )
@@ -70,7 +71,7 @@ func (r clusterReconciler) letGo(ctx context.Context, cluster *clusterv1.Cluster
 	holding, err := r.releaseRecovered(ctx, cluster, existing)
 	t, live := topology.Foreign(cluster, class), entries.Index(cluster, existing)
 	for _, e := range t.Entries() {
-		for _, a := range pool.Release(e.Name, live.Deployment(e.Name), t.OwnOnDelete(e), pool.Moment{Seen: topology.Seen(cluster)}) {
+		for _, a := range gate.Release(e.Name, live.Deployment(e.Name), t.OwnOnDelete(e), engine.Moment{Seen: topology.Seen(cluster)}) {
 			err = errors.Join(err, client.IgnoreNotFound(r.take(ctx, cluster, live, a)))
 		}
 	}
@@ -80,32 +81,32 @@ func (r clusterReconciler) letGo(ctx context.Context, cluster *clusterv1.Cluster
 	return reconcile.Result{}, err
 }
 
-func (r clusterReconciler) take(ctx context.Context, cluster *clusterv1.Cluster, live entries.Live, a pool.Action) error {
+func (r clusterReconciler) take(ctx context.Context, cluster *clusterv1.Cluster, live entries.Live, a engine.Action) error {
 	md := live.Deployments[a.Entry].DeepCopy()
 	switch a.Do {
-	case pool.Pause:
+	case engine.Pause:
 		return r.setGate(ctx, md, time.Now().UTC().Format(time.RFC3339), map[string]any{"paused": true, "rollout": strategy(a)})
-	case pool.Unpause:
+	case engine.Unpause:
 		return r.setGate(ctx, md, "", map[string]any{"paused": nil, "rollout": strategy(a)})
-	case pool.SetStrategy:
+	case engine.SetStrategy:
 		return r.annotate(ctx, md, nil, map[string]any{"spec": map[string]any{"rollout": strategy(a)}})
-	case pool.Repoint:
+	case engine.Repoint:
 		before, earlier := md.DeepCopy(), live.Twins[a.Entry].Spec.Template.Spec
 		md.Spec.Template.Spec.InfrastructureRef, md.Spec.Template.Spec.Bootstrap.ConfigRef = earlier.InfrastructureRef, earlier.Bootstrap.ConfigRef
 		return r.writer.Patch(ctx, md, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
-	case pool.ScaleDeployment:
+	case engine.ScaleDeployment:
 		return r.setReplicas(ctx, md, a.Replicas)
-	case pool.ScaleSet, pool.CancelSurge:
+	case engine.ScaleSet, engine.CancelSurge:
 		return r.setReplicas(ctx, named(live.Sets(a.Entry), a.Name).DeepCopy(), a.Replicas)
-	case pool.Mark:
+	case engine.Mark:
 		return r.setDeleteMark(ctx, named(live.Machines[a.Entry], a.Name), marks.Ours)
-	case pool.Unmark:
+	case engine.Unmark:
 		return r.setDeleteMark(ctx, named(live.Machines[a.Entry], a.Name), "")
-	case pool.NoteStandIn:
+	case engine.NoteStandIn:
 		return r.annotateMachine(ctx, named(live.Machines[a.Entry], a.Name), marks.StandIn, "true")
-	case pool.ForgetStandIn:
+	case engine.ForgetStandIn:
 		return r.annotateMachine(ctx, named(live.Machines[a.Entry], a.Name), marks.StandIn, "")
-	case pool.Remediate:
+	case engine.Remediate:
 		return r.remediate(ctx, cluster, named(live.Machines[a.Entry], a.Name).DeepCopy())
 	}
 	return fmt.Errorf("the action %s is unknown", a.Do)
@@ -116,7 +117,7 @@ func named[T metav1.Object](objects []T, name string) T {
 	return objects[slices.IndexFunc(objects, func(o T) bool { return o.GetName() == name })]
 }
 
-func strategy(a pool.Action) map[string]any {
+func strategy(a engine.Action) map[string]any {
 	kind := clusterv1.RollingUpdateMachineDeploymentStrategyType
 	if a.OnDelete {
 		kind = clusterv1.OnDeleteMachineDeploymentStrategyType

@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/capi-faultline/faultline/internal/controlplane"
-	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/engine"
 	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/survey"
 )
@@ -29,7 +29,7 @@ func newClusterReconciler(cached, live kube.Reader, writer client.Client) cluste
 // NewActor returns the Cluster controller without its reports, whose writes and timers would hide a wake-up that a move lacks.
 func NewActor(cached, live kube.Reader, writer client.Client, stuckAfter time.Duration) reconcile.ObjectReconciler[*clusterv1.Cluster] {
 	r := newClusterReconciler(cached, live, writer)
-	r.patience = entries.Patience(stuckAfter)
+	r.patience = engine.StuckAfter(stuckAfter)
 	return actor{r}
 }
 

@@ -27,7 +27,7 @@ import (
 	"github.com/capi-faultline/faultline/handlers/controllers/gauges"
 	"github.com/capi-faultline/faultline/internal/classes"
 	"github.com/capi-faultline/faultline/internal/controlplane"
-	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/engine"
 	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
@@ -38,7 +38,7 @@ type clients struct {
 	writer       client.Client
 	events       announcer
 	fleet        *controlplane.Fleet
-	patience     entries.Patience
+	patience     engine.StuckAfter
 	gauges       gauges.Fleet
 	// calm holds a calm for each Cluster that looks settled, by its key.
 	calm sync.Map
@@ -63,7 +63,7 @@ func (o Options) Setup(mgr manager.Manager, cached kube.Reader) error {
 		writer:   client.WithFieldOwner(mgr.GetClient(), kube.FieldOwner),
 		events:   newAnnouncer(mgr.GetEventRecorderFor(kube.FieldOwner)),
 		fleet:    controlplane.NewFleet(cmp.Or(o.MaxConcurrentRebalances, controlplane.DefaultPlaces)),
-		patience: entries.Patience(o.StuckAfter),
+		patience: engine.StuckAfter(o.StuckAfter),
 	}
 	clusters := builder.ControllerManagedBy(mgr)
 	// Where kubeadm's provider is installed later, its control planes are still polled while they move.

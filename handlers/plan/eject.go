@@ -13,8 +13,8 @@ import (
 	"github.com/capi-faultline/faultline/internal/classes"
 	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/marks"
-	"github.com/capi-faultline/faultline/internal/rollout"
 	"github.com/capi-faultline/faultline/internal/status"
+	"github.com/capi-faultline/faultline/internal/turnmarks"
 	"github.com/capi-faultline/faultline/internal/words"
 	"github.com/capi-faultline/faultline/pkg/api"
 	"github.com/capi-faultline/faultline/pkg/inventory"
@@ -48,7 +48,7 @@ func (c *clusterPlan) rolls() bool {
 		stored = append(stored, c.earlier.Object)
 	}
 	for _, cluster := range stored {
-		steered := rollout.TurnOf(cluster).Stage != "" || metav1.HasAnnotation(cluster.ObjectMeta, marks.RolloutPaused)
+		steered := turnmarks.TurnOf(cluster).Stage != "" || metav1.HasAnnotation(cluster.ObjectMeta, marks.RolloutPaused)
 		resized := slices.ContainsFunc(entries.Of(cluster), func(e entries.Entry) bool { return e.Metadata.Annotations[marks.WantedSize] != "" })
 		if steered || resized || status.IsRolling(cluster) {
 			return true

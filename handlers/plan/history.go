@@ -10,9 +10,9 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/capi-faultline/faultline/internal/classes"
+	"github.com/capi-faultline/faultline/internal/engine/pool"
 	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/placement"
-	"github.com/capi-faultline/faultline/internal/pool"
 	"github.com/capi-faultline/faultline/internal/status"
 	"github.com/capi-faultline/faultline/internal/topology"
 	"github.com/capi-faultline/faultline/pkg/api"
@@ -99,7 +99,7 @@ func (o *outcome) rotated(n int) *outcome {
 	for _, peers := range unevenPeers(o.topology()) {
 		for i, index := range peers {
 			size := o.topology().Size(o.topology().Entries()[peers[(i+n)%len(peers)]])
-			entries.Store(&t.Entries()[index], pool.Slot{Bounds: size.Bounds, Autoscaled: size.Sizing == entries.Autoscaled})
+			entries.Store(&t.Entries()[index], pool.EntryState{Bounds: size.Bounds, Autoscaled: size.Sizing == entries.Autoscaled})
 		}
 	}
 	return &other

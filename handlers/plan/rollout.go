@@ -8,10 +8,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/capi-faultline/faultline/internal/engine/rollout"
 	"github.com/capi-faultline/faultline/internal/entries"
-	"github.com/capi-faultline/faultline/internal/pool"
 	"github.com/capi-faultline/faultline/internal/refusal"
-	"github.com/capi-faultline/faultline/internal/rollout"
 	"github.com/capi-faultline/faultline/internal/status"
 	"github.com/capi-faultline/faultline/internal/upgrade"
 	"github.com/capi-faultline/faultline/internal/words"
@@ -37,7 +36,7 @@ func (c *clusterPlan) noteRollout(old *outcome) {
 	if len(inTurn) == 0 && t.Layout.SetsRollout() && slices.ContainsFunc(t.Entries(), t.TakesTurns) {
 		inTurn.Insert(t.Layout.KnownDomains()...) // then it is the order of any later change
 	}
-	c.RolloutOrder = slices.DeleteFunc(slices.SortedFunc(maps.Keys(inTurn), rollout.PolicyOf(t, pool.Turn{}).Compare), t.Layout.IsEvacuated)
+	c.RolloutOrder = slices.DeleteFunc(slices.SortedFunc(maps.Keys(inTurn), rollout.Order(t.Layout.Rollout.Order).Compare), t.Layout.IsEvacuated)
 
 	// Cluster API itself gives an upgrade to one MachineDeployment at a time, with whatever else has changed.
 	if old == nil || old.topology().Cluster.Spec.Topology.Version != t.Cluster.Spec.Topology.Version && upgrade.Own(t.Cluster, t.Cluster) == 1 {
@@ -51,7 +50,7 @@ func (c *clusterPlan) noteRollout(old *outcome) {
 // replacedDomains lists the domains in whose turns a pool gives up the entries that it replaces.
 func (o *outcome) replacedDomains() (domains []string) {
 	for _, p := range o.moves {
-		for _, slot := range p.Step.Slots {
+		for _, slot := range p.Step.Entries {
 			if slot.AwaitsTurn {
 				domains = append(domains, slot.Domain)
 			}

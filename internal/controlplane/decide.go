@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
-	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/engine"
 	"github.com/capi-faultline/faultline/internal/evacuation"
 	"github.com/capi-faultline/faultline/internal/status"
 	"github.com/capi-faultline/faultline/internal/topology"
@@ -34,7 +34,7 @@ type Situation struct {
 	// Granted says that the fleet has a place for it to start a replacement.
 	Granted  bool
 	Now      time.Time
-	Patience entries.Patience
+	Patience engine.StuckAfter
 }
 
 // Decision is what is to be written, and what to tell the user.

@@ -7,6 +7,7 @@ import (
 
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
+	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/health"
 	"github.com/capi-faultline/faultline/internal/status"
 	"github.com/capi-faultline/faultline/internal/words"
@@ -15,7 +16,7 @@ import (
 
 // isStarting reports whether a Machine is the one that the control plane is adding, and still in good time.
 func (s Situation) isStarting(m *clusterv1.Machine) bool {
-	return m == s.Members[len(s.Members)-1] && !inventory.IsAvailable(m) && !isDeleting(m) && !s.layout().isOutside(m) && !s.Patience.Overdue(m, s.Now)
+	return m == s.Members[len(s.Members)-1] && !inventory.IsAvailable(m) && !isDeleting(m) && !s.layout().isOutside(m) && !entries.Overdue(s.Patience, m, s.Now)
 }
 
 // ill returns the members that should be available and are not.
@@ -46,7 +47,7 @@ func (s Situation) quorumLost() *hold {
 func (s Situation) blocked() *hold {
 	ill := s.ill()
 	if !slices.ContainsFunc(ill, func(m *clusterv1.Machine) bool {
-		return s.isEvacuated(m) || s.Patience.Exhausted(inventory.UnavailableSince(m), s.Now)
+		return s.isEvacuated(m) || s.Patience.Exceeded(inventory.UnavailableSince(m), s.Now)
 	}) {
 		return nil
 	}

@@ -72,7 +72,7 @@ func (s Situation) replacing(r Replacement) *hold {
 	if h := first(s.quorumLost, s.blocked); h != nil {
 		return h
 	}
-	if s.Patience.Exhausted(r.Since.Time, s.Now) && !slices.ContainsFunc(s.Members, s.isStarting) {
+	if s.Patience.Exceeded(r.Since.Time, s.Now) && !slices.ContainsFunc(s.Members, s.isStarting) {
 		return &hold{ForUser, status.Note{Reason: "RebalanceStuck", Warning: true, Command: s.Topology.Kubectl("describe", strings.ToLower(s.Object.Kind.Kind), s.Object.Name),
 			Message: fmt.Sprintf("the control plane has been replacing the Machine %s since %s; its conditions say what it waits for", r.Machine, r.Since.UTC().Format(time.RFC3339))}}
 	}

@@ -11,41 +11,41 @@ import (
 	"sigs.k8s.io/cluster-api/util/collections"
 	"sigs.k8s.io/cluster-api/util/conditions"
 
+	"github.com/capi-faultline/faultline/internal/engine"
 	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/observed"
-	"github.com/capi-faultline/faultline/internal/pool"
 	"github.com/capi-faultline/faultline/pkg/inventory"
 )
 
 // Deployment reads an entry's MachineDeployment for the engine. It returns nil if there is none.
-func (l Live) Deployment(name string) *pool.Deployment {
+func (l Live) Deployment(name string) *engine.Deployment {
 	md := l.Deployments[name]
 	if md == nil {
 		return nil
 	}
 	replicas := plausible.Clamp(ptr.Deref(md.Spec.Replicas, 0))
-	d := &pool.Deployment{
-		Replicas:    replicas,
-		MaxSurge:    scaled(md.Spec.Rollout.Strategy.RollingUpdate.MaxSurge, replicas, true, 1),
-		MayDrop:     MaxUnavailable(md.Spec.Rollout.Strategy.RollingUpdate.MaxUnavailable, replicas) > 0,
-		MaxInFlight: scaled(md.Spec.Remediation.MaxInFlight, replicas, true, pool.Largest),
-		Paused:      ptr.Deref(md.Spec.Paused, false),
-		OnDelete:    IsOnDelete(md),
-		Gated:       IsGated(md),
-		Observed:    observed.Deployment(md),
-		OldestFirst: md.Spec.Deletion.Order == clusterv1.OldestMachineSetDeletionOrder,
-		Midway:      l.Midway(name),
-		Reverted:    l.Twins[name] != nil,
-		Machines:    make([]pool.Machine, 0, len(l.Machines[name])),
+	d := &engine.Deployment{
+		Replicas:          replicas,
+		MaxSurge:          scaled(md.Spec.Rollout.Strategy.RollingUpdate.MaxSurge, replicas, true, 1),
+		MayDeleteFirst:    MaxUnavailable(md.Spec.Rollout.Strategy.RollingUpdate.MaxUnavailable, replicas) > 0,
+		MaxInFlight:       scaled(md.Spec.Remediation.MaxInFlight, replicas, true, engine.MaxMachines),
+		Paused:            ptr.Deref(md.Spec.Paused, false),
+		OnDelete:          IsOnDelete(md),
+		PausedByUs:        IsGated(md),
+		Observed:          observed.Deployment(md),
+		OldestFirst:       md.Spec.Deletion.Order == clusterv1.OldestMachineSetDeletionOrder,
+		HasInterimVersion: l.Midway(name),
+		Reverted:          l.Twins[name] != nil,
+		Machines:          make([]engine.Machine, 0, len(l.Machines[name])),
 	}
-	d.GatedAt, _ = time.Parse(time.RFC3339, md.Annotations[marks.Paused]) // it is zero where there is none
+	d.PausedByUsAt, _ = time.Parse(time.RFC3339, md.Annotations[marks.Paused]) // it is zero where there is none
 	if c := meta.FindStatusCondition(md.Status.Conditions, clusterv1.ScalingUpCondition); c != nil && c.Status == metav1.ConditionTrue {
 		d.ShortAt = c.LastTransitionTime.Time
 	}
 	current := l.current(name)
 	for _, set := range l.Sets(name) {
-		d.Sets = append(d.Sets, pool.Set{
-			Name: set.Name, Replicas: plausible.Clamp(ptr.Deref(set.Spec.Replicas, 0)), Counted: set.Status.Replicas, Available: ptr.Deref(set.Status.AvailableReplicas, 0),
+		d.Sets = append(d.Sets, engine.MachineSet{
+			Name: set.Name, Replicas: plausible.Clamp(ptr.Deref(set.Spec.Replicas, 0)), StatusReplicas: set.Status.Replicas, StatusAvailable: ptr.Deref(set.Status.AvailableReplicas, 0),
 			Current: set == current, OldVersion: set.Spec.Template.Spec.Version != md.Spec.Template.Spec.Version,
 		})
 	}
@@ -65,11 +65,11 @@ func (l Live) current(name string) (current *clusterv1.MachineSet) {
 	return current
 }
 
-func (l Live) machine(m *clusterv1.Machine, md *clusterv1.MachineDeployment, current *clusterv1.MachineSet) pool.Machine {
-	read := pool.Machine{
-		Name: m.Name, State: l.StateOf(m), Outdated: inventory.IsOutdated(m), MadeAt: m.CreationTimestamp.Time,
+func (l Live) machine(m *clusterv1.Machine, md *clusterv1.MachineDeployment, current *clusterv1.MachineSet) engine.Machine {
+	read := engine.Machine{
+		Name: m.Name, State: l.StateOf(m), Outdated: inventory.IsOutdated(m), CreatedAt: m.CreationTimestamp.Time,
 		MarkedByUs: m.Annotations[clusterv1.DeleteMachineAnnotation] == marks.Ours,
-		Marked:     inventory.IsMarked(m), Requested: metav1.HasAnnotation(m.ObjectMeta, marks.Replace), StandIn: metav1.HasAnnotation(m.ObjectMeta, marks.StandIn),
+		Marked:     inventory.IsMarked(m), ReplacementRequested: metav1.HasAnnotation(m.ObjectMeta, marks.Replace), StandIn: metav1.HasAnnotation(m.ObjectMeta, marks.StandIn),
 	}
 	if read.Outdated {
 		read.OutdatedAt = conditions.GetLastTransitionTime(m, clusterv1.MachineUpToDateCondition).Time
@@ -86,11 +86,11 @@ func (l Live) machine(m *clusterv1.Machine, md *clusterv1.MachineDeployment, cur
 		}
 		read.Set, read.Outdated = set.Name, read.Outdated || set != current
 	}
-	if read.State != pool.Available {
+	if read.State != engine.Available {
 		read.UnavailableAt = inventory.UnavailableSince(m)
 	}
-	if read.State == pool.Starting && l.Connected != nil {
-		read.Overdue = l.Patience.Exhausted(read.MadeAt, l.Now) && l.Patience.Exhausted(*l.Connected, l.Now)
+	if read.State == engine.Starting && l.Connected != nil {
+		read.Overdue = l.Patience.Exceeded(read.CreatedAt, l.Now) && l.Patience.Exceeded(*l.Connected, l.Now)
 	}
 	return read
 }
@@ -106,27 +106,27 @@ func isChosenByHealthCheck(m *clusterv1.Machine) bool {
 }
 
 // StateOf says how far a Machine has come. One that has an instance is Starting only if Cluster API has looked for its Node.
-func (l Live) StateOf(m *clusterv1.Machine) pool.State {
+func (l Live) StateOf(m *clusterv1.Machine) engine.MachineState {
 	node := meta.FindStatusCondition(m.Status.Conditions, clusterv1.MachineNodeHealthyCondition)
 	switch {
 	case !m.DeletionTimestamp.IsZero():
-		return pool.Deleting
+		return engine.Deleting
 	case inventory.IsAvailable(m):
-		return pool.Available
+		return engine.Available
 	case m.Status.NodeRef.IsDefined():
-		return pool.Unready
+		return engine.Unready
 	case m.Spec.ProviderID == "":
-		return pool.Starting
+		return engine.Starting
 	case node == nil || l.Connected == nil:
-		return pool.Unknown
+		return engine.Unknown
 	}
 	switch node.Reason {
 	case clusterv1.MachineNodeInspectionFailedReason:
-		return pool.Starting
+		return engine.Starting
 	case clusterv1.MachineNodeConnectionDownReason, clusterv1.MachineNodeInternalErrorReason:
-		return pool.Unknown
+		return engine.Unknown
 	}
-	return pool.Unready // Cluster API writes the conditions a moment before nodeRef
+	return engine.Unready // Cluster API writes the conditions a moment before nodeRef
 }
 
 // Connected returns since when Cluster API has been able to find a Cluster's Nodes, or nil.

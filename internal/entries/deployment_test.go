@@ -10,8 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
+	"github.com/capi-faultline/faultline/internal/engine"
 	"github.com/capi-faultline/faultline/internal/entries"
-	"github.com/capi-faultline/faultline/internal/pool"
 	"github.com/capi-faultline/faultline/pkg/inventory"
 )
 
@@ -20,14 +20,14 @@ func TestAMachineHasNeverJoinedOnlyIfClusterAPIHasLooked(t *testing.T) {
 	for name, test := range map[string]struct {
 		providerID, reason string
 		connected          bool
-		want               pool.State
+		want               engine.MachineState
 	}{
-		"it has no instance yet":                  {"", "", false, pool.Starting},
-		"it has no Node":                          {"vm", looked, true, pool.Starting},
-		"it has just been restored":               {"vm", "", true, pool.Unknown},
-		"the workload cluster cannot be reached":  {"vm", down, true, pool.Unknown},
-		"the restored Cluster is not initialized": {"vm", looked, false, pool.Unknown},
-		"its Node has just been found":            {"vm", clusterv1.MachineNodeNotHealthyReason, true, pool.Unready},
+		"it has no instance yet":                  {"", "", false, engine.Starting},
+		"it has no Node":                          {"vm", looked, true, engine.Starting},
+		"it has just been restored":               {"vm", "", true, engine.Unknown},
+		"the workload cluster cannot be reached":  {"vm", down, true, engine.Unknown},
+		"the restored Cluster is not initialized": {"vm", looked, false, engine.Unknown},
+		"its Node has just been found":            {"vm", clusterv1.MachineNodeNotHealthyReason, true, engine.Unready},
 	} {
 		m, live := &clusterv1.Machine{Spec: clusterv1.MachineSpec{ProviderID: test.providerID}}, entries.Live{}
 		if test.reason != "" {

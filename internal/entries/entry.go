@@ -10,8 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
+	"github.com/capi-faultline/faultline/internal/engine"
 	"github.com/capi-faultline/faultline/internal/placement"
-	"github.com/capi-faultline/faultline/internal/pool"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
@@ -57,13 +57,13 @@ const (
 type Size struct {
 	Sizing Sizing
 	// Bounds are zero for an Unsized entry.
-	Bounds pool.Bounds
+	Bounds engine.Bounds
 }
 
 // SizeOf returns an entry's size. class holds the annotations of its MachineDeployment class, which may give the bounds.
 func SizeOf(e Entry, class map[string]string) Size {
 	if e.Replicas != nil {
-		return Size{Sizing: Fixed, Bounds: pool.Exactly(*e.Replicas)}
+		return Size{Sizing: Fixed, Bounds: engine.Exactly(*e.Replicas)}
 	}
 	annotations := e.Metadata.Annotations
 	if len(class) > 0 {
@@ -73,7 +73,7 @@ func SizeOf(e Entry, class map[string]string) Size {
 		n, _ := strconv.ParseInt(annotations[key], 10, 32) // Cluster API refuses one that is no number
 		return int32(n)
 	}
-	size := Size{Sizing: Autoscaled, Bounds: pool.Bounds{Min: read(clusterv1.AutoscalerMinSizeAnnotation), Max: read(clusterv1.AutoscalerMaxSizeAnnotation)}}
+	size := Size{Sizing: Autoscaled, Bounds: engine.Bounds{Min: read(clusterv1.AutoscalerMinSizeAnnotation), Max: read(clusterv1.AutoscalerMaxSizeAnnotation)}}
 	if _, bounded := annotations[clusterv1.AutoscalerMaxSizeAnnotation]; !bounded {
 		size.Sizing = Unsized
 	}

@@ -11,8 +11,9 @@ import (
 	"sigs.k8s.io/cluster-api/util/annotations"
 	"sigs.k8s.io/cluster-api/util/labels/format"
 
+	"github.com/capi-faultline/faultline/internal/engine"
+	"github.com/capi-faultline/faultline/internal/engine/pool"
 	"github.com/capi-faultline/faultline/internal/marks"
-	"github.com/capi-faultline/faultline/internal/pool"
 	"github.com/capi-faultline/faultline/pkg/inventory"
 )
 
@@ -23,7 +24,7 @@ type Live struct {
 	// Machines are oldest first.
 	Machines map[string][]*clusterv1.Machine
 	// Patience, Now and Twins are for whoever reads a Deployment to fill in. Twins holds the MachineSet that a revert has left behind.
-	Patience Patience
+	Patience engine.StuckAfter
 	Now      time.Time
 	Twins    map[string]*clusterv1.MachineSet
 	// Connected is since when Cluster API has been able to find the Nodes. It is nil while it is not.
@@ -93,10 +94,10 @@ func (l Live) of(name string) pool.Live {
 	if md == nil {
 		return pool.Live{}
 	}
-	live := pool.Live{Exists: true, Replicas: plausible.Clamp(ptr.Deref(md.Spec.Replicas, 0)), Held: l.Held(name)}
+	live := pool.Live{Exists: true, Replicas: plausible.Clamp(ptr.Deref(md.Spec.Replicas, 0)), Blocked: l.Held(name)}
 	for _, m := range l.Machines[name] {
 		state := l.StateOf(m)
-		if state == pool.Deleting {
+		if state == engine.Deleting {
 			live.Deleting++
 			continue
 		}
@@ -105,9 +106,9 @@ func (l Live) of(name string) pool.Live {
 			live.Marked++
 		}
 		switch state {
-		case pool.Available:
+		case engine.Available:
 			live.Available++
-		case pool.Starting:
+		case engine.Starting:
 			live.Starting++
 		}
 	}
@@ -118,24 +119,27 @@ func (l Live) of(name string) pool.Live {
 				extra++
 			}
 		}
-		live.Going += max(0, extra)
+		live.AboutToGo += max(0, extra)
+	}
+	if m := l.FirstUnavailable(name); m != nil && m.Status.NodeRef.IsDefined() {
+		live.FailedAt = inventory.UnavailableSince(m)
 	}
 	rolls := !IsOnDelete(md) && !ptr.Deref(md.Spec.Paused, false) && l.Outdated(name) > 0
 	if rolls {
-		live.Replacing = MaxUnavailable(md.Spec.Rollout.Strategy.RollingUpdate.MaxUnavailable, live.Replicas)
+		live.RolloutUnavailable = MaxUnavailable(md.Spec.Rollout.Strategy.RollingUpdate.MaxUnavailable, live.Replicas)
 	}
 	return live
 }
 
 // Held says why an entry's MachineDeployment makes no Machine, if it does not.
-func (l Live) Held(name string) pool.Awaited {
+func (l Live) Held(name string) engine.Awaited {
 	switch md := l.Deployments[name]; {
 	case l.AwaitsUpgrade(name) && l.deferred.Has(name):
-		return pool.DeferredUpgrade
+		return engine.DeferredUpgrade
 	case l.AwaitsUpgrade(name):
-		return pool.UpgradeTurn
+		return engine.UpgradeTurn
 	case md != nil && annotations.HasPaused(md):
-		return pool.UserPause
+		return engine.UserPause
 	}
 	return ""
 }
@@ -184,5 +188,15 @@ func scaled(limit *intstr.IntOrString, replicas int32, roundUp bool, unset int32
 		return unset
 	}
 	n, _ := intstr.GetScaledValueFromIntOrPercent(limit, int(replicas), roundUp)
-	return int32(min(n, pool.Largest))
+	return int32(min(n, engine.MaxMachines))
+}
+
+// FirstUnavailable returns an entry's oldest Machine that is not available and is not being deleted, or nil.
+func (l Live) FirstUnavailable(name string) *clusterv1.Machine {
+	for _, m := range l.Machines[name] {
+		if !inventory.IsAvailable(m) && m.DeletionTimestamp.IsZero() {
+			return m
+		}
+	}
+	return nil
 }

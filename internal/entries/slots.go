@@ -5,8 +5,9 @@ import (
 	"encoding/json"
 	"time"
 
+	"github.com/capi-faultline/faultline/internal/engine"
+	"github.com/capi-faultline/faultline/internal/engine/pool"
 	"github.com/capi-faultline/faultline/internal/marks"
-	"github.com/capi-faultline/faultline/internal/pool"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
@@ -22,15 +23,15 @@ type mark struct {
 const keptMark = `{"phase":"` + string(pool.Kept) + `"}`
 
 // plausible bounds the numbers of a Cluster that nothing has validated.
-var plausible = pool.Bounds{Max: pool.Largest}
+var plausible = engine.Bounds{Max: engine.MaxMachines}
 
 // Slot reads a stored entry.
 // The engine takes up a leaving entry or a surplus that has no mark as it would a new move.
-func (l Live) Slot(e Entry) pool.Slot {
+func (l Live) Slot(e Entry) pool.EntryState {
 	size := SizeOf(e, nil)
-	slot := pool.Slot{
-		Entry: e.Name, Domain: e.FailureDomain, Origin: cmp.Or(Pool(e), e.Name), Phase: pool.Steady, Live: l.of(e.Name),
-		Bounds: pool.Bounds{Min: plausible.Clamp(size.Bounds.Min), Max: plausible.Clamp(size.Bounds.Max)}, Autoscaled: size.Sizing != Fixed,
+	slot := pool.EntryState{
+		Name: e.Name, Domain: e.FailureDomain, Origin: cmp.Or(Pool(e), e.Name), Phase: pool.Steady, Live: l.of(e.Name),
+		Bounds: engine.Bounds{Min: plausible.Clamp(size.Bounds.Min), Max: plausible.Clamp(size.Bounds.Max)}, Autoscaled: size.Sizing != Fixed,
 		Manual: IsManual(e),
 	}
 	l.readDecision(&slot, e)
@@ -58,10 +59,10 @@ func (l Live) Slot(e Entry) pool.Slot {
 }
 
 // Store writes a slot's size and phase into its entry.
-func Store(e *Entry, slot pool.Slot) {
+func Store(e *Entry, slot pool.EntryState) {
 	storeBounds(e, slot.Bounds, slot.Autoscaled)
 	Unannotate(e, marks.WantedSize, marks.Replacement)
-	if slot.Shareless() {
+	if slot.HasNoShare() {
 		Annotate(e, api.DomainFromAnnotation, api.FromLeaving)
 	}
 	if Unannotate(e, marks.Spill); slot.Spill != (pool.Spill{}) {

@@ -8,20 +8,22 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
+	"github.com/capi-faultline/faultline/internal/engine"
+	"github.com/capi-faultline/faultline/internal/engine/gate"
+	"github.com/capi-faultline/faultline/internal/engine/pool"
 	"github.com/capi-faultline/faultline/internal/entries"
-	"github.com/capi-faultline/faultline/internal/pool"
 )
 
 func TestASlotSurvivesBeingStored(t *testing.T) {
 	move := &pool.Move{Size: 6, Since: time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC)}
-	for _, slot := range []pool.Slot{
-		{Phase: pool.Steady, Bounds: pool.Exactly(2)},
-		{Phase: pool.Growing, Bounds: pool.Bounds{Min: 3, Max: 5}, Autoscaled: true, Target: 3, Move: move},
-		{Phase: pool.Surplus, Bounds: pool.Exactly(4), Target: 2, Move: move},
-		{Phase: pool.Leaving, Bounds: pool.Exactly(4), Autoscaled: true, Move: move},
+	for _, slot := range []pool.EntryState{
+		{Phase: pool.Steady, Bounds: engine.Exactly(2)},
+		{Phase: pool.Growing, Bounds: engine.Bounds{Min: 3, Max: 5}, Autoscaled: true, Target: 3, Move: move},
+		{Phase: pool.Surplus, Bounds: engine.Exactly(4), Target: 2, Move: move},
+		{Phase: pool.Leaving, Bounds: engine.Exactly(4), Autoscaled: true, Move: move},
 	} {
 		e := entries.Entry{Name: "p-a", FailureDomain: "a"}
-		slot.Entry, slot.Domain, slot.Origin = "p-a", "a", "p"
+		slot.Name, slot.Domain, slot.Origin = "p-a", "a", "p"
 		entries.Join(&e, "p")
 		entries.Store(&e, slot)
 		assert.Equal(t, slot, entries.Live{}.Slot(e))
@@ -34,11 +36,11 @@ func TestASlotSurvivesBeingStored(t *testing.T) {
 func TestTheExtraReplicaOfAReplacementIsNoSurplus(t *testing.T) {
 	md := &clusterv1.MachineDeployment{Spec: clusterv1.MachineDeploymentSpec{Replicas: new(int32(3))}}
 	live := entries.Live{Deployments: map[string]*clusterv1.MachineDeployment{"p-a": md}}
-	for phase, size := range map[pool.ReplacementPhase]int32{pool.Surging: 3, pool.Removing: 2} {
+	for phase, size := range map[gate.ReplacementPhase]int32{gate.Surging: 3, gate.Removing: 2} {
 		e := entries.Entry{Name: "p-a"}
 		entries.Join(&e, "p")
-		decision := pool.Decision{Bounds: pool.Exactly(size), Replacement: pool.Replacement{Machine: "old", Phase: phase, Size: 2}}
-		entries.StoreDecision(&e, pool.Slot{Bounds: pool.Exactly(2), Autoscaled: true}, decision, nil)
+		decision := gate.Decision{Bounds: engine.Exactly(size), Replacement: gate.Replacement{Machine: "old", Phase: phase, Size: 2}}
+		entries.StoreDecision(&e, pool.EntryState{Bounds: engine.Exactly(2), Autoscaled: true}, decision, nil)
 		assert.Equal(t, int32(2), live.Slot(e).Asked(), phase)
 	}
 }
@@ -48,7 +50,7 @@ func TestAnEntrysBoundsMayComeFromItsClass(t *testing.T) {
 	e := entries.Entry{}
 	assert.Equal(t, entries.Size{Sizing: entries.Unsized}, entries.SizeOf(e, nil))
 	entries.Annotate(&e, clusterv1.AutoscalerMinSizeAnnotation, "2")
-	assert.Equal(t, entries.Size{Sizing: entries.Autoscaled, Bounds: pool.Bounds{Min: 2, Max: 4}}, entries.SizeOf(e, class))
+	assert.Equal(t, entries.Size{Sizing: entries.Autoscaled, Bounds: engine.Bounds{Min: 2, Max: 4}}, entries.SizeOf(e, class))
 }
 
 func TestAHoldDefersTheEntriesAfterIt(t *testing.T) {

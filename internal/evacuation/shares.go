@@ -6,12 +6,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
+	"github.com/capi-faultline/faultline/internal/engine/pool"
 	"github.com/capi-faultline/faultline/internal/marks"
-	"github.com/capi-faultline/faultline/internal/pool"
 )
 
 // Shares holds what each pool had before an evacuation, by the pool's name.
-type Shares map[string]pool.Before
+type Shares map[string]pool.Baseline
 
 // SharesOf reads a Cluster's. Those that cannot be read count as none, and the pools then go by what they have.
 func SharesOf(cluster *clusterv1.Cluster) Shares {

@@ -4,8 +4,9 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/capi-faultline/faultline/internal/engine"
+	"github.com/capi-faultline/faultline/internal/engine/pool"
 	"github.com/capi-faultline/faultline/internal/placement"
-	"github.com/capi-faultline/faultline/internal/pool"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
@@ -15,12 +16,14 @@ func (c *change) isDisplaced(p *api.WorkerPool) bool {
 }
 
 // before returns what a pool had when its evacuation began. It is empty between evacuations.
-func (c *change) before(p *api.WorkerPool, places []place, have []pool.Slot) pool.Before {
+func (c *change) before(p *api.WorkerPool, places []place, have []pool.EntryState) pool.Baseline {
 	if p.ReplicasPerDomain != nil {
 		return nil
 	}
-	hasPlace := func(s pool.Slot) bool { return slices.Contains(places, place{s.Entry, s.Domain}) }
-	leaves := slices.ContainsFunc(have, func(s pool.Slot) bool { return !s.Shareless() && !hasPlace(s) && c.next.Layout.IsEvacuated(s.Domain) })
+	hasPlace := func(s pool.EntryState) bool { return slices.Contains(places, place{s.Name, s.Domain}) }
+	leaves := slices.ContainsFunc(have, func(s pool.EntryState) bool {
+		return !s.HasNoShare() && !hasPlace(s) && c.next.Layout.IsEvacuated(s.Domain)
+	})
 	before := c.shares[p.Name]
 	if len(before) == 0 {
 		before = c.record(p, have, leaves)
@@ -37,19 +40,19 @@ func (c *change) before(p *api.WorkerPool, places []place, have []pool.Slot) poo
 			asked[s.Domain] = s.Asked()
 		}
 	}
-	return before.Return(asked)
+	return before.WithCeilings(asked)
 }
 
 // record notes what a pool has as it leaves a domain. If it has left already, only the Machines that it has kept there still tell.
-func (c *change) record(p *api.WorkerPool, have []pool.Slot, leaves bool) pool.Before {
-	before := pool.Before{}
+func (c *change) record(p *api.WorkerPool, have []pool.EntryState, leaves bool) pool.Baseline {
+	before := pool.Baseline{}
 	for _, s := range have {
-		isKept := s.Shareless() && c.old.Layout.IsEvacuated(s.Domain)
-		tells := isKept || leaves && !s.Shareless()
+		isKept := s.HasNoShare() && c.old.Layout.IsEvacuated(s.Domain)
+		tells := isKept || leaves && !s.HasNoShare()
 		if isReplaced(p, s) || !tells {
 			continue
 		}
-		h := pool.Holding{Share: c.holding(p, place{s.Entry, s.Domain}, have)}
+		h := pool.DomainBaseline{Share: c.holding(p, place{s.Name, s.Domain}, have)}
 		if p.Autoscaling != nil {
 			h.Machines = max(0, s.Asked()-s.Spill.Extra)
 		}
@@ -60,7 +63,7 @@ func (c *change) record(p *api.WorkerPool, have []pool.Slot, leaves bool) pool.B
 
 // aroundHome turns the shares that a pool would have by their weights alone into those that take no Machine which was there before.
 // Its home is what it would have with no domain evacuated.
-func (c *change) aroundHome(p *api.WorkerPool, byWeight map[string]int32, before pool.Before) map[string]int32 {
+func (c *change) aroundHome(p *api.WorkerPool, byWeight map[string]int32, before pool.Baseline) map[string]int32 {
 	total := largest(p, 0)
 	home := placement.SplitByWeight(total, c.weights(p, c.next.Layout.ListedDomains(p)), c.seed(p), before.Shares())
 	for domain := range home {
@@ -87,14 +90,14 @@ func (c *change) aroundHome(p *api.WorkerPool, byWeight map[string]int32, before
 }
 
 // remember returns what is to be stored of before. Once a pool is back and at rest its ceilings go, and in a later step the rest.
-func (c *change) remember(p *api.WorkerPool, before pool.Before, have []pool.Slot, step pool.Result, at pool.Moment) pool.Before {
-	unsettled := func(s pool.Slot) bool {
-		tooLarge := s.Raised > 0 || s.Live.Replicas > s.Bounds.Max || s.Live.Machines > s.Asked()
+func (c *change) remember(p *api.WorkerPool, before pool.Baseline, have []pool.EntryState, step pool.Result, at engine.Moment) pool.Baseline {
+	unsettled := func(s pool.EntryState) bool {
+		tooLarge := s.RaisedTo > 0 || s.Live.Replicas > s.Bounds.Max || s.Live.Machines > s.Asked()
 		return s.Phase != pool.Kept && (s.Phase != pool.Steady || tooLarge && !s.Manual)
 	}
 	switch {
 	case c.isDisplaced(p) && p.Autoscaling != nil:
-		return before.CountMade(have, step.Slots)
+		return before.CountMade(have, step.Entries)
 	case c.isDisplaced(p) || !at.Advance || !at.Seen || step.Moving() || slices.ContainsFunc(have, unsettled):
 		return before
 	case before.HasCeilings():

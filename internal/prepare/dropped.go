@@ -7,9 +7,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/capi-faultline/faultline/internal/engine/pool"
 	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/placement"
-	"github.com/capi-faultline/faultline/internal/pool"
 	"github.com/capi-faultline/faultline/internal/refusal"
 	"github.com/capi-faultline/faultline/internal/words"
 	"github.com/capi-faultline/faultline/pkg/api"
@@ -107,7 +107,7 @@ func (c *change) checkShrunk(before, e entry) {
 		return
 	}
 	had := c.live.Slot(before)
-	n := had.Holds()
+	n := had.Remaining()
 	switch size := c.next.Size(e); {
 	case size.Sizing == entries.Fixed, size.Sizing == entries.Autoscaled && !had.Autoscaled:
 		n -= min(n, size.Bounds.Max)

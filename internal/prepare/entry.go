@@ -15,11 +15,11 @@ import (
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
+	"github.com/capi-faultline/faultline/internal/engine/pool"
 	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/health"
 	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/placement"
-	"github.com/capi-faultline/faultline/internal/pool"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
@@ -27,9 +27,9 @@ import (
 const scaleFromZeroLabels = "capacity.cluster-autoscaler.kubernetes.io/labels"
 
 // newEntry returns a pool's entry for a slot, but for its size.
-func (c *change) newEntry(p *api.WorkerPool, slot pool.Slot) entry {
+func (c *change) newEntry(p *api.WorkerPool, slot pool.EntryState) entry {
 	e := *p.MachineDeployment.DeepCopy()
-	e.Name, e.Class, e.FailureDomain = slot.Entry, p.Class, slot.Domain
+	e.Name, e.Class, e.FailureDomain = slot.Name, p.Class, slot.Domain
 	entries.Join(&e, p.Name)
 	entries.Annotate(&e, api.DomainAnnotation, slot.Domain)
 	entries.Annotate(&e, api.DomainFromAnnotation, api.FromPool)

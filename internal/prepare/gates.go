@@ -6,30 +6,32 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
+	"github.com/capi-faultline/faultline/internal/engine"
+	"github.com/capi-faultline/faultline/internal/engine/gate"
+	"github.com/capi-faultline/faultline/internal/engine/rollout"
 	"github.com/capi-faultline/faultline/internal/entries"
-	"github.com/capi-faultline/faultline/internal/pool"
-	"github.com/capi-faultline/faultline/internal/rollout"
+	"github.com/capi-faultline/faultline/internal/turnmarks"
 	"github.com/capi-faultline/faultline/internal/words"
 )
 
 // gatePools works out whose turn it is, and then what becomes of each of the pools' entries.
 func (c *change) gatePools() {
 	c.keepUsersWord()
-	turn := rollout.TurnOf(c.old.Cluster)
+	turn := turnmarks.TurnOf(c.old.Cluster)
 	if c.write.Advance || c.edited {
 		at := c.moment()
 		c.verdict.Rollout = c.roll(turn, at)
-		if turn = (pool.Turn{}); c.verdict.Rollout != nil {
+		if turn = (rollout.Turn{}); c.verdict.Rollout != nil {
 			turn = c.verdict.Rollout.Turn
 		}
 		c.decideEntries(at)
 		c.warnOfLostGates()
 	}
-	rollout.Store(c.next.Cluster, turn)
+	turnmarks.Store(c.next.Cluster, turn)
 }
 
 // decideEntries goes through the domains in the rollout's order, since a pool replaces one marked Machine at a time.
-func (c *change) decideEntries(at pool.Moment) {
+func (c *change) decideEntries(at engine.Moment) {
 	var ordered []*entry
 	replacing := sets.New[string]()
 	for i := range c.next.Entries() {
@@ -42,9 +44,9 @@ func (c *change) decideEntries(at pool.Moment) {
 			replacing.Insert(entries.Pool(*e))
 		}
 	}
-	policy := pool.Policy{Order: c.next.Layout.Rollout.Order}
+	policy := rollout.Order(c.next.Layout.Rollout.Order)
 	slices.SortStableFunc(ordered, func(a, b *entry) int { return policy.Compare(a.FailureDomain, b.FailureDomain) })
-	c.verdict.Entries = make(map[string]pool.Decision, len(ordered))
+	c.verdict.Entries = make(map[string]gate.Decision, len(ordered))
 	for _, e := range ordered {
 		d := c.decideEntry(e, replacing.Has(entries.Pool(*e)), at)
 		if d.Replacement.Machine != "" {
@@ -54,7 +56,7 @@ func (c *change) decideEntries(at pool.Moment) {
 	}
 }
 
-func (c *change) decideEntry(e *entry, poolReplaces bool, at pool.Moment) pool.Decision {
+func (c *change) decideEntry(e *entry, poolReplaces bool, at engine.Moment) gate.Decision {
 	slot, class := c.live.Slot(*e), c.next.WorkerClass(e.Class)
 	previous, existed := c.previous[e.Name]
 	stored := entries.SizeOf(previous, nil).Bounds
@@ -63,12 +65,12 @@ func (c *change) decideEntry(e *entry, poolReplaces bool, at pool.Moment) pool.D
 		// A stand-in that is made just as the entry shrinks again has no mark yet.
 		own, e.Deletion.Order = &n, clusterv1.NewestMachineSetDeletionOrder
 	}
-	d := pool.Decide(pool.Entry{
-		Name: e.Name, Domain: e.FailureDomain, Gate: c.gate(*e), NewlyGated: existed && !c.old.HasGate(previous), Held: slot.Live.Held, Deployment: c.deployment(e.Name),
+	d := gate.Decide(gate.Entry{
+		Name: e.Name, Domain: e.FailureDomain, Gate: c.gate(*e), NewlyGated: existed && !c.old.HasGate(previous), Blocked: slot.Live.Blocked, Deployment: c.deployment(e.Name),
 		Wanted: slot.Bounds, Stored: stored, Autoscaled: slot.Autoscaled, Manual: slot.Manual,
-		OwnOnDelete: c.next.OwnOnDelete(*e), OnDelete: entries.HasOurOnDelete(previous) || entries.HasOurOnDelete(*e),
-		Leaving: slot.Shareless(), DomainHeld: c.next.IsHeld(*e), Own: own,
-		Replacement: entries.ReplacementOf(previous), PoolReplaces: poolReplaces,
+		UsersOnDelete: c.next.OwnOnDelete(*e), OurOnDelete: entries.HasOurOnDelete(previous) || entries.HasOurOnDelete(*e),
+		Leaving: slot.HasNoShare(), DomainHeld: c.next.IsHeld(*e), OwnMachines: own,
+		Replacement: entries.ReplacementOf(previous), PoolIsReplacing: poolReplaces,
 	}, at)
 	entries.StoreDecision(e, slot, d, class)
 	if existed {
@@ -78,28 +80,28 @@ func (c *change) decideEntry(e *entry, poolReplaces bool, at pool.Moment) pool.D
 	return d
 }
 
-func (c *change) gate(e entry) pool.Gate {
+func (c *change) gate(e entry) gate.State {
 	switch r := c.verdict.Rollout; {
-	case r != nil && r.Gates[e.Name] == pool.Open:
-		return pool.Open
+	case r != nil && slices.Contains(r.Open, e.Name):
+		return gate.Open
 	case c.next.HasGate(e):
-		return pool.Closed
+		return gate.Closed
 	}
-	return pool.Ungated
+	return gate.Ungated
 }
 
 // gateHandWritten gives a hand-written entry a gate only while it has Machines in a held domain. One that has been a pool's loses its gate.
-func (c *change) gateHandWritten(e entry, at pool.Moment) {
+func (c *change) gateHandWritten(e entry, at engine.Moment) {
 	if c.next.IsHeld(e) && c.live.Count(e.Name) > 0 {
-		c.verdict.Actions = append(c.verdict.Actions, pool.Hold(e.Name, c.deployment(e.Name))...)
+		c.verdict.Actions = append(c.verdict.Actions, gate.PauseHeld(e.Name, c.deployment(e.Name))...)
 	} else if entries.IsGated(c.live.Deployments[e.Name]) {
-		c.verdict.Actions = append(c.verdict.Actions, pool.Release(e.Name, c.deployment(e.Name), c.next.OwnOnDelete(e), at)...)
+		c.verdict.Actions = append(c.verdict.Actions, gate.Release(e.Name, c.deployment(e.Name), c.next.OwnOnDelete(e), at)...)
 	}
 }
 
 // leavePools is for a Cluster that moves to a ClusterClass without faultline.
 func (c *change) leavePools() {
-	rollout.Store(c.next.Cluster, pool.Turn{})
+	turnmarks.Store(c.next.Cluster, rollout.Turn{})
 	for i := range c.next.Entries() {
 		e := &c.next.Entries()[i]
 		entries.UnsetOnDelete(e)

@@ -5,9 +5,9 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/capi-faultline/faultline/internal/engine/pool"
 	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/placement"
-	"github.com/capi-faultline/faultline/internal/pool"
 	"github.com/capi-faultline/faultline/internal/refusal"
 	"github.com/capi-faultline/faultline/internal/words"
 	"github.com/capi-faultline/faultline/pkg/api"
@@ -33,7 +33,7 @@ func (c *change) heir(e entry) *api.WorkerPool {
 
 // assign gives each previous entry to the pool that must look after its machines, and returns the slots
 // by the pool's name. An entry belongs to its pool and its domain: having its name gives no other a right to it.
-func (c *change) assign(places map[string][]place, handWritten map[string]entry) map[string][]pool.Slot {
+func (c *change) assign(places map[string][]place, handWritten map[string]entry) map[string][]pool.EntryState {
 	type claimant struct{ pool, domain string }
 	claimants := map[string]claimant{}
 	for name, list := range places {
@@ -41,7 +41,7 @@ func (c *change) assign(places map[string][]place, handWritten map[string]entry)
 			claimants[at.entry] = claimant{name, at.domain}
 		}
 	}
-	slots := map[string][]pool.Slot{}
+	slots := map[string][]pool.EntryState{}
 	for _, name := range slices.Sorted(maps.Keys(c.previous)) {
 		if _, stays := handWritten[name]; stays {
 			continue
@@ -65,22 +65,22 @@ func (c *change) assign(places map[string][]place, handWritten map[string]entry)
 }
 
 // abandoned reports whether a leaving entry is empty and its domain is being removed.
-func (c *change) abandoned(slot pool.Slot) bool {
-	return slot.Shareless() && slot.Live.Machines == 0 && c.old.Layout.Domain(slot.Domain) != nil && c.next.Layout.Domain(slot.Domain) == nil
+func (c *change) abandoned(slot pool.EntryState) bool {
+	return slot.HasNoShare() && slot.Live.Machines == 0 && c.old.Layout.Domain(slot.Domain) != nil && c.next.Layout.Domain(slot.Domain) == nil
 }
 
-func (c *change) refuseClash(name, domain string, slot pool.Slot, heir *api.WorkerPool) {
+func (c *change) refuseClash(name, domain string, slot pool.EntryState, heir *api.WorkerPool) {
 	machines, wayOut := words.Count(slot.Live.Machines, "Machine")+" in "+cmp.Or(slot.Domain, "no domain"), "give the pool another name"
-	if named := placement.PerDomain(c.next.Layout.Pool(name), domain).Entry != ""; named && slot.Origin == slot.Entry && slot.Domain != domain {
-		c.refuse(refusal.NotAdoptable.Invalid(placement.PoolPath(name).Child("perDomain").Key(domain).Child("entry"), slot.Entry,
+	if named := placement.PerDomain(c.next.Layout.Pool(name), domain).Entry != ""; named && slot.Origin == slot.Name && slot.Domain != domain {
+		c.refuse(refusal.NotAdoptable.Invalid(placement.PoolPath(name).Child("perDomain").Key(domain).Child("entry"), slot.Name,
 			"the entry has %s, so adopting it for %s would replace them; name it under its own domain, or in replaces", machines, domain))
 		return
 	} else if named {
 		wayOut = "give it another in perDomain"
 	}
-	if heir != nil && (heir.Name != name || slot.Shareless()) {
+	if heir != nil && (heir.Name != name || slot.HasNoShare()) {
 		wayOut += ", or make this edit once the pool " + heir.Name + " has replaced them"
 	}
-	c.refuse(refusal.NameClash.Invalid(placement.PoolPath(name), slot.Entry,
+	c.refuse(refusal.NameClash.Invalid(placement.PoolPath(name), slot.Name,
 		"the pool's entry for %s would take the name of an entry that has %s; %s", domain, machines, wayOut))
 }

@@ -7,12 +7,13 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/capi-faultline/faultline/internal/engine"
+	"github.com/capi-faultline/faultline/internal/engine/pool"
 	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/evacuation"
 	"github.com/capi-faultline/faultline/internal/health"
 	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/placement"
-	"github.com/capi-faultline/faultline/internal/pool"
 	"github.com/capi-faultline/faultline/internal/topology"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
@@ -56,7 +57,7 @@ func (c *change) poolsThatReturn(l *placement.Layout, domain string) []api.Worke
 
 // addProbes asks for one machine in each empty domain whose time is over. Ending the evacuation to find
 // out would send the control plane there too, and a member that never starts is not cancelled as easily.
-func (c *change) addProbes(slots map[string][]pool.Slot) {
+func (c *change) addProbes(slots map[string][]pool.EntryState) {
 	for _, domain := range c.terms.Due(c.write.Now) {
 		asked := false
 		for _, e := range c.previous {
@@ -68,7 +69,7 @@ func (c *change) addProbes(slots map[string][]pool.Slot) {
 		for _, p := range c.poolsThatReturn(c.next.Layout, domain) {
 			name := placement.EntryName(&p, domain)
 			if _, taken := c.previous[name]; !taken {
-				slots[p.Name] = append(slots[p.Name], pool.Slot{Entry: name, Domain: domain, Origin: p.Name, Phase: pool.Kept, Bounds: pool.Exactly(1), Autoscaled: p.Autoscaling != nil})
+				slots[p.Name] = append(slots[p.Name], pool.EntryState{Name: name, Domain: domain, Origin: p.Name, Phase: pool.Kept, Bounds: engine.Exactly(1), Autoscaled: p.Autoscaling != nil})
 				if h, recorded := c.shares[p.Name][domain]; recorded {
 					h.Made++
 					c.shares[p.Name][domain] = h

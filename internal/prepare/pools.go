@@ -5,9 +5,9 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/capi-faultline/faultline/internal/engine/pool"
 	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/evacuation"
-	"github.com/capi-faultline/faultline/internal/pool"
 	"github.com/capi-faultline/faultline/internal/topology"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
@@ -88,7 +88,7 @@ func (c *change) stepPools(sent, handWritten []entry) (generated []entry) {
 		if before = c.remember(p, before, have, step, at); len(before) > 0 {
 			shares[p.Name] = before
 		}
-		for _, slot := range step.Slots {
+		for _, slot := range step.Entries {
 			generated = append(generated, c.entryOf(p, slot))
 		}
 		if step.Moving() || len(step.Waits) > 0 {
@@ -100,25 +100,25 @@ func (c *change) stepPools(sent, handWritten []entry) (generated []entry) {
 			c.refuseLapse(p, have)
 		}
 		// A move takes the size of an autoscaled entry from what is live.
-		scaled := p.Autoscaling != nil || slices.ContainsFunc(have, func(s pool.Slot) bool { return s.Autoscaled })
-		c.verdict.Destructive = c.verdict.Destructive || step.Moving() && scaled || narrows(have, step.Slots)
+		scaled := p.Autoscaling != nil || slices.ContainsFunc(have, func(s pool.EntryState) bool { return s.Autoscaled })
+		c.verdict.Destructive = c.verdict.Destructive || step.Moving() && scaled || narrows(have, step.Entries)
 	}
 	c.shares = shares
 	return generated
 }
 
 // narrows reports whether some slot goes, or allows less than it did.
-func narrows(before, after []pool.Slot) bool {
-	return slices.ContainsFunc(before, func(was pool.Slot) bool {
-		i := slices.IndexFunc(after, func(is pool.Slot) bool { return is.Entry == was.Entry })
+func narrows(before, after []pool.EntryState) bool {
+	return slices.ContainsFunc(before, func(was pool.EntryState) bool {
+		i := slices.IndexFunc(after, func(is pool.EntryState) bool { return is.Name == was.Name })
 		return i < 0 || was.Phase != pool.Steady || after[i].Bounds.Max < was.Bounds.Max || was.Autoscaled != after[i].Autoscaled
 	})
 }
 
-func (c *change) entryOf(p *api.WorkerPool, slot pool.Slot) entry {
+func (c *change) entryOf(p *api.WorkerPool, slot pool.EntryState) entry {
 	var e entry
-	previous, existed := c.previous[slot.Entry]
-	if existed && slot.Shareless() {
+	previous, existed := c.previous[slot.Name]
+	if existed && slot.HasNoShare() {
 		e = c.leavingEntry(previous, p)
 	} else {
 		e = c.newEntry(p, slot)
@@ -126,6 +126,6 @@ func (c *change) entryOf(p *api.WorkerPool, slot pool.Slot) entry {
 	entries.Store(&e, slot)
 	manual := c.next.ManualPool(p) || slot.Manual
 	entries.SetManual(&e, manual)
-	entries.Spare(&e, manual || c.awaitsHolds(slot.Entry))
+	entries.Spare(&e, manual || c.awaitsHolds(slot.Name))
 	return e
 }

@@ -11,11 +11,14 @@ import (
 	"sigs.k8s.io/cluster-api/util/annotations"
 
 	"github.com/capi-faultline/faultline/internal/classes"
+	"github.com/capi-faultline/faultline/internal/engine"
+	"github.com/capi-faultline/faultline/internal/engine/gate"
+	"github.com/capi-faultline/faultline/internal/engine/pool"
+	"github.com/capi-faultline/faultline/internal/engine/rollout"
 	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/evacuation"
 	"github.com/capi-faultline/faultline/internal/health"
 	"github.com/capi-faultline/faultline/internal/marks"
-	"github.com/capi-faultline/faultline/internal/pool"
 	"github.com/capi-faultline/faultline/internal/topology"
 	"github.com/capi-faultline/faultline/internal/upgrade"
 	"github.com/capi-faultline/faultline/pkg/inventory"
@@ -35,7 +38,7 @@ type Write struct {
 	// Twins holds the MachineSets that a revert has left behind, by entry.
 	Twins    map[string]*clusterv1.MachineSet
 	Now      time.Time
-	Patience entries.Patience
+	Patience engine.StuckAfter
 	// Advance lets moves go on even if the write edits nothing. Only faultline's controller writes so,
 	// and so applying a manifest again never changes what is stored.
 	Advance bool
@@ -55,11 +58,11 @@ type Verdict struct {
 	// Pools are those that move or wait.
 	Pools []Pool
 	// Rollout is nil unless a pool rolls one domain at a time.
-	Rollout *pool.Rollout
+	Rollout *rollout.Result
 	// Entries holds the engine's decision for each of the pools' entries, by name.
-	Entries map[string]pool.Decision
+	Entries map[string]gate.Decision
 	// Actions are for the controller.
-	Actions []pool.Action
+	Actions []engine.Action
 	// Destructive says that the Write takes something away, and so should not rest on a stale Live.
 	Destructive bool
 	// Begun and Expired list the domains whose evacuation faultline itself begins or ends in the Write.
@@ -96,7 +99,7 @@ type change struct {
 	sent   []entry
 	edited bool
 	// deployments holds what is live of the entries, once it has been read.
-	deployments map[string]*pool.Deployment
+	deployments map[string]*engine.Deployment
 	verdict     Verdict
 }
 
@@ -150,7 +153,7 @@ func (w Write) Leave() Verdict {
 }
 
 func (w Write) begin() *change {
-	c := &change{write: w, old: w.Old, live: entries.Index(w.Cluster, w.Live), deployments: map[string]*pool.Deployment{}}
+	c := &change{write: w, old: w.Old, live: entries.Index(w.Cluster, w.Live), deployments: map[string]*engine.Deployment{}}
 	if c.old == nil {
 		c.old = topology.Unreadable(&clusterv1.Cluster{}, w.Family.Named)
 	}
@@ -169,21 +172,21 @@ func (c *change) read(clusterClass *clusterv1.ClusterClass) bool {
 	return t != nil
 }
 
-func (c *change) moment() pool.Moment {
+func (c *change) moment() engine.Moment {
 	stored := c.old.Cluster
 	unknown := false
 	for name, e := range c.previous {
-		unknown = unknown || entries.Pool(e) != "" && c.deployment(name).Unknown()
+		unknown = unknown || entries.Pool(e) != "" && c.deployment(name).StatusIsMissing()
 	}
 	halted := (unknown || annotations.IsPaused(stored, stored)) && !c.write.LookAhead
-	return pool.Moment{
-		Now: c.write.Now, Written: topology.Written(stored, c.write.Now),
+	return engine.Moment{
+		Now: c.write.Now, LastWrite: topology.Written(stored, c.write.Now),
 		Seen: topology.Seen(stored) && !halted, Advance: c.write.Advance && !c.edited, Halted: halted,
 	}
 }
 
 // deployment returns what is live of an entry, or nil.
-func (c *change) deployment(name string) *pool.Deployment {
+func (c *change) deployment(name string) *engine.Deployment {
 	d, known := c.deployments[name]
 	if !known {
 		d = c.live.Deployment(name)

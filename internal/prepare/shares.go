@@ -7,9 +7,10 @@ import (
 
 	"k8s.io/utils/ptr"
 
+	"github.com/capi-faultline/faultline/internal/engine"
+	"github.com/capi-faultline/faultline/internal/engine/pool"
 	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/placement"
-	"github.com/capi-faultline/faultline/internal/pool"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
@@ -46,7 +47,7 @@ func (c *change) whereItIs(name string, places []place) []place {
 
 // want splits a pool's size over its places. copied holds the generated entries that came with the
 // write, from which a copy of another Cluster takes its remainder.
-func (c *change) want(p *api.WorkerPool, places []place, have []pool.Slot, copied map[string]entry, before pool.Before) pool.Want {
+func (c *change) want(p *api.WorkerPool, places []place, have []pool.EntryState, copied map[string]entry, before pool.Baseline) pool.Want {
 	var domains []string
 	current := map[string]int32{}
 	for _, at := range places {
@@ -65,12 +66,12 @@ func (c *change) want(p *api.WorkerPool, places []place, have []pool.Slot, copie
 		// The minimum's remainder follows the maximum's, so no domain's minimum exceeds its maximum.
 		least = placement.SplitByWeight(p.Autoscaling.Min, weights, c.seed(p), most)
 	}
-	want := pool.Want{Autoscaled: p.Autoscaling != nil, SpillAfter: time.Duration(p.SpillOverAfterSeconds) * time.Second, Keep: c.kept()}
-	keeps := slices.ContainsFunc(have, func(s pool.Slot) bool {
+	want := pool.Want{Autoscaled: p.Autoscaling != nil, SpillAfter: time.Duration(p.SpillOverAfterSeconds) * time.Second, KeptDomains: c.kept()}
+	keeps := slices.ContainsFunc(have, func(s pool.EntryState) bool {
 		return c.terms.Keeps(s.Domain) && !slices.Contains(domains, s.Domain) && s.Asked() > 0
 	})
 	for _, at := range places {
-		bounds, h := pool.Bounds{Min: least[at.domain], Max: most[at.domain]}, before[at.domain]
+		bounds, h := engine.Bounds{Min: least[at.domain], Max: most[at.domain]}, before[at.domain]
 		if keeps {
 			// The autoscaler counts on kept Nodes that work, and would remove as many elsewhere.
 			bounds.Min = bounds.Clamp(h.Machines + h.Made)
@@ -104,10 +105,10 @@ func largest(p *api.WorkerPool, domains int) int32 {
 
 // holding returns what a pool holds in a domain as its own, which decides where the remainder stays. Neither the
 // autoscaler nor a spill may move that.
-func (c *change) holding(p *api.WorkerPool, at place, have []pool.Slot) int32 {
-	i := slices.IndexFunc(have, func(s pool.Slot) bool { return s.Entry == at.entry })
+func (c *change) holding(p *api.WorkerPool, at place, have []pool.EntryState) int32 {
+	i := slices.IndexFunc(have, func(s pool.EntryState) bool { return s.Name == at.entry })
 	if i < 0 { // the entry may be getting another name
-		i = slices.IndexFunc(have, func(s pool.Slot) bool { return s.Domain == at.domain && s.Origin == p.Name && !s.Shareless() })
+		i = slices.IndexFunc(have, func(s pool.EntryState) bool { return s.Domain == at.domain && s.Origin == p.Name && !s.HasNoShare() })
 	}
 	if i < 0 {
 		return 0
@@ -115,7 +116,7 @@ func (c *change) holding(p *api.WorkerPool, at place, have []pool.Slot) int32 {
 	switch slot := have[i]; {
 	case p.Autoscaling != nil && slot.Autoscaled && slot.Bounds.Max > 0:
 		return slot.Bounds.Max
-	case slot.Manual && c.edited && slot.Shareless():
+	case slot.Manual && c.edited && slot.HasNoShare():
 		return slot.Live.Machines - slot.Live.Marked
 	case slot.Manual && c.edited && slot.Live.Marked > 0: // a pool that shrinks does so where the user has marked Machines
 		return min(slot.Asked(), slot.Live.Machines-slot.Live.Marked)

@@ -9,12 +9,14 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/conditions"
 
+	"github.com/capi-faultline/faultline/internal/engine"
+	"github.com/capi-faultline/faultline/internal/engine/pool"
+	"github.com/capi-faultline/faultline/internal/engine/rollout"
 	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/evacuation"
 	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/placement"
-	"github.com/capi-faultline/faultline/internal/pool"
-	"github.com/capi-faultline/faultline/internal/rollout"
+	"github.com/capi-faultline/faultline/internal/turnmarks"
 	"github.com/capi-faultline/faultline/pkg/api"
 	"github.com/capi-faultline/faultline/pkg/inventory"
 )
@@ -31,65 +33,65 @@ func (c *change) keepUsersWord() {
 }
 
 // roll takes the rollout a step further. It returns nil if no entry takes turns.
-func (c *change) roll(turn pool.Turn, at pool.Moment) *pool.Rollout {
+func (c *change) roll(turn rollout.Turn, at engine.Moment) *rollout.Result {
 	members := c.members()
 	if len(members) == 0 {
 		return nil
 	}
-	policy := rollout.PolicyOf(c.next, turn)
+	policy := turnmarks.PolicyOf(c.next, turn)
 	policy.ControlPlaneSince = c.controlPlaneOutdated()
-	r := pool.Roll(policy, turn, members, at)
+	r := rollout.Step(policy, turn, members, at)
 	return &r
 }
 
 // members lists the entries that take turns, and those that have just been given up in one.
-func (c *change) members() (members []pool.Member) {
+func (c *change) members() (members []rollout.Entry) {
 	for _, e := range c.next.Entries() {
 		if c.next.TakesTurns(e) {
-			members = append(members, pool.Member{Entry: e.Name, Domain: e.FailureDomain, Role: c.role(e), Held: c.live.Held(e.Name), Deployment: c.deployment(e.Name)})
+			members = append(members, rollout.Entry{Name: e.Name, Domain: e.FailureDomain, Role: c.role(e), Blocked: c.live.Held(e.Name), Deployment: c.deployment(e.Name)})
 		}
 	}
 	declared := entries.ByName(c.next.Entries())
 	for _, name := range slices.Sorted(maps.Keys(c.live.Machines)) {
 		m := c.live.Machines[name][0]
 		if _, stays := declared[name]; !stays && len(members) > 0 && m.Labels[api.PoolLabel] != "" {
-			members = append(members, pool.Member{Entry: name, Domain: m.Spec.FailureDomain, Role: pool.Removed})
+			members = append(members, rollout.Entry{Name: name, Domain: m.Spec.FailureDomain, Role: rollout.Removed})
 		}
 	}
 	return members
 }
 
-func (c *change) role(e entry) pool.Role {
+func (c *change) role(e entry) rollout.Role {
 	slot, p := c.live.Slot(e), c.next.Layout.Pool(entries.Pool(e))
 	switch {
-	case !slot.Shareless():
-		return pool.Rolls
+	case !slot.HasNoShare():
+		return rollout.Rolls
 	case slot.Phase == pool.Kept || !c.goesInTurn(p, slot):
-		return pool.Leaves
-	case slices.ContainsFunc(c.verdict.Pools, func(moving Pool) bool { return moving.Name == p.Name && moving.Step.Whole }):
-		return pool.Superfluous
+		return rollout.Leaves
+	case slices.ContainsFunc(c.verdict.Pools, func(moving Pool) bool { return moving.Name == p.Name && moving.Step.TargetsAvailable }):
+		return rollout.Superfluous
 	}
-	return pool.Replaced
+	return rollout.Replaced
 }
 
 // isReplaced reports whether a pool makes up for a slot that is not its own entry for that domain, as after a replaces or a rename.
-func isReplaced(p *api.WorkerPool, slot pool.Slot) bool {
-	return slot.Entry != placement.EntryName(p, slot.Domain)
+func isReplaced(p *api.WorkerPool, slot pool.EntryState) bool {
+	return slot.Name != placement.EntryName(p, slot.Domain)
 }
 
 // goesInTurn reports whether a pool gives up a slot only in its domain's turn. An evacuation never waits for one.
-func (c *change) goesInTurn(p *api.WorkerPool, slot pool.Slot) bool {
+func (c *change) goesInTurn(p *api.WorkerPool, slot pool.EntryState) bool {
 	l := c.next.Layout
-	return isReplaced(p, slot) && l.TakesTurns(p) && !slot.Manual && slot.Holds() > 0 && !l.IsEvacuated(slot.Domain)
+	return isReplaced(p, slot) && l.TakesTurns(p) && !slot.Manual && slot.Remaining() > 0 && !l.IsEvacuated(slot.Domain)
 }
 
 // awaitsTurn reports whether that turn is yet to come.
-func (c *change) awaitsTurn(p *api.WorkerPool, slot pool.Slot, at pool.Moment) bool {
+func (c *change) awaitsTurn(p *api.WorkerPool, slot pool.EntryState, at engine.Moment) bool {
 	if !c.goesInTurn(p, slot) || c.write.LookAhead && at.Advance {
 		return false
 	}
-	turn := rollout.TurnOf(c.old.Cluster)
-	return !at.Advance || !turn.Rolls(slot.Domain) || rollout.PolicyOf(c.next, turn).Paused
+	turn := turnmarks.TurnOf(c.old.Cluster)
+	return !at.Advance || !turn.Rolls(slot.Domain) || turnmarks.PolicyOf(c.next, turn).Paused
 }
 
 // controlPlaneOutdated returns when the control plane's rollout last made progress, or zero if none of its Machines is outdated.

@@ -3,7 +3,7 @@ package prepare
 import (
 	"slices"
 
-	"github.com/capi-faultline/faultline/internal/pool"
+	"github.com/capi-faultline/faultline/internal/engine"
 	"github.com/capi-faultline/faultline/internal/upgrade"
 )
 
@@ -14,7 +14,7 @@ func (c *change) shareUpgradeTurns() {
 		turns = upgrade.Share(upgrade.Situation{
 			Topology: c.next, All: c.write.Live, Live: c.live, Own: upgrade.Own(c.next.Cluster, c.old.Cluster), Now: c.write.Now,
 			MoveWaits: slices.ContainsFunc(c.verdict.Pools, func(p Pool) bool {
-				return slices.ContainsFunc(p.Step.Waits, func(w pool.Wait) bool { return w.For == pool.UpgradeTurn })
+				return slices.ContainsFunc(p.Step.Waits, func(w engine.Wait) bool { return w.For == engine.UpgradeTurn })
 			}),
 		})
 	}

@@ -9,7 +9,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/capi-faultline/faultline/internal/controlplane"
-	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/engine"
 	"github.com/capi-faultline/faultline/internal/evacuation"
 	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/marks"
@@ -30,7 +30,7 @@ type Request struct {
 	// Writer matters in Expand.
 	Writer   evacuation.Writer
 	Now      time.Time
-	Patience entries.Patience
+	Patience engine.StuckAfter
 	// Inherited says that the Cluster stands for one that is stored already, so that what only a new edit may not do is a warning.
 	Inherited bool
 	// Unproven says that the caller has not shown that it can read the stored Cluster, and so is to learn nothing of its live objects.
@@ -64,7 +64,7 @@ type Outcome struct {
 	Redefinition Redefinition
 	// Forecast says which Machines the write replaces.
 	Forecast []string
-	Patience entries.Patience
+	Patience engine.StuckAfter
 }
 
 // Run reviews a write. It changes neither of the request's Clusters.

@@ -129,7 +129,7 @@ func (s Subject) unrest(table Status) map[string]string {
 		md, slot := live.Deployments[e.Name], live.Slot(e)
 		// Nobody scales a hand-written MachineDeployment into the autoscaler's bounds, so that is not waited for.
 		pinned := slot.Autoscaled && s.Topology.IsHeld(e)
-		unscaled := !slot.Autoscaled && slot.Live.Replicas != slot.Asked() || slot.Raised > 0 && !pinned
+		unscaled := !slot.Autoscaled && slot.Live.Replicas != slot.Asked() || slot.RaisedTo > 0 && !pinned
 		if md == nil || !observed.Deployment(md) || unscaled || slot.Live.Machines != slot.Live.Replicas {
 			found[moving] = "Machines are being made or deleted"
 		}

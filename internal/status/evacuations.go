@@ -9,6 +9,7 @@ import (
 
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
+	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/evacuation"
 	"github.com/capi-faultline/faultline/internal/health"
 	"github.com/capi-faultline/faultline/pkg/inventory"
@@ -58,12 +59,12 @@ func (s Subject) returnNote(domain string, term evacuation.Term, now time.Time) 
 		return Note{Reason: evacuated, Message: fmt.Sprintf("the evacuation of %s ends once its workers have all been available for %s", domain, period)}
 	}
 	message := "the time of the evacuation of " + domain + " is over, and it ends once the workers there have all been available for a minute"
-	if !s.Patience.Exhausted(term.Until, now) {
+	if !s.Patience.Exceeded(term.Until, now) {
 		return Note{Reason: "Returning", Moving: true, Message: message}
 	}
 	note := Note{Reason: "ReturnStuck", Warning: true, Command: s.Topology.EvacuateCommand(domain, "--undo"), Message: message + "; if the domain works, end it by hand"}
 	failed := slices.IndexFunc(s.Live.Machines, func(m clusterv1.Machine) bool {
-		return m.Spec.FailureDomain == domain && !m.Status.NodeRef.IsDefined() && !inventory.IsControlPlane(&m) && s.Patience.Overdue(&m, now)
+		return m.Spec.FailureDomain == domain && !m.Status.NodeRef.IsDefined() && !inventory.IsControlPlane(&m) && entries.Overdue(s.Patience, &m, now)
 	})
 	if failed >= 0 {
 		note.Message = fmt.Sprintf("%s, or have the Machine %s made again", note.Message, s.Live.Machines[failed].Name)

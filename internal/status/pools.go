@@ -6,8 +6,9 @@ import (
 
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
+	"github.com/capi-faultline/faultline/internal/engine"
+	"github.com/capi-faultline/faultline/internal/engine/pool"
 	"github.com/capi-faultline/faultline/internal/entries"
-	"github.com/capi-faultline/faultline/internal/pool"
 	"github.com/capi-faultline/faultline/internal/prepare"
 	"github.com/capi-faultline/faultline/internal/words"
 	"github.com/capi-faultline/faultline/pkg/inventory"
@@ -17,9 +18,9 @@ import (
 func MoveNote(p prepare.Pool) Note {
 	var targets, kept []string
 	surplus := false
-	for _, slot := range p.Step.Slots {
+	for _, slot := range p.Step.Entries {
 		if surplus = surplus || slot.Phase == pool.Surplus; slot.Phase == pool.Leaving {
-			kept = append(kept, slot.Entry)
+			kept = append(kept, slot.Name)
 		} else if slot.Phase != pool.Kept {
 			targets = append(targets, fmt.Sprint(slot.Target-slot.Spill.Spilled, " in ", slot.Domain))
 		}
@@ -38,24 +39,24 @@ func (s Subject) poolNotes(p prepare.Pool, live entries.Live, now time.Time) []N
 	var notes []Note
 	late := false
 	for _, w := range p.Step.Waits {
-		if w.For == pool.Shortfall || w.For == pool.Recovery {
+		if w.For == engine.Shortfall || w.For == engine.SpillRecovery {
 			notes = append(notes, s.spillNote(p, w, now))
 			continue
 		}
-		if w.For == pool.Turns {
+		if w.For == engine.ReplacementTurns {
 			return append(notes, turnsNote(p))
 		}
-		if ill := firstUnavailable(live.Machines[w.Entry]); ill != nil && w.For == pool.Availability && inventory.UnavailableSince(ill).After(w.Since) && ill.Status.NodeRef.IsDefined() {
+		if ill := firstUnavailable(live.Machines[w.Entry]); ill != nil && w.For == engine.Availability && inventory.UnavailableSince(ill).After(w.Since) && ill.Status.NodeRef.IsDefined() {
 			w.Since = inventory.UnavailableSince(ill) // a wait starts when its cause does
 		}
-		overdue := s.Patience.Exhausted(w.Since, now)
+		overdue := s.Patience.Exceeded(w.Since, now)
 		late = late || overdue
 		note := s.waitNote(p.Name, w, live, now)
 		if overdue {
 			note.Warning, note.Message = true, note.Message+" (since "+stamp(w.Since)+")"
 		}
 		if note.Reason = "PoolStuck"; !note.Warning {
-			if w.For == pool.Availability || w.For == pool.ClusterAPI {
+			if w.For == engine.Availability || w.For == engine.ClusterAPI {
 				continue // the move's own note says as much
 			}
 			note.Reason, note.Moving, note.Command = "PoolMoving", true, ""
@@ -78,25 +79,25 @@ const lastResort = "or as a last resort delete the Machine, which loses the data
 // turnsNote is for a pool that is whole, and gives up the entries that it replaces one domain at a time.
 func turnsNote(p prepare.Pool) Note {
 	var replaced []string
-	for _, slot := range p.Step.Slots {
+	for _, slot := range p.Step.Entries {
 		if slot.Phase == pool.Leaving {
-			replaced = append(replaced, slot.Entry)
+			replaced = append(replaced, slot.Name)
 		}
 	}
 	return Note{Reason: "RolloutWaiting", Message: fmt.Sprintf("the pool %s is available, and gives up %s one domain at a time", p.Name, words.List(replaced))}
 }
 
 // spillNote says what has spilled, from where and since when, or what is about to.
-func (s Subject) spillNote(p prepare.Pool, w pool.Wait, now time.Time) Note {
-	if w.For == pool.Shortfall {
+func (s Subject) spillNote(p prepare.Pool, w engine.Wait, now time.Time) Note {
+	if w.For == engine.Shortfall {
 		short := fmt.Sprintf("the pool %s is short in %s since %s", p.Name, w.Domain, stamp(w.Since))
-		if s.Patience.Exhausted(w.Until, now) {
+		if s.Patience.Exceeded(w.Until, now) {
 			return Note{Reason: "PoolStuck", Warning: true, Message: short + ", and no more can spill; evacuate " + w.Domain + " if that is at fault"}
 		}
 		return Note{Reason: "PoolShort", Moving: true, Message: short + ", and what is missing at " + stamp(w.Until) + " spills to its other domains"}
 	}
 	var to []string
-	for _, slot := range p.Step.Slots {
+	for _, slot := range p.Step.Entries {
 		if slot.Spill.Extra > 0 {
 			to = append(to, slot.Domain)
 		}
@@ -108,34 +109,34 @@ func (s Subject) spillNote(p prepare.Pool, w pool.Wait, now time.Time) Note {
 func stamp(t time.Time) string { return t.UTC().Format(time.RFC3339) }
 
 // waitNote says what is waited for and what frees it. It is a warning if that will not happen by itself.
-func (s Subject) waitNote(name string, w pool.Wait, live entries.Live, now time.Time) Note {
+func (s Subject) waitNote(name string, w engine.Wait, live entries.Live, now time.Time) Note {
 	t, md := s.Topology, w.Entry
 	if found := live.Deployments[w.Entry]; found != nil {
 		md = found.Name
 	}
 	describeCluster := t.Kubectl("describe", "cluster", t.Cluster.Name)
 	awaited, ill := w.For, firstUnavailable(live.Machines[w.Entry])
-	if awaited == pool.Machines && ill != nil && s.Patience.Overdue(ill, now) {
-		awaited = pool.Availability
+	if awaited == engine.MachineCreation && ill != nil && entries.Overdue(s.Patience, ill, now) {
+		awaited = engine.Availability
 	}
 	switch awaited {
-	case pool.Creation:
+	case engine.DeploymentCreation:
 		return Note{Command: describeCluster, Message: "Cluster API is yet to create " + w.Entry + "; if that lasts, the Cluster's TopologyReconciled condition says why"}
-	case pool.UserPause:
+	case engine.UserPause:
 		return Note{Warning: true, Command: t.Kubectl("annotate", "machinedeployment", md, clusterv1.PausedAnnotation+"-"),
 			Message: "the MachineDeployment " + md + " is paused, so it makes no Machine"}
-	case pool.UpgradeTurn:
+	case engine.UpgradeTurn:
 		return Note{Command: describeCluster, Message: "the MachineDeployment " + md + " makes no Machine before its turn in the upgrade; " +
 			"the Cluster's TopologyReconciled condition says whose turn it is, and evacuating that one's domain frees it"}
-	case pool.DeferredUpgrade:
+	case engine.DeferredUpgrade:
 		return Note{Warning: true, Message: "the MachineDeployment " + md + " makes no Machine while its upgrade is deferred or held; " +
 			"remove the annotation defer-upgrade or hold-upgrade-sequence"}
-	case pool.Machines:
+	case engine.MachineCreation:
 		return Note{Command: t.Kubectl("describe", "machinedeployment", md),
 			Message: "the MachineDeployment " + md + " is yet to make its Machines; if that lasts, its ScalingUp condition says why"}
-	case pool.Availability:
+	case engine.Availability:
 		if ill != nil {
-			return Note{Warning: s.Patience.Exhausted(inventory.UnavailableSince(ill), now), Command: t.Kubectl("delete", "machine", ill.Name), Message: fmt.Sprintf(
+			return Note{Warning: s.Patience.Exceeded(inventory.UnavailableSince(ill), now), Command: t.Kubectl("delete", "machine", ill.Name), Message: fmt.Sprintf(
 				"the pool %s waits for the Machine %s, which is not available; evacuate %s if that is at fault, %s", name, ill.Name, w.Domain, lastResort)}
 		}
 	}

@@ -53,7 +53,7 @@ func (s Subject) Progress(now time.Time) []Note {
 // PendingNote is for a Cluster that admission would now store otherwise than it is.
 func (s Subject) PendingNote(now time.Time) Note {
 	const behind = "the Cluster's entries are yet to be brought up to date; "
-	if s.Patience.Exhausted(topology.Written(s.Topology.Cluster, now), now) {
+	if s.Patience.Exceeded(topology.Written(s.Topology.Cluster, now), now) {
 		return Note{Reason: "PendingStuck", Warning: true, Message: behind + "check faultline's log, and that its webhook is installed"}
 	}
 	return Note{Reason: "Pending", Moving: true, Message: behind + "if that lasts, check faultline's log and that its webhook is installed"}

@@ -8,8 +8,9 @@ import (
 
 	"k8s.io/utils/ptr"
 
+	"github.com/capi-faultline/faultline/internal/engine"
+	"github.com/capi-faultline/faultline/internal/engine/rollout"
 	"github.com/capi-faultline/faultline/internal/entries"
-	"github.com/capi-faultline/faultline/internal/pool"
 	"github.com/capi-faultline/faultline/internal/words"
 )
 
@@ -24,7 +25,7 @@ func (s Subject) rolloutNotes(live entries.Live, now time.Time) []Note {
 		switch {
 		case note.Message == "":
 			continue
-		case timed && s.Patience.Exhausted(w.Since, now):
+		case timed && s.Patience.Exceeded(w.Since, now):
 			note.Reason, note.Warning = "RolloutStuck", true
 			note.Message += advice + " (since " + stamp(w.Since) + ")"
 		case note.Reason == "":
@@ -37,7 +38,7 @@ func (s Subject) rolloutNotes(live entries.Live, now time.Time) []Note {
 
 // rolloutNote says what a rollout waits for and what frees it. timed says that the wait should pass by itself before long.
 // advice ends the message once the wait is stuck; before that it would read as a failure.
-func (s Subject) rolloutNote(w pool.Wait, live entries.Live) (note Note, advice string, timed bool) {
+func (s Subject) rolloutNote(w engine.Wait, live entries.Live) (note Note, advice string, timed bool) {
 	t, r := s.Topology, *s.Rollout
 	r.Next, r.Turn.Domain, w.Domain = DomainName(r.Next), DomainName(r.Turn.Domain), DomainName(w.Domain)
 	command := func(verb string) string {
@@ -55,9 +56,9 @@ func (s Subject) rolloutNote(w pool.Wait, live entries.Live) (note Note, advice 
 		remedies += ", " + lastResort
 	}
 	switch w.For {
-	case pool.Removal:
+	case engine.Removal:
 		return Note{Command: describeCluster, Message: fmt.Sprintf("the rollout is deleting the Machines of %s, which has been replaced", w.Entry)}, "", true
-	case pool.UpToDate:
+	case engine.UpToDateMachines:
 		if md := live.Deployments[w.Entry]; md != nil && ptr.Deref(md.Spec.Paused, false) && !entries.IsGated(md) {
 			return Note{Reason: "RolloutWaiting", Command: t.Kubectl("patch", "machinedeployment", md.Name, "--type=merge", "-p", `{"spec":{"paused":false}}`),
 				Message: fmt.Sprintf("the rollout in %s waits for the MachineDeployment %s, which someone else has paused", w.Domain, md.Name)}, "", false
@@ -67,25 +68,24 @@ func (s Subject) rolloutNote(w pool.Wait, live entries.Live) (note Note, advice 
 		}
 		return Note{Command: mend, Message: fmt.Sprintf("the rollout in %s waits for %s", w.Domain, culprit)},
 			"; if that does not become available, revert the change, " + remedies, true
-	case pool.OtherDomain:
+	case engine.OtherDomain:
 		return Note{Command: mend, Message: fmt.Sprintf("the rollout does not start in %s while %s in %s is not available, since two domains would then have unavailable machines",
 			r.Next, culprit, w.Domain)}, "; if that lasts, " + remedies, true
-	case pool.HeldDomain:
+	case engine.HeldDomain:
 		return Note{Reason: "RolloutWaiting", Message: "the rollout replaces no Machine in " + w.Domain + " until that has recovered"}, "", false
-	case pool.Version:
+	case engine.ControlPlaneVersion:
 		return Note{Command: describeCluster, Message: "the rollout starts in " + r.Next + " once the control plane is upgraded"}, "", true
-	case pool.ControlPlane:
+	case engine.ControlPlaneRollout:
 		return Note{Command: describeCluster, Message: "the rollout starts in " + r.Next + " once the control plane's Machines are up to date"}, "", true
-	case pool.Gates:
+	case engine.ClosedGates:
 		return Note{Command: describeCluster, Message: "the rollout starts in " + r.Next + " once Cluster API has seen the change in every domain, and faultline holds the others back"}, "", true
-	case pool.Soak:
-		if r.Turn.Stage == pool.Recovering {
-			return Note{Reason: "RolloutWaiting", Message: "the soak of " + w.Domain + " starts again once its machines are available"}, "", false
-		}
+	case engine.Soak:
 		return Note{Message: fmt.Sprintf("%s soaks until %s, and %s is next", w.Domain, stamp(w.Until), r.Next)}, "", false
-	case pool.Approval:
+	case engine.SoakRestart:
+		return Note{Reason: "RolloutWaiting", Message: "the soak of " + w.Domain + " starts again once its machines are available"}, "", false
+	case engine.Approval:
 		return Note{Reason: "RolloutWaiting", Command: command("approve"), Message: fmt.Sprintf("the rollout needs approval to go on from %s to %s", r.Turn.Domain, r.Next)}, "", false
-	case pool.Resumption:
+	case engine.Resumption:
 		return Note{Reason: "RolloutWaiting", Command: command("resume"), Message: "the rollout is paused"}, "", false
 	}
 	return Note{}, "", false
@@ -95,12 +95,12 @@ func (s Subject) rolloutNote(w pool.Wait, live entries.Live) (note Note, advice 
 func DomainName(name string) string { return cmp.Or(name, "the entries without a domain") }
 
 // domainProgress is nil between rollouts, unless the user has set one up.
-func (s Subject) domainProgress() map[string]pool.Progress {
+func (s Subject) domainProgress() map[string]rollout.Progress {
 	if s.Rollout == nil {
 		return nil
 	}
 	for _, progress := range s.Rollout.Domains {
-		if progress != pool.DomainDone && progress != pool.DomainSkipped || s.Topology.Layout.SetsRollout() {
+		if progress != rollout.DomainDone && progress != rollout.DomainSkipped || s.Topology.Layout.SetsRollout() {
 			return s.Rollout.Domains
 		}
 	}
@@ -117,7 +117,7 @@ func (s Subject) upgradeNotes(live entries.Live) (notes []Note) {
 		}
 		var until string
 		switch {
-		case live.Slot(e).Shareless() && t.Manual(e) && !t.Layout.IsEvacuated(e.FailureDomain):
+		case live.Slot(e).HasNoShare() && t.Manual(e) && !t.Layout.IsEvacuated(e.FailureDomain):
 			until = "you mark them"
 		case t.Layout.IsEvacuated(e.FailureDomain):
 			until = "the evacuation of " + e.FailureDomain + " ends"

@@ -8,10 +8,13 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
+	"github.com/capi-faultline/faultline/internal/engine"
+	"github.com/capi-faultline/faultline/internal/engine/gate"
+	"github.com/capi-faultline/faultline/internal/engine/pool"
+	"github.com/capi-faultline/faultline/internal/engine/rollout"
 	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/evacuation"
 	"github.com/capi-faultline/faultline/internal/health"
-	"github.com/capi-faultline/faultline/internal/pool"
 	"github.com/capi-faultline/faultline/internal/prepare"
 	"github.com/capi-faultline/faultline/internal/topology"
 	"github.com/capi-faultline/faultline/pkg/api"
@@ -73,8 +76,8 @@ type Subject struct {
 	// Pools are those that move or wait.
 	Pools []prepare.Pool
 	// Rollout is nil unless a pool rolls one domain at a time.
-	Rollout *pool.Rollout
-	Entries map[string]pool.Decision
+	Rollout *rollout.Result
+	Entries map[string]gate.Decision
 	Live    inventory.Inventory
 	Health  health.Domains
 	// Limited are the pools in which a Machine waits for its remediation.
@@ -90,7 +93,7 @@ type Subject struct {
 	Standing map[string]int32
 	// Pending says that the Cluster is not yet stored as it has been prepared.
 	Pending  bool
-	Patience entries.Patience
+	Patience engine.StuckAfter
 }
 
 // Status fills in all but the notes.

@@ -13,14 +13,14 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/capi-faultline/faultline/internal/controlplane"
-	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/engine"
+	"github.com/capi-faultline/faultline/internal/engine/rollout"
 	"github.com/capi-faultline/faultline/internal/evacuation"
 	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/marks"
-	"github.com/capi-faultline/faultline/internal/pool"
 	"github.com/capi-faultline/faultline/internal/review"
-	"github.com/capi-faultline/faultline/internal/rollout"
 	"github.com/capi-faultline/faultline/internal/status"
+	"github.com/capi-faultline/faultline/internal/turnmarks"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
@@ -38,7 +38,7 @@ type Survey struct {
 }
 
 // Take surveys cluster as if it were written over stored. The two may be the same.
-func Take(ctx context.Context, r kube.Reader, cluster, stored *clusterv1.Cluster, patience entries.Patience) (Survey, error) {
+func Take(ctx context.Context, r kube.Reader, cluster, stored *clusterv1.Cluster, patience engine.StuckAfter) (Survey, error) {
 	if !cluster.Spec.Topology.IsDefined() || !cluster.DeletionTimestamp.IsZero() {
 		return Survey{}, nil
 	}
@@ -56,9 +56,9 @@ func Take(ctx context.Context, r kube.Reader, cluster, stored *clusterv1.Cluster
 	s.ControlPlane.Object, s.ControlPlane.Now = controlPlane, now
 	s.Rebalance = s.ControlPlane.Decide()
 	s.Pending = len(o.Verdict.Refusals) == 0 && Differ(o.Cluster, stored)
-	if next := o.Verdict.Rollout; next != nil && rollout.TurnOf(stored).Stage == pool.Rolling {
+	if next := o.Verdict.Rollout; next != nil && turnmarks.TurnOf(stored).Stage == rollout.Rolling {
 		// Until the end of a turn is stored it can still be taken back, and cannot be approved.
-		next.Waits = slices.DeleteFunc(next.Waits, func(w pool.Wait) bool { return w.For == pool.Approval })
+		next.Waits = slices.DeleteFunc(next.Waits, func(w engine.Wait) bool { return w.For == engine.Approval })
 	}
 	subject := o.Subject()
 	subject.Pending = s.Pending
@@ -75,14 +75,14 @@ func Differ(a, b *clusterv1.Cluster) bool {
 var derived = append(marks.Keys(func(m marks.Mark) bool { return m.Derived }), clusterv1.ClusterTopologyUpgradeConcurrencyAnnotation)
 
 // Actions returns what the controller is to do now. Until the Cluster is stored as it has been decided, it only closes gates.
-func (s Survey) Actions() []pool.Action {
+func (s Survey) Actions() []engine.Action {
 	if s.Review.Topology == nil {
 		return nil
 	}
 	undecided, failing := s.Pending || len(s.Review.Verdict.Refusals) > 0, status.Failure(s.Review.Cluster) != nil
-	return slices.DeleteFunc(slices.Clone(s.Review.Verdict.Actions), func(a pool.Action) bool {
+	return slices.DeleteFunc(slices.Clone(s.Review.Verdict.Actions), func(a engine.Action) bool {
 		// Cluster API may yet scale a MachineDeployment itself, once it no longer fails.
-		return undecided && !a.Closes() || failing && a.Do == pool.ScaleDeployment
+		return undecided && !a.ClosesGate() || failing && a.Do == engine.ScaleDeployment
 	})
 }
 

@@ -10,9 +10,10 @@ import (
 	"sigs.k8s.io/cluster-api/util/conditions"
 
 	"github.com/capi-faultline/faultline/internal/controlplane"
+	"github.com/capi-faultline/faultline/internal/engine/pool"
+	"github.com/capi-faultline/faultline/internal/engine/rollout"
 	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/evacuation"
-	"github.com/capi-faultline/faultline/internal/pool"
 	"github.com/capi-faultline/faultline/internal/status"
 	"github.com/capi-faultline/faultline/internal/topology"
 	"github.com/capi-faultline/faultline/internal/words"
@@ -23,7 +24,7 @@ import (
 // WaitingSince returns the start of a placed Cluster's oldest wait. It is zero if there is none.
 func (s Survey) WaitingSince() time.Time {
 	var starts []time.Time
-	waits := slices.Clone(ptr.Deref(s.Review.Verdict.Rollout, pool.Rollout{}).Waits)
+	waits := slices.Clone(ptr.Deref(s.Review.Verdict.Rollout, rollout.Result{}).Waits)
 	for _, p := range s.Review.Verdict.Pools {
 		waits = append(waits, p.Step.Waits...)
 	}
@@ -77,7 +78,7 @@ func (s Survey) Unfinished(domains []string) (lines []string) {
 	for _, e := range t.Entries() {
 		slot := live.Slot(e)
 		switch needed, extra := slot.Asked()-slot.Spill.Spilled, slot.Live.Machines+slot.Live.Deleting-slot.Asked(); {
-		case entries.Pool(e) == "" || slot.Shareless() || t.Layout.IsEvacuated(slot.Domain):
+		case entries.Pool(e) == "" || slot.HasNoShare() || t.Layout.IsEvacuated(slot.Domain):
 		case slot.Live.Available < needed:
 			lines = append(lines, fmt.Sprintf("the pool %s has %d of %d available in %s", entries.Pool(e), slot.Live.Available, needed, slot.Domain))
 		case len(domains) == 0 && extra > 0 && live.Outdated(e.Name) == 0: // a rollout's surge is not the evacuation's

@@ -78,5 +78,5 @@ func (s Situation) stalled(md *clusterv1.MachineDeployment, e entries.Entry) boo
 		return true
 	}
 	machines := s.Live.Machines[e.Name]
-	return (s.MoveWaits || evacuated) && (inventory.Available(machines) == 0 || slices.ContainsFunc(machines, func(m *clusterv1.Machine) bool { return s.Live.Patience.Overdue(m, s.Now) }))
+	return (s.MoveWaits || evacuated) && (inventory.Available(machines) == 0 || slices.ContainsFunc(machines, func(m *clusterv1.Machine) bool { return entries.Overdue(s.Live.Patience, m, s.Now) }))
 }

@@ -10,9 +10,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
+	"github.com/capi-faultline/faultline/internal/engine"
 	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/placement"
-	"github.com/capi-faultline/faultline/internal/pool"
 	"github.com/capi-faultline/faultline/internal/topology"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
@@ -69,7 +69,7 @@ func (g Group) Pool(t *topology.Topology, taken []api.WorkerPool) api.WorkerPool
 		p.MachineDeployment.Deletion.Order = g[0].Deletion.Order
 	}
 	var (
-		total pool.Bounds
+		total engine.Bounds
 		sizes []int32
 	)
 	for _, e := range g {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/marks"
-	"github.com/capi-faultline/faultline/internal/rollout"
+	"github.com/capi-faultline/faultline/internal/turnmarks"
 )
 
 // Promise 7 is held wherever a Machine's fate is decided: when it is marked, when its MachineSet is scaled down, and when it is deleted.
@@ -48,7 +48,7 @@ func (w *World) checkCut(d *deployment, s *machineSet, replicas int32, by cause)
 	if replicas > s.replicas() || len(going) == 0 {
 		return
 	}
-	inTurn := d.inTurn || rollout.TurnOf(w.stored).Rolls(d.domain()) && !d.manual
+	inTurn := d.inTurn || turnmarks.TurnOf(w.stored).Rolls(d.domain()) && !d.manual
 	if by == byRollout || by == byScaling && inTurn && s != d.currentSet() {
 		w.rollOut(d)
 		return

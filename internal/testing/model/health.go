@@ -6,8 +6,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
+	"github.com/capi-faultline/faultline/internal/engine"
 	"github.com/capi-faultline/faultline/internal/marks"
-	"github.com/capi-faultline/faultline/internal/pool"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
@@ -96,7 +96,7 @@ func (w *World) giveUpFailed() {
 	}
 	for _, p := range s.Review.Verdict.Pools {
 		for _, wait := range p.Step.Waits {
-			if d := w.deployment(wait.Entry); wait.For == pool.Availability && w.manifest.keeps(wait.Domain) {
+			if d := w.deployment(wait.Entry); wait.For == engine.Availability && w.manifest.keeps(wait.Domain) {
 				for _, m := range d.filter(func(m *machine) bool { return m.alive() && m.broken }) {
 					giveUp(d, m)
 				}

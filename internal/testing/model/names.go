@@ -7,8 +7,8 @@ import (
 
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
+	"github.com/capi-faultline/faultline/internal/engine"
 	"github.com/capi-faultline/faultline/internal/marks"
-	"github.com/capi-faultline/faultline/internal/pool"
 )
 
 // nameMachine is the user's word on an entry's nth Machine, counted from its oldest.
@@ -47,10 +47,10 @@ func (w *World) followAdvice() {
 		for _, wait := range decisions[d.entry].Waits {
 			_, m := w.machine(wait.Machine)
 			switch wait.For {
-			case pool.Marks:
+			case engine.DeleteMarks:
 				unmarked := d.filter(func(m *machine) bool { return m.alive() && !m.marked() })
 				w.annotate(d, unmarked[len(unmarked)-1], clusterv1.DeleteMachineAnnotation)
-			case pool.Update, pool.Repair, pool.Remediation:
+			case engine.ManualUpdate, engine.ManualRepair, engine.ManualRemediation:
 				w.annotate(d, m, marks.Replace)
 			}
 		}

@@ -11,12 +11,12 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	runtimev1 "sigs.k8s.io/cluster-api/api/runtime/v1beta2"
 
+	"github.com/capi-faultline/faultline/internal/engine/rollout"
 	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/evacuation"
 	"github.com/capi-faultline/faultline/internal/marks"
-	"github.com/capi-faultline/faultline/internal/pool"
-	"github.com/capi-faultline/faultline/internal/rollout"
 	"github.com/capi-faultline/faultline/internal/topology"
+	"github.com/capi-faultline/faultline/internal/turnmarks"
 	"github.com/capi-faultline/faultline/pkg/api"
 	"github.com/capi-faultline/faultline/pkg/inventory"
 )
@@ -55,7 +55,7 @@ func Resume(ctx context.Context, edges Edges, r Recording) *World {
 		w.manifest.patch++
 		w.wantedVersion, w.controlPlaneVersion = w.manifest.version(), w.manifest.version()
 	}
-	if rollout.TurnOf(w.stored).Stage == pool.Rolling {
+	if turnmarks.TurnOf(w.stored).Stage == rollout.Rolling {
 		w.permits++
 	}
 

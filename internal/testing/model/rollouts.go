@@ -12,7 +12,7 @@ import (
 	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/placement"
-	"github.com/capi-faultline/faultline/internal/rollout"
+	"github.com/capi-faultline/faultline/internal/turnmarks"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
@@ -103,7 +103,7 @@ func (w *World) say(verb string) {
 	case "resume":
 		delete(next.Annotations, marks.RolloutPaused)
 	case "approve":
-		if approval := rollout.Approval(rollout.TurnOf(next)); approval != "" {
+		if approval := turnmarks.Approval(turnmarks.TurnOf(next)); approval != "" {
 			metav1.SetMetaDataAnnotation(&next.ObjectMeta, marks.Approved, approval)
 			w.permits++
 		}

@@ -10,8 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
+	"github.com/capi-faultline/faultline/internal/engine"
 	"github.com/capi-faultline/faultline/internal/entries"
-	"github.com/capi-faultline/faultline/internal/pool"
 	"github.com/capi-faultline/faultline/internal/topology"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
@@ -137,11 +137,11 @@ func (w *World) applyEntry(d *deployment, e entries.Entry, version string) {
 	})
 }
 
-func boundsOf(annotations map[string]string) (bounds pool.Bounds, bounded bool) {
+func boundsOf(annotations map[string]string) (bounds engine.Bounds, bounded bool) {
 	if annotations[clusterv1.AutoscalerMaxSizeAnnotation] == "" {
 		return bounds, false
 	}
-	return pool.Bounds{Min: number(annotations[clusterv1.AutoscalerMinSizeAnnotation]), Max: number(annotations[clusterv1.AutoscalerMaxSizeAnnotation])}, true
+	return engine.Bounds{Min: number(annotations[clusterv1.AutoscalerMinSizeAnnotation]), Max: number(annotations[clusterv1.AutoscalerMaxSizeAnnotation])}, true
 }
 
 func (w *World) upgradeControlPlane() {

@@ -15,9 +15,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	ctrladmission "sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
+	"github.com/capi-faultline/faultline/internal/engine"
+	"github.com/capi-faultline/faultline/internal/engine/pool"
 	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/kube"
-	"github.com/capi-faultline/faultline/internal/pool"
 	"github.com/capi-faultline/faultline/internal/status"
 	"github.com/capi-faultline/faultline/internal/survey"
 )
@@ -102,7 +103,7 @@ func New(ctx context.Context, edges Edges) *World {
 		image: "first", lastGoodImage: "first",
 		hookVerdicts: map[hookRequest]bool{}, health: map[string]health{}, floors: map[string]int32{}, images: map[string]string{},
 	}
-	w.start(time.Duration(entries.DefaultPatience))
+	w.start(time.Duration(engine.DefaultStuckAfter))
 	return w
 }
 
@@ -335,7 +336,7 @@ func (w *World) Settled() string {
 }
 
 func (w *World) survey() survey.Survey {
-	s, err := survey.Take(w.ctx, w.Reader(), w.stored, w.stored, entries.Patience(w.stuckAfter))
+	s, err := survey.Take(w.ctx, w.Reader(), w.stored, w.stored, engine.StuckAfter(w.stuckAfter))
 	utilruntime.Must(err)
 	return s
 }

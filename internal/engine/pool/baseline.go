@@ -1,0 +1,83 @@
+package pool
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/capi-faultline/faultline/internal/engine"
+)
+
+// Baseline is what a pool had in each domain when an evacuation began, and so what it returns to.
+type Baseline map[string]DomainBaseline
+
+// DomainBaseline is what a pool had in one domain.
+type DomainBaseline struct {
+	// Share is its size there, or under the autoscaler its maximum.
+	Share int32 `json:"share"`
+	// Machines is the size that the autoscaler had chosen, and Made what the evacuation has added to that since.
+	Machines int32 `json:"machines,omitempty"`
+	Made     int32 `json:"made,omitempty"`
+	// Ceiling, while kept Machines return, is the size without those that were made. The autoscaler would
+	// rather remove the Machines that return, since their Nodes are empty.
+	Ceiling *int32 `json:"ceiling,omitempty"`
+}
+
+// Shares returns the recorded shares by domain.
+func (b Baseline) Shares() map[string]int32 {
+	shares := make(map[string]int32, len(b))
+	for domain, d := range b {
+		shares[domain] = d.Share
+	}
+	return shares
+}
+
+// CountMade adds the Machines that a step asks of an autoscaled pool's domains, and forgets those that have gone again.
+func (b Baseline) CountMade(stored, next []EntryState) Baseline {
+	counted := maps.Clone(b)
+	for _, e := range next {
+		var asked int32
+		if i := slices.IndexFunc(stored, func(s EntryState) bool { return s.Name == e.Name }); i >= 0 {
+			asked = stored[i].Asked()
+		}
+		if d, recorded := b[e.Domain]; recorded {
+			added, beyondBaseline := max(0, e.Bounds.Min-asked), max(asked, e.Bounds.Min)-d.Machines
+			d.Made = engine.Bounds{Max: beyondBaseline}.Clamp(d.Made + added)
+			counted[e.Domain] = d
+		}
+	}
+	return counted
+}
+
+// WithCeilings gives each domain a ceiling. asked holds the domains' present sizes.
+// Where a domain's Machines were given up, enough stand-ins stay to make up for them.
+func (b Baseline) WithCeilings(asked map[string]int32) Baseline {
+	domains := slices.Sorted(maps.Keys(b))
+	var size int32
+	own, limits := make([]int32, len(domains)), make([]int32, len(domains))
+	for i, domain := range domains {
+		size += b[domain].Machines
+		own[i], limits[i] = max(0, asked[domain]-b[domain].Made), asked[domain]
+	}
+	next := maps.Clone(b)
+	for i, ceiling := range FillEvenly(size, own, limits) {
+		d := b[domains[i]]
+		d.Ceiling = &ceiling
+		next[domains[i]] = d
+	}
+	return next
+}
+
+// HasCeilings reports whether kept Machines are returning to an autoscaled pool.
+func (b Baseline) HasCeilings() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(b)), func(d DomainBaseline) bool { return d.Ceiling != nil })
+}
+
+// WithoutCeilings returns a copy that leaves the sizes to the autoscaler again.
+func (b Baseline) WithoutCeilings() Baseline {
+	next := make(Baseline, len(b))
+	for domain, d := range b {
+		d.Ceiling = nil
+		next[domain] = d
+	}
+	return next
+}

@@ -1,0 +1,75 @@
+package rollout
+
+import (
+	"cmp"
+	"slices"
+	"time"
+)
+
+// Policy is how a change goes through the domains.
+type Policy struct {
+	Order Order
+	Soak  time.Duration
+	// NeedsApproval says that each turn must be approved before the next, and Approved that the present one has been.
+	NeedsApproval, Approved bool
+	Paused                  bool
+	// Evacuated lists the domains that get no turn.
+	Evacuated []string
+	// Held lists the domains whose turn waits, since they are silent or recovering.
+	Held []string
+	// ControlPlaneSince is when the control plane's rollout last made progress. It is zero while none of its Machines is outdated.
+	ControlPlaneSince time.Time
+}
+
+// Order names the domains that go first. The others follow by name.
+type Order []string
+
+// Compare orders two domains.
+func (o Order) Compare(a, b string) int {
+	rank := func(domain string) int {
+		if i := slices.Index(o, domain); i >= 0 {
+			return i
+		}
+		return len(o)
+	}
+	return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a, b))
+}
+
+// Stage is how far a domain's turn has come.
+type Stage string
+
+const (
+	// Rolling has the domain's gates open.
+	Rolling Stage = "Rolling"
+	// Soaking follows once the domain is up to date and available. It lasts until the next domain starts.
+	Soaking Stage = "Soaking"
+	// Recovering is Soaking while a Machine is unavailable. The soak then starts again.
+	Recovering Stage = "Recovering"
+	// Skipped is for a domain that was evacuated during its turn.
+	Skipped Stage = "Skipped"
+)
+
+// Turn is all that a rollout has to remember. It is zero between rollouts.
+type Turn struct {
+	Domain string `json:"domain"`
+	Stage  Stage  `json:"stage"`
+	// Since is when the stage began.
+	Since time.Time `json:"since"`
+	// Ended is when the domain stopped rolling. An approval names it, so that it counts for no later turn.
+	Ended time.Time `json:"ended,omitzero"`
+}
+
+// UnderWay reports whether a rollout has begun and not ended.
+func (t Turn) UnderWay() bool { return t.Stage != "" }
+
+// Rolls reports whether it is a domain's turn to lose Machines.
+func (t Turn) Rolls(domain string) bool { return t.Stage == Rolling && t.Domain == domain }
+
+// enter returns the turn in another stage.
+func (t Turn) enter(stage Stage, now time.Time) Turn {
+	if t.Stage == Rolling {
+		t.Ended = now
+	}
+	t.Stage, t.Since = stage, now
+	return t
+}

@@ -1,0 +1,15 @@
+package entries
+
+import (
+	"time"
+
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	"github.com/capi-faultline/faultline/internal/engine"
+	"github.com/capi-faultline/faultline/pkg/inventory"
+)
+
+// Overdue reports whether a Machine should have become available long ago.
+func Overdue(p engine.StuckAfter, m *clusterv1.Machine, now time.Time) bool {
+	return !inventory.IsAvailable(m) && m.DeletionTimestamp.IsZero() && p.Exceeded(m.CreationTimestamp.Time, now)
+}
