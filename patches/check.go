@@ -8,7 +8,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/capi-faultline/faultline/internal/controlplane"
 	"github.com/capi-faultline/faultline/internal/placement"
 	"github.com/capi-faultline/faultline/internal/refusal"
 )
@@ -36,21 +35,21 @@ func Check(l *placement.Layout) (warnings []string, errs field.ErrorList) {
 }
 
 // Limits says what keeps the control plane from following its domains.
-func Limits(l *placement.Layout) controlplane.Limits {
+func Limits(l *placement.Layout) ControlPlaneLimits {
 	switch p := providers[l.Infrastructure]; {
 	case len(l.ControlPlane) == 0:
-		return controlplane.Limits{Immobile: "no domain is declared for it, so it is where the ClusterClass puts it"}
+		return ControlPlaneLimits{Immobile: "no domain is declared for it, so it is where the ClusterClass puts it"}
 	case p.cluster == nil:
-		return controlplane.Limits{Immobile: strings.TrimSuffix("faultline cannot choose its domains on "+l.Infrastructure.Kind+"; "+p.instead, "; ")}
+		return ControlPlaneLimits{Immobile: strings.TrimSuffix("faultline cannot choose its domains on "+l.Infrastructure.Kind+"; "+p.instead, "; ")}
 	case IgnoresDomains(l):
-		return controlplane.Limits{Immobile: l.ControlPlaneMachine.Kind + " ignores failure domains"}
+		return ControlPlaneLimits{Immobile: l.ControlPlaneMachine.Kind + " ignores failure domains"}
 	default:
-		return controlplane.Limits{Lagging: p.lagging}
+		return ControlPlaneLimits{Lagging: p.lagging}
 	}
 }
 
 // Quirks says what the provider does when a live Cluster is edited.
-func Quirks(l *placement.Layout) controlplane.Quirks { return providers[l.Infrastructure].quirks }
+func Quirks(l *placement.Layout) ProviderQuirks { return providers[l.Infrastructure].quirks }
 
 // checkCannotRestrict is the rule for a provider on which faultline cannot choose the control plane's domains.
 func checkCannotRestrict(l *placement.Layout, wayOut string) (warnings []string, errs field.ErrorList) {

@@ -3,7 +3,6 @@ package patches
 import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/capi-faultline/faultline/internal/controlplane"
 	"github.com/capi-faultline/faultline/internal/placement"
 	"github.com/capi-faultline/faultline/internal/refusal"
 )
@@ -15,7 +14,7 @@ var gcp = provider{
 	listed:   namesAt("failureDomains"),
 	check:    checkGCP,
 	lagging:  "GCP's provider ignores a name that is not a zone of the cluster's region, so check each against gcloud compute zones list",
-	quirks: controlplane.Quirks{
+	quirks: ProviderQuirks{
 		BalancesByCount: true,
 		Stalls: "GCP's provider refuses Cluster API's dry run of a change to a GCPMachineTemplate that is in use, which stalls the whole topology; " +
 			"if the Cluster's TopologyReconciled condition then says so, revert the change; for workers, make it in a new pool that replaces the old one",

@@ -3,7 +3,6 @@ package patches
 import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/capi-faultline/faultline/internal/controlplane"
 	"github.com/capi-faultline/faultline/internal/placement"
 )
 
@@ -18,7 +17,7 @@ var metal3 = provider{
 		return nil
 	},
 	listed: contractDomainsAt("failureDomains"),
-	quirks: controlplane.Quirks{
+	quirks: ProviderQuirks{
 		Caveat: "Metal3 takes any free host when none with the label infrastructure.cluster.x-k8s.io/failure-domain=<domain> is free, and faultline cannot see that; " +
 			"label the BareMetalHosts, and keep a spare one in each domain",
 	},

@@ -1,13 +1,11 @@
 package patches
 
-import "github.com/capi-faultline/faultline/internal/controlplane"
-
 var openStack = provider{
 	machines: map[string]machine{"OpenStackMachineTemplate": {capacity: true}},
 	cluster:  listAt("controlPlaneAvailabilityZones"),
 	listed:   namesAt("controlPlaneAvailabilityZones"),
 	lagging: "after v0.14, OpenStack's provider reads the control plane's zones only while the OpenStackCluster's status.failureDomains is empty; " +
 		"for a later change to count, remove that field with kubectl edit --subresource=status",
-	quirks: controlplane.Quirks{KeepsDomains: true},
+	quirks: ProviderQuirks{KeepsDomains: true},
 	whole:  []string{"flavor", "image", "rootVolume.availabilityZone", "serverGroup"},
 }

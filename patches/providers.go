@@ -4,7 +4,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/capi-faultline/faultline/internal/controlplane"
 	"github.com/capi-faultline/faultline/internal/placement"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
@@ -58,7 +57,7 @@ type provider struct {
 	// lagging says why status.failureDomains may not follow the template, and what the user can do.
 	// Admission says it when a domain is declared for the control plane, and status while one is not offered yet.
 	lagging string
-	quirks  controlplane.Quirks
+	quirks  ProviderQuirks
 	// machines are its machine templates, by kind.
 	machines map[string]machine
 	// machineFields are the fields of a machine's spec that worker and validateMachine touch.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/capi-faultline/faultline/handlers/admission"
 	"github.com/capi-faultline/faultline/handlers/internal/admissiontest"
-	"github.com/capi-faultline/faultline/internal/evacuation"
+	"github.com/capi-faultline/faultline/internal/cluster/evacuation"
 	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/pkg/api"
 )

@@ -16,13 +16,13 @@ import (
 	"sigs.k8s.io/cluster-api/util/annotations"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/capi-faultline/faultline/internal/cluster"
+	"github.com/capi-faultline/faultline/internal/cluster/evacuation"
 	"github.com/capi-faultline/faultline/internal/engine"
-	"github.com/capi-faultline/faultline/internal/evacuation"
 	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/refusal"
 	"github.com/capi-faultline/faultline/internal/status"
 	"github.com/capi-faultline/faultline/internal/survey"
-	"github.com/capi-faultline/faultline/internal/topology"
 	"github.com/capi-faultline/faultline/internal/words"
 )
 
@@ -94,7 +94,7 @@ func (e Evacuate) visit(ctx context.Context, c client.Client, r kube.Reader, sto
 	if o.detail = "it has no ClusterClass with faultline's patch"; family.Named == nil {
 		return errors.Join(err, e.findUndeclared(ctx, r, stored, o))
 	}
-	t, errs := topology.Read(stored, family.Named)
+	t, errs := cluster.Read(stored, family.Named)
 	if t == nil {
 		return refusal.Error(errs)
 	}
@@ -133,7 +133,7 @@ func (e Evacuate) findUndeclared(ctx context.Context, r kube.Reader, cluster *cl
 	}
 	live, err := r.Inventory(ctx, cluster)
 	for _, domain := range e.domains() {
-		if n := live.In(domain); n > 0 {
+		if n := live.CountIn(domain); n > 0 {
 			o.known = append(o.known, domain)
 			o.staying = append(o.staying, fmt.Sprintf("%s has %s, which faultline cannot move, since no placement declares that domain", domain, words.Count(n, "Machine")))
 		}

@@ -17,7 +17,7 @@ import (
 
 	"github.com/capi-faultline/faultline/handlers/commands"
 	"github.com/capi-faultline/faultline/handlers/internal/admissiontest"
-	"github.com/capi-faultline/faultline/internal/evacuation"
+	"github.com/capi-faultline/faultline/internal/cluster/evacuation"
 	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/testing/fixture"
 )

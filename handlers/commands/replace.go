@@ -13,13 +13,13 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/capi-faultline/faultline/internal/cluster"
+	"github.com/capi-faultline/faultline/internal/cluster/entries"
 	"github.com/capi-faultline/faultline/internal/engine"
-	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/refusal"
 	"github.com/capi-faultline/faultline/internal/survey"
-	"github.com/capi-faultline/faultline/pkg/inventory"
 )
 
 // Replace asks the controller to replace one Machine, by an annotation on it.
@@ -104,11 +104,11 @@ func (r Replace) unfinished(ctx context.Context, c client.Client) ([]string, err
 // describeReplacement says what becomes of a Machine, or why faultline cannot replace it.
 func describeReplacement(m *clusterv1.Machine, s survey.Survey) ([]string, error) {
 	t := s.Review.Topology
-	e := entries.ByName(t.Entries())[inventory.EntryOf(m)]
+	e := entries.ByName(t.Entries())[cluster.EntryOf(m)]
 	switch {
 	case !m.DeletionTimestamp.IsZero():
 		return nil, fmt.Errorf("the Machine %s is being deleted already", m.Name)
-	case inventory.IsControlPlane(m):
+	case cluster.IsControlPlane(m):
 		return s.ControlPlane.DescribeReplacement(m)
 	case entries.Pool(e) == "":
 		return nil, fmt.Errorf("the Machine %s belongs to no pool and to no control plane; adopt its entry into a pool with faultline plan --adopt, or delete the Machine", m.Name)
@@ -116,15 +116,15 @@ func describeReplacement(m *clusterv1.Machine, s survey.Survey) ([]string, error
 		return nil, fmt.Errorf("the pool %s is giving up the entry %s, so it makes no new Machine there; to have %s deleted, run: %s",
 			entries.Pool(e), e.Name, m.Name, t.Kubectl("delete", "machine", m.Name))
 	}
-	live := entries.Index(t.Cluster, s.Review.Live)
-	md := live.Deployments[e.Name]
+	live := cluster.NewLive(t.Cluster, s.Review.Live)
+	md := live.DeploymentOf(e.Name)
 	if md == nil {
 		return nil, fmt.Errorf("the MachineDeployment of %s is being deleted, and the Machine with it", m.Name)
 	}
 	decision := s.Review.Verdict.Entries[e.Name]
 	template, which := md.Spec.Template.Spec, "the pool's present template"
 	if running := decision.OutdatedSet; running != "" {
-		for _, set := range live.Sets(e.Name) {
+		for _, set := range live.SetsOf(e.Name) {
 			if set.Name == running {
 				template, which = set.Spec.Template.Spec, "the earlier template that "+e.FailureDomain+" runs until its turn"
 			}
@@ -138,7 +138,7 @@ func describeReplacement(m *clusterv1.Machine, s survey.Survey) ([]string, error
 		return nil, fmt.Errorf("the entry %s has more Machines than its pool wants, so none would be made; to have %s deleted, run: %s",
 			e.Name, m.Name, t.Kubectl("annotate", "machine", m.Name, clusterv1.DeleteMachineAnnotation+"="))
 	}
-	if live.AwaitsUpgrade(e.Name) && !live.Midway(e.Name) {
+	if live.AwaitsUpgrade(e.Name) && !live.HasInterimVersion(e.Name) {
 		lines[1] = fmt.Sprintf("The new Machine is made once %s has been given Kubernetes %s, and has the pool's template of that time.", md.Name, t.Cluster.Spec.Topology.Version)
 	}
 	return lines, nil

@@ -16,6 +16,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/capi-faultline/faultline/internal/cluster"
 	"github.com/capi-faultline/faultline/internal/engine"
 	"github.com/capi-faultline/faultline/internal/engine/rollout"
 	"github.com/capi-faultline/faultline/internal/kube"
@@ -23,7 +24,6 @@ import (
 	"github.com/capi-faultline/faultline/internal/refusal"
 	"github.com/capi-faultline/faultline/internal/status"
 	"github.com/capi-faultline/faultline/internal/survey"
-	"github.com/capi-faultline/faultline/internal/turnmarks"
 	"github.com/capi-faultline/faultline/internal/words"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
@@ -71,32 +71,32 @@ func (r Rollout) Run(ctx context.Context, c client.Client, out io.Writer) error 
 }
 
 // read surveys the Cluster. status shows a domain as done a moment before the controller has stored the end of the turn, so this waits for that.
-func (r Rollout) read(ctx context.Context, c client.Client) (cluster *clusterv1.Cluster, s survey.Survey, err error) {
+func (r Rollout) read(ctx context.Context, c client.Client) (object *clusterv1.Cluster, s survey.Survey, err error) {
 	err = wait.PollUntilContextTimeout(ctx, 200*time.Millisecond, time.Minute, true, func(ctx context.Context) (done bool, err error) {
-		cluster = &clusterv1.Cluster{}
-		if err := c.Get(ctx, r.Cluster, cluster); err != nil {
+		object = &clusterv1.Cluster{}
+		if err := c.Get(ctx, r.Cluster, object); err != nil {
 			return false, withAdvice(err)
 		}
-		s, err = survey.Take(ctx, kube.Direct(c), cluster, cluster, engine.DefaultStuckAfter)
+		s, err = survey.Take(ctx, kube.Direct(c), object, object, engine.DefaultStuckAfter)
 		next := ptr.Deref(s.Review.Verdict.Rollout, rollout.Result{}).Turn
-		return r.Verb != Approve || turnmarks.TurnOf(cluster).Stage != rollout.Rolling || next.Ended.IsZero(), err
+		return r.Verb != Approve || cluster.TurnOf(object).Stage != rollout.Rolling || next.Ended.IsZero(), err
 	})
 	if wait.Interrupted(err) && ctx.Err() == nil {
 		err = errors.New("the domain has rolled, but faultline has not recorded that; check that it is running")
 	}
-	return cluster, s, err
+	return object, s, err
 }
 
 // decide returns the annotation to write, with no value for one to remove, and what to tell the user.
-func (r Rollout) decide(cluster *clusterv1.Cluster, s survey.Survey) (key string, value *string, result string, err error) {
+func (r Rollout) decide(object *clusterv1.Cluster, s survey.Survey) (key string, value *string, result string, err error) {
 	switch r.Verb {
 	case Pause:
 		return marks.RolloutPaused, new("true"), "Paused. No outdated Machine is replaced, unless it is unhealthy, until you run: " +
-			words.Command("faultline", "rollout", string(Resume), "-n", cluster.Namespace, cluster.Name), nil
+			words.Command("faultline", "rollout", string(Resume), "-n", object.Namespace, object.Name), nil
 	case Resume:
 		return marks.RolloutPaused, nil, "Resumed.", nil
 	}
-	turn, now := turnmarks.TurnOf(cluster), s.Review.Verdict.Rollout
+	turn, now := cluster.TurnOf(object), s.Review.Verdict.Rollout
 	switch {
 	case s.Review.Topology.Layout.Rollout.Approval != api.Manual:
 		err = errors.New("the rollout needs no approval; to approve each domain, set placement.rollout.approval to Manual")
@@ -109,5 +109,5 @@ func (r Rollout) decide(cluster *clusterv1.Cluster, s survey.Survey) (key string
 	if slices.ContainsFunc(now.Waits, func(w engine.Wait) bool { return w.For == engine.Soak || w.For == engine.SoakRestart }) {
 		result += " when the soak is over"
 	}
-	return marks.Approved, new(turnmarks.Approval(turn)), result + ".", err
+	return marks.Approved, new(cluster.Approval(turn)), result + ".", err
 }

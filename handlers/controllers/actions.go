@@ -18,12 +18,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/capi-faultline/faultline/internal/classes"
+	"github.com/capi-faultline/faultline/internal/cluster"
 	"github.com/capi-faultline/faultline/internal/engine"
 	"github.com/capi-faultline/faultline/internal/engine/gate"
-	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/survey"
-	"github.com/capi-faultline/faultline/internal/topology"
 )
 
 // +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=machinedeployments,verbs=patch
@@ -32,22 +31,22 @@ import (
 
 // takeActions does what no field of an entry can. That may delete Machines, so it decides again without the
 // cache, and each write fails if its object has changed since.
-func (r clusterReconciler) takeActions(ctx context.Context, cluster *clusterv1.Cluster, cached survey.Survey) error {
+func (r clusterReconciler) takeActions(ctx context.Context, object *clusterv1.Cluster, cached survey.Survey) error {
 	if len(cached.Actions()) == 0 {
 		return nil
 	}
-	s, err := r.surveyLive(ctx, cluster)
+	s, err := r.surveyLive(ctx, object)
 	if err != nil {
 		return err
 	}
-	live, failed := entries.Index(cluster, s.Review.Live), sets.New[string]()
-	live.Twins = s.Review.Twins
+	live, failed := cluster.NewLive(object, s.Review.Live), sets.New[string]()
+	live.Reverts = s.Review.Twins
 	var errs []error
 	for _, a := range s.Actions() {
 		if failed.Has(a.Entry) {
 			continue
 		}
-		if err := r.take(ctx, cluster, live, a); err != nil {
+		if err := r.take(ctx, object, live, a); err != nil {
 			failed.Insert(a.Entry)
 			errs = append(errs, client.IgnoreNotFound(err))
 			continue
@@ -58,21 +57,21 @@ func (r clusterReconciler) takeActions(ctx context.Context, cluster *clusterv1.C
 }
 
 // letGo is for a Cluster that has moved to a ClusterClass without faultline. One that cannot be read keeps its gates and its holds.
-func (r clusterReconciler) letGo(ctx context.Context, cluster *clusterv1.Cluster) (reconcile.Result, error) {
-	key := cluster.GetClassKey()
+func (r clusterReconciler) letGo(ctx context.Context, object *clusterv1.Cluster) (reconcile.Result, error) {
+	key := object.GetClassKey()
 	class, err := r.cached.Class(ctx, key.Namespace, key.Name)
-	if class == nil || classes.UsesFaultline(class) || annotations.IsPaused(cluster, cluster) {
+	if class == nil || classes.UsesFaultline(class) || annotations.IsPaused(object, object) {
 		return reconcile.Result{}, err
 	}
-	existing, err := r.cached.Inventory(ctx, cluster)
+	existing, err := r.cached.Inventory(ctx, object)
 	if err != nil {
 		return reconcile.Result{}, err
 	}
-	holding, err := r.releaseRecovered(ctx, cluster, existing)
-	t, live := topology.Foreign(cluster, class), entries.Index(cluster, existing)
+	holding, err := r.releaseRecovered(ctx, object, existing)
+	t, live := cluster.Foreign(object, class), cluster.NewLive(object, existing)
 	for _, e := range t.Entries() {
-		for _, a := range gate.Release(e.Name, live.Deployment(e.Name), t.OwnOnDelete(e), engine.Moment{Seen: topology.Seen(cluster)}) {
-			err = errors.Join(err, client.IgnoreNotFound(r.take(ctx, cluster, live, a)))
+		for _, a := range gate.Release(e.Name, live.Deployment(e.Name), t.HasUsersOnDelete(e), engine.Moment{Seen: cluster.IsSeen(object)}) {
+			err = errors.Join(err, client.IgnoreNotFound(r.take(ctx, object, live, a)))
 		}
 	}
 	if holding && err == nil {
@@ -81,8 +80,8 @@ func (r clusterReconciler) letGo(ctx context.Context, cluster *clusterv1.Cluster
 	return reconcile.Result{}, err
 }
 
-func (r clusterReconciler) take(ctx context.Context, cluster *clusterv1.Cluster, live entries.Live, a engine.Action) error {
-	md := live.Deployments[a.Entry].DeepCopy()
+func (r clusterReconciler) take(ctx context.Context, cluster *clusterv1.Cluster, live cluster.Live, a engine.Action) error {
+	md := live.DeploymentOf(a.Entry).DeepCopy()
 	switch a.Do {
 	case engine.Pause:
 		return r.setGate(ctx, md, time.Now().UTC().Format(time.RFC3339), map[string]any{"paused": true, "rollout": strategy(a)})
@@ -91,23 +90,23 @@ func (r clusterReconciler) take(ctx context.Context, cluster *clusterv1.Cluster,
 	case engine.SetStrategy:
 		return r.annotate(ctx, md, nil, map[string]any{"spec": map[string]any{"rollout": strategy(a)}})
 	case engine.Repoint:
-		before, earlier := md.DeepCopy(), live.Twins[a.Entry].Spec.Template.Spec
+		before, earlier := md.DeepCopy(), live.Reverts[a.Entry].Spec.Template.Spec
 		md.Spec.Template.Spec.InfrastructureRef, md.Spec.Template.Spec.Bootstrap.ConfigRef = earlier.InfrastructureRef, earlier.Bootstrap.ConfigRef
 		return r.writer.Patch(ctx, md, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
 	case engine.ScaleDeployment:
 		return r.setReplicas(ctx, md, a.Replicas)
 	case engine.ScaleSet, engine.CancelSurge:
-		return r.setReplicas(ctx, named(live.Sets(a.Entry), a.Name).DeepCopy(), a.Replicas)
+		return r.setReplicas(ctx, named(live.SetsOf(a.Entry), a.Name).DeepCopy(), a.Replicas)
 	case engine.Mark:
-		return r.setDeleteMark(ctx, named(live.Machines[a.Entry], a.Name), marks.Ours)
+		return r.setDeleteMark(ctx, named(live.MachinesOf(a.Entry), a.Name), marks.Ours)
 	case engine.Unmark:
-		return r.setDeleteMark(ctx, named(live.Machines[a.Entry], a.Name), "")
+		return r.setDeleteMark(ctx, named(live.MachinesOf(a.Entry), a.Name), "")
 	case engine.NoteStandIn:
-		return r.annotateMachine(ctx, named(live.Machines[a.Entry], a.Name), marks.StandIn, "true")
+		return r.annotateMachine(ctx, named(live.MachinesOf(a.Entry), a.Name), marks.StandIn, "true")
 	case engine.ForgetStandIn:
-		return r.annotateMachine(ctx, named(live.Machines[a.Entry], a.Name), marks.StandIn, "")
+		return r.annotateMachine(ctx, named(live.MachinesOf(a.Entry), a.Name), marks.StandIn, "")
 	case engine.Remediate:
-		return r.remediate(ctx, cluster, named(live.Machines[a.Entry], a.Name).DeepCopy())
+		return r.remediate(ctx, cluster, named(live.MachinesOf(a.Entry), a.Name).DeepCopy())
 	}
 	return fmt.Errorf("the action %s is unknown", a.Do)
 }

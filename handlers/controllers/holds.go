@@ -12,11 +12,11 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/cluster"
+	"github.com/capi-faultline/faultline/internal/cluster/entries"
 	"github.com/capi-faultline/faultline/internal/health"
 	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/survey"
-	"github.com/capi-faultline/faultline/pkg/inventory"
 )
 
 // holdMachines keeps the health checks off the Machines that are to be held. It comes first and trusts the cache, since their timeouts
@@ -63,7 +63,7 @@ func (r clusterReconciler) releaseMachines(ctx context.Context, cluster *cluster
 }
 
 // releaseRecovered is for a Cluster that has left faultline. Its Machines stay held until their domain has recovered.
-func (r clusterReconciler) releaseRecovered(ctx context.Context, cluster *clusterv1.Cluster, live inventory.Inventory) (holding bool, err error) {
+func (r clusterReconciler) releaseRecovered(ctx context.Context, cluster *clusterv1.Cluster, live cluster.Inventory) (holding bool, err error) {
 	if !slices.ContainsFunc(live.Machines, func(m clusterv1.Machine) bool { return health.ReasonOf(&m) != health.NotHeld }) {
 		return false, nil
 	}
@@ -71,11 +71,11 @@ func (r clusterReconciler) releaseRecovered(ctx context.Context, cluster *cluste
 	return len(failed) > 0, r.release(ctx, cluster, live, health.HoldDomains(live, failed))
 }
 
-func (r clusterReconciler) release(ctx context.Context, cluster *clusterv1.Cluster, live inventory.Inventory, holds health.Holds) (err error) {
-	declared := entries.ByName(entries.Of(cluster))
+func (r clusterReconciler) release(ctx context.Context, object *clusterv1.Cluster, live cluster.Inventory, holds health.Holds) (err error) {
+	declared := entries.ByName(entries.Of(object))
 	for i := range live.Machines {
 		if m := &live.Machines[i]; holds.Releases(m) {
-			err = errors.Join(err, client.IgnoreNotFound(r.unhold(ctx, m.DeepCopy(), entries.IsSpared(declared[inventory.EntryOf(m)]))))
+			err = errors.Join(err, client.IgnoreNotFound(r.unhold(ctx, m.DeepCopy(), entries.SkipsRemediation(declared[cluster.EntryOf(m)]))))
 		}
 	}
 	return err

@@ -9,17 +9,16 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/capi-faultline/faultline/internal/cluster"
 	"github.com/capi-faultline/faultline/internal/placement"
-	"github.com/capi-faultline/faultline/internal/topology"
 	"github.com/capi-faultline/faultline/pkg/api"
-	"github.com/capi-faultline/faultline/pkg/inventory"
 )
 
 // +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=machines,verbs=patch
 
 // labelMachines gives each Machine the storage group and the name of the domain that it is in. A label on a
 // MachineDeployment would not do: when its domain changes, its old Machines get the new labels at once.
-func (r clusterReconciler) labelMachines(ctx context.Context, t *topology.Topology, live inventory.Inventory) error {
+func (r clusterReconciler) labelMachines(ctx context.Context, t *cluster.State, live cluster.Inventory) error {
 	var err error
 	for i := range live.Machines {
 		m := &live.Machines[i]

@@ -100,7 +100,7 @@ func abandoned(ctx context.Context, reader kube.Reader, cluster *clusterv1.Clust
 		return controlplane.Situation{}, controlplane.Marks{}, err
 	}
 	existing, err := reader.Inventory(ctx, cluster)
-	s := controlplane.Situation{Object: object, Members: existing.ControlPlane()}
+	s := controlplane.Situation{Object: object, Members: existing.Members()}
 	return s, object.Abandoned(s.Members, time.Now()), err
 }
 

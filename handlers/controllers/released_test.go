@@ -14,8 +14,8 @@ import (
 	"github.com/stretchr/testify/require"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
+	"github.com/capi-faultline/faultline/internal/cluster"
 	"github.com/capi-faultline/faultline/internal/testing/model"
-	"github.com/capi-faultline/faultline/pkg/inventory"
 )
 
 // The recordings are what the real managers held under a release, at rest, half way through each kind of move, and in each stage of a turn.
@@ -76,7 +76,7 @@ func TestWhatAReleaseStoredIsFinished(t *testing.T) {
 					for _, m := range recording.Machines {
 						// A gate that closes gives up a Machine that is yet to join. Whether it does depends on the order of events.
 						if slices.Contains(w.Deleted(), m.Name) && (m.Status.NodeRef.IsDefined() || !strings.Contains(name, "all-at-once") && !strings.Contains(name, "turn-")) {
-							losers = append(losers, inventory.EntryOf(&m))
+							losers = append(losers, cluster.EntryOf(&m))
 						}
 					}
 					assert.Equal(t, end.losers, strings.Join(losers, " "))

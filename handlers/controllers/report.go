@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/capi-faultline/faultline/handlers/controllers/gauges"
-	"github.com/capi-faultline/faultline/internal/evacuation"
+	"github.com/capi-faultline/faultline/internal/cluster/evacuation"
 	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/status"

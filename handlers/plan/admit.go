@@ -16,15 +16,14 @@ import (
 	capiadmission "sigs.k8s.io/cluster-api/core/webhooks/admission"
 
 	"github.com/capi-faultline/faultline/internal/classes"
+	"github.com/capi-faultline/faultline/internal/cluster"
 	"github.com/capi-faultline/faultline/internal/controlplane"
 	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/prepare"
 	"github.com/capi-faultline/faultline/internal/refusal"
 	"github.com/capi-faultline/faultline/internal/review"
 	"github.com/capi-faultline/faultline/internal/status"
-	"github.com/capi-faultline/faultline/internal/topology"
 	"github.com/capi-faultline/faultline/pkg/api"
-	"github.com/capi-faultline/faultline/pkg/inventory"
 )
 
 // outcome is what becomes of one Cluster.
@@ -50,13 +49,13 @@ type outcome struct {
 
 // machines are a Cluster's real ones.
 type machines struct {
-	live         inventory.Inventory
+	live         cluster.Inventory
 	controlPlane controlplane.Situation
 	// settled holds the MachineDeployments as they are once every move has ended.
 	settled map[string]*clusterv1.MachineDeployment
 }
 
-func (o *outcome) topology() *topology.Topology { return o.subject.Topology }
+func (o *outcome) topology() *cluster.State { return o.subject.Topology }
 
 // apply plays kubectl apply of a manifest. inherited says that the manifest stands for a stored one.
 func (m *management) apply(ctx context.Context, manifest *clusterv1.Cluster, from start, inherited bool) *outcome {
@@ -95,7 +94,7 @@ func (m *management) admit(ctx context.Context, manifest *clusterv1.Cluster, fro
 	settled, err := o.settle(ctx, s)
 	if o.refusals = messages(err); err == nil && from.real {
 		reviewed.Topology, reviewed.Live = o.topology(), from.live
-		o.real = &machines{live: from.live, controlPlane: reviewed.ControlPlane(), settled: settled.ByEntry()}
+		o.real = &machines{live: from.live, controlPlane: reviewed.ControlPlane(), settled: settled.DeploymentsByEntry()}
 	}
 	return o
 }
@@ -116,7 +115,7 @@ func (s start) prepare(manifest *clusterv1.Cluster) *clusterv1.Cluster {
 // appliedRefs reports whether kubectl has recorded the references that Cluster API fills in. It then removes them
 // with the first manifest that lacks them, which Cluster API refuses.
 func appliedRefs(stored *clusterv1.Cluster) bool {
-	return topology.LastApplied(stored).Spec.ControlPlaneRef.IsDefined()
+	return cluster.LastApplied(stored).Spec.ControlPlaneRef.IsDefined()
 }
 
 // seen copies a stored Cluster as one that Cluster API has caught up with, so that nothing waits for that.
@@ -178,23 +177,23 @@ func admitByClusterAPI(ctx context.Context, s server, cluster, stored *clusterv1
 const maxSteps = 8
 
 // settle lets the new Machines come, and sends the Cluster through admission again as the controller does. It returns what exists then.
-func (o *outcome) settle(ctx context.Context, s server) (inventory.Inventory, error) {
-	cluster := o.admitted
+func (o *outcome) settle(ctx context.Context, s server) (cluster.Inventory, error) {
+	object := o.admitted
 	if !classes.UsesFaultline(o.class) {
-		o.subject = status.Subject{Topology: topology.Foreign(cluster, o.class), Immobile: true}
+		o.subject = status.Subject{Topology: cluster.Foreign(object, o.class), Immobile: true}
 		return imagine(o.topology(), s.live), nil
 	}
-	t, errs := topology.Read(cluster, o.class)
+	t, errs := cluster.Read(object, o.class)
 	if t == nil {
 		return s.live, refusal.Error(errs)
 	}
 	for step := 0; ; step++ {
 		s.live = imagine(t, s.live)
-		reviewed, err := review.Run(ctx, kube.Direct(s), review.Request{Cluster: cluster, Stored: cluster, LookAhead: true})
+		reviewed, err := review.Run(ctx, kube.Direct(s), review.Request{Cluster: object, Stored: object, LookAhead: true})
 		if err != nil {
 			return s.live, err
 		}
-		cluster, t = reviewed.Cluster, reviewed.Topology
+		object, t = reviewed.Cluster, reviewed.Topology
 		moving := slices.ContainsFunc(reviewed.Verdict.Pools, func(p prepare.Pool) bool { return p.Step.Moving() })
 		if moving && step < maxSteps {
 			continue
@@ -204,7 +203,7 @@ func (o *outcome) settle(ctx context.Context, s server) (inventory.Inventory, er
 		} else if moving {
 			o.unchecked = append(o.unchecked, "a pool's move does not end when all its Machines are available")
 		}
-		reviewed.Live, reviewed.Verdict.Rollout, reviewed.Verdict.Entries = inventory.Inventory{}, nil, nil
+		reviewed.Live, reviewed.Verdict.Rollout, reviewed.Verdict.Entries = cluster.Inventory{}, nil, nil
 		o.subject = reviewed.Subject()
 		return imagine(t, s.live), nil
 	}

@@ -12,10 +12,10 @@ import (
 
 	"github.com/capi-faultline/faultline/handlers/plan/adopt"
 	"github.com/capi-faultline/faultline/internal/classes"
-	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/cluster"
+	"github.com/capi-faultline/faultline/internal/cluster/entries"
 	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/placement"
-	"github.com/capi-faultline/faultline/internal/upgrade"
 	"github.com/capi-faultline/faultline/internal/words"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
@@ -143,11 +143,11 @@ func (a *adoption) noteControlPlane() {
 }
 
 // withoutState takes off a dump's annotations what only an upgrade or a rollout puts there.
-func withoutState(cluster *clusterv1.Cluster) *clusterv1.Cluster {
-	upgrade.Store(cluster, cluster, upgrade.Turns{})
-	marks.Strip(nil, cluster.Annotations, func(m marks.Mark) bool { return m.On == marks.OnCluster && !m.Stays })
+func withoutState(object *clusterv1.Cluster) *clusterv1.Cluster {
+	cluster.StoreUpgradeTurns(object, object, cluster.UpgradeTurns{})
+	marks.Strip(nil, object.Annotations, func(m marks.Mark) bool { return m.On == marks.OnCluster && !m.Stays })
 	for _, key := range []string{runtimev1.PendingHooksAnnotation, clusterv1.ClusterTopologyUpgradeStepAnnotation} {
-		delete(cluster.Annotations, key)
+		delete(object.Annotations, key)
 	}
-	return cluster
+	return object
 }

@@ -13,10 +13,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capi-faultline/faultline/handlers/plan/manifests"
-	"github.com/capi-faultline/faultline/internal/evacuation"
+	"github.com/capi-faultline/faultline/internal/cluster"
+	"github.com/capi-faultline/faultline/internal/cluster/evacuation"
 	"github.com/capi-faultline/faultline/internal/refusal"
 	"github.com/capi-faultline/faultline/internal/status"
-	"github.com/capi-faultline/faultline/internal/topology"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
@@ -199,7 +199,7 @@ func (c *clusterPlan) describe(old *outcome) {
 func keepEvacuation(manifest, stored *clusterv1.Cluster) *clusterv1.Cluster {
 	value, evacuated := stored.Annotations[api.EvacuateAnnotation]
 	if !evacuated || metav1.HasAnnotation(manifest.ObjectMeta, api.EvacuateAnnotation) || manifest.UID != "" ||
-		metav1.HasAnnotation(topology.LastApplied(stored).ObjectMeta, api.EvacuateAnnotation) {
+		metav1.HasAnnotation(cluster.LastApplied(stored).ObjectMeta, api.EvacuateAnnotation) {
 		return manifest
 	}
 	manifest = manifest.DeepCopy()

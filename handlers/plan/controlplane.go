@@ -10,9 +10,9 @@ import (
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
+	"github.com/capi-faultline/faultline/internal/cluster/evacuation"
+	"github.com/capi-faultline/faultline/internal/cluster/nutanix"
 	"github.com/capi-faultline/faultline/internal/controlplane"
-	"github.com/capi-faultline/faultline/internal/evacuation"
-	"github.com/capi-faultline/faultline/internal/nutanix"
 	"github.com/capi-faultline/faultline/internal/review"
 	"github.com/capi-faultline/faultline/internal/status"
 	"github.com/capi-faultline/faultline/internal/words"

@@ -11,13 +11,12 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/capi-faultline/faultline/internal/classes"
-	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/cluster"
+	"github.com/capi-faultline/faultline/internal/cluster/entries"
 	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/status"
-	"github.com/capi-faultline/faultline/internal/turnmarks"
 	"github.com/capi-faultline/faultline/internal/words"
 	"github.com/capi-faultline/faultline/pkg/api"
-	"github.com/capi-faultline/faultline/pkg/inventory"
 )
 
 // checkEjectable refuses a Cluster in the middle of a move or a spill, since nothing would ever end that,
@@ -47,15 +46,15 @@ func (c *clusterPlan) rolls() bool {
 	if c.earlier != nil {
 		stored = append(stored, c.earlier.Object)
 	}
-	for _, cluster := range stored {
-		steered := turnmarks.TurnOf(cluster).Stage != "" || metav1.HasAnnotation(cluster.ObjectMeta, marks.RolloutPaused)
-		resized := slices.ContainsFunc(entries.Of(cluster), func(e entries.Entry) bool { return e.Metadata.Annotations[marks.WantedSize] != "" })
-		if steered || resized || status.IsRolling(cluster) {
+	for _, object := range stored {
+		steered := cluster.TurnOf(object).Stage != "" || metav1.HasAnnotation(object.ObjectMeta, marks.RolloutPaused)
+		resized := slices.ContainsFunc(entries.Of(object), func(e entries.Entry) bool { return e.Metadata.Annotations[marks.WantedSize] != "" })
+		if steered || resized || status.IsRolling(object) {
 			return true
 		}
 	}
-	return c.outcome.real != nil && c.outcome.real.live.Count(func(m *clusterv1.Machine) bool {
-		return m.Labels[api.PoolLabel] != "" && inventory.IsOutdated(m)
+	return c.outcome.real != nil && c.outcome.real.live.CountWhere(func(m *clusterv1.Machine) bool {
+		return m.Labels[api.PoolLabel] != "" && cluster.IsOutdated(m)
 	}) > 0
 }
 
@@ -68,7 +67,7 @@ func (c *clusterPlan) movingPools() []string {
 		// A move that was stored in format 1 may show only in an entry that asks for more than its share.
 		share, generated := admitted[e.Name]
 		surplus := c.dumped && generated && entries.SizeOf(e, nil).Bounds.Min > entries.SizeOf(share, nil).Bounds.Min
-		if entries.IsMoving(e) || surplus || (entries.Live{}).Slot(e).Spill.Extra > 0 {
+		if entries.IsMoving(e) || surplus || entries.StateOf(e).Spill.Extra > 0 {
 			moving.Insert(entries.Pool(e))
 		}
 	}
@@ -96,12 +95,12 @@ func (c *clusterPlan) eject() *clusterv1.Cluster {
 	for i := range t.Workers.MachineDeployments {
 		e := &t.Workers.MachineDeployments[i]
 		p := l.Pool(entries.Pool(*e))
-		if entries.Disown(e); p != nil {
+		if entries.StripAll(e); p != nil {
 			e.Rollout = p.MachineDeployment.Rollout
 		}
 	}
 	for _, p := range l.WorkerPools {
-		if c.outcome.topology().ManualPool(&p) {
+		if c.outcome.topology().IsManualPool(&p) {
 			c.note("Placement", "the pool %s has machineDeletion: Manual, and a hand-written entry has nothing like it; Cluster API may delete its Machines from now on", p.Name)
 		}
 	}

@@ -15,7 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capi-faultline/faultline/handlers/hooks"
-	"github.com/capi-faultline/faultline/internal/topology"
+	"github.com/capi-faultline/faultline/internal/cluster"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
@@ -30,7 +30,7 @@ type extension struct {
 	// infrastructure is what faultline was asked about the infrastructure cluster, and answered.
 	infrastructure exchange
 	// topology is the Cluster that is being rendered, if one is.
-	topology    *topology.Topology
+	topology    *cluster.State
 	overwritten overwrites
 }
 

@@ -12,9 +12,9 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	kubeadmcontrolplane "sigs.k8s.io/cluster-api/controlplane/kubeadm/pkg"
 
-	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/cluster"
+	"github.com/capi-faultline/faultline/internal/cluster/entries"
 	"github.com/capi-faultline/faultline/internal/prepare"
-	"github.com/capi-faultline/faultline/pkg/inventory"
 )
 
 // group is what decides about the machines of the control plane or of a MachineDeployment.
@@ -91,9 +91,9 @@ func (o *outcome) groups() map[string]*group {
 	cp.resize(entries.SizeOf(entries.Entry{Replicas: t.ControlPlane.Replicas}, nil))
 	var workers map[string][]*clusterv1.Machine
 	if o.real != nil {
-		members := o.real.live.ControlPlane()
+		members := o.real.live.Members()
 		cp.know(members, int32(len(members)))
-		workers = o.real.live.Workers()
+		workers = o.real.live.MachinesByEntry()
 	}
 	after, _, _ := unstructured.NestedString(o.rendered.controlPlane.Object, "spec", "rollout", "after")
 	cp.after, _ = time.Parse(time.RFC3339, after) // it is zero where there is none
@@ -106,13 +106,13 @@ func (o *outcome) groups() map[string]*group {
 		spec := w.Object.Spec
 		g := &group{
 			build: map[string]any{"version": spec.Template.Spec.Version, "failureDomain": spec.Template.Spec.FailureDomain},
-			after: spec.Rollout.After.Time, deferred: deferred.Has(e.Name), onDelete: o.topology().OwnOnDelete(e),
+			after: spec.Rollout.After.Time, deferred: deferred.Has(e.Name), onDelete: o.topology().HasUsersOnDelete(e),
 		}
 		g.pool, g.moving = entries.Pool(e), slices.ContainsFunc(o.moves, func(p prepare.Pool) bool { return p.Name == entries.Pool(e) })
 		g.leaving, g.domain = entries.IsLeaving(e), e.FailureDomain
-		g.manual = entries.Pool(e) != "" && o.topology().Manual(e)
+		g.manual = entries.Pool(e) != "" && o.topology().IsManual(e)
 		if g.resize(asDefaulted(o.topology().Size(e), w.Object)); o.real != nil {
-			g.marked = int64(o.real.live.Count(func(m *clusterv1.Machine) bool { return inventory.EntryOf(m) == e.Name && inventory.IsMarked(m) }))
+			g.marked = int64(o.real.live.CountWhere(func(m *clusterv1.Machine) bool { return cluster.EntryOf(m) == e.Name && cluster.IsMarked(m) }))
 			g.know(workers[e.Name], *o.real.settled[e.Name].Spec.Replicas)
 		}
 		addTemplate(g, w.InfrastructureMachineTemplate)

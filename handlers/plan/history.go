@@ -10,11 +10,11 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/capi-faultline/faultline/internal/classes"
+	"github.com/capi-faultline/faultline/internal/cluster"
+	"github.com/capi-faultline/faultline/internal/cluster/entries"
 	"github.com/capi-faultline/faultline/internal/engine/pool"
-	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/placement"
 	"github.com/capi-faultline/faultline/internal/status"
-	"github.com/capi-faultline/faultline/internal/topology"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
@@ -72,7 +72,7 @@ func (c *clusterPlan) allowFor(possible change, assumed []change) {
 }
 
 // unevenPeers lists the sets of a pool's entries that have the same weight and not the same size, as indexes.
-func unevenPeers(t *topology.Topology) (uneven [][]int) {
+func unevenPeers(t *cluster.State) (uneven [][]int) {
 	type class struct {
 		pool   string
 		weight int32
@@ -99,7 +99,7 @@ func (o *outcome) rotated(n int) *outcome {
 	for _, peers := range unevenPeers(o.topology()) {
 		for i, index := range peers {
 			size := o.topology().Size(o.topology().Entries()[peers[(i+n)%len(peers)]])
-			entries.Store(&t.Entries()[index], pool.EntryState{Bounds: size.Bounds, Autoscaled: size.Sizing == entries.Autoscaled})
+			entries.StoreState(&t.Entries()[index], pool.EntryState{Bounds: size.Bounds, Autoscaled: size.Sizing == entries.Autoscaled})
 		}
 	}
 	return &other
@@ -109,8 +109,8 @@ func (o *outcome) rotated(n int) *outcome {
 func (c *clusterPlan) tryOtherClasses(ctx context.Context, e edit, old *outcome) {
 	earlier, manifest := c.earlier.Object, c.source.Object
 	settings, _ := classes.SettingsOf(e.before.classes[earlier.GetClassKey()])
-	if topology.ChosenClass(earlier) != "" || settings.DerivedFor != "" || slices.ContainsFunc(c.Changes, change.replacesControlPlane) ||
-		topology.ChosenClass(manifest) == "" && earlier.GetClassKey() == manifest.GetClassKey() && e.sameClass(manifest) {
+	if cluster.ChosenClass(earlier) != "" || settings.DerivedFor != "" || slices.ContainsFunc(c.Changes, change.replacesControlPlane) ||
+		cluster.ChosenClass(manifest) == "" && earlier.GetClassKey() == manifest.GetClassKey() && e.sameClass(manifest) {
 		return
 	}
 	for _, name := range settings.Names() {

@@ -12,8 +12,8 @@ import (
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	runtimehooksv1 "sigs.k8s.io/cluster-api/api/runtime/hooks/v1alpha1"
 
-	"github.com/capi-faultline/faultline/internal/entries"
-	"github.com/capi-faultline/faultline/internal/topology"
+	"github.com/capi-faultline/faultline/internal/cluster"
+	"github.com/capi-faultline/faultline/internal/cluster/entries"
 	"github.com/capi-faultline/faultline/internal/words"
 )
 
@@ -29,7 +29,7 @@ type overwrites map[overwrite][]string
 var pointerUnescaper = strings.NewReplacer("~1", "/", "~0", "~")
 
 // find reads them from the hook's own answer. Only its request shows a template after the ClusterClass's earlier patches.
-func (o overwrites) find(t *topology.Topology, req *runtimehooksv1.GeneratePatchesRequest, resp *runtimehooksv1.GeneratePatchesResponse) {
+func (o overwrites) find(t *cluster.State, req *runtimehooksv1.GeneratePatchesRequest, resp *runtimehooksv1.GeneratePatchesResponse) {
 	patches, declared := map[types.UID][]byte{}, entries.ByName(t.Entries())
 	for _, item := range resp.Items {
 		patches[item.UID] = item.Patch
@@ -50,7 +50,7 @@ func (o overwrites) find(t *topology.Topology, req *runtimehooksv1.GeneratePatch
 	}
 }
 
-func (o overwrites) add(t *topology.Topology, e entries.Entry, template map[string]any, op jsonpatch.Operation) {
+func (o overwrites) add(t *cluster.State, e entries.Entry, template map[string]any, op jsonpatch.Operation) {
 	pointer, inSpec := strings.CutPrefix(op.Path, "/spec/template/spec/")
 	path, domain := strings.Split(pointer, "/"), t.Layout.Domain(e.FailureDomain)
 	for i := range path {

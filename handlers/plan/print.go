@@ -13,7 +13,7 @@ import (
 
 	"github.com/capi-faultline/faultline/handlers/internal/encode"
 	"github.com/capi-faultline/faultline/handlers/plan/manifests"
-	"github.com/capi-faultline/faultline/internal/topology"
+	"github.com/capi-faultline/faultline/internal/cluster"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
@@ -77,7 +77,7 @@ func (c *clusterPlan) rewritten(manifest *clusterv1.Cluster) *clusterv1.Cluster 
 	manifest, source := manifest.DeepCopy(), c.source.Object
 	// Only kubectl's record tells these from a user's own.
 	if metav1.HasAnnotation(source.ObjectMeta, corev1.LastAppliedConfigAnnotation) {
-		applied := topology.LastApplied(source)
+		applied := cluster.LastApplied(source)
 		if applied.Spec.ControlPlaneEndpoint.IsZero() {
 			manifest.Spec.ControlPlaneEndpoint = clusterv1.APIEndpoint{}
 		}

@@ -23,8 +23,8 @@ import (
 
 	"github.com/capi-faultline/faultline/handlers/plan/manifests"
 	"github.com/capi-faultline/faultline/handlers/plan/merge"
+	"github.com/capi-faultline/faultline/internal/cluster"
 	"github.com/capi-faultline/faultline/internal/kube"
-	"github.com/capi-faultline/faultline/pkg/inventory"
 )
 
 // storedFile stands in the place of a file's name for an object that no file has.
@@ -36,7 +36,7 @@ type remote struct {
 	reader kube.Reader
 	// stored is what the management cluster has. files becomes what it would have after an apply, as far as a plan needs it.
 	stored, files *manifests.Set
-	inventories   map[client.ObjectKey]inventory.Inventory
+	inventories   map[client.ObjectKey]cluster.Inventory
 	gaps          []manifests.Problem
 	// mu guards the two Sets while Clusters are read in parallel.
 	mu sync.Mutex
@@ -45,7 +45,7 @@ type remote struct {
 }
 
 func newRemote(c client.Reader, files *manifests.Set) *remote {
-	return &remote{client: c, reader: kube.Snapshot(c), stored: manifests.NewSet(), files: files, inventories: map[client.ObjectKey]inventory.Inventory{}}
+	return &remote{client: c, reader: kube.Snapshot(c), stored: manifests.NewSet(), files: files, inventories: map[client.ObjectKey]cluster.Inventory{}}
 }
 
 func (r *remote) read(ctx context.Context) error {

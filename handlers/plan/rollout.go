@@ -8,11 +8,11 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/capi-faultline/faultline/internal/cluster"
+	"github.com/capi-faultline/faultline/internal/cluster/entries"
 	"github.com/capi-faultline/faultline/internal/engine/rollout"
-	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/refusal"
 	"github.com/capi-faultline/faultline/internal/status"
-	"github.com/capi-faultline/faultline/internal/upgrade"
 	"github.com/capi-faultline/faultline/internal/words"
 )
 
@@ -39,7 +39,7 @@ func (c *clusterPlan) noteRollout(old *outcome) {
 	c.RolloutOrder = slices.DeleteFunc(slices.SortedFunc(maps.Keys(inTurn), rollout.Order(t.Layout.Rollout.Order).Compare), t.Layout.IsEvacuated)
 
 	// Cluster API itself gives an upgrade to one MachineDeployment at a time, with whatever else has changed.
-	if old == nil || old.topology().Cluster.Spec.Topology.Version != t.Cluster.Spec.Topology.Version && upgrade.Own(t.Cluster, t.Cluster) == 1 {
+	if old == nil || old.topology().Cluster.Spec.Topology.Version != t.Cluster.Spec.Topology.Version && cluster.UsersConcurrency(t.Cluster, t.Cluster) == 1 {
 		return
 	}
 	for _, name := range slices.Sorted(maps.Keys(together)) {

@@ -12,8 +12,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 
+	"github.com/capi-faultline/faultline/internal/cluster"
 	"github.com/capi-faultline/faultline/internal/kube"
-	"github.com/capi-faultline/faultline/pkg/inventory"
 )
 
 // contracts are the labels of every CRD. Files do not say which contract a version follows, so it is taken from the version's name.
@@ -28,7 +28,7 @@ type server struct {
 	client.Client
 	classes      map[client.ObjectKey]*clusterv1.ClusterClass
 	clusters     []clusterv1.Cluster
-	live         inventory.Inventory
+	live         cluster.Inventory
 	controlPlane *unstructured.Unstructured
 	// remote, unless nil, has the real CRDs, control planes and providers' objects.
 	remote *remote

@@ -11,10 +11,9 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/capi-faultline/faultline/internal/classes"
-	"github.com/capi-faultline/faultline/internal/entries"
-	"github.com/capi-faultline/faultline/internal/topology"
+	"github.com/capi-faultline/faultline/internal/cluster"
+	"github.com/capi-faultline/faultline/internal/cluster/entries"
 	"github.com/capi-faultline/faultline/pkg/api"
-	"github.com/capi-faultline/faultline/pkg/inventory"
 )
 
 // start is what a manifest is applied to. The zero value is for a new Cluster.
@@ -22,18 +21,18 @@ type start struct {
 	// stored is nil for a Cluster that is planned as a new one.
 	stored       *clusterv1.Cluster
 	class        *clusterv1.ClusterClass
-	live         inventory.Inventory
+	live         cluster.Inventory
 	controlPlane *unstructured.Unstructured
 	// real says that live is a management cluster's. Otherwise it is imagined.
 	real bool
 	// unannotated, unless nil, is the stored Cluster as read from a manifest, which does not show an evacuation.
-	unannotated *topology.Topology
+	unannotated *cluster.State
 }
 
 // start returns an outcome as the state that another manifest is applied to.
 func (o *outcome) start() start {
 	t := o.topology()
-	s := start{stored: t.Cluster.DeepCopy(), class: t.ClusterClass, live: imagine(t, inventory.Inventory{}), controlPlane: running(o.rendered.controlPlane)}
+	s := start{stored: t.Cluster.DeepCopy(), class: t.ClusterClass, live: imagine(t, cluster.Inventory{}), controlPlane: running(o.rendered.controlPlane)}
 	if domains := o.controlPlaneDomains(); len(t.Layout.ControlPlane) == 0 && len(domains) > 0 && !t.Layout.ControlPlaneMachine.Empty() {
 		for _, domain := range o.members(domains) {
 			s.live.Machines = append(s.live.Machines, clusterv1.Machine{ObjectMeta: member, Spec: clusterv1.MachineSpec{FailureDomain: domain}, Status: available})
@@ -52,24 +51,24 @@ func running(controlPlane *unstructured.Unstructured) *unstructured.Unstructured
 }
 
 // evacuated takes out of the domains that an edit removes the Machines that an evacuation would have, and names those domains.
-func (s start) evacuated(cluster *clusterv1.Cluster, class *clusterv1.ClusterClass) (live inventory.Inventory, domains []string) {
+func (s start) evacuated(object *clusterv1.Cluster, class *clusterv1.ClusterClass) (live cluster.Inventory, domains []string) {
 	if s.unannotated == nil {
 		return s.live, nil
 	}
-	next, _ := topology.Read(cluster, class)
+	next, _ := cluster.Read(object, class)
 	if next == nil || !classes.UsesFaultline(class) {
 		return s.live, nil
 	}
 	was, emptied := s.unannotated.Layout, sets.New[string]()
-	live = inventory.Inventory{Deployments: s.live.Deployments, Machines: slices.DeleteFunc(slices.Clone(s.live.Machines), func(m clusterv1.Machine) bool {
+	live = cluster.Inventory{Deployments: s.live.Deployments, Machines: slices.DeleteFunc(slices.Clone(s.live.Machines), func(m clusterv1.Machine) bool {
 		domain, p := m.Spec.FailureDomain, was.Pool(m.Labels[api.PoolLabel])
-		leaves := inventory.IsControlPlane(&m) || p != nil && p.ReplicasPerDomain == nil && len(was.PoolDomains(p)) > 1
+		leaves := cluster.IsControlPlane(&m) || p != nil && p.ReplicasPerDomain == nil && len(was.PoolDomains(p)) > 1
 		if leaves = leaves && was.Domain(domain) != nil && next.Layout.Domain(domain) == nil; leaves {
 			emptied.Insert(domain)
 		}
 		return leaves
 	})}
-	return live, slices.DeleteFunc(sets.List(emptied), func(domain string) bool { return live.In(domain) > 0 })
+	return live, slices.DeleteFunc(sets.List(emptied), func(domain string) bool { return live.CountIn(domain) > 0 })
 }
 
 // These are parts of imagined Machines.
@@ -83,8 +82,8 @@ const maxImagined = 20000
 
 // imagine returns the Machines that a Cluster is sure to have once it has settled. An entry without
 // replicas keeps those that it had earlier, as far as its bounds allow.
-func imagine(t *topology.Topology, earlier inventory.Inventory) inventory.Inventory {
-	var live inventory.Inventory
+func imagine(t *cluster.State, earlier cluster.Inventory) cluster.Inventory {
+	var live cluster.Inventory
 	add := func(n int32, object metav1.ObjectMeta, domain string) {
 		for range min(n, int32(maxImagined-len(live.Machines))) {
 			live.Machines = append(live.Machines, clusterv1.Machine{ObjectMeta: object, Spec: clusterv1.MachineSpec{FailureDomain: domain}, Status: available})
@@ -96,7 +95,7 @@ func imagine(t *topology.Topology, earlier inventory.Inventory) inventory.Invent
 		}
 		add(ptr.Deref(t.Cluster.Spec.Topology.ControlPlane.Replicas, 0)/int32(len(t.Layout.ControlPlane)), member, domain)
 	}
-	had, before := earlier.ByEntry(), entries.Index(t.Cluster, earlier)
+	had, before := earlier.DeploymentsByEntry(), cluster.NewLive(t.Cluster, earlier)
 	for _, e := range t.Entries() {
 		size := t.Size(e)
 		replicas := size.Bounds.Min
@@ -112,7 +111,7 @@ func imagine(t *topology.Topology, earlier inventory.Inventory) inventory.Invent
 		live.Deployments = append(live.Deployments, md)
 		// Only as many stay marked as the entry has not given up yet.
 		unmarked := int32(len(before.Unmarked(e.Name)))
-		marked := max(0, min(before.Count(e.Name), replicas)-unmarked)
+		marked := max(0, min(before.CountOf(e.Name), replicas)-unmarked)
 		add(replicas-marked, metav1.ObjectMeta{Labels: md.Labels}, t.Domain(e))
 		add(marked, metav1.ObjectMeta{Labels: md.Labels, Annotations: map[string]string{clusterv1.DeleteMachineAnnotation: ""}}, t.Domain(e))
 	}

@@ -7,16 +7,15 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
+	"github.com/capi-faultline/faultline/internal/cluster"
 	"github.com/capi-faultline/faultline/internal/placement"
 	"github.com/capi-faultline/faultline/internal/refusal"
-	"github.com/capi-faultline/faultline/internal/topology"
 	"github.com/capi-faultline/faultline/internal/words"
-	"github.com/capi-faultline/faultline/pkg/inventory"
 )
 
 // CheckBalancer refuses a change of domains that would cut the API server off, on a provider whose load balancer
 // drops a domain at once, and takes up a new list only when its length changes.
-func (s Situation) CheckBalancer(old *topology.Topology) field.ErrorList {
+func (s Situation) CheckBalancer(old *cluster.State) field.ErrorList {
 	if !s.Quirks.BalancesByCount || s.Lever() == Hosted || old == nil || len(s.domains()) == 0 || slices.Equal(old.Layout.ControlPlane, s.domains()) {
 		return nil
 	}
@@ -32,7 +31,7 @@ func (s Situation) CheckBalancer(old *topology.Topology) field.ErrorList {
 				"add zones in one write, wait until the Cluster's status.failureDomains lists them, and evacuate or withdraw the others in a second", words.List(added))}
 	}
 	running := slices.DeleteFunc(slices.Clone(s.Members), func(m *clusterv1.Machine) bool {
-		return !inventory.IsAvailable(m) || m.Spec.FailureDomain == ""
+		return !cluster.IsAvailable(m) || m.Spec.FailureDomain == ""
 	})
 	if len(running) == 0 || slices.ContainsFunc(running, func(m *clusterv1.Machine) bool { return !s.layout().isOutside(m) }) {
 		return nil

@@ -9,9 +9,9 @@ import (
 
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
+	"github.com/capi-faultline/faultline/internal/cluster"
 	"github.com/capi-faultline/faultline/internal/status"
 	"github.com/capi-faultline/faultline/internal/words"
-	"github.com/capi-faultline/faultline/pkg/inventory"
 )
 
 // stranded tells of the members in evacuated domains, where the provider does not let them move.
@@ -73,11 +73,11 @@ func (s Situation) steps() string {
 
 // forbidden is for a control plane that is not faultline's to move, or not yet.
 func (s Situation) forbidden() *hold {
-	lever, cluster := s.Lever(), s.Topology.Cluster
+	lever, object := s.Lever(), s.Topology.Cluster
 	switch {
 	case lever == OtherKind:
 		command := ""
-		if len(s.Members) >= 3 && int(inventory.Available(s.Members)) == len(s.Members) {
+		if len(s.Members) >= 3 && int(cluster.CountAvailable(s.Members)) == len(s.Members) {
 			command = s.Topology.Kubectl("delete", "machine", s.next().Name)
 		}
 		return cmp.Or(s.blocked(), s.stuck(command, "%s; %s", s.reason(), s.steps()))
@@ -85,7 +85,7 @@ func (s Situation) forbidden() *hold {
 		return s.waiting(ForClusterAPI, "Cluster API has made it")
 	case s.rolling() && lever != Rollout:
 		return cmp.Or(s.blocked(), s.busy())
-	case cluster.Spec.Topology.ControlPlane.Rollout.After.After(s.Now) || s.Object.After.After(s.Now):
+	case object.Spec.Topology.ControlPlane.Rollout.After.After(s.Now) || s.Object.After.After(s.Now):
 		return s.waiting(ForTime, "its rollout.after has come")
 	case lever == Rollout:
 		return nil
@@ -97,7 +97,7 @@ func (s Situation) forbidden() *hold {
 	resource, name, kind := strings.ToLower(s.Object.Kind.Kind), s.Object.Name, s.Object.Kind
 	advice := "this command rolls it out"
 	if lever == Pinned {
-		resource, name, kind.AfterPath = "cluster", cluster.Name, []string{"spec", "topology", "controlPlane", "rollout", "after"}
+		resource, name, kind.AfterPath = "cluster", object.Name, []string{"spec", "topology", "controlPlane", "rollout", "after"}
 		advice = s.steps()
 	}
 	patch, _ := json.Marshal(kind.AfterPatch(after)) // it has only a time

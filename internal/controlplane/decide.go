@@ -9,18 +9,18 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
+	"github.com/capi-faultline/faultline/internal/cluster"
+	"github.com/capi-faultline/faultline/internal/cluster/evacuation"
 	"github.com/capi-faultline/faultline/internal/engine"
-	"github.com/capi-faultline/faultline/internal/evacuation"
 	"github.com/capi-faultline/faultline/internal/status"
-	"github.com/capi-faultline/faultline/internal/topology"
-	"github.com/capi-faultline/faultline/pkg/inventory"
+	"github.com/capi-faultline/faultline/patches"
 )
 
 // Situation is a control plane as it is now.
 type Situation struct {
-	Topology *topology.Topology
-	Limits   Limits
-	Quirks   Quirks
+	Topology *cluster.State
+	Limits   patches.ControlPlaneLimits
+	Quirks   patches.ProviderQuirks
 	// Members are its Machines, oldest first. They must have been read after Object, so that they include all that it has made.
 	Members []*clusterv1.Machine
 	// Stale names the members that were made from an earlier definition of their domain, or that the user wants replaced.
@@ -113,7 +113,7 @@ func (s Situation) surging(marks Marks) Decision {
 		}
 		return Decision{Marks: marks, Wait: ForClusterAPI}
 	}
-	calm := int(inventory.Available(s.Members)) == int(s.Object.Replicas) && first(s.unoffered, s.reserved) == nil
+	calm := int(cluster.CountAvailable(s.Members)) == int(s.Object.Replicas) && first(s.unoffered, s.reserved) == nil
 	if !calm || s.Lever() != Rollout || marks.Domains != s.mark() || !marks.After.Equal(r.After.Time) || !slices.Contains(s.layout().misplaced(), leaving) {
 		return Decision{Marks: marks.withdrawing(s.Now), Wait: ForClusterAPI}
 	}
@@ -191,7 +191,7 @@ func (s Situation) Lever() Lever {
 }
 
 // keptBy lists the evacuated domains in which a Cluster keeps its control plane, and that have a member.
-func (s Situation) keptBy(t *topology.Topology) []string {
+func (s Situation) keptBy(t *cluster.State) []string {
 	kept := evacuation.TermsOf(t.Cluster).Where(func(term evacuation.Term) bool { return term.KeepControlPlane })
 	return slices.DeleteFunc(kept, func(domain string) bool {
 		return !slices.ContainsFunc(s.Members, func(m *clusterv1.Machine) bool { return m.Spec.FailureDomain == domain })

@@ -11,10 +11,10 @@ import (
 	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
+	"github.com/capi-faultline/faultline/internal/cluster"
 	"github.com/capi-faultline/faultline/internal/controlplane"
 	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/testing/fixture"
-	"github.com/capi-faultline/faultline/internal/topology"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
@@ -22,17 +22,17 @@ var now = time.Date(2021, 1, 1, 0, 0, 0, 0, time.UTC)
 
 // atRest is a healthy control plane with Machines in these domains, and a, b and c declared and published.
 func atRest(t *testing.T, layout string) *controlplane.Situation {
-	cluster := fixture.Cluster{Placement: "failureDomains: [{name: a}, {name: b}, {name: c}, {name: d}]", Annotations: api.EvacuateAnnotation + ": d"}.Object()
-	cluster.Status.Conditions = []metav1.Condition{{Type: clusterv1.ClusterTopologyReconciledCondition, Status: metav1.ConditionTrue}}
+	object := fixture.Cluster{Placement: "failureDomains: [{name: a}, {name: b}, {name: c}, {name: d}]", Annotations: api.EvacuateAnnotation + ": d"}.Object()
+	object.Status.Conditions = []metav1.Condition{{Type: clusterv1.ClusterTopologyReconciledCondition, Status: metav1.ConditionTrue}}
 	for _, name := range []string{"c", "a", "b", "d"} {
-		cluster.Status.FailureDomains = append(cluster.Status.FailureDomains, clusterv1.FailureDomain{Name: name, ControlPlane: new(name != "d")})
+		object.Status.FailureDomains = append(object.Status.FailureDomains, clusterv1.FailureDomain{Name: name, ControlPlane: new(name != "d")})
 	}
-	read, errs := topology.Read(cluster, fixture.Class("Dev", ""))
+	read, errs := cluster.Read(object, fixture.Class("Dev", ""))
 	require.Empty(t, errs)
-	object := &controlplane.Object{Kind: controlplane.Kubeadm, Observed: true, ObjectMeta: metav1.ObjectMeta{Name: "kcp", Annotations: map[string]string{}}}
+	kcp := &controlplane.Object{Kind: controlplane.Kubeadm, Observed: true, ObjectMeta: metav1.ObjectMeta{Name: "kcp", Annotations: map[string]string{}}}
 	members := fixture.ControlPlane(layout)
-	object.Replicas, object.UpToDate = int32(len(members)), int32(len(members))
-	return &controlplane.Situation{Topology: read, Members: members, Object: object, Granted: true, Now: now}
+	kcp.Replicas, kcp.UpToDate = int32(len(members)), int32(len(members))
+	return &controlplane.Situation{Topology: read, Members: members, Object: kcp, Granted: true, Now: now}
 }
 
 func TestAReplacementStartsOnceItHasAPlace(t *testing.T) {

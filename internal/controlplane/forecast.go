@@ -5,12 +5,13 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/capi-faultline/faultline/internal/topology"
+	"github.com/capi-faultline/faultline/internal/cluster"
 	"github.com/capi-faultline/faultline/internal/words"
+	"github.com/capi-faultline/faultline/patches"
 )
 
 // Forecast words what a write does to the control plane's Machines. redefines says that it changes a domain's definition.
-func (s Situation) Forecast(old *topology.Topology, redefines bool) []string {
+func (s Situation) Forecast(old *cluster.State, redefines bool) []string {
 	if old == nil || len(s.Members) == 0 {
 		return nil
 	}
@@ -22,7 +23,7 @@ func (s Situation) Forecast(old *topology.Topology, redefines bool) []string {
 	edited := redefines || !slices.Equal(old.Layout.ControlPlane, s.domains())
 	switch {
 	case s.Moves() == 0:
-	case s.Lever() == Rollout && (edited || LeverOf(old, Limits{}) != Rollout || len(s.keptBy(old)) > 0):
+	case s.Lever() == Rollout && (edited || LeverOf(old, patches.ControlPlaneLimits{}) != Rollout || len(s.keptBy(old)) > 0):
 		return []string{s.cost()}
 	case edited:
 		return s.Staying()

@@ -7,22 +7,21 @@ import (
 
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
-	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/cluster"
 	"github.com/capi-faultline/faultline/internal/health"
 	"github.com/capi-faultline/faultline/internal/status"
 	"github.com/capi-faultline/faultline/internal/words"
-	"github.com/capi-faultline/faultline/pkg/inventory"
 )
 
 // isStarting reports whether a Machine is the one that the control plane is adding, and still in good time.
 func (s Situation) isStarting(m *clusterv1.Machine) bool {
-	return m == s.Members[len(s.Members)-1] && !inventory.IsAvailable(m) && !isDeleting(m) && !s.layout().isOutside(m) && !entries.Overdue(s.Patience, m, s.Now)
+	return m == s.Members[len(s.Members)-1] && !cluster.IsAvailable(m) && !isDeleting(m) && !s.layout().isOutside(m) && !cluster.Overdue(s.Patience, m, s.Now)
 }
 
 // ill returns the members that should be available and are not.
 func (s Situation) ill() []*clusterv1.Machine {
 	return slices.DeleteFunc(slices.Clone(s.Members), func(m *clusterv1.Machine) bool {
-		return inventory.IsAvailable(m) || isDeleting(m) || s.isStarting(m)
+		return cluster.IsAvailable(m) || isDeleting(m) || s.isStarting(m)
 	})
 }
 
@@ -31,11 +30,11 @@ const flicker = time.Minute
 
 func (s Situation) quorumLost() *hold {
 	ill := s.ill()
-	if len(ill) == 0 || len(ill) < int(inventory.Available(s.Members)) {
+	if len(ill) == 0 || len(ill) < int(cluster.CountAvailable(s.Members)) {
 		return nil
 	}
-	lasting := len(slices.DeleteFunc(slices.Clone(ill), func(m *clusterv1.Machine) bool { return s.Now.Sub(inventory.UnavailableSince(m)) < flicker }))
-	if others := int(inventory.Available(s.Members)) + len(ill) - lasting; lasting < others {
+	lasting := len(slices.DeleteFunc(slices.Clone(ill), func(m *clusterv1.Machine) bool { return s.Now.Sub(cluster.UnavailableSince(m)) < flicker }))
+	if others := int(cluster.CountAvailable(s.Members)) + len(ill) - lasting; lasting < others {
 		return &hold{ForClusterAPI, status.Note{Reason: "RebalanceWaiting", Moving: true, Message: "the control plane has just lost its quorum of available Machines, and is not moved until that is back"}}
 	}
 	return &hold{ForUser, status.Note{Reason: "QuorumStuck", Warning: true,
@@ -47,7 +46,7 @@ func (s Situation) quorumLost() *hold {
 func (s Situation) blocked() *hold {
 	ill := s.ill()
 	if !slices.ContainsFunc(ill, func(m *clusterv1.Machine) bool {
-		return s.isEvacuated(m) || s.Patience.Exceeded(inventory.UnavailableSince(m), s.Now)
+		return s.isEvacuated(m) || s.Patience.Exceeded(cluster.UnavailableSince(m), s.Now)
 	}) {
 		return nil
 	}
@@ -71,7 +70,7 @@ func (s Situation) dead() []*clusterv1.Machine {
 		return nil
 	}
 	for _, m := range ill {
-		failed := health.IsSilent(m) || s.Now.Sub(inventory.UnavailableSince(m)) >= flicker
+		failed := health.IsSilent(m) || s.Now.Sub(cluster.UnavailableSince(m)) >= flicker
 		if !s.isEvacuated(m) || !failed {
 			return nil
 		}
@@ -99,7 +98,7 @@ func (s Situation) unhealthy() *hold {
 		return h
 	}
 	// While the control plane rolls, its new Machines are expected to be unavailable.
-	i := slices.IndexFunc(s.Members, func(m *clusterv1.Machine) bool { return !inventory.IsAvailable(m) })
+	i := slices.IndexFunc(s.Members, func(m *clusterv1.Machine) bool { return !cluster.IsAvailable(m) })
 	if i < 0 || s.rolling() {
 		return nil
 	}

@@ -8,29 +8,10 @@ import (
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
+	"github.com/capi-faultline/faultline/internal/cluster"
 	"github.com/capi-faultline/faultline/internal/marks"
-	"github.com/capi-faultline/faultline/internal/topology"
+	"github.com/capi-faultline/faultline/patches"
 )
-
-// Limits are what a provider keeps the control plane from doing.
-type Limits struct {
-	// Immobile says why the control plane cannot follow its domains at all.
-	Immobile string
-	// Lagging says why the provider's status may never come to agree with them.
-	Lagging string
-}
-
-// Quirks are what a provider does when a live Cluster is edited.
-type Quirks struct {
-	// KeepsDomains says that it goes on offering a domain that is withdrawn. Otherwise Lagging concerns only new ones.
-	KeepsDomains bool
-	// BalancesByCount says that its load balancer follows the control plane's domains only when their number changes.
-	BalancesByCount bool
-	// Stalls says what happens when a machine template that is in use changes.
-	Stalls string
-	// Caveat is said whenever a domain is declared.
-	Caveat string
-}
 
 // Lever says whether faultline moves a control plane that is out of balance, and if not, why not.
 type Lever int
@@ -55,7 +36,7 @@ const (
 )
 
 // LeverOf is the one answer to whether faultline moves a Cluster's control plane.
-func LeverOf(t *topology.Topology, limits Limits) Lever {
+func LeverOf(t *cluster.State, limits patches.ControlPlaneLimits) Lever {
 	switch {
 	case t.Layout.ControlPlaneMachine.Empty():
 		return Hosted
@@ -74,7 +55,7 @@ func LeverOf(t *topology.Topology, limits Limits) Lever {
 }
 
 // NewlyMovable words a control plane that the release of format 1 never moved. It returns "" for any other.
-func NewlyMovable(t *topology.Topology) string {
+func NewlyMovable(t *cluster.State) string {
 	switch kind := t.Layout.Infrastructure.Kind; {
 	case K3s.IsOf(t):
 		return "a " + K3s.Kind
@@ -85,7 +66,7 @@ func NewlyMovable(t *topology.Topology) string {
 }
 
 // IsOf reports whether a Cluster's control plane is of this kind.
-func (k Kind) IsOf(t *topology.Topology) bool {
+func (k Kind) IsOf(t *cluster.State) bool {
 	return t.ClusterClass.Spec.ControlPlane.TemplateRef.Kind == k.Kind+clusterv1.TemplateSuffix
 }
 

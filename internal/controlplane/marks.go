@@ -7,9 +7,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
+	"github.com/capi-faultline/faultline/internal/cluster"
 	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/pkg/api"
-	"github.com/capi-faultline/faultline/pkg/inventory"
 )
 
 // Phase is how far the replacement of one Machine has come.
@@ -113,7 +113,7 @@ func IsMarked(m *clusterv1.Machine) bool {
 }
 
 func isMarkedByUser(m *clusterv1.Machine) bool {
-	return inventory.IsMarked(m) && !IsMarked(m)
+	return cluster.IsMarked(m) && !IsMarked(m)
 }
 
 func isDeleting(m *clusterv1.Machine) bool { return !m.DeletionTimestamp.IsZero() }

@@ -13,7 +13,7 @@ import (
 	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
 	"sigs.k8s.io/cluster-api/util/conditions"
 
-	"github.com/capi-faultline/faultline/internal/observed"
+	"github.com/capi-faultline/faultline/internal/cluster"
 )
 
 // Kind is a kind of control plane that faultline can move: it has a rollout.after, and removes a Machine that is marked.
@@ -50,7 +50,7 @@ func FromKubeadm(kcp *controlplanev1.KubeadmControlPlane) *Object {
 	}
 	return &Object{
 		Kind: Kubeadm, ObjectMeta: kcp.ObjectMeta, After: kcp.Spec.Rollout.After.Time,
-		Observed: observed.ControlPlane(kcp), RollingOut: conditions.IsTrue(kcp, observed.Condition),
+		Observed: cluster.IsKubeadmObserved(kcp), RollingOut: conditions.IsTrue(kcp, cluster.ObservedCondition),
 		Replicas: ptr.Deref(kcp.Spec.Replicas, 0), UpToDate: ptr.Deref(kcp.Status.UpToDateReplicas, 0),
 		EtcdUnhealthy: conditions.IsFalse(kcp, controlplanev1.KubeadmControlPlaneEtcdClusterHealthyCondition),
 	}

@@ -7,15 +7,15 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
 
+	"github.com/capi-faultline/faultline/internal/cluster"
 	"github.com/capi-faultline/faultline/internal/placement"
 	"github.com/capi-faultline/faultline/internal/refusal"
-	"github.com/capi-faultline/faultline/internal/topology"
 	"github.com/capi-faultline/faultline/internal/words"
 )
 
 // CheckQuorum refuses an edit after which a running control plane no longer outlives the loss of any one domain. It compares the domains
 // as if none were evacuated, since an evacuation answers a loss that has happened.
-func (s Situation) CheckQuorum(old *topology.Topology) field.ErrorList {
+func (s Situation) CheckQuorum(old *cluster.State) field.ErrorList {
 	l := s.Topology.Layout
 	running := len(s.Members) > 0 || old.Cluster.Spec.ControlPlaneRef.IsDefined()
 	if !running || l.AllowQuorumRisk || len(l.Offered()) == 0 || s.Lever() == Hosted || s.Lever() == Immobile {
@@ -36,7 +36,7 @@ func (s Situation) CheckQuorum(old *topology.Topology) field.ErrorList {
 }
 
 // spreadOf counts the members that a Cluster asks for in each domain. If it names no domain, they are where they are.
-func (s Situation) spreadOf(t *topology.Topology) map[string]int32 {
+func (s Situation) spreadOf(t *cluster.State) map[string]int32 {
 	if domains := t.Layout.Offered(); len(domains) > 0 {
 		return placement.SplitEvenly(ptr.Deref(t.Cluster.Spec.Topology.ControlPlane.Replicas, int32(len(s.Members))), domains, "", nil)
 	}

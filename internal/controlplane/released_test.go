@@ -12,8 +12,8 @@ import (
 	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
+	"github.com/capi-faultline/faultline/internal/cluster"
 	"github.com/capi-faultline/faultline/internal/controlplane"
-	"github.com/capi-faultline/faultline/pkg/inventory"
 )
 
 func TestAReplacementThatFormat2BeganIsFinished(t *testing.T) {
@@ -27,7 +27,7 @@ func TestAReplacementThatFormat2BeganIsFinished(t *testing.T) {
 		}
 		require.NoError(t, json.Unmarshal(data, &recording))
 		s := simulate(t, "", controlplane.Offered(&recording.Cluster)...)
-		s.Object, s.Members = controlplane.FromKubeadm(&recording.ControlPlane), inventory.Inventory{Machines: recording.Members}.ControlPlane()
+		s.Object, s.Members = controlplane.FromKubeadm(&recording.ControlPlane), cluster.Inventory{Machines: recording.Members}.Members()
 		marked := s.Members[slices.IndexFunc(s.Members, controlplane.IsMarked)]
 		s.Topology.Layout.Evacuated, s.version, s.fewest = []string{marked.Spec.FailureDomain}, marked.Spec.Version, 3
 		s.Now = s.Object.Marks().Replacement.Since.Add(time.Minute)

@@ -9,9 +9,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
+	"github.com/capi-faultline/faultline/internal/cluster"
 	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/words"
-	"github.com/capi-faultline/faultline/pkg/inventory"
 )
 
 func isRequested(m *clusterv1.Machine) bool { return metav1.HasAnnotation(m.ObjectMeta, marks.Replace) }
@@ -31,7 +31,7 @@ func (s Situation) DescribeReplacement(m *clusterv1.Machine) ([]string, error) {
 	if s.Lever() != Rollout {
 		return nil, fmt.Errorf("faultline cannot replace this control plane's Machines, since %s", cmp.Or(s.reason(), s.Limits.Immobile))
 	}
-	if i := slices.IndexFunc(s.Members, func(m *clusterv1.Machine) bool { return !inventory.IsAvailable(m) }); i >= 0 {
+	if i := slices.IndexFunc(s.Members, func(m *clusterv1.Machine) bool { return !cluster.IsAvailable(m) }); i >= 0 {
 		return nil, fmt.Errorf("a control plane adds no Machine while %s is not available; faultline status says what it waits for", s.Members[i].Name)
 	}
 	s.Stale = s.Stale.Union(sets.New(m.Name))

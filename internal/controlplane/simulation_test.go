@@ -18,12 +18,12 @@ import (
 	"sigs.k8s.io/cluster-api/util/collections"
 	"sigs.k8s.io/cluster-api/util/failuredomains"
 
+	"github.com/capi-faultline/faultline/internal/cluster"
 	"github.com/capi-faultline/faultline/internal/controlplane"
 	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/placement"
 	"github.com/capi-faultline/faultline/internal/testing/fixture"
 	"github.com/capi-faultline/faultline/pkg/api"
-	"github.com/capi-faultline/faultline/pkg/inventory"
 )
 
 // simulation plays a KubeadmControlPlane, with Cluster API's own pickers, beside faultline.
@@ -70,7 +70,7 @@ func (s *simulation) write(wanted controlplane.Marks) bool {
 	s.Object.Observed = s.Object.Observed && s.Object.After.Equal(wanted.After)
 	s.Object.After, s.Object.Annotations = wanted.After, wanted.Annotations()
 	for _, m := range s.Members {
-		if chosen := m.Name == wanted.Replacement.Machine; chosen && !inventory.IsMarked(m) {
+		if chosen := m.Name == wanted.Replacement.Machine; chosen && !cluster.IsMarked(m) {
 			m.Annotations = map[string]string{clusterv1.DeleteMachineAnnotation: marks.Ours}
 		} else if !chosen && controlplane.IsMarked(m) {
 			m.Annotations = nil
@@ -91,7 +91,7 @@ func (s *simulation) kubeadm() bool {
 	all, offered, replicas := collections.FromMachines(s.Members...), s.Topology.Cluster.Status.FailureDomains, int(s.Object.Replicas)
 	outdated, before := all.Filter(s.isOutdated), s.Object.UpToDate
 	s.Object.UpToDate = int32(len(all) - len(outdated))
-	switch starting := all.Filter(collections.Not(inventory.IsAvailable), collections.Not(controlplane.IsMarked)); {
+	switch starting := all.Filter(collections.Not(cluster.IsAvailable), collections.Not(controlplane.IsMarked)); {
 	case len(all.Filter(collections.HasDeletionTimestamp)) > 0:
 		s.Members = slices.DeleteFunc(s.Members, collections.HasDeletionTimestamp)
 	case len(starting) > 0:
@@ -110,7 +110,7 @@ func (s *simulation) kubeadm() bool {
 			victims = eligible.Filter(collections.InFailureDomains(failuredomains.PickMost(s.ctx, offered, all, eligible)))
 		}
 		victims.Oldest().DeletionTimestamp = &metav1.Time{Time: s.Now}
-		s.gone, s.fewest = append(s.gone, victims.Oldest()), min(s.fewest, int(inventory.Available(s.Members)))
+		s.gone, s.fewest = append(s.gone, victims.Oldest()), min(s.fewest, int(cluster.CountAvailable(s.Members)))
 	default:
 		return unseen || before != s.Object.UpToDate
 	}

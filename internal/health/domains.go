@@ -7,7 +7,7 @@ import (
 
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
-	"github.com/capi-faultline/faultline/pkg/inventory"
+	"github.com/capi-faultline/faultline/internal/cluster"
 )
 
 const (
@@ -52,10 +52,10 @@ func (d Domain) HealthyFor(period time.Duration, now time.Time) bool {
 type Domains map[string]Domain
 
 // Judge reads the health of a Cluster's domains from its Machines.
-func Judge(live inventory.Inventory, now time.Time) Domains {
+func Judge(live cluster.Inventory, now time.Time) Domains {
 	machines := map[string][]*clusterv1.Machine{}
 	for i := range live.Machines {
-		if m := &live.Machines[i]; m.Spec.FailureDomain != "" && (mayHoldData(m) || inventory.IsAvailable(m)) {
+		if m := &live.Machines[i]; m.Spec.FailureDomain != "" && (mayHoldData(m) || cluster.IsAvailable(m)) {
 			machines[m.Spec.FailureDomain] = append(machines[m.Spec.FailureDomain], m)
 		}
 	}
@@ -73,12 +73,12 @@ func judge(machines []*clusterv1.Machine, now time.Time) (d Domain) {
 	)
 	for _, m := range machines {
 		held = held || ReasonOf(m) == ForDomain
-		switch available := inventory.IsAvailable(m); {
-		case available && inventory.IsControlPlane(m):
+		switch available := cluster.IsAvailable(m); {
+		case available && cluster.IsControlPlane(m):
 			members = append(members, changedAt(m, clusterv1.MachineAvailableCondition))
 		case available:
 			workers = append(workers, changedAt(m, clusterv1.MachineAvailableCondition))
-		case !inventory.IsControlPlane(m):
+		case !cluster.IsControlPlane(m):
 			d.Absent = append(d.Absent, m.Name)
 		}
 		if IsSilent(m) {

@@ -5,17 +5,17 @@ import (
 
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
-	"github.com/capi-faultline/faultline/pkg/inventory"
+	"github.com/capi-faultline/faultline/internal/cluster"
 )
 
 // Holds says why Machines are to be held, by their names. Any other is left to the health checks.
 type Holds map[string]Reason
 
 // HoldDomains holds the workers that may hold data in these domains. The control plane's health check may go on, since etcd has other copies.
-func HoldDomains(live inventory.Inventory, domains []string) Holds {
+func HoldDomains(live cluster.Inventory, domains []string) Holds {
 	holds := Holds{}
 	for i := range live.Machines {
-		if m := &live.Machines[i]; slices.Contains(domains, m.Spec.FailureDomain) && !inventory.IsControlPlane(m) && mayHoldData(m) {
+		if m := &live.Machines[i]; slices.Contains(domains, m.Spec.FailureDomain) && !cluster.IsControlPlane(m) && mayHoldData(m) {
 			holds[m.Name] = ForDomain
 		}
 	}

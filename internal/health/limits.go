@@ -2,16 +2,12 @@ package health
 
 import (
 	"cmp"
-	"fmt"
 	"math"
-	"reflect"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/util/intstr"
-	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
-	"github.com/capi-faultline/faultline/pkg/inventory"
+	"github.com/capi-faultline/faultline/internal/cluster"
 )
 
 // unlimited stands for a limit that the user has not set.
@@ -24,62 +20,6 @@ type Limits struct {
 	mostInFlight                  int32
 }
 
-// CheckOf returns the health check that Cluster API gives an entry. Any field of the entry's hides all of its class's.
-func CheckOf(own clusterv1.MachineDeploymentTopologyHealthCheck, class *clusterv1.MachineDeploymentClass) clusterv1.MachineDeploymentTopologyHealthCheck {
-	given := class.HealthCheck.DeepCopy()
-	check := *own.DeepCopy()
-	if !own.IsDefined() {
-		check.Checks = clusterv1.MachineDeploymentTopologyHealthCheckChecks(given.Checks)
-		check.Remediation.TriggerIf = clusterv1.MachineDeploymentTopologyHealthCheckRemediationTriggerIf(given.Remediation.TriggerIf)
-		check.Remediation.TemplateRef = given.Remediation.TemplateRef
-	}
-	check.Remediation.MaxInFlight = cmp.Or(check.Remediation.MaxInFlight, given.Remediation.MaxInFlight)
-	return check
-}
-
-// IsEnabled reports whether Cluster API makes a MachineHealthCheck for such a health check.
-func IsEnabled(check clusterv1.MachineDeploymentTopologyHealthCheck) bool {
-	return check.IsDefined() && ptr.Deref(check.Enabled, true)
-}
-
-// LimitsOf counts a health check's limits for a pool of this size, rounding as Cluster API does.
-func LimitsOf(check clusterv1.MachineDeploymentTopologyHealthCheck, size int32) Limits {
-	scaled := func(limit *intstr.IntOrString, roundUp bool) int32 {
-		if !IsEnabled(check) || limit == nil || limit.StrVal == "100%" {
-			return unlimited
-		}
-		n, err := intstr.GetScaledValueFromIntOrPercent(limit, int(size), roundUp)
-		if err != nil {
-			return unlimited // the entry keeps it, and Cluster API refuses that
-		}
-		return int32(min(n, unlimited))
-	}
-	trigger := check.Remediation.TriggerIf
-	l := Limits{mostUnhealthy: scaled(trigger.UnhealthyLessThanOrEqualTo, false), mostInFlight: scaled(check.Remediation.MaxInFlight, true)}
-	var least, most int32
-	if _, err := fmt.Sscanf(trigger.UnhealthyInRange, "[%d-%d]", &least, &most); err == nil && least <= most && IsEnabled(check) {
-		l.leastUnhealthy, l.mostUnhealthy = least, most
-	}
-	return l
-}
-
-// ForEntry returns the health check of each entry of a pool of this size. It has the pool's limits as numbers, which no single domain
-// may exceed either, so they still count for something while faultline is down. A check that needs no change stays with its class.
-func ForEntry(own clusterv1.MachineDeploymentTopologyHealthCheck, class *clusterv1.MachineDeploymentClass, size int32) clusterv1.MachineDeploymentTopologyHealthCheck {
-	written := CheckOf(own, class)
-	check, l := written, LimitsOf(written, size)
-	if l.mostUnhealthy != unlimited {
-		check.Remediation.TriggerIf = clusterv1.MachineDeploymentTopologyHealthCheckRemediationTriggerIf{UnhealthyLessThanOrEqualTo: new(intstr.FromInt32(l.mostUnhealthy))}
-	}
-	if l.mostInFlight != unlimited {
-		check.Remediation.MaxInFlight = new(intstr.FromInt32(l.mostInFlight))
-	}
-	if reflect.DeepEqual(check, written) {
-		return own
-	}
-	return check
-}
-
 // HoldPool adds the Machines of a pool whose remediation would exceed its limits. It reports whether too many are unhealthy, or too few.
 func (h Holds) HoldPool(machines []*clusterv1.Machine, l Limits) (outOfRange bool) {
 	var (
@@ -89,7 +29,7 @@ func (h Holds) HoldPool(machines []*clusterv1.Machine, l Limits) (outOfRange boo
 	for _, m := range machines {
 		if !m.DeletionTimestamp.IsZero() {
 			inFlight++
-		} else if !inventory.IsAvailable(m) {
+		} else if !cluster.IsAvailable(m) {
 			unhealthy = append(unhealthy, m)
 		}
 	}
@@ -97,7 +37,7 @@ func (h Holds) HoldPool(machines []*clusterv1.Machine, l Limits) (outOfRange boo
 	outOfRange = n < l.leastUnhealthy || n > l.mostUnhealthy
 	// A Machine that has been let through stays so, since its health check may have chosen it already.
 	slices.SortStableFunc(unhealthy, func(a, b *clusterv1.Machine) int {
-		return cmp.Or(cmp.Compare(ReasonOf(a), ReasonOf(b)), inventory.UnavailableSince(a).Compare(inventory.UnavailableSince(b)), cmp.Compare(a.Name, b.Name))
+		return cmp.Or(cmp.Compare(ReasonOf(a), ReasonOf(b)), cluster.UnavailableSince(a).Compare(cluster.UnavailableSince(b)), cmp.Compare(a.Name, b.Name))
 	})
 	for _, m := range unhealthy {
 		switch {

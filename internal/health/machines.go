@@ -7,8 +7,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
+	"github.com/capi-faultline/faultline/internal/cluster"
 	"github.com/capi-faultline/faultline/internal/marks"
-	"github.com/capi-faultline/faultline/pkg/inventory"
 )
 
 // Reason is why a Machine is held. It is the value of marks.Held.
@@ -54,7 +54,7 @@ func mayHoldData(m *clusterv1.Machine) bool {
 // isNotReady reports whether a Machine has a Node that is not ready.
 func isNotReady(m *clusterv1.Machine) bool {
 	c := meta.FindStatusCondition(m.Status.Conditions, clusterv1.MachineNodeReadyCondition)
-	return m.Status.NodeRef.IsDefined() && !inventory.IsAvailable(m) && c != nil && c.Status != metav1.ConditionTrue
+	return m.Status.NodeRef.IsDefined() && !cluster.IsAvailable(m) && c != nil && c.Status != metav1.ConditionTrue
 }
 
 // changedAt is when one of a Machine's conditions, which it must have, last changed its status.

@@ -14,9 +14,9 @@ import (
 	"sigs.k8s.io/cluster-api/util/index"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/capi-faultline/faultline/internal/cluster"
 	"github.com/capi-faultline/faultline/internal/controlplane"
 	"github.com/capi-faultline/faultline/internal/marks"
-	"github.com/capi-faultline/faultline/pkg/inventory"
 )
 
 // +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=clusterclasses;clusters;machinedeployments;machinesets;machines,verbs=get;list;watch
@@ -41,17 +41,17 @@ func Direct(r client.Reader) Reader {
 const maxDigests = 20000
 
 // Inventory reads a Cluster's live objects.
-func (r Reader) Inventory(ctx context.Context, cluster *clusterv1.Cluster) (inventory.Inventory, error) {
-	if cluster.Name == "" {
-		return inventory.Inventory{}, nil // it is yet to be generated
+func (r Reader) Inventory(ctx context.Context, object *clusterv1.Cluster) (cluster.Inventory, error) {
+	if object.Name == "" {
+		return cluster.Inventory{}, nil // it is yet to be generated
 	}
 	if s := r.snapshot; s != nil {
-		all, err := remember(&s.mu, s.namespaces, cluster.Namespace, func() (map[string]inventory.Inventory, error) { return r.inventories(ctx, cluster.Namespace) })
-		return all[cluster.Name], err
+		all, err := remember(&s.mu, s.namespaces, object.Namespace, func() (map[string]cluster.Inventory, error) { return r.inventories(ctx, object.Namespace) })
+		return all[object.Name], err
 	}
-	var of client.ListOption = client.MatchingLabels{clusterv1.ClusterNameLabel: cluster.Name}
+	var of client.ListOption = client.MatchingLabels{clusterv1.ClusterNameLabel: object.Name}
 	if r.indexed {
-		of = client.MatchingFields{byCluster: cluster.Name}
+		of = client.MatchingFields{byCluster: object.Name}
 	}
 	var (
 		deployments clusterv1.MachineDeploymentList
@@ -60,14 +60,14 @@ func (r Reader) Inventory(ctx context.Context, cluster *clusterv1.Cluster) (inve
 	)
 	// Owners come first, so that what they own is at least as new.
 	for _, list := range []client.ObjectList{&deployments, &sets, &machines} {
-		if err := r.List(ctx, list, client.InNamespace(cluster.Namespace), of, client.UnsafeDisableDeepCopy); err != nil {
-			return inventory.Inventory{}, err
+		if err := r.List(ctx, list, client.InNamespace(object.Namespace), of, client.UnsafeDisableDeepCopy); err != nil {
+			return cluster.Inventory{}, err
 		}
 	}
 	for i := range deployments.Items {
 		deployments.Items[i] = *marks.Migrate(&deployments.Items[i])
 	}
-	return inventory.Inventory{Machines: machines.Items, Deployments: deployments.Items, Sets: sets.Items}, nil
+	return cluster.Inventory{Machines: machines.Items, Deployments: deployments.Items, Sets: sets.Items}, nil
 }
 
 // Users lists the Clusters, of every namespace, that name one of these ClusterClasses.

@@ -16,19 +16,19 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/controllers/external"
 
-	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/cluster"
 )
 
 // Reverts finds what a revert leaves behind in these entries. Cluster API gives the reverted template a new name, and so counts
 // Machines that were made from the same content as outdated. unreadable says why some templates could not be compared.
-func (r Reader) Reverts(ctx context.Context, live entries.Live, names []string) (twins map[string]*clusterv1.MachineSet, unreadable []string, err error) {
+func (r Reader) Reverts(ctx context.Context, live cluster.Live, names []string) (twins map[string]*clusterv1.MachineSet, unreadable []string, err error) {
 	twins, reasons := map[string]*clusterv1.MachineSet{}, sets.New[string]()
 	for _, name := range names {
-		md := live.Deployments[name]
+		md := live.DeploymentOf(name)
 		if md == nil {
 			continue
 		}
-		twin, err := r.twin(ctx, md, live.Sets(name), live.Now)
+		twin, err := r.twin(ctx, md, live.SetsOf(name), live.Now)
 		if denied := (forbidden{}); errors.As(err, &denied) {
 			reasons.Insert(denied.Error())
 		} else if err != nil {
@@ -46,13 +46,13 @@ func (r Reader) Reverts(ctx context.Context, live entries.Live, names []string) 
 func (r Reader) twin(ctx context.Context, md *clusterv1.MachineDeployment, all []*clusterv1.MachineSet, now time.Time) (twin *clusterv1.MachineSet, err error) {
 	want, most := md.Spec.Template.Spec, int32(0)
 	for _, set := range all {
-		if entries.IsCurrent(set, md, now) {
+		if cluster.IsCurrent(set, md, now) {
 			most = max(most, ptr.Deref(set.Spec.Replicas, 0))
 		}
 	}
 	for _, set := range all {
 		replicas, have := ptr.Deref(set.Spec.Replicas, 0), set.Spec.Template.Spec
-		if replicas <= most || !entries.OnlyTemplatesDiffer(set, md, now) {
+		if replicas <= most || !cluster.OnlyTemplatesDiffer(set, md, now) {
 			continue
 		}
 		same, err := r.sameTemplate(ctx, md, have.InfrastructureRef, want.InfrastructureRef)

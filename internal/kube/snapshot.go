@@ -9,14 +9,14 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/capi-faultline/faultline/pkg/inventory"
+	"github.com/capi-faultline/faultline/internal/cluster"
 )
 
 // Snapshot returns a Reader for one pass over many Clusters. It reads each ClusterClass once, and each namespace's
 // Machines once: the API server has no index of labels, so a list for each Cluster would scan them all each time.
 func Snapshot(r client.Reader) Reader {
 	reader := Direct(r)
-	reader.snapshot = &snapshot{classes: map[client.ObjectKey]*clusterv1.ClusterClass{}, namespaces: map[string]map[string]inventory.Inventory{}}
+	reader.snapshot = &snapshot{classes: map[client.ObjectKey]*clusterv1.ClusterClass{}, namespaces: map[string]map[string]cluster.Inventory{}}
 	return reader
 }
 
@@ -24,7 +24,7 @@ type snapshot struct {
 	mu      sync.Mutex
 	classes map[client.ObjectKey]*clusterv1.ClusterClass
 	// namespaces holds the inventories by the Cluster's name.
-	namespaces map[string]map[string]inventory.Inventory
+	namespaces map[string]map[string]cluster.Inventory
 }
 
 // remember reads a key's value only the first time that it succeeds.
@@ -42,8 +42,8 @@ func remember[K comparable, V any](mu *sync.Mutex, known map[K]V, key K, read fu
 }
 
 // inventories reads those of all Clusters of a namespace.
-func (r Reader) inventories(ctx context.Context, namespace string) (map[string]inventory.Inventory, error) {
-	all := map[string]inventory.Inventory{}
+func (r Reader) inventories(ctx context.Context, namespace string) (map[string]cluster.Inventory, error) {
+	all := map[string]cluster.Inventory{}
 	add := func(o runtime.Object) error {
 		trim(o)
 		name := o.(client.Object).GetLabels()[clusterv1.ClusterNameLabel]

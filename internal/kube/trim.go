@@ -9,12 +9,11 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/conditions"
 
-	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/cluster"
+	"github.com/capi-faultline/faultline/internal/cluster/entries"
 	"github.com/capi-faultline/faultline/internal/health"
 	"github.com/capi-faultline/faultline/internal/marks"
-	"github.com/capi-faultline/faultline/internal/observed"
 	"github.com/capi-faultline/faultline/internal/status"
-	"github.com/capi-faultline/faultline/pkg/inventory"
 )
 
 // trim leaves in an object only what faultline reads. Code that starts to read another field must add it here.
@@ -34,7 +33,7 @@ func trim(o any) {
 			Spec: clusterv1.MachineDeploymentSpec{
 				Replicas: o.Spec.Replicas, Paused: o.Spec.Paused, Rollout: o.Spec.Rollout, Remediation: o.Spec.Remediation, Deletion: o.Spec.Deletion, Template: trimTemplate(o.Spec.Template),
 			},
-			Status: clusterv1.MachineDeploymentStatus{ObservedGeneration: o.Status.ObservedGeneration, Conditions: trimConditions(o.Status.Conditions, observed.Condition, clusterv1.ScalingUpCondition)},
+			Status: clusterv1.MachineDeploymentStatus{ObservedGeneration: o.Status.ObservedGeneration, Conditions: trimConditions(o.Status.Conditions, cluster.ObservedCondition, clusterv1.ScalingUpCondition)},
 		}
 	case *controlplanev1.KubeadmControlPlane:
 		*o = controlplanev1.KubeadmControlPlane{
@@ -42,7 +41,7 @@ func trim(o any) {
 			Spec:       controlplanev1.KubeadmControlPlaneSpec{Replicas: o.Spec.Replicas, Rollout: o.Spec.Rollout},
 			Status: controlplanev1.KubeadmControlPlaneStatus{
 				ObservedGeneration: o.Status.ObservedGeneration, UpToDateReplicas: o.Status.UpToDateReplicas,
-				Conditions: trimConditions(o.Status.Conditions, controlplanev1.KubeadmControlPlaneEtcdClusterHealthyCondition, observed.Condition),
+				Conditions: trimConditions(o.Status.Conditions, controlplanev1.KubeadmControlPlaneEtcdClusterHealthyCondition, cluster.ObservedCondition),
 			},
 		}
 	case *clusterv1.Cluster:
@@ -80,16 +79,16 @@ func trimMachine(m *clusterv1.Machine) clusterv1.Machine {
 		Spec:       clusterv1.MachineSpec{FailureDomain: m.Spec.FailureDomain, Version: m.Spec.Version},
 	}
 	kinds := []string{clusterv1.MachineAvailableCondition, clusterv1.MachineDeletingCondition, clusterv1.MachineUpToDateCondition}
-	if inventory.IsOutdated(m) {
+	if cluster.IsOutdated(m) {
 		kinds = append(kinds, clusterv1.MachineHealthCheckSucceededCondition, clusterv1.MachineOwnerRemediatedCondition)
 	}
-	if !conditions.IsTrue(m, clusterv1.MachineAvailableCondition) || inventory.IsOutdated(m) {
+	if !conditions.IsTrue(m, clusterv1.MachineAvailableCondition) || cluster.IsOutdated(m) {
 		kinds, trimmed.Spec.ProviderID = append(kinds, clusterv1.MachineNodeHealthyCondition), m.Spec.ProviderID
 	}
 	if !conditions.IsTrue(m, clusterv1.MachineAvailableCondition) {
 		kinds = append(kinds, health.Conditions...)
 	}
-	if inventory.IsControlPlane(m) {
+	if cluster.IsControlPlane(m) {
 		trimmed.Spec.InfrastructureRef = m.Spec.InfrastructureRef
 	}
 	trimmed.Status = clusterv1.MachineStatus{NodeRef: m.Status.NodeRef, Conditions: trimConditions(m.Status.Conditions, kinds...)}

@@ -10,8 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
 
+	"github.com/capi-faultline/faultline/internal/cluster/entries"
 	"github.com/capi-faultline/faultline/internal/engine/pool"
-	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/placement"
 	"github.com/capi-faultline/faultline/internal/refusal"
 	"github.com/capi-faultline/faultline/internal/words"
@@ -24,19 +24,19 @@ func (c *change) checkAdoptions() {
 	for _, e := range c.next.Entries() {
 		before, existed := c.previous[e.Name]
 		p := c.next.Layout.Pool(entries.Pool(e))
-		if p == nil || entries.IsLeaving(e) || !existed || entries.Pool(before) != "" || before.Class == "" || c.live.Count(e.Name) == 0 {
+		if p == nil || entries.IsLeaving(e) || !existed || entries.Pool(before) != "" || before.Class == "" || c.live.CountOf(e.Name) == 0 {
 			continue
 		}
 		path, named := placement.PoolPath(p.Name), placement.PerDomain(p, e.FailureDomain).Entry != ""
 		for _, d := range c.rollingDifferences(before, e, path) {
 			if named {
 				c.refuse(refusal.NotAdoptable.Forbidden(d.path, "the entry %s has %s, so adopting it would replace its %s; give the pool the same, or name the entry in replaces instead",
-					e.Name, d.had, words.Count(c.live.Count(e.Name), "Machine")))
+					e.Name, d.had, words.Count(c.live.CountOf(e.Name), "Machine")))
 			} else {
 				c.warn("the pool %s takes over the entry %s, which has %s, so its machines are replaced; to keep them, mend %s", p.Name, e.Name, d.had, d.path)
 			}
 		}
-		slot, had := c.live.Slot(e), c.live.Slot(before).Asked()
+		slot, had := c.live.Entry(e), c.live.Entry(before).Asked()
 		if slot.Phase == pool.Surplus {
 			slot.Bounds.Max = slot.Target
 		}
@@ -51,13 +51,13 @@ func (c *change) checkAdoptions() {
 func (c *change) checkRenamedEntries() {
 	for _, e := range c.next.Entries() {
 		p, before := c.next.Layout.Pool(entries.Pool(e)), c.old.Layout.Pool(entries.Pool(e))
-		if p == nil || before == nil || !entries.IsLeaving(e) || entries.IsLeaving(c.previous[e.Name]) || c.live.Count(e.Name) == 0 {
+		if p == nil || before == nil || !entries.IsLeaving(e) || entries.IsLeaving(c.previous[e.Name]) || c.live.CountOf(e.Name) == 0 {
 			continue
 		}
 		domain := e.FailureDomain
 		if name := placement.EntryName(p, domain); name != e.Name && placement.EntryName(before, domain) == e.Name && slices.Contains(c.next.Layout.PoolDomains(p), domain) {
 			c.warn("the pool %s moves from the entry %s to %s, which replaces %s in %s; to keep the entry, name it in the pool's perDomain",
-				p.Name, e.Name, name, words.Count(c.live.Count(e.Name), "Machine"), domain)
+				p.Name, e.Name, name, words.Count(c.live.CountOf(e.Name), "Machine"), domain)
 		}
 	}
 }
@@ -86,7 +86,7 @@ func (c *change) rollingDifferences(before, e entry, path *field.Path) (found []
 	if e.Rollout.After.After(before.Rollout.After.Time) {
 		found = append(found, difference{path.Child("rollout", "after"), "an earlier rollout.after, or none"})
 	}
-	if c.old.OwnOnDelete(before) && !c.next.OwnOnDelete(e) && c.live.Outdated(e.Name) > 0 {
+	if c.old.HasUsersOnDelete(before) && !c.next.HasUsersOnDelete(e) && c.live.CountOutdated(e.Name) > 0 {
 		found = append(found, difference{path.Child("rollout", "strategy"), "outdated Machines under the OnDelete strategy"})
 	}
 	return found

@@ -31,7 +31,7 @@ func (c *change) before(p *api.WorkerPool, places []place, have []pool.EntryStat
 	if c.isDisplaced(p) || p.Autoscaling == nil {
 		return before.WithoutCeilings()
 	}
-	if !slices.ContainsFunc(c.next.Layout.ListedDomains(p), c.storedTerms.Keeps) {
+	if !slices.ContainsFunc(c.next.Layout.ListedDomains(p), c.storedTerms.KeepsWorkers) {
 		return before
 	}
 	asked := map[string]int32{}

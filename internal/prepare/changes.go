@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/cluster/entries"
 	"github.com/capi-faultline/faultline/internal/placement"
 	"github.com/capi-faultline/faultline/internal/refusal"
 	"github.com/capi-faultline/faultline/internal/words"
@@ -39,7 +39,7 @@ func (c *change) checkStorageChanges() {
 			continue
 		}
 		c.verdict.Destructive = true
-		if n := c.write.Live.In(d.Name); n > 0 {
+		if n := c.write.Live.CountIn(d.Name); n > 0 {
 			c.refuse(refusal.StorageImmutable.Invalid(placement.DomainPath(d.Name).Child("storageGroup"), d.StorageGroup,
 				"the domain has %s in group %d, and a node never changes group; keep that number, or empty the domain first", words.Count(n, "Machine"), before.StorageGroup))
 		}
@@ -53,7 +53,7 @@ func (c *change) checkRemovedDomains() {
 			continue
 		}
 		c.verdict.Destructive = true
-		if c.write.Live.In(name) > 0 {
+		if c.write.Live.CountIn(name) > 0 {
 			inUse = append(inUse, name)
 		}
 	}
@@ -65,20 +65,20 @@ func (c *change) checkRemovedDomains() {
 	}
 	for _, name := range inUse {
 		c.refuse(refusal.DomainInUse.Forbidden(placement.DomainPath(name), "the domain still has %s; %s, and remove it once it is empty",
-			words.Count(c.write.Live.In(name), "Machine"), c.howToEmpty(name)))
+			words.Count(c.write.Live.CountIn(name), "Machine"), c.howToEmpty(name)))
 	}
 }
 
 // howToEmpty words the steps that take all Machines out of a stored domain.
 func (c *change) howToEmpty(domain string) string {
 	steps := []string{"first give it weight: 0 and controlPlane: false"}
-	if c.storedTerms.Keeps(domain) {
+	if c.storedTerms.KeepsWorkers(domain) {
 		steps = append(steps, "give up its kept workers with "+c.next.EvacuateCommand(domain, "--keep=false"))
 	}
 	for _, e := range c.old.Entries() {
 		p := c.old.Layout.Pool(entries.Pool(e))
 		switch {
-		case c.old.Domain(e) != domain || c.live.Count(e.Name) == 0 || entries.IsLeaving(e):
+		case c.old.Domain(e) != domain || c.live.CountOf(e.Name) == 0 || entries.IsLeaving(e):
 		case p == nil:
 			steps = append(steps, "change the failureDomain of the MachineDeployment "+e.Name)
 		case p.ReplicasPerDomain != nil || len(c.old.Layout.ListedDomains(p)) == 1 || placement.PerDomain(p, domain).Weight != nil:

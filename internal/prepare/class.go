@@ -11,29 +11,29 @@ import (
 	capiadmission "sigs.k8s.io/cluster-api/core/webhooks/admission"
 
 	"github.com/capi-faultline/faultline/internal/classes"
+	"github.com/capi-faultline/faultline/internal/cluster"
 	"github.com/capi-faultline/faultline/internal/refusal"
-	"github.com/capi-faultline/faultline/internal/topology"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
 // ClassesNamed lists the control-plane classes without which a Cluster would be invalid.
-func ClassesNamed(cluster *clusterv1.Cluster, clusterClass *clusterv1.ClusterClass) []string {
+func ClassesNamed(object *clusterv1.Cluster, clusterClass *clusterv1.ClusterClass) []string {
 	settings, _ := classes.SettingsOf(clusterClass)
-	d := topology.Declare(cluster, clusterClass, settings)
-	if class, routed := strings.CutPrefix(cluster.Spec.Topology.ClassRef.Name, classes.DerivedName(clusterClass.Name, "")); routed {
+	d := cluster.Declare(object, clusterClass, settings)
+	if class, routed := strings.CutPrefix(object.Spec.Topology.ClassRef.Name, classes.DerivedName(clusterClass.Name, "")); routed {
 		d.Settings.Default = class
 	}
 	return slices.Compact([]string{d.ClassName(), d.Variables.Class()})
 }
 
 // route settles the Cluster's control-plane class, and returns the ClusterClass that serves it.
-func (c *change) route(cluster *clusterv1.Cluster, family classes.Family) *clusterv1.ClusterClass {
+func (c *change) route(object *clusterv1.Cluster, family classes.Family) *clusterv1.ClusterClass {
 	settings, _ := classes.SettingsOf(family.Base)
 	if settings.Default == "" {
 		return family.Named
 	}
-	c.chooseClass(cluster, family, settings)
-	d := topology.Declare(cluster, family.Base, settings)
+	c.chooseClass(object, family, settings)
+	d := cluster.Declare(object, family.Base, settings)
 	class := settings.Class(d.ClassName())
 	if class == nil || settings.DerivedFor != "" {
 		return family.Named
@@ -41,33 +41,33 @@ func (c *change) route(cluster *clusterv1.Cluster, family classes.Family) *clust
 	target, old := family.For(*class), c.old.Cluster
 	from, to := classes.Kinds(c.old.ClusterClass.Spec.ControlPlane), classes.Kinds(target.Spec.ControlPlane)
 	if old.Spec.Topology.IsDefined() && from != to {
-		if old.GetClassKey() == cluster.GetClassKey() && c.old.Layout.ClassName() == class.Name {
+		if old.GetClassKey() == object.GetClassKey() && c.old.Layout.ClassName() == class.Name {
 			return family.Named // The Cluster was created before its ClusterClass. The hooks refuse it until it is created again.
 		}
 		c.refuse(refusal.KindChange.Invalid(d.ClassPath(), class.Name,
 			"the control plane is %s, and Cluster API cannot change it to %s; keep the class, or create a new Cluster with this one and move the workloads", from, to))
 	}
-	cluster.Spec.Topology.ClassRef.Name = target.Name
+	object.Spec.Topology.ClassRef.Name = target.Name
 	return target
 }
 
 // chooseClass writes the controlPlaneClass that a manifest leaves out. Cluster API would give the
 // Cluster today's default, and so replace its control plane.
-func (c *change) chooseClass(cluster *clusterv1.Cluster, family classes.Family, settings classes.Settings) {
-	d, kept := topology.Declare(cluster, family.Base, settings), c.old.Layout.Variables.Class()
+func (c *change) chooseClass(object *clusterv1.Cluster, family classes.Family, settings classes.Settings) {
+	d, kept := cluster.Declare(object, family.Base, settings), c.old.Layout.Variables.Class()
 	namedSettings, _ := classes.SettingsOf(family.Named)
 	named, given := namedSettings.DerivedFor, d.Variables.ControlPlaneClass != nil
 	overridden := d.Overrides.ControlPlaneClass != nil
-	newlyNamed := named != "" && named != d.ClassName() && cluster.GetClassKey() != c.old.Cluster.GetClassKey()
+	newlyNamed := named != "" && named != d.ClassName() && object.GetClassKey() != c.old.Cluster.GetClassKey()
 	switch {
 	case overridden && !given:
-		setClass(cluster, family.Base, cmp.Or(kept, settings.Default))
-	case named != "" && !given, newlyNamed && !overridden && d.Variables.Class() == kept && !manifestSetsClass(cluster):
-		setClass(cluster, family.Base, named)
+		setClass(object, family.Base, cmp.Or(kept, settings.Default))
+	case named != "" && !given, newlyNamed && !overridden && d.Variables.Class() == kept && !manifestSetsClass(object):
+		setClass(object, family.Base, named)
 	case newlyNamed:
 		c.warn("classRef names the class %s, but controlPlaneClass says %s and wins; make the two agree", named, d.ClassName())
 	case !given && kept != "":
-		setClass(cluster, family.Base, kept)
+		setClass(object, family.Base, kept)
 		if kept != settings.Default {
 			c.warn("the Cluster keeps the control-plane class %s; to move to the default, set controlPlaneClass to %s", kept, settings.Default)
 		}

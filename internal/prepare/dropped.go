@@ -7,8 +7,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/capi-faultline/faultline/internal/cluster/entries"
 	"github.com/capi-faultline/faultline/internal/engine/pool"
-	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/placement"
 	"github.com/capi-faultline/faultline/internal/refusal"
 	"github.com/capi-faultline/faultline/internal/words"
@@ -30,11 +30,11 @@ func (c *change) checkDropped() {
 			continue
 		}
 		c.verdict.Destructive = true
-		switch n := c.live.Count(name); {
+		switch n := c.live.CountOf(name); {
 		case n == 0:
 		case entries.Pool(before) != "":
 			ofPool[entries.Pool(before)] += n
-			if c.old.Manual(before) {
+			if c.old.IsManual(before) {
 				unmarked[entries.Pool(before)] = append(unmarked[entries.Pool(before)], c.unmarked(name)...)
 			}
 		case len(successors) > 0:
@@ -106,7 +106,7 @@ func (c *change) checkShrunk(before, e entry) {
 	if entries.Pool(e) != "" && c.next.Layout.Pool(entries.Pool(e)) != nil {
 		return
 	}
-	had := c.live.Slot(before)
+	had := c.live.Entry(before)
 	n := had.Remaining()
 	switch size := c.next.Size(e); {
 	case size.Sizing == entries.Fixed, size.Sizing == entries.Autoscaled && !had.Autoscaled:
@@ -124,7 +124,7 @@ func (c *change) checkShrunk(before, e entry) {
 		c.refuse(refusal.NameClash.Invalid(placement.WorkerPath(e.Name), e.Name,
 			"the pool %s still needs the %s of the entry of this name, in %s; give yours another name, or that domain and size",
 			heir.Name, words.Count(had.Live.Machines, "Machine"), cmp.Or(was, "no domain")))
-	case n > had.Live.Marked && entries.Pool(before) != "" && c.old.Manual(before):
+	case n > had.Live.Marked && entries.Pool(before) != "" && c.old.IsManual(before):
 		c.refuseUnmarked(placement.WorkerPath(e.Name), "this size", c.live.Unmarked(e.Name)[:n-had.Live.Marked])
 	case n > 0:
 		c.warn("this edit deletes %s of the MachineDeployment %s at once", words.Count(n, "Machine"), e.Name)

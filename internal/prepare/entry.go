@@ -15,8 +15,8 @@ import (
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
+	"github.com/capi-faultline/faultline/internal/cluster/entries"
 	"github.com/capi-faultline/faultline/internal/engine/pool"
-	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/health"
 	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/placement"
@@ -30,7 +30,7 @@ const scaleFromZeroLabels = "capacity.cluster-autoscaler.kubernetes.io/labels"
 func (c *change) newEntry(p *api.WorkerPool, slot pool.EntryState) entry {
 	e := *p.MachineDeployment.DeepCopy()
 	e.Name, e.Class, e.FailureDomain = slot.Name, p.Class, slot.Domain
-	entries.Join(&e, p.Name)
+	entries.SetPool(&e, p.Name)
 	entries.Annotate(&e, api.DomainAnnotation, slot.Domain)
 	entries.Annotate(&e, api.DomainFromAnnotation, api.FromPool)
 	if before, existed := c.previous[e.Name]; existed && c.onlyDefaulted(p, before) {

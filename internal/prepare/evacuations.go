@@ -6,13 +6,13 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/capi-faultline/faultline/internal/entries"
-	"github.com/capi-faultline/faultline/internal/evacuation"
+	"github.com/capi-faultline/faultline/internal/cluster"
+	"github.com/capi-faultline/faultline/internal/cluster/entries"
+	"github.com/capi-faultline/faultline/internal/cluster/evacuation"
 	"github.com/capi-faultline/faultline/internal/health"
 	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/refusal"
 	"github.com/capi-faultline/faultline/internal/words"
-	"github.com/capi-faultline/faultline/pkg/inventory"
 )
 
 // settleEvacuations leaves in the Cluster the evacuations that go on, with their terms.
@@ -51,7 +51,7 @@ func (c *change) warnOfGivingUp() {
 			continue
 		}
 		hasWorkers := func(e entry) bool {
-			return entries.Pool(e) != "" && e.FailureDomain == domain && c.live.Count(e.Name) > 0
+			return entries.Pool(e) != "" && e.FailureDomain == domain && c.live.CountOf(e.Name) > 0
 		}
 		if slices.ContainsFunc(c.old.Entries(), hasWorkers) {
 			c.warn("the workers in %s are given up, so Pods whose volumes are in %[1]s cannot follow, and data on their local disks is lost", domain)
@@ -65,7 +65,7 @@ func (c *change) warnOfGivingUp() {
 			if entries.Pool(e) != "" {
 				owner = "pool " + entries.Pool(e)
 			}
-			if n := c.live.Count(e.Name) - inventory.Available(c.live.Machines[e.Name]); n > 0 {
+			if n := c.live.CountOf(e.Name) - cluster.CountAvailable(c.live.MachinesOf(e.Name)); n > 0 {
 				c.warn("the health check of the %s acts in %s again, and deletes %s that it has there", owner, domain, words.Count(n, "unavailable Machine"))
 			}
 		}

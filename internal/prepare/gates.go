@@ -6,18 +6,18 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
+	"github.com/capi-faultline/faultline/internal/cluster"
+	"github.com/capi-faultline/faultline/internal/cluster/entries"
 	"github.com/capi-faultline/faultline/internal/engine"
 	"github.com/capi-faultline/faultline/internal/engine/gate"
 	"github.com/capi-faultline/faultline/internal/engine/rollout"
-	"github.com/capi-faultline/faultline/internal/entries"
-	"github.com/capi-faultline/faultline/internal/turnmarks"
 	"github.com/capi-faultline/faultline/internal/words"
 )
 
 // gatePools works out whose turn it is, and then what becomes of each of the pools' entries.
 func (c *change) gatePools() {
 	c.keepUsersWord()
-	turn := turnmarks.TurnOf(c.old.Cluster)
+	turn := cluster.TurnOf(c.old.Cluster)
 	if c.write.Advance || c.edited {
 		at := c.moment()
 		c.verdict.Rollout = c.roll(turn, at)
@@ -27,7 +27,7 @@ func (c *change) gatePools() {
 		c.decideEntries(at)
 		c.warnOfLostGates()
 	}
-	turnmarks.Store(c.next.Cluster, turn)
+	cluster.StoreTurn(c.next.Cluster, turn)
 }
 
 // decideEntries goes through the domains in the rollout's order, since a pool replaces one marked Machine at a time.
@@ -57,7 +57,7 @@ func (c *change) decideEntries(at engine.Moment) {
 }
 
 func (c *change) decideEntry(e *entry, poolReplaces bool, at engine.Moment) gate.Decision {
-	slot, class := c.live.Slot(*e), c.next.WorkerClass(e.Class)
+	slot, class := c.live.Entry(*e), c.next.WorkerClass(e.Class)
 	previous, existed := c.previous[e.Name]
 	stored := entries.SizeOf(previous, nil).Bounds
 	var own *int32
@@ -68,13 +68,13 @@ func (c *change) decideEntry(e *entry, poolReplaces bool, at engine.Moment) gate
 	d := gate.Decide(gate.Entry{
 		Name: e.Name, Domain: e.FailureDomain, Gate: c.gate(*e), NewlyGated: existed && !c.old.HasGate(previous), Blocked: slot.Live.Blocked, Deployment: c.deployment(e.Name),
 		Wanted: slot.Bounds, Stored: stored, Autoscaled: slot.Autoscaled, Manual: slot.Manual,
-		UsersOnDelete: c.next.OwnOnDelete(*e), OurOnDelete: entries.HasOurOnDelete(previous) || entries.HasOurOnDelete(*e),
+		UsersOnDelete: c.next.HasUsersOnDelete(*e), OurOnDelete: entries.HasOurOnDelete(previous) || entries.HasOurOnDelete(*e),
 		Leaving: slot.HasNoShare(), DomainHeld: c.next.IsHeld(*e), OwnMachines: own,
 		Replacement: entries.ReplacementOf(previous), PoolIsReplacing: poolReplaces,
 	}, at)
 	entries.StoreDecision(e, slot, d, class)
 	if existed {
-		entries.KeepOldest(e, previous, class)
+		entries.DeleteNewestFirst(e, previous, class)
 	}
 	c.verdict.Destructive = c.verdict.Destructive || d.Bounds != slot.Bounds || d.Bounds.Max < stored.Max || d.OnDelete != entries.HasOurOnDelete(previous)
 	return d
@@ -92,20 +92,20 @@ func (c *change) gate(e entry) gate.State {
 
 // gateHandWritten gives a hand-written entry a gate only while it has Machines in a held domain. One that has been a pool's loses its gate.
 func (c *change) gateHandWritten(e entry, at engine.Moment) {
-	if c.next.IsHeld(e) && c.live.Count(e.Name) > 0 {
+	if c.next.IsHeld(e) && c.live.CountOf(e.Name) > 0 {
 		c.verdict.Actions = append(c.verdict.Actions, gate.PauseHeld(e.Name, c.deployment(e.Name))...)
-	} else if entries.IsGated(c.live.Deployments[e.Name]) {
-		c.verdict.Actions = append(c.verdict.Actions, gate.Release(e.Name, c.deployment(e.Name), c.next.OwnOnDelete(e), at)...)
+	} else if cluster.IsPausedByUs(c.live.DeploymentOf(e.Name)) {
+		c.verdict.Actions = append(c.verdict.Actions, gate.Release(e.Name, c.deployment(e.Name), c.next.HasUsersOnDelete(e), at)...)
 	}
 }
 
 // leavePools is for a Cluster that moves to a ClusterClass without faultline.
 func (c *change) leavePools() {
-	turnmarks.Store(c.next.Cluster, rollout.Turn{})
+	cluster.StoreTurn(c.next.Cluster, rollout.Turn{})
 	for i := range c.next.Entries() {
 		e := &c.next.Entries()[i]
 		entries.UnsetOnDelete(e)
-		entries.Spare(e, false)
+		entries.SetSkipRemediation(e, false)
 	}
 	c.warnOfLostGates()
 }
@@ -114,13 +114,13 @@ func (c *change) warnOfLostGates() {
 	var outdated, released, formerlyManual int32
 	for _, e := range c.next.Entries() {
 		switch before := c.previous[e.Name]; {
-		case !c.old.HasGate(before) || c.next.OwnOnDelete(e):
+		case !c.old.HasGate(before) || c.next.HasUsersOnDelete(e):
 		case !c.next.HasGate(e) && c.old.IsHeld(before):
-			released += c.live.Outdated(e.Name)
+			released += c.live.CountOutdated(e.Name)
 		case !c.next.HasGate(e):
-			outdated += c.live.Outdated(e.Name)
-		case c.edited && c.old.Manual(before) && c.next.TakesTurns(e):
-			formerlyManual += c.live.Outdated(e.Name)
+			outdated += c.live.CountOutdated(e.Name)
+		case c.edited && c.old.IsManual(before) && c.next.TakesTurns(e):
+			formerlyManual += c.live.CountOutdated(e.Name)
 		}
 	}
 	if formerlyManual > 0 {

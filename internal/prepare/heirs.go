@@ -5,8 +5,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/capi-faultline/faultline/internal/cluster/entries"
 	"github.com/capi-faultline/faultline/internal/engine/pool"
-	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/placement"
 	"github.com/capi-faultline/faultline/internal/refusal"
 	"github.com/capi-faultline/faultline/internal/words"
@@ -47,7 +47,7 @@ func (c *change) assign(places map[string][]place, handWritten map[string]entry)
 			continue
 		}
 		e := c.previous[name]
-		slot, heir := c.live.Slot(e), c.heir(e)
+		slot, heir := c.live.Entry(e), c.heir(e)
 		slot.Domain = c.old.Domain(e)
 		switch by, claimed := claimants[name]; {
 		case claimed && by.domain == slot.Domain && (heir == nil || heir.Name == by.pool):

@@ -6,8 +6,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
-	"github.com/capi-faultline/faultline/internal/entries"
-	"github.com/capi-faultline/faultline/internal/evacuation"
+	"github.com/capi-faultline/faultline/internal/cluster/entries"
+	"github.com/capi-faultline/faultline/internal/cluster/evacuation"
 	"github.com/capi-faultline/faultline/internal/health"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
@@ -32,12 +32,12 @@ func (c *change) heldDomains(onFailure api.OnDomainFailure, terms evacuation.Ter
 		switch {
 		case terms[name].GiveUpWorkers:
 			return false
-		case c.storedTerms.Keeps(name) || slices.Contains(returning, name):
+		case c.storedTerms.KeepsWorkers(name) || slices.Contains(returning, name):
 			return d.State != health.Working || len(d.Absent) > 0 // what has been kept stays so until it is back
 		}
 		return d.State != health.Working && onFailure.Action != api.Ignore
 	})
-	return sets.List(sets.New(failed...).Insert(terms.Kept()...))
+	return sets.List(sets.New(failed...).Insert(terms.KeepingWorkers()...))
 }
 
 // holdPools counts the limits of each pool's health check over all its domains. Kept Machines have been made up for, and do not count.
@@ -45,7 +45,7 @@ func (c *change) holdPools() {
 	for i := range c.next.Layout.WorkerPools {
 		p := &c.next.Layout.WorkerPools[i]
 		check := health.CheckOf(p.MachineDeployment.HealthCheck, c.next.WorkerClass(p.Class))
-		if !health.IsEnabled(check) || c.next.ManualPool(p) {
+		if !health.IsEnabled(check) || c.next.IsManualPool(p) {
 			continue
 		}
 		var (
@@ -54,7 +54,7 @@ func (c *change) holdPools() {
 		)
 		for _, e := range c.next.Entries() {
 			if entries.Pool(e) == p.Name && !entries.IsLeaving(e) {
-				machines, size = append(machines, c.live.Machines[e.Name]...), size+c.live.Slot(e).Asked()
+				machines, size = append(machines, c.live.MachinesOf(e.Name)...), size+c.live.Entry(e).Asked()
 			}
 		}
 		outOfRange := c.verdict.Holds.HoldPool(machines, health.LimitsOf(check, size))
@@ -68,5 +68,5 @@ func (c *change) holdPools() {
 
 // awaitsHolds reports whether an entry must keep its skip-remediation for now, because Machines that are to be held have no other.
 func (c *change) awaitsHolds(name string) bool {
-	return entries.IsSpared(c.previous[name]) && slices.ContainsFunc(c.live.Machines[name], c.verdict.Holds.Lacks)
+	return entries.SkipsRemediation(c.previous[name]) && slices.ContainsFunc(c.live.MachinesOf(name), c.verdict.Holds.Lacks)
 }

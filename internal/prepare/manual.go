@@ -7,9 +7,9 @@ import (
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
+	"github.com/capi-faultline/faultline/internal/cluster/entries"
 	"github.com/capi-faultline/faultline/internal/engine"
 	"github.com/capi-faultline/faultline/internal/engine/pool"
-	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/placement"
 	"github.com/capi-faultline/faultline/internal/refusal"
 	"github.com/capi-faultline/faultline/internal/words"
@@ -18,7 +18,7 @@ import (
 
 // isManual reports whether a slot's Machines go only by name. An entry of a manual pool stays so when another pool replaces that.
 func (c *change) isManual(p *api.WorkerPool, slot pool.EntryState) bool {
-	return c.next.ManualPool(p) || isReplaced(p, slot) && c.old.Manual(c.previous[slot.Name])
+	return c.next.IsManualPool(p) || isReplaced(p, slot) && c.old.IsManual(c.previous[slot.Name])
 }
 
 // refuseDroppedDomains refuses an edit that takes a domain from a manual pool while that has Machines there which are not marked.
@@ -38,7 +38,7 @@ func (c *change) refuseDroppedDomains(p *api.WorkerPool, have []pool.EntryState)
 // refuseLapse refuses an edit that makes a manual pool automatic as a side effect, such as a rollout.after that hides its class's OnDelete.
 func (c *change) refuseLapse(p *api.WorkerPool, have []pool.EntryState) {
 	before := c.old.Layout.Pool(p.Name)
-	if before == nil || !c.old.ManualPool(before) || c.next.ManualPool(p) {
+	if before == nil || !c.old.IsManualPool(before) || c.next.IsManualPool(p) {
 		return
 	}
 	meant := p.MachineDeletion != before.MachineDeletion || p.MachineDeployment.Rollout.Strategy.Type != before.MachineDeployment.Rollout.Strategy.Type

@@ -7,14 +7,14 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/capi-faultline/faultline/internal/cluster"
+	"github.com/capi-faultline/faultline/internal/cluster/entries"
+	"github.com/capi-faultline/faultline/internal/cluster/evacuation"
 	"github.com/capi-faultline/faultline/internal/engine"
 	"github.com/capi-faultline/faultline/internal/engine/pool"
-	"github.com/capi-faultline/faultline/internal/entries"
-	"github.com/capi-faultline/faultline/internal/evacuation"
 	"github.com/capi-faultline/faultline/internal/health"
 	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/placement"
-	"github.com/capi-faultline/faultline/internal/topology"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
@@ -40,7 +40,7 @@ func (c *change) mayReturn(domain string) bool {
 	if c.terms[domain].By == evacuation.ByFaultline {
 		return c.live.Connected != nil && c.verdict.Health[domain].HealthyFor(health.ReturnAfter(c.old.Layout.EvacuateAfter()), c.write.Now)
 	}
-	untestable := !c.asksForWorkers(c.old, domain) && c.write.Live.In(domain) == 0 && len(c.poolsThatReturn(c.old.Layout, domain)) == 0
+	untestable := !c.asksForWorkers(c.old, domain) && c.write.Live.CountIn(domain) == 0 && len(c.poolsThatReturn(c.old.Layout, domain)) == 0
 	return untestable || c.verdict.Health[domain].HealthyFor(health.Steady, c.write.Now)
 }
 
@@ -61,7 +61,7 @@ func (c *change) addProbes(slots map[string][]pool.EntryState) {
 	for _, domain := range c.terms.Due(c.write.Now) {
 		asked := false
 		for _, e := range c.previous {
-			asked = asked || entries.Pool(e) != "" && c.old.Domain(e) == domain && c.live.Slot(e).Asked() > 0
+			asked = asked || entries.Pool(e) != "" && c.old.Domain(e) == domain && c.live.Entry(e).Asked() > 0
 		}
 		if asked || c.verdict.Health[domain].HealthySince != nil {
 			continue
@@ -91,9 +91,9 @@ func (c *change) followReturns() {
 			}
 		}
 	}
-	c.next.Mark(marks.Returning, strings.Join(sets.List(returning), ","))
+	c.next.SetMark(marks.Returning, strings.Join(sets.List(returning), ","))
 }
 
-func (c *change) asksForWorkers(t *topology.Topology, domain string) bool {
-	return slices.ContainsFunc(t.Entries(), func(e entry) bool { return t.Domain(e) == domain && c.live.Slot(e).Asked() > 0 })
+func (c *change) asksForWorkers(t *cluster.State, domain string) bool {
+	return slices.ContainsFunc(t.Entries(), func(e entry) bool { return t.Domain(e) == domain && c.live.Entry(e).Asked() > 0 })
 }

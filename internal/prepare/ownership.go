@@ -11,9 +11,9 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
-	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/cluster"
+	"github.com/capi-faultline/faultline/internal/cluster/entries"
 	"github.com/capi-faultline/faultline/internal/placement"
-	"github.com/capi-faultline/faultline/internal/topology"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
@@ -55,10 +55,10 @@ func (c claim) has(name string, path ...string) bool {
 // releaseClaimed takes faultline's marks off what a manifest has taken over. A manifest that holds
 // the mark too is a copy of the stored object, as in a restore, unless the mark's pool is gone.
 func (c *change) releaseClaimed() {
-	cluster := c.next.Cluster
-	all := claimsOn(cluster, "workers", "machineDeployments")
+	object := c.next.Cluster
+	all := claimsOn(object, "workers", "machineDeployments")
 	earlier := sync.OnceValue(func() []claim { return claimsOn(c.old.Cluster, "workers", "machineDeployments") })
-	applied := sync.OnceValue(func() map[string]entry { return entries.ByName(entries.Of(topology.LastApplied(cluster))) })
+	applied := sync.OnceValue(func() map[string]entry { return entries.ByName(entries.Of(cluster.LastApplied(object))) })
 	for i := range c.next.Entries() {
 		e := &c.next.Entries()[i]
 		claims := slices.DeleteFunc(slices.Clone(all), func(c claim) bool { return !c.has(e.Name) })
@@ -105,7 +105,7 @@ func (c *change) releaseClaimed() {
 		if byHand && !holds("deletion", "order") {
 			entries.DropImpliedOrder(e, c.next.WorkerClass(e.Class))
 		}
-		entries.Release(e)
+		entries.LeavePool(e)
 	}
 	c.next.ReadWorkers()
 }
@@ -128,7 +128,7 @@ func keepOnly(e *entry, holds func(path ...string) bool) {
 }
 
 // manifestSetsClass reports whether controlPlaneClass is in an applied manifest, and not only left over.
-func manifestSetsClass(cluster *clusterv1.Cluster) bool {
-	return placement.VariablesOf(topology.LastApplied(cluster).Spec.Topology.Variables).ControlPlaneClass != nil ||
-		slices.ContainsFunc(claimsOn(cluster, "variables"), func(c claim) bool { return c.has(api.ControlPlaneClassVariable) })
+func manifestSetsClass(object *clusterv1.Cluster) bool {
+	return placement.VariablesOf(cluster.LastApplied(object).Spec.Topology.Variables).ControlPlaneClass != nil ||
+		slices.ContainsFunc(claimsOn(object, "variables"), func(c claim) bool { return c.has(api.ControlPlaneClassVariable) })
 }

@@ -5,10 +5,10 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/capi-faultline/faultline/internal/cluster"
+	"github.com/capi-faultline/faultline/internal/cluster/entries"
+	"github.com/capi-faultline/faultline/internal/cluster/evacuation"
 	"github.com/capi-faultline/faultline/internal/engine/pool"
-	"github.com/capi-faultline/faultline/internal/entries"
-	"github.com/capi-faultline/faultline/internal/evacuation"
-	"github.com/capi-faultline/faultline/internal/topology"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
@@ -52,11 +52,11 @@ func unclaimed(list, handWritten []entry) []entry {
 // editsPools reports whether the write changes anything that the pools' entries depend on.
 func (c *change) editsPools() bool {
 	return c.isNew() || c.missedWrite() || !reflect.DeepEqual(c.old.Layout.Placement, c.next.Layout.Placement) ||
-		!slices.Equal(c.old.Layout.Evacuated, c.next.Layout.Evacuated) || !slices.Equal(c.storedTerms.Kept(), c.terms.Kept()) ||
+		!slices.Equal(c.old.Layout.Evacuated, c.next.Layout.Evacuated) || !slices.Equal(c.storedTerms.KeepingWorkers(), c.terms.KeepingWorkers()) ||
 		!slices.Equal(handWrittenNames(c.old), handWrittenNames(c.next))
 }
 
-func handWrittenNames(t *topology.Topology) []string {
+func handWrittenNames(t *cluster.State) []string {
 	var names []string
 	for _, e := range t.Entries() {
 		if entries.Pool(e) == "" {
@@ -72,7 +72,7 @@ func (c *change) stepPools(sent, handWritten []entry) (generated []entry) {
 	places := c.places()
 	slots := c.assign(places, entries.ByName(handWritten))
 	at, copied := c.moment(), entries.ByName(sent)
-	shares := evacuation.Shares{}
+	shares := evacuation.Baselines{}
 	if at.Advance {
 		c.addProbes(slots)
 	}
@@ -123,9 +123,9 @@ func (c *change) entryOf(p *api.WorkerPool, slot pool.EntryState) entry {
 	} else {
 		e = c.newEntry(p, slot)
 	}
-	entries.Store(&e, slot)
-	manual := c.next.ManualPool(p) || slot.Manual
+	entries.StoreState(&e, slot)
+	manual := c.next.IsManualPool(p) || slot.Manual
 	entries.SetManual(&e, manual)
-	entries.Spare(&e, manual || c.awaitsHolds(slot.Name))
+	entries.SetSkipRemediation(&e, manual || c.awaitsHolds(slot.Name))
 	return e
 }

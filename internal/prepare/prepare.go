@@ -1,5 +1,3 @@
-// Package prepare changes a Cluster into what faultline needs stored, and applies the rules that compare
-// it with what it was. It does what a hook cannot, because a hook sees only the inside of templates.
 package prepare
 
 import (
@@ -11,17 +9,15 @@ import (
 	"sigs.k8s.io/cluster-api/util/annotations"
 
 	"github.com/capi-faultline/faultline/internal/classes"
+	"github.com/capi-faultline/faultline/internal/cluster"
+	"github.com/capi-faultline/faultline/internal/cluster/entries"
+	"github.com/capi-faultline/faultline/internal/cluster/evacuation"
 	"github.com/capi-faultline/faultline/internal/engine"
 	"github.com/capi-faultline/faultline/internal/engine/gate"
 	"github.com/capi-faultline/faultline/internal/engine/pool"
 	"github.com/capi-faultline/faultline/internal/engine/rollout"
-	"github.com/capi-faultline/faultline/internal/entries"
-	"github.com/capi-faultline/faultline/internal/evacuation"
 	"github.com/capi-faultline/faultline/internal/health"
 	"github.com/capi-faultline/faultline/internal/marks"
-	"github.com/capi-faultline/faultline/internal/topology"
-	"github.com/capi-faultline/faultline/internal/upgrade"
-	"github.com/capi-faultline/faultline/pkg/inventory"
 )
 
 type entry = entries.Entry
@@ -32,9 +28,9 @@ type Write struct {
 	// Family is that of the ClusterClass that the Cluster names.
 	Family classes.Family
 	// Old is the Cluster as it is stored, or nil for a new one.
-	Old *topology.Topology
+	Old *cluster.State
 	// Live is what exists of the Cluster now.
-	Live inventory.Inventory
+	Live cluster.Inventory
 	// Twins holds the MachineSets that a revert has left behind, by entry.
 	Twins    map[string]*clusterv1.MachineSet
 	Now      time.Time
@@ -84,14 +80,14 @@ type Pool struct {
 type change struct {
 	write Write
 	// old is never nil: a new Cluster has an empty one.
-	old, next *topology.Topology
-	live      entries.Live
+	old, next *cluster.State
+	live      cluster.Live
 	// storedTerms are the evacuations before the write, and terms those after it.
 	storedTerms, terms evacuation.Terms
 	// carried lists the evacuations that go on although the write leaves them out.
 	carried []string
 	// shares is what the pools are to return to, and own how many Machines each entry has for its own domain meanwhile.
-	shares evacuation.Shares
+	shares evacuation.Baselines
 	own    map[string]int32
 	// previous holds the stored entries, and those that a write has dropped without passing the webhook.
 	previous map[string]entry
@@ -106,7 +102,7 @@ type change struct {
 // Prepare changes the Cluster into what faultline needs stored. Preparing it again changes nothing.
 // It returns no Topology for a Cluster that cannot be read. The rules that need no history are the
 // caller's to apply.
-func (w Write) Prepare() (*topology.Topology, Verdict) {
+func (w Write) Prepare() (*cluster.State, Verdict) {
 	c := w.begin()
 	c.settleEvacuations()
 	if !c.read(c.route(w.Cluster, w.Family)) {
@@ -130,7 +126,7 @@ func (w Write) Prepare() (*topology.Topology, Verdict) {
 }
 
 // Judge is Prepare for a Cluster that must stay as it is.
-func (w Write) Judge() (*topology.Topology, Verdict) {
+func (w Write) Judge() (*cluster.State, Verdict) {
 	c := w.begin()
 	c.readTerms()
 	if c.read(w.Family.Named) {
@@ -142,9 +138,9 @@ func (w Write) Judge() (*topology.Topology, Verdict) {
 // Leave is Prepare for a Cluster that moves to a ClusterClass without faultline.
 func (w Write) Leave() Verdict {
 	c := w.begin()
-	c.next = topology.Foreign(w.Cluster, c.old.ClusterClass)
+	c.next = cluster.Foreign(w.Cluster, c.old.ClusterClass)
 	c.leavePools()
-	upgrade.Store(w.Cluster, c.old.Cluster, upgrade.Turns{})
+	cluster.StoreUpgradeTurns(w.Cluster, c.old.Cluster, cluster.UpgradeTurns{})
 	c.checkDropped()
 	for _, key := range []string{marks.Format, marks.Shares, marks.Returning} {
 		delete(w.Cluster.Annotations, key)
@@ -153,20 +149,20 @@ func (w Write) Leave() Verdict {
 }
 
 func (w Write) begin() *change {
-	c := &change{write: w, old: w.Old, live: entries.Index(w.Cluster, w.Live), deployments: map[string]*engine.Deployment{}}
+	c := &change{write: w, old: w.Old, live: cluster.NewLive(w.Cluster, w.Live), deployments: map[string]*engine.Deployment{}}
 	if c.old == nil {
-		c.old = topology.Unreadable(&clusterv1.Cluster{}, w.Family.Named)
+		c.old = cluster.Unreadable(&clusterv1.Cluster{}, w.Family.Named)
 	}
 	// Only the stored Cluster is sure to have a status.
-	c.live.Connected, c.live.Patience, c.live.Now, c.live.Twins = entries.Connected(c.old.Cluster), w.Patience, w.Now, w.Twins
-	c.previous, c.shares, c.own = c.recoverEntries(), evacuation.SharesOf(c.old.Cluster), map[string]int32{}
+	c.live.Connected, c.live.StuckAfter, c.live.Now, c.live.Reverts = cluster.Connected(c.old.Cluster), w.Patience, w.Now, w.Twins
+	c.previous, c.shares, c.own = c.recoverEntries(), evacuation.BaselinesOf(c.old.Cluster), map[string]int32{}
 	c.storedTerms = evacuation.TermsOf(c.old.Cluster)
 	c.verdict.Health = health.Judge(w.Live, w.Now)
 	return c
 }
 
 func (c *change) read(clusterClass *clusterv1.ClusterClass) bool {
-	t, errs := topology.Read(c.write.Cluster, clusterClass)
+	t, errs := cluster.Read(c.write.Cluster, clusterClass)
 	c.next = t
 	c.refuse(errs...)
 	return t != nil
@@ -180,8 +176,8 @@ func (c *change) moment() engine.Moment {
 	}
 	halted := (unknown || annotations.IsPaused(stored, stored)) && !c.write.LookAhead
 	return engine.Moment{
-		Now: c.write.Now, LastWrite: topology.Written(stored, c.write.Now),
-		Seen: topology.Seen(stored) && !halted, Advance: c.write.Advance && !c.edited, Halted: halted,
+		Now: c.write.Now, LastWrite: cluster.LastWrite(stored, c.write.Now),
+		Seen: cluster.IsSeen(stored) && !halted, Advance: c.write.Advance && !c.edited, Halted: halted,
 	}
 }
 

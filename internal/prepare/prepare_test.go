@@ -8,12 +8,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/capi-faultline/faultline/internal/classes"
+	"github.com/capi-faultline/faultline/internal/cluster"
 	"github.com/capi-faultline/faultline/internal/prepare"
 	"github.com/capi-faultline/faultline/internal/testing/fixture"
-	"github.com/capi-faultline/faultline/internal/topology"
 )
 
-func prepared(t *testing.T, manifest fixture.Cluster, old *topology.Topology) *topology.Topology {
+func prepared(t *testing.T, manifest fixture.Cluster, old *cluster.State) *cluster.State {
 	class := fixture.Class("Dev", "")
 	next, verdict := prepare.Write{Cluster: manifest.Object(), Family: classes.Family{Named: class, Base: class}, Old: old}.Prepare()
 	require.Empty(t, verdict.Refusals)
@@ -22,7 +22,7 @@ func prepared(t *testing.T, manifest fixture.Cluster, old *topology.Topology) *t
 
 func TestNoDomainsMinimumExceedsItsMaximum(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 3))
-	var stored *topology.Topology
+	var stored *cluster.State
 	for range 200 {
 		least, domains := random.Int32N(9), []string{"a, b", "b, c", "a, b, c", "a, b, c, d"}[random.IntN(4)]
 		most := least + random.Int32N(3)

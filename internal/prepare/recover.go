@@ -5,7 +5,8 @@ import (
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
-	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/cluster"
+	"github.com/capi-faultline/faultline/internal/cluster/entries"
 	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/placement"
 	"github.com/capi-faultline/faultline/pkg/api"
@@ -42,7 +43,7 @@ func (c *change) recoverEntries() map[string]entry {
 func rebuild(name string, md *clusterv1.MachineDeployment) entry {
 	e := entry{Name: name, FailureDomain: md.Spec.Template.Spec.FailureDomain}
 	if pool := md.Labels[api.PoolLabel]; pool != "" {
-		entries.Join(&e, pool)
+		entries.SetPool(&e, pool)
 	}
 	if !metav1.HasAnnotation(md.ObjectMeta, clusterv1.AutoscalerMinSizeAnnotation) {
 		e.Replicas = new(ptr.Deref(md.Spec.Replicas, 0))
@@ -62,10 +63,10 @@ func (c *change) leavingEntry(previous entry, heir *api.WorkerPool) entry {
 		e.Class, e.Variables = heir.Class, *heir.MachineDeployment.Variables.DeepCopy()
 		// The entry now has the new pool's class, whose templates may differ. Until its gate has closed, OnDelete keeps that
 		// from replacing a Machine. One that is rolling already goes on, since OnDelete would end the surge by deleting an old Machine.
-		if c.live.Outdated(e.Name) == 0 || entries.IsOnDelete(c.live.Deployments[e.Name]) {
+		if c.live.CountOutdated(e.Name) == 0 || cluster.IsOnDelete(c.live.DeploymentOf(e.Name)) {
 			entries.SetOnDelete(&e, c.next.WorkerClass(e.Class))
 		}
 	}
-	entries.Join(&e, heir.Name)
+	entries.SetPool(&e, heir.Name)
 	return e
 }

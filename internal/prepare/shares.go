@@ -7,9 +7,9 @@ import (
 
 	"k8s.io/utils/ptr"
 
+	"github.com/capi-faultline/faultline/internal/cluster/entries"
 	"github.com/capi-faultline/faultline/internal/engine"
 	"github.com/capi-faultline/faultline/internal/engine/pool"
-	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/placement"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
@@ -68,7 +68,7 @@ func (c *change) want(p *api.WorkerPool, places []place, have []pool.EntryState,
 	}
 	want := pool.Want{Autoscaled: p.Autoscaling != nil, SpillAfter: time.Duration(p.SpillOverAfterSeconds) * time.Second, KeptDomains: c.kept()}
 	keeps := slices.ContainsFunc(have, func(s pool.EntryState) bool {
-		return c.terms.Keeps(s.Domain) && !slices.Contains(domains, s.Domain) && s.Asked() > 0
+		return c.terms.KeepsWorkers(s.Domain) && !slices.Contains(domains, s.Domain) && s.Asked() > 0
 	})
 	for _, at := range places {
 		bounds, h := engine.Bounds{Min: least[at.domain], Max: most[at.domain]}, before[at.domain]

@@ -9,16 +9,15 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/conditions"
 
+	"github.com/capi-faultline/faultline/internal/cluster"
+	"github.com/capi-faultline/faultline/internal/cluster/entries"
+	"github.com/capi-faultline/faultline/internal/cluster/evacuation"
 	"github.com/capi-faultline/faultline/internal/engine"
 	"github.com/capi-faultline/faultline/internal/engine/pool"
 	"github.com/capi-faultline/faultline/internal/engine/rollout"
-	"github.com/capi-faultline/faultline/internal/entries"
-	"github.com/capi-faultline/faultline/internal/evacuation"
 	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/placement"
-	"github.com/capi-faultline/faultline/internal/turnmarks"
 	"github.com/capi-faultline/faultline/pkg/api"
-	"github.com/capi-faultline/faultline/pkg/inventory"
 )
 
 // keepUsersWord carries an approval through a write that lacks it, since no manifest holds it, and a pause through one that does not mean to end it.
@@ -38,7 +37,7 @@ func (c *change) roll(turn rollout.Turn, at engine.Moment) *rollout.Result {
 	if len(members) == 0 {
 		return nil
 	}
-	policy := turnmarks.PolicyOf(c.next, turn)
+	policy := cluster.RolloutPolicy(c.next, turn)
 	policy.ControlPlaneSince = c.controlPlaneOutdated()
 	r := rollout.Step(policy, turn, members, at)
 	return &r
@@ -48,12 +47,12 @@ func (c *change) roll(turn rollout.Turn, at engine.Moment) *rollout.Result {
 func (c *change) members() (members []rollout.Entry) {
 	for _, e := range c.next.Entries() {
 		if c.next.TakesTurns(e) {
-			members = append(members, rollout.Entry{Name: e.Name, Domain: e.FailureDomain, Role: c.role(e), Blocked: c.live.Held(e.Name), Deployment: c.deployment(e.Name)})
+			members = append(members, rollout.Entry{Name: e.Name, Domain: e.FailureDomain, Role: c.role(e), Blocked: c.live.Blocked(e.Name), Deployment: c.deployment(e.Name)})
 		}
 	}
 	declared := entries.ByName(c.next.Entries())
 	for _, name := range slices.Sorted(maps.Keys(c.live.Machines)) {
-		m := c.live.Machines[name][0]
+		m := c.live.MachinesOf(name)[0]
 		if _, stays := declared[name]; !stays && len(members) > 0 && m.Labels[api.PoolLabel] != "" {
 			members = append(members, rollout.Entry{Name: name, Domain: m.Spec.FailureDomain, Role: rollout.Removed})
 		}
@@ -62,7 +61,7 @@ func (c *change) members() (members []rollout.Entry) {
 }
 
 func (c *change) role(e entry) rollout.Role {
-	slot, p := c.live.Slot(e), c.next.Layout.Pool(entries.Pool(e))
+	slot, p := c.live.Entry(e), c.next.Layout.Pool(entries.Pool(e))
 	switch {
 	case !slot.HasNoShare():
 		return rollout.Rolls
@@ -90,14 +89,14 @@ func (c *change) awaitsTurn(p *api.WorkerPool, slot pool.EntryState, at engine.M
 	if !c.goesInTurn(p, slot) || c.write.LookAhead && at.Advance {
 		return false
 	}
-	turn := turnmarks.TurnOf(c.old.Cluster)
-	return !at.Advance || !turn.Rolls(slot.Domain) || turnmarks.PolicyOf(c.next, turn).Paused
+	turn := cluster.TurnOf(c.old.Cluster)
+	return !at.Advance || !turn.Rolls(slot.Domain) || cluster.RolloutPolicy(c.next, turn).Paused
 }
 
 // controlPlaneOutdated returns when the control plane's rollout last made progress, or zero if none of its Machines is outdated.
 func (c *change) controlPlaneOutdated() (since time.Time) {
-	members := c.write.Live.ControlPlane()
-	i := slices.IndexFunc(members, inventory.IsOutdated)
+	members := c.write.Live.Members()
+	i := slices.IndexFunc(members, cluster.IsOutdated)
 	if i < 0 {
 		return since
 	}

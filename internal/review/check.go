@@ -6,10 +6,10 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/capi-faultline/faultline/internal/classes"
+	"github.com/capi-faultline/faultline/internal/cluster"
 	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/prepare"
 	"github.com/capi-faultline/faultline/internal/refusal"
-	"github.com/capi-faultline/faultline/internal/topology"
 	"github.com/capi-faultline/faultline/patches"
 )
 
@@ -40,13 +40,13 @@ func (o *Outcome) check(ctx context.Context, r kube.Reader, w prepare.Write) err
 }
 
 // rules are those of the hooks, and those that need the whole Cluster or its ClusterClass.
-func rules(t *topology.Topology) (warnings []string, errs field.ErrorList) {
+func rules(t *cluster.State) (warnings []string, errs field.ErrorList) {
 	warnings, errs = patches.Check(t.Layout)
 	return append(warnings, t.Layout.Warnings(t.Cluster.Spec.Topology.ControlPlane.Replicas)...), append(errs, t.Check()...)
 }
 
 // checkEdits applies the rules that the hooks do not hold. A Cluster that has such a mistake already runs on, and is warned.
-func (o *Outcome) checkEdits(old *topology.Topology, inherited bool) {
+func (o *Outcome) checkEdits(old *cluster.State, inherited bool) {
 	errs := o.Topology.CheckEdits()
 	added := errs
 	if inherited {

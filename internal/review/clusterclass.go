@@ -11,11 +11,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capi-faultline/faultline/internal/classes"
+	"github.com/capi-faultline/faultline/internal/cluster"
 	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/placement"
 	"github.com/capi-faultline/faultline/internal/prepare"
 	"github.com/capi-faultline/faultline/internal/refusal"
-	"github.com/capi-faultline/faultline/internal/topology"
 	"github.com/capi-faultline/faultline/internal/words"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
@@ -47,8 +47,8 @@ func checkQuorums(ctx context.Context, r kube.Reader, class, old *clusterv1.Clus
 	clusters, err := usersOf(ctx, r, old)
 	var errs field.ErrorList
 	for i := range clusters {
-		before, _ := topology.Read(&clusters[i], old)
-		after, _ := topology.Read(&clusters[i], class)
+		before, _ := cluster.Read(&clusters[i], old)
+		after, _ := cluster.Read(&clusters[i], class)
 		if before == nil || after == nil {
 			continue
 		}

@@ -8,18 +8,18 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/capi-faultline/faultline/internal/cluster"
+	"github.com/capi-faultline/faultline/internal/cluster/evacuation"
 	"github.com/capi-faultline/faultline/internal/controlplane"
-	"github.com/capi-faultline/faultline/internal/evacuation"
 	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/placement"
-	"github.com/capi-faultline/faultline/internal/topology"
 	"github.com/capi-faultline/faultline/patches"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
 // reviewControlPlane applies the rules about a write's effect on the control plane, and forecasts it.
-func (o *Outcome) reviewControlPlane(ctx context.Context, r kube.Reader, old *topology.Topology, mode Mode) error {
+func (o *Outcome) reviewControlPlane(ctx context.Context, r kube.Reader, old *cluster.State, mode Mode) error {
 	t := o.Topology
 	o.warnOfQuirks(old)
 	if old == nil {
@@ -35,8 +35,8 @@ func (o *Outcome) reviewControlPlane(ctx context.Context, r kube.Reader, old *to
 		if moved && controlplane.NewlyMovable(t) != "" {
 			follows = "true"
 		}
-		t.Mark(marks.Follows, follows)
-		t.Mark(marks.Redefined, strings.Join(redefined, ","))
+		t.SetMark(marks.Follows, follows)
+		t.SetMark(marks.Redefined, strings.Join(redefined, ","))
 	}
 	s := o.ControlPlane()
 	o.Verdict.Destructive = o.Verdict.Destructive || moved && s.Quirks.BalancesByCount
@@ -45,7 +45,7 @@ func (o *Outcome) reviewControlPlane(ctx context.Context, r kube.Reader, old *to
 	return nil
 }
 
-func (o *Outcome) warnOfQuirks(old *topology.Topology) {
+func (o *Outcome) warnOfQuirks(old *cluster.State) {
 	s, l, before := o.ControlPlane(), o.Topology.Layout, &placement.Layout{}
 	if old != nil {
 		before = old.Layout
@@ -70,7 +70,7 @@ func (o *Outcome) warnOfQuirks(old *topology.Topology) {
 func (o Outcome) ControlPlane() controlplane.Situation {
 	s := controlplane.Situation{
 		Topology: o.Topology, Limits: patches.Limits(o.Topology.Layout), Quirks: patches.Quirks(o.Topology.Layout),
-		Members: o.Live.ControlPlane(), Stale: o.Redefinition.Stale, Undefined: o.Redefinition.Undefined, Patience: o.Patience,
+		Members: o.Live.Members(), Stale: o.Redefinition.Stale, Undefined: o.Redefinition.Undefined, Patience: o.Patience,
 		Unsteady: slices.Concat(o.Topology.Held, evacuation.Returning(o.Topology.Cluster)),
 	}
 	return s.WithRequests()

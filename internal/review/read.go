@@ -10,12 +10,11 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/capi-faultline/faultline/internal/classes"
-	"github.com/capi-faultline/faultline/internal/entries"
-	"github.com/capi-faultline/faultline/internal/evacuation"
+	"github.com/capi-faultline/faultline/internal/cluster"
+	"github.com/capi-faultline/faultline/internal/cluster/evacuation"
 	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/prepare"
-	"github.com/capi-faultline/faultline/internal/topology"
 )
 
 // input is all that a review reads. Its write has no Cluster where there is nothing to review.
@@ -30,23 +29,23 @@ type input struct {
 }
 
 func read(ctx context.Context, r kube.Reader, req Request) (input, error) {
-	cluster, stored := marks.Migrate(req.Cluster), marks.Migrate(req.Stored)
-	if stored == nil && cluster.Spec.InfrastructureRef.IsDefined() {
-		stored = cluster // it is being moved or restored, and goes on from where it was
+	object, stored := marks.Migrate(req.Cluster), marks.Migrate(req.Stored)
+	if stored == nil && object.Spec.InfrastructureRef.IsDefined() {
+		stored = object // it is being moved or restored, and goes on from where it was
 	}
-	family, err := r.Family(ctx, cluster.GetClassKey())
+	family, err := r.Family(ctx, object.GetClassKey())
 	before := family
-	if err == nil && stored != nil && stored.GetClassKey() != cluster.GetClassKey() {
+	if err == nil && stored != nil && stored.GetClassKey() != object.GetClassKey() {
 		before, err = r.Family(ctx, stored.GetClassKey())
 	}
 	class := cmp.Or(before.Named, family.Named)
 	if err == nil && class == nil && stored == nil {
-		return early(ctx, r, cluster)
+		return early(ctx, r, object)
 	}
 	if err != nil || class == nil {
 		return input{}, err
 	}
-	if errs := marks.CheckVersion(cluster); len(errs) > 0 {
+	if errs := marks.CheckVersion(object); len(errs) > 0 {
 		return input{refusals: errs}, nil
 	}
 	in := input{leaves: family.Named == nil}
@@ -57,7 +56,7 @@ func read(ctx context.Context, r kube.Reader, req Request) (input, error) {
 			}}, nil
 		}
 	}
-	in.write = prepare.Write{Cluster: cluster.DeepCopy(), Family: family, Now: req.Now, Patience: req.Patience, Advance: req.Mode == Advance, LookAhead: req.LookAhead}
+	in.write = prepare.Write{Cluster: object.DeepCopy(), Family: family, Now: req.Now, Patience: req.Patience, Advance: req.Mode == Advance, LookAhead: req.LookAhead}
 	if in.write.Writer = req.Writer; req.Mode == Advance {
 		in.write.Writer = evacuation.Command
 	}
@@ -65,14 +64,14 @@ func read(ctx context.Context, r kube.Reader, req Request) (input, error) {
 		return r.Schema(ctx, clusterv1.GroupVersion.WithKind(clusterv1.ClusterKind)).Lacks(append([]string{"spec", "topology", "workers", "machineDeployments"}, path...)...)
 	}
 	if stored != nil {
-		if in.write.Old, in.unreadable = topology.Read(stored, class); in.write.Old == nil {
-			in.write.Old = topology.Unreadable(stored, class)
+		if in.write.Old, in.unreadable = cluster.Read(stored, class); in.write.Old == nil {
+			in.write.Old = cluster.Unreadable(stored, class)
 		}
 	}
 	if req.Unproven {
 		return in, nil
 	}
-	if in.write.Live, err = r.Inventory(ctx, cluster); err != nil || req.Mode != Advance || stored == nil {
+	if in.write.Live, err = r.Inventory(ctx, object); err != nil || req.Mode != Advance || stored == nil {
 		return in, err
 	}
 	return in, in.readReverts(ctx, r)
@@ -87,7 +86,7 @@ func (in *input) readReverts(ctx context.Context, r kube.Reader) error {
 			gated = append(gated, e.Name)
 		}
 	}
-	live := entries.Index(w.Cluster, w.Live)
+	live := cluster.NewLive(w.Cluster, w.Live)
 	live.Now = w.Now
 	twins, unreadable, err := r.Reverts(ctx, live, gated)
 	w.Twins = twins
@@ -98,8 +97,8 @@ func (in *input) readReverts(ctx context.Context, r kube.Reader) error {
 }
 
 // early warns a new Cluster that chooses a control-plane class before its ClusterClass exists.
-func early(ctx context.Context, r kube.Reader, cluster *clusterv1.Cluster) (input, error) {
-	key, chosen := cluster.GetClassKey(), topology.ChosenClass(cluster)
+func early(ctx context.Context, r kube.Reader, object *clusterv1.Cluster) (input, error) {
+	key, chosen := object.GetClassKey(), cluster.ChosenClass(object)
 	if chosen == "" || strings.HasSuffix(key.Name, classes.DerivedName("", chosen)) {
 		return input{}, nil
 	}

@@ -8,12 +8,12 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
+	"github.com/capi-faultline/faultline/internal/cluster"
+	"github.com/capi-faultline/faultline/internal/cluster/nutanix"
 	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/marks"
-	"github.com/capi-faultline/faultline/internal/nutanix"
 	"github.com/capi-faultline/faultline/internal/placement"
 	"github.com/capi-faultline/faultline/internal/refusal"
-	"github.com/capi-faultline/faultline/internal/topology"
 )
 
 // Redefinition is how far the control plane is from the Nutanix domains whose block has changed.
@@ -27,7 +27,7 @@ type Redefinition struct {
 }
 
 // followRedefinitions looks only at domains whose block a write has changed. Machines that differ for any other reason stay.
-func (o *Outcome) followRedefinitions(ctx context.Context, r kube.Reader, old *topology.Topology) (pending []string, err error) {
+func (o *Outcome) followRedefinitions(ctx context.Context, r kube.Reader, old *cluster.State) (pending []string, err error) {
 	marked := placement.ParseEvacuation(old.Cluster.Annotations[marks.Redefined])
 	for _, name := range o.Topology.Layout.DomainNames() {
 		declared, before := nutanix.Declared(o.Topology.Layout.Domain(name)), old.Layout.Domain(name)
@@ -50,14 +50,14 @@ func (o *Outcome) followRedefinitions(ctx context.Context, r kube.Reader, old *t
 
 // followRedefinition reports whether a domain has yet to be followed. declared is zero where the block has been removed.
 func (o *Outcome) followRedefinition(ctx context.Context, r kube.Reader, domain string, declared nutanix.Definition, edited bool) (bool, error) {
-	cluster := o.Topology.Cluster
-	members := slices.DeleteFunc(o.Live.ControlPlane(), func(m *clusterv1.Machine) bool {
+	object := o.Topology.Cluster
+	members := slices.DeleteFunc(o.Live.Members(), func(m *clusterv1.Machine) bool {
 		return m.Spec.FailureDomain != domain || !m.Spec.InfrastructureRef.IsDefined() || !m.DeletionTimestamp.IsZero()
 	})
 	if len(members) == 0 {
 		return false, nil
 	}
-	infrastructure, err := r.Referenced(ctx, cluster.Namespace, cluster.Spec.InfrastructureRef)
+	infrastructure, err := r.Referenced(ctx, object.Namespace, object.Spec.InfrastructureRef)
 	if infrastructure == nil {
 		return true, err
 	}
@@ -67,7 +67,7 @@ func (o *Outcome) followRedefinition(ctx context.Context, r kube.Reader, domain 
 	}
 	want, none := cmp.Or(declared, embedded[domain]), nutanix.Definition{}
 	// Without a block the ClusterClass's own definition counts, and only the NutanixCluster shows it.
-	undefined := want != embedded[domain] || declared == none && (edited || !topology.Seen(cluster))
+	undefined := want != embedded[domain] || declared == none && (edited || !cluster.IsSeen(object))
 	if undefined {
 		o.Redefinition.Undefined = append(o.Redefinition.Undefined, domain)
 	}

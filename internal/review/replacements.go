@@ -6,15 +6,15 @@ import (
 
 	"k8s.io/utils/ptr"
 
-	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/cluster"
+	"github.com/capi-faultline/faultline/internal/cluster/entries"
 	"github.com/capi-faultline/faultline/internal/placement"
-	"github.com/capi-faultline/faultline/internal/topology"
 	"github.com/capi-faultline/faultline/internal/words"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
 // forecastReplacements says how many of each pool's Machines a write outdates, and where. Only a plan sees what other patches make of a variable.
-func (o *Outcome) forecastReplacements(old *topology.Topology) (lines []string) {
+func (o *Outcome) forecastReplacements(old *cluster.State) (lines []string) {
 	t, before := o.Topology, entries.ByName(old.Entries())
 	outdated := map[string][]entries.Entry{}
 	for _, e := range t.Entries() {
@@ -25,11 +25,11 @@ func (o *Outcome) forecastReplacements(old *topology.Topology) (lines []string) 
 	if len(outdated) == 0 {
 		return nil
 	}
-	live := entries.Index(t.Cluster, o.Live)
+	live := cluster.NewLive(t.Cluster, o.Live)
 	for _, p := range t.Layout.WorkerPools {
 		var where words.Tally
 		for _, e := range outdated[p.Name] {
-			where.Add(min(live.Count(e.Name), t.Size(e).Bounds.Max), e.FailureDomain)
+			where.Add(min(live.CountOf(e.Name), t.Size(e).Bounds.Max), e.FailureDomain)
 		}
 		if where.Total == 0 {
 			continue
@@ -46,8 +46,8 @@ func (o *Outcome) forecastReplacements(old *topology.Topology) (lines []string) 
 }
 
 // outdates reports whether an edit is sure to change what an entry's Machines are made from.
-func outdates(old, t *topology.Topology, was, e entries.Entry) bool {
-	built := func(t *topology.Topology, e entries.Entry) api.FailureDomain {
+func outdates(old, t *cluster.State, was, e entries.Entry) bool {
+	built := func(t *cluster.State, e entries.Entry) api.FailureDomain {
 		d := ptr.Deref(t.Layout.Domain(e.FailureDomain), api.FailureDomain{})
 		if !placement.TakesMachineSpec(e.Metadata.Annotations) || len(d.MachineSpec) == 0 {
 			d.MachineSpec = nil

@@ -1,5 +1,3 @@
-// Package review is the pipeline that admission, the controllers, status and plan share. It reads a
-// Cluster, expands it into what is to be stored, checks it, and forecasts what the write does.
 package review
 
 import (
@@ -8,18 +6,17 @@ import (
 
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
+	"github.com/capi-faultline/faultline/internal/cluster"
+	"github.com/capi-faultline/faultline/internal/cluster/evacuation"
 	"github.com/capi-faultline/faultline/internal/controlplane"
 	"github.com/capi-faultline/faultline/internal/engine"
-	"github.com/capi-faultline/faultline/internal/evacuation"
 	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/prepare"
 	"github.com/capi-faultline/faultline/internal/refusal"
 	"github.com/capi-faultline/faultline/internal/status"
-	"github.com/capi-faultline/faultline/internal/topology"
 	"github.com/capi-faultline/faultline/internal/words"
 	"github.com/capi-faultline/faultline/patches"
-	"github.com/capi-faultline/faultline/pkg/inventory"
 )
 
 // Request is a write of a Cluster.
@@ -56,10 +53,10 @@ type Outcome struct {
 	// Cluster is what is to be stored. It is nil where faultline leaves the write as it is.
 	Cluster *clusterv1.Cluster
 	// Topology is that Cluster, read. It is nil for one that faultline does not place or cannot read.
-	Topology *topology.Topology
+	Topology *cluster.State
 	Verdict  prepare.Verdict
 	// Live and Twins are what the verdict rests on.
-	Live         inventory.Inventory
+	Live         cluster.Inventory
 	Twins        map[string]*clusterv1.MachineSet
 	Redefinition Redefinition
 	// Forecast says which Machines the write replaces.

@@ -12,10 +12,10 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/cluster"
+	"github.com/capi-faultline/faultline/internal/cluster/entries"
 	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/placement"
-	"github.com/capi-faultline/faultline/internal/topology"
 	"github.com/capi-faultline/faultline/internal/words"
 	"github.com/capi-faultline/faultline/patches"
 )
@@ -27,7 +27,7 @@ func (o *Outcome) warnOfWorkers(ctx context.Context, r kube.Reader) {
 }
 
 // warnOfMachineSpecs finds a domain's machineSpec that reaches no worker, or one whose template has no such field.
-func warnOfMachineSpecs(ctx context.Context, r kube.Reader, t *topology.Topology) (warnings []string) {
+func warnOfMachineSpecs(ctx context.Context, r kube.Reader, t *cluster.State) (warnings []string) {
 	reached := map[string]sets.Set[schema.GroupVersionKind]{}
 	for _, e := range t.Entries() {
 		if d := t.Layout.Domain(e.FailureDomain); d != nil && len(d.MachineSpec) > 0 && placement.TakesMachineSpec(e.Metadata.Annotations) {
@@ -75,7 +75,7 @@ func lackedFields(known kube.Schema, fields map[string]json.RawMessage, parents 
 const cpuAnnotation, memoryAnnotation = "capacity.cluster-autoscaler.kubernetes.io/cpu", "capacity.cluster-autoscaler.kubernetes.io/memory"
 
 // warnOfEmptyGroups finds the autoscaled pools that may never grow in a domain once they have no machine there.
-func warnOfEmptyGroups(t *topology.Topology) (warnings []string) {
+func warnOfEmptyGroups(t *cluster.State) (warnings []string) {
 	for _, p := range t.Layout.WorkerPools {
 		class := t.WorkerClass(p.Class)
 		kind := class.Infrastructure.TemplateRef.GroupVersionKind().GroupKind()

@@ -11,12 +11,9 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/conditions"
 
-	"github.com/capi-faultline/faultline/internal/entries"
-	"github.com/capi-faultline/faultline/internal/observed"
+	"github.com/capi-faultline/faultline/internal/cluster"
 	"github.com/capi-faultline/faultline/internal/placement"
-	"github.com/capi-faultline/faultline/internal/topology"
 	"github.com/capi-faultline/faultline/internal/words"
-	"github.com/capi-faultline/faultline/pkg/inventory"
 )
 
 // The types of faultline's conditions on a Cluster.
@@ -120,17 +117,17 @@ func (s Subject) unsettles(n Note) string {
 
 // unrest finds what no note tells of, since it is Cluster API's own work. It returns a line for each reason.
 func (s Subject) unrest(table Status) map[string]string {
-	cluster, found := s.Topology.Cluster, map[string]string{}
-	if c := conditions.Get(cluster, clusterv1.ClusterTopologyReconciledCondition); c == nil || c.Status != metav1.ConditionTrue || !topology.Seen(cluster) {
+	object, found := s.Topology.Cluster, map[string]string{}
+	if c := conditions.Get(object, clusterv1.ClusterTopologyReconciledCondition); c == nil || c.Status != metav1.ConditionTrue || !cluster.IsSeen(object) {
 		found[moving] = "Cluster API is yet to carry out the Cluster's topology"
 	}
-	live := entries.Index(cluster, s.Live)
+	live := cluster.NewLive(object, s.Live)
 	for _, e := range s.Topology.Entries() {
-		md, slot := live.Deployments[e.Name], live.Slot(e)
+		md, slot := live.DeploymentOf(e.Name), live.Entry(e)
 		// Nobody scales a hand-written MachineDeployment into the autoscaler's bounds, so that is not waited for.
 		pinned := slot.Autoscaled && s.Topology.IsHeld(e)
 		unscaled := !slot.Autoscaled && slot.Live.Replicas != slot.Asked() || slot.RaisedTo > 0 && !pinned
-		if md == nil || !observed.Deployment(md) || unscaled || slot.Live.Machines != slot.Live.Replicas {
+		if md == nil || !cluster.IsDeploymentObserved(md) || unscaled || slot.Live.Machines != slot.Live.Replicas {
 			found[moving] = "Machines are being made or deleted"
 		}
 		if live.AwaitsUpgrade(e.Name) {
@@ -147,12 +144,12 @@ func (s Subject) unrest(table Status) map[string]string {
 	var weak []string
 	for i := range s.Live.Machines {
 		switch m := &s.Live.Machines[i]; {
-		case inventory.EntryOf(m) == "" && !inventory.IsControlPlane(m):
-		case inventory.IsOutdated(m):
+		case cluster.EntryOf(m) == "" && !cluster.IsControlPlane(m):
+		case cluster.IsOutdated(m):
 			found[rolling] = "Machines are not up to date"
 		case !m.DeletionTimestamp.IsZero():
 			found[moving] = "Machines are being made or deleted"
-		case !inventory.IsAvailable(m):
+		case !cluster.IsAvailable(m):
 			weak = append(weak, Domain{Name: m.Spec.FailureDomain}.Title())
 		}
 	}

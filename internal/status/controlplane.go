@@ -12,7 +12,7 @@ import (
 
 func (s Subject) controlPlane() Group {
 	g := Group{Kind: ControlPlane, Domains: map[string]Count{}}
-	for _, m := range s.Live.ControlPlane() {
+	for _, m := range s.Live.Members() {
 		g.count(m)
 	}
 	for domain, n := range s.WantedControlPlane() {
@@ -23,7 +23,7 @@ func (s Subject) controlPlane() Group {
 
 // WantedControlPlane returns where the control plane's Machines will be. Where its controller chooses by chance, it is one of the outcomes.
 func (s Subject) WantedControlPlane() map[string]int32 {
-	current, members := map[string]int32{}, s.Live.ControlPlane()
+	current, members := map[string]int32{}, s.Live.Members()
 	for _, m := range members {
 		current[m.Spec.FailureDomain]++
 	}

@@ -10,8 +10,8 @@ import (
 	"sigs.k8s.io/cluster-api/util"
 	"sigs.k8s.io/cluster-api/util/conditions"
 
+	"github.com/capi-faultline/faultline/internal/cluster"
 	"github.com/capi-faultline/faultline/pkg/api"
-	"github.com/capi-faultline/faultline/pkg/inventory"
 )
 
 // deletionSteps are the steps of a deletion that a dead node never finishes, with the annotations that skip them.
@@ -25,7 +25,7 @@ func (s Subject) draining(deployments map[string]*clusterv1.MachineDeployment, n
 	var notes []Note
 	for i := range s.Live.Machines {
 		m := &s.Live.Machines[i]
-		orphan := m.Labels[api.PoolLabel] != "" && deployments[inventory.EntryOf(m)] == nil
+		orphan := m.Labels[api.PoolLabel] != "" && deployments[cluster.EntryOf(m)] == nil
 		if m.DeletionTimestamp.IsZero() || !s.Topology.Layout.IsEvacuated(m.Spec.FailureDomain) && !orphan && (s.Immobile || !util.IsControlPlaneMachine(m)) {
 			continue
 		}

@@ -8,13 +8,13 @@ import (
 
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
+	"github.com/capi-faultline/faultline/internal/cluster"
 	"github.com/capi-faultline/faultline/internal/engine"
-	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/words"
 )
 
 // entryNotes words the waits that concern single Machines.
-func (s Subject) entryNotes(live entries.Live, now time.Time) (notes []Note) {
+func (s Subject) entryNotes(live cluster.Live, now time.Time) (notes []Note) {
 	for _, name := range slices.Sorted(maps.Keys(s.Entries)) {
 		for _, w := range s.Entries[name].Waits {
 			note := s.entryNote(w, live)
@@ -31,8 +31,8 @@ func (s Subject) entryNotes(live entries.Live, now time.Time) (notes []Note) {
 }
 
 // entryNote leaves the reason empty for a wait that should pass by itself before long.
-func (s Subject) entryNote(w engine.Wait, live entries.Live) Note {
-	t, md := s.Topology, live.Deployments[w.Entry].Name
+func (s Subject) entryNote(w engine.Wait, live cluster.Live) Note {
+	t, md := s.Topology, live.DeploymentOf(w.Entry).Name
 	describe := t.Kubectl("describe", "machinedeployment", md)
 	switch w.For {
 	case engine.MachineStatus:

@@ -9,10 +9,9 @@ import (
 
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
-	"github.com/capi-faultline/faultline/internal/entries"
-	"github.com/capi-faultline/faultline/internal/evacuation"
+	"github.com/capi-faultline/faultline/internal/cluster"
+	"github.com/capi-faultline/faultline/internal/cluster/evacuation"
 	"github.com/capi-faultline/faultline/internal/health"
-	"github.com/capi-faultline/faultline/pkg/inventory"
 )
 
 const evacuated = "Evacuated"
@@ -64,7 +63,7 @@ func (s Subject) returnNote(domain string, term evacuation.Term, now time.Time) 
 	}
 	note := Note{Reason: "ReturnStuck", Warning: true, Command: s.Topology.EvacuateCommand(domain, "--undo"), Message: message + "; if the domain works, end it by hand"}
 	failed := slices.IndexFunc(s.Live.Machines, func(m clusterv1.Machine) bool {
-		return m.Spec.FailureDomain == domain && !m.Status.NodeRef.IsDefined() && !inventory.IsControlPlane(&m) && entries.Overdue(s.Patience, &m, now)
+		return m.Spec.FailureDomain == domain && !m.Status.NodeRef.IsDefined() && !cluster.IsControlPlane(&m) && cluster.Overdue(s.Patience, &m, now)
 	})
 	if failed >= 0 {
 		note.Message = fmt.Sprintf("%s, or have the Machine %s made again", note.Message, s.Live.Machines[failed].Name)

@@ -5,7 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/cluster"
+	"github.com/capi-faultline/faultline/internal/cluster/entries"
 	"github.com/capi-faultline/faultline/internal/health"
 	"github.com/capi-faultline/faultline/internal/words"
 	"github.com/capi-faultline/faultline/pkg/api"
@@ -23,7 +24,7 @@ func (s Subject) FailedDomains() []string {
 }
 
 // holdNotes say which workers the health checks pass over, and what the user can do. evacuationNotes speak for the evacuated domains.
-func (s Subject) holdNotes(live entries.Live, now time.Time) (notes []Note) {
+func (s Subject) holdNotes(live cluster.Live, now time.Time) (notes []Note) {
 	t := s.Topology
 	for _, name := range t.Held {
 		if !t.Layout.IsEvacuated(name) {
@@ -31,7 +32,7 @@ func (s Subject) holdNotes(live entries.Live, now time.Time) (notes []Note) {
 		}
 	}
 	for _, e := range t.Entries() {
-		if !t.TakesTurns(e) && !t.Manual(e) && !entries.IsLeaving(e) && t.IsHeld(e) && live.Outdated(e.Name) > 0 {
+		if !t.TakesTurns(e) && !t.IsManual(e) && !entries.IsLeaving(e) && t.IsHeld(e) && live.CountOutdated(e.Name) > 0 {
 			notes = append(notes, Note{Reason: "RolloutWaiting", Message: fmt.Sprintf("the outdated Machines of %s stay while %s is kept or held", e.Name, t.Domain(e))})
 		}
 	}

@@ -6,12 +6,11 @@ import (
 
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
+	"github.com/capi-faultline/faultline/internal/cluster"
 	"github.com/capi-faultline/faultline/internal/engine"
 	"github.com/capi-faultline/faultline/internal/engine/pool"
-	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/prepare"
 	"github.com/capi-faultline/faultline/internal/words"
-	"github.com/capi-faultline/faultline/pkg/inventory"
 )
 
 // MoveNote says what a moving pool keeps, and until when.
@@ -35,7 +34,7 @@ func MoveNote(p prepare.Pool) Note {
 }
 
 // poolNotes words the engine's waits. One that has lasted too long is stuck, and then so is its move.
-func (s Subject) poolNotes(p prepare.Pool, live entries.Live, now time.Time) []Note {
+func (s Subject) poolNotes(p prepare.Pool, live cluster.Live, now time.Time) []Note {
 	var notes []Note
 	late := false
 	for _, w := range p.Step.Waits {
@@ -46,8 +45,8 @@ func (s Subject) poolNotes(p prepare.Pool, live entries.Live, now time.Time) []N
 		if w.For == engine.ReplacementTurns {
 			return append(notes, turnsNote(p))
 		}
-		if ill := firstUnavailable(live.Machines[w.Entry]); ill != nil && w.For == engine.Availability && inventory.UnavailableSince(ill).After(w.Since) && ill.Status.NodeRef.IsDefined() {
-			w.Since = inventory.UnavailableSince(ill) // a wait starts when its cause does
+		if ill := firstUnavailable(live.MachinesOf(w.Entry)); ill != nil && w.For == engine.Availability && cluster.UnavailableSince(ill).After(w.Since) && ill.Status.NodeRef.IsDefined() {
+			w.Since = cluster.UnavailableSince(ill) // a wait starts when its cause does
 		}
 		overdue := s.Patience.Exceeded(w.Since, now)
 		late = late || overdue
@@ -109,14 +108,14 @@ func (s Subject) spillNote(p prepare.Pool, w engine.Wait, now time.Time) Note {
 func stamp(t time.Time) string { return t.UTC().Format(time.RFC3339) }
 
 // waitNote says what is waited for and what frees it. It is a warning if that will not happen by itself.
-func (s Subject) waitNote(name string, w engine.Wait, live entries.Live, now time.Time) Note {
+func (s Subject) waitNote(name string, w engine.Wait, live cluster.Live, now time.Time) Note {
 	t, md := s.Topology, w.Entry
-	if found := live.Deployments[w.Entry]; found != nil {
+	if found := live.DeploymentOf(w.Entry); found != nil {
 		md = found.Name
 	}
 	describeCluster := t.Kubectl("describe", "cluster", t.Cluster.Name)
-	awaited, ill := w.For, firstUnavailable(live.Machines[w.Entry])
-	if awaited == engine.MachineCreation && ill != nil && entries.Overdue(s.Patience, ill, now) {
+	awaited, ill := w.For, firstUnavailable(live.MachinesOf(w.Entry))
+	if awaited == engine.MachineCreation && ill != nil && cluster.Overdue(s.Patience, ill, now) {
 		awaited = engine.Availability
 	}
 	switch awaited {
@@ -136,7 +135,7 @@ func (s Subject) waitNote(name string, w engine.Wait, live entries.Live, now tim
 			Message: "the MachineDeployment " + md + " is yet to make its Machines; if that lasts, its ScalingUp condition says why"}
 	case engine.Availability:
 		if ill != nil {
-			return Note{Warning: s.Patience.Exceeded(inventory.UnavailableSince(ill), now), Command: t.Kubectl("delete", "machine", ill.Name), Message: fmt.Sprintf(
+			return Note{Warning: s.Patience.Exceeded(cluster.UnavailableSince(ill), now), Command: t.Kubectl("delete", "machine", ill.Name), Message: fmt.Sprintf(
 				"the pool %s waits for the Machine %s, which is not available; evacuate %s if that is at fault, %s", name, ill.Name, w.Domain, lastResort)}
 		}
 	}
@@ -146,7 +145,7 @@ func (s Subject) waitNote(name string, w engine.Wait, live entries.Live, now tim
 // firstUnavailable returns the first Machine that is not available and is not being deleted, or nil.
 func firstUnavailable(machines []*clusterv1.Machine) *clusterv1.Machine {
 	for _, m := range machines {
-		if !inventory.IsAvailable(m) && m.DeletionTimestamp.IsZero() {
+		if !cluster.IsAvailable(m) && m.DeletionTimestamp.IsZero() {
 			return m
 		}
 	}

@@ -7,16 +7,16 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/capi-faultline/faultline/internal/cluster"
 	"github.com/capi-faultline/faultline/internal/engine"
 	"github.com/capi-faultline/faultline/internal/engine/pool"
 	"github.com/capi-faultline/faultline/internal/prepare"
 	"github.com/capi-faultline/faultline/internal/status"
 	"github.com/capi-faultline/faultline/internal/testing/fixture"
-	"github.com/capi-faultline/faultline/internal/topology"
 )
 
 func TestEveryWaitTurnsStuckAndSaysWhatToDo(t *testing.T) {
-	read, errs := topology.Read(fixture.Cluster{}.Object(), fixture.Class("Dev", ""))
+	read, errs := cluster.Read(fixture.Cluster{}.Object(), fixture.Class("Dev", ""))
 	require.Empty(t, errs)
 	since := time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
 	for awaited, wayOut := range map[engine.Awaited]string{

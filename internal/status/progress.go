@@ -6,13 +6,10 @@ import (
 	"strings"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/annotations"
-	"sigs.k8s.io/cluster-api/util/conditions"
 
-	"github.com/capi-faultline/faultline/internal/entries"
-	"github.com/capi-faultline/faultline/internal/topology"
+	"github.com/capi-faultline/faultline/internal/cluster"
 )
 
 // What takes longer than this is called stuck.
@@ -25,7 +22,7 @@ const (
 // changes along the way, since each new one is an Event.
 func (s Subject) Progress(now time.Time) []Note {
 	var notes []Note
-	live := entries.Index(s.Topology.Cluster, s.Live)
+	live := cluster.NewLive(s.Topology.Cluster, s.Live)
 	for _, p := range s.Pools {
 		notes = append(notes, s.poolNotes(p, live, now)...)
 	}
@@ -38,7 +35,7 @@ func (s Subject) Progress(now time.Time) []Note {
 		notes = append(notes, Note{Reason: "Paused", Warning: true, Message: "nothing moves while the Cluster is paused", Command: command})
 	}
 	notes = slices.Concat(s.holdNotes(live, now), notes, s.evacuationNotes(now))
-	if c := Failure(s.Topology.Cluster); c != nil && now.Sub(c.LastTransitionTime.Time) > reconcilePatience {
+	if c := cluster.ReconcileFailure(s.Topology.Cluster); c != nil && now.Sub(c.LastTransitionTime.Time) > reconcilePatience {
 		notes = append(notes, Note{Reason: "NotReconciled", Warning: true, Message: "Cluster API changes no machine: " + strings.ReplaceAll(c.Message, "\n", "; ")})
 	}
 	for _, name := range s.Topology.Layout.Evacuated {
@@ -53,17 +50,8 @@ func (s Subject) Progress(now time.Time) []Note {
 // PendingNote is for a Cluster that admission would now store otherwise than it is.
 func (s Subject) PendingNote(now time.Time) Note {
 	const behind = "the Cluster's entries are yet to be brought up to date; "
-	if s.Patience.Exceeded(topology.Written(s.Topology.Cluster, now), now) {
+	if s.Patience.Exceeded(cluster.LastWrite(s.Topology.Cluster, now), now) {
 		return Note{Reason: "PendingStuck", Warning: true, Message: behind + "check faultline's log, and that its webhook is installed"}
 	}
 	return Note{Reason: "Pending", Moving: true, Message: behind + "if that lasts, check faultline's log and that its webhook is installed"}
-}
-
-// Failure returns the Cluster's condition if Cluster API fails to reconcile its topology.
-func Failure(cluster *clusterv1.Cluster) *metav1.Condition {
-	c := conditions.Get(cluster, clusterv1.ClusterTopologyReconciledCondition)
-	if c == nil || c.Reason != clusterv1.ClusterTopologyReconciledFailedReason {
-		return nil
-	}
-	return c
 }

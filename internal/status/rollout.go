@@ -8,14 +8,15 @@ import (
 
 	"k8s.io/utils/ptr"
 
+	"github.com/capi-faultline/faultline/internal/cluster"
+	"github.com/capi-faultline/faultline/internal/cluster/entries"
 	"github.com/capi-faultline/faultline/internal/engine"
 	"github.com/capi-faultline/faultline/internal/engine/rollout"
-	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/words"
 )
 
 // rolloutNotes words a rollout's waits.
-func (s Subject) rolloutNotes(live entries.Live, now time.Time) []Note {
+func (s Subject) rolloutNotes(live cluster.Live, now time.Time) []Note {
 	if s.Rollout == nil {
 		return nil
 	}
@@ -38,17 +39,17 @@ func (s Subject) rolloutNotes(live entries.Live, now time.Time) []Note {
 
 // rolloutNote says what a rollout waits for and what frees it. timed says that the wait should pass by itself before long.
 // advice ends the message once the wait is stuck; before that it would read as a failure.
-func (s Subject) rolloutNote(w engine.Wait, live entries.Live) (note Note, advice string, timed bool) {
+func (s Subject) rolloutNote(w engine.Wait, live cluster.Live) (note Note, advice string, timed bool) {
 	t, r := s.Topology, *s.Rollout
 	r.Next, r.Turn.Domain, w.Domain = DomainName(r.Next), DomainName(r.Turn.Domain), DomainName(w.Domain)
 	command := func(verb string) string {
 		return words.Command("faultline", "rollout", verb, "-n", t.Cluster.Namespace, t.Cluster.Name)
 	}
-	describeCluster, ill := t.Kubectl("describe", "cluster", t.Cluster.Name), firstUnavailable(live.Machines[w.Entry])
+	describeCluster, ill := t.Kubectl("describe", "cluster", t.Cluster.Name), firstUnavailable(live.MachinesOf(w.Entry))
 	culprit, mend := "the entry "+w.Entry, describeCluster
 	if ill != nil {
 		culprit, mend = "the Machine "+ill.Name, t.Kubectl("delete", "machine", ill.Name)
-	} else if md := live.Deployments[w.Entry]; md != nil {
+	} else if md := live.DeploymentOf(w.Entry); md != nil {
 		culprit, mend = "the MachineDeployment "+md.Name, t.Kubectl("describe", "machinedeployment", md.Name)
 	}
 	remedies := "evacuate " + w.Domain
@@ -59,7 +60,7 @@ func (s Subject) rolloutNote(w engine.Wait, live entries.Live) (note Note, advic
 	case engine.Removal:
 		return Note{Command: describeCluster, Message: fmt.Sprintf("the rollout is deleting the Machines of %s, which has been replaced", w.Entry)}, "", true
 	case engine.UpToDateMachines:
-		if md := live.Deployments[w.Entry]; md != nil && ptr.Deref(md.Spec.Paused, false) && !entries.IsGated(md) {
+		if md := live.DeploymentOf(w.Entry); md != nil && ptr.Deref(md.Spec.Paused, false) && !cluster.IsPausedByUs(md) {
 			return Note{Reason: "RolloutWaiting", Command: t.Kubectl("patch", "machinedeployment", md.Name, "--type=merge", "-p", `{"spec":{"paused":false}}`),
 				Message: fmt.Sprintf("the rollout in %s waits for the MachineDeployment %s, which someone else has paused", w.Domain, md.Name)}, "", false
 		}
@@ -108,16 +109,16 @@ func (s Subject) domainProgress() map[string]rollout.Progress {
 }
 
 // upgradeNotes name the Machines that no turn will upgrade. Cluster API starts no further upgrade until they have gone.
-func (s Subject) upgradeNotes(live entries.Live) (notes []Note) {
+func (s Subject) upgradeNotes(live cluster.Live) (notes []Note) {
 	t := s.Topology
 	for _, e := range t.Entries() {
-		md := live.Deployments[e.Name]
-		if md == nil || !t.HasGate(e) || !live.HoldsTurn(md) {
+		md := live.DeploymentOf(e.Name)
+		if md == nil || !t.HasGate(e) || !live.IsUpgrading(md) {
 			continue
 		}
 		var until string
 		switch {
-		case live.Slot(e).HasNoShare() && t.Manual(e) && !t.Layout.IsEvacuated(e.FailureDomain):
+		case live.Entry(e).HasNoShare() && t.IsManual(e) && !t.Layout.IsEvacuated(e.FailureDomain):
 			until = "you mark them"
 		case t.Layout.IsEvacuated(e.FailureDomain):
 			until = "the evacuation of " + e.FailureDomain + " ends"

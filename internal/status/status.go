@@ -8,17 +8,16 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
+	"github.com/capi-faultline/faultline/internal/cluster"
+	"github.com/capi-faultline/faultline/internal/cluster/entries"
+	"github.com/capi-faultline/faultline/internal/cluster/evacuation"
 	"github.com/capi-faultline/faultline/internal/engine"
 	"github.com/capi-faultline/faultline/internal/engine/gate"
 	"github.com/capi-faultline/faultline/internal/engine/pool"
 	"github.com/capi-faultline/faultline/internal/engine/rollout"
-	"github.com/capi-faultline/faultline/internal/entries"
-	"github.com/capi-faultline/faultline/internal/evacuation"
 	"github.com/capi-faultline/faultline/internal/health"
 	"github.com/capi-faultline/faultline/internal/prepare"
-	"github.com/capi-faultline/faultline/internal/topology"
 	"github.com/capi-faultline/faultline/pkg/api"
-	"github.com/capi-faultline/faultline/pkg/inventory"
 )
 
 // Status is where one Cluster's machines are and belong.
@@ -72,13 +71,13 @@ type Count struct {
 
 // Subject is a Cluster as admission has prepared it, with what exists of it.
 type Subject struct {
-	Topology *topology.Topology
+	Topology *cluster.State
 	// Pools are those that move or wait.
 	Pools []prepare.Pool
 	// Rollout is nil unless a pool rolls one domain at a time.
 	Rollout *rollout.Result
 	Entries map[string]gate.Decision
-	Live    inventory.Inventory
+	Live    cluster.Inventory
 	Health  health.Domains
 	// Limited are the pools in which a Machine waits for its remediation.
 	Limited []prepare.LimitedPool
@@ -131,7 +130,7 @@ func (g Group) keep(domain string) {
 
 func (g Group) count(m *clusterv1.Machine) {
 	c := g.Domains[m.Spec.FailureDomain]
-	if c.Machines++; inventory.IsAvailable(m) {
+	if c.Machines++; cluster.IsAvailable(m) {
 		c.Ready++
 	}
 	g.Domains[m.Spec.FailureDomain] = c
@@ -149,16 +148,16 @@ func (s Subject) workers() []Group {
 		}
 		return groups[key]
 	}
-	live, terms := entries.Index(s.Topology.Cluster, s.Live), evacuation.TermsOf(s.Topology.Cluster)
+	live, terms := cluster.NewLive(s.Topology.Cluster, s.Live), evacuation.TermsOf(s.Topology.Cluster)
 	for _, e := range s.Topology.Entries() {
 		owners[e.Name] = group(entries.Pool(e), e.Name)
 		if entries.IsLeaving(e) {
-			if domain := s.Topology.Domain(e); (terms.Keeps(domain) || live.Slot(e).Phase == pool.Kept) && live.Count(e.Name) > 0 {
+			if domain := s.Topology.Domain(e); (terms.KeepsWorkers(domain) || live.Entry(e).Phase == pool.Kept) && live.CountOf(e.Name) > 0 {
 				owners[e.Name].keep(domain)
 			}
 			continue
 		}
-		size, slot := s.Topology.Size(e), live.Slot(e)
+		size, slot := s.Topology.Size(e), live.Entry(e)
 		if entries.Pool(e) != "" {
 			size.Bounds = slot.Bounds
 		}

@@ -3,8 +3,8 @@ package survey
 import (
 	"slices"
 
+	"github.com/capi-faultline/faultline/internal/cluster/evacuation"
 	"github.com/capi-faultline/faultline/internal/controlplane"
-	"github.com/capi-faultline/faultline/internal/evacuation"
 	"github.com/capi-faultline/faultline/internal/status"
 )
 
@@ -24,7 +24,7 @@ func (s Survey) Forecast(domains []string) (f Forecast) {
 	}
 	terms := evacuation.TermsOf(t.Cluster)
 	for _, g := range s.Status().Groups {
-		manual := g.Kind == status.Pool && t.Layout.Pool(g.Name) != nil && t.ManualPool(t.Layout.Pool(g.Name))
+		manual := g.Kind == status.Pool && t.Layout.Pool(g.Name) != nil && t.IsManualPool(t.Layout.Pool(g.Name))
 		for domain, c := range g.Domains {
 			after := c.Wanted
 			if c.Kept || manual {

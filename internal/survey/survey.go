@@ -1,5 +1,3 @@
-// Package survey works out all that there is to know of a live Cluster, so that the controllers act
-// on just what the commands print.
 package survey
 
 import (
@@ -12,15 +10,15 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
+	"github.com/capi-faultline/faultline/internal/cluster"
+	"github.com/capi-faultline/faultline/internal/cluster/evacuation"
 	"github.com/capi-faultline/faultline/internal/controlplane"
 	"github.com/capi-faultline/faultline/internal/engine"
 	"github.com/capi-faultline/faultline/internal/engine/rollout"
-	"github.com/capi-faultline/faultline/internal/evacuation"
 	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/review"
 	"github.com/capi-faultline/faultline/internal/status"
-	"github.com/capi-faultline/faultline/internal/turnmarks"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
@@ -38,16 +36,16 @@ type Survey struct {
 }
 
 // Take surveys cluster as if it were written over stored. The two may be the same.
-func Take(ctx context.Context, r kube.Reader, cluster, stored *clusterv1.Cluster, patience engine.StuckAfter) (Survey, error) {
-	if !cluster.Spec.Topology.IsDefined() || !cluster.DeletionTimestamp.IsZero() {
+func Take(ctx context.Context, r kube.Reader, object, stored *clusterv1.Cluster, patience engine.StuckAfter) (Survey, error) {
+	if !object.Spec.Topology.IsDefined() || !object.DeletionTimestamp.IsZero() {
 		return Survey{}, nil
 	}
 	now := time.Now()
-	controlPlane, err := r.ControlPlane(ctx, cluster)
+	controlPlane, err := r.ControlPlane(ctx, object)
 	if err != nil {
 		return Survey{}, err
 	}
-	o, err := review.Run(ctx, r, review.Request{Cluster: cluster, Stored: stored, Mode: review.Advance, Now: now, Patience: patience})
+	o, err := review.Run(ctx, r, review.Request{Cluster: object, Stored: stored, Mode: review.Advance, Now: now, Patience: patience})
 	s := Survey{Review: o, Now: now, Notes: append(status.Refused(o.Verdict.Refusals), status.Warned(o.Verdict.Warnings)...)}
 	if err != nil || o.Topology == nil {
 		return s, err
@@ -56,7 +54,7 @@ func Take(ctx context.Context, r kube.Reader, cluster, stored *clusterv1.Cluster
 	s.ControlPlane.Object, s.ControlPlane.Now = controlPlane, now
 	s.Rebalance = s.ControlPlane.Decide()
 	s.Pending = len(o.Verdict.Refusals) == 0 && Differ(o.Cluster, stored)
-	if next := o.Verdict.Rollout; next != nil && turnmarks.TurnOf(stored).Stage == rollout.Rolling {
+	if next := o.Verdict.Rollout; next != nil && cluster.TurnOf(stored).Stage == rollout.Rolling {
 		// Until the end of a turn is stored it can still be taken back, and cannot be approved.
 		next.Waits = slices.DeleteFunc(next.Waits, func(w engine.Wait) bool { return w.For == engine.Approval })
 	}
@@ -79,7 +77,7 @@ func (s Survey) Actions() []engine.Action {
 	if s.Review.Topology == nil {
 		return nil
 	}
-	undecided, failing := s.Pending || len(s.Review.Verdict.Refusals) > 0, status.Failure(s.Review.Cluster) != nil
+	undecided, failing := s.Pending || len(s.Review.Verdict.Refusals) > 0, cluster.ReconcileFailure(s.Review.Cluster) != nil
 	return slices.DeleteFunc(slices.Clone(s.Review.Verdict.Actions), func(a engine.Action) bool {
 		// Cluster API may yet scale a MachineDeployment itself, once it no longer fails.
 		return undecided && !a.ClosesGate() || failing && a.Do == engine.ScaleDeployment
@@ -118,7 +116,7 @@ func (s Survey) Restless() bool {
 	})
 	// A domain recovers, and an evacuation begins or ends by itself, with nothing but time too.
 	terms := evacuation.TermsOf(s.Review.Cluster)
-	timed := len(terms.Due(s.Now)) > 0 || slices.ContainsFunc(s.ControlPlane.Unsteady, func(domain string) bool { return !terms.Keeps(domain) })
-	return starting || timed || s.Rebalance.Wait != "" || len(s.ControlPlane.Undefined) > 0 || status.Failure(s.Review.Cluster) != nil ||
+	timed := len(terms.Due(s.Now)) > 0 || slices.ContainsFunc(s.ControlPlane.Unsteady, func(domain string) bool { return !terms.KeepsWorkers(domain) })
+	return starting || timed || s.Rebalance.Wait != "" || len(s.ControlPlane.Undefined) > 0 || cluster.ReconcileFailure(s.Review.Cluster) != nil ||
 		slices.ContainsFunc(s.Notes, func(n status.Note) bool { return n.Moving })
 }

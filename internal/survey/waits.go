@@ -9,16 +9,15 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/conditions"
 
+	"github.com/capi-faultline/faultline/internal/cluster"
+	"github.com/capi-faultline/faultline/internal/cluster/entries"
+	"github.com/capi-faultline/faultline/internal/cluster/evacuation"
 	"github.com/capi-faultline/faultline/internal/controlplane"
 	"github.com/capi-faultline/faultline/internal/engine/pool"
 	"github.com/capi-faultline/faultline/internal/engine/rollout"
-	"github.com/capi-faultline/faultline/internal/entries"
-	"github.com/capi-faultline/faultline/internal/evacuation"
 	"github.com/capi-faultline/faultline/internal/status"
-	"github.com/capi-faultline/faultline/internal/topology"
 	"github.com/capi-faultline/faultline/internal/words"
 	"github.com/capi-faultline/faultline/pkg/api"
-	"github.com/capi-faultline/faultline/pkg/inventory"
 )
 
 // WaitingSince returns the start of a placed Cluster's oldest wait. It is zero if there is none.
@@ -63,30 +62,30 @@ func (s Survey) NextDue() (next time.Time) {
 // Machines that are kept, or that faultline cannot move, are not waited for.
 func (s Survey) Unfinished(domains []string) (lines []string) {
 	t := s.Review.Topology
-	live, declared := entries.Index(t.Cluster, s.Review.Live), entries.ByName(t.Entries())
+	live, declared := cluster.NewLive(t.Cluster, s.Review.Live), entries.ByName(t.Entries())
 	moves, terms := s.ControlPlane.Lever() == controlplane.Rollout, evacuation.TermsOf(t.Cluster)
 	for _, domain := range domains {
-		n := s.Review.Live.Count(func(m *clusterv1.Machine) bool {
-			e, stays := declared[inventory.EntryOf(m)]
-			leaves := !stays || live.Slot(e).Phase == pool.Leaving && !terms.Keeps(domain)
-			return m.Spec.FailureDomain == domain && (moves && inventory.IsControlPlane(m) || m.Labels[api.PoolLabel] != "" && leaves)
+		n := s.Review.Live.CountWhere(func(m *clusterv1.Machine) bool {
+			e, stays := declared[cluster.EntryOf(m)]
+			leaves := !stays || live.Entry(e).Phase == pool.Leaving && !terms.KeepsWorkers(domain)
+			return m.Spec.FailureDomain == domain && (moves && cluster.IsControlPlane(m) || m.Labels[api.PoolLabel] != "" && leaves)
 		})
 		if n > 0 {
 			lines = append(lines, fmt.Sprintf("%s still has %s", domain, words.Count(n, "Machine")))
 		}
 	}
 	for _, e := range t.Entries() {
-		slot := live.Slot(e)
+		slot := live.Entry(e)
 		switch needed, extra := slot.Asked()-slot.Spill.Spilled, slot.Live.Machines+slot.Live.Deleting-slot.Asked(); {
 		case entries.Pool(e) == "" || slot.HasNoShare() || t.Layout.IsEvacuated(slot.Domain):
 		case slot.Live.Available < needed:
 			lines = append(lines, fmt.Sprintf("the pool %s has %d of %d available in %s", entries.Pool(e), slot.Live.Available, needed, slot.Domain))
-		case len(domains) == 0 && extra > 0 && live.Outdated(e.Name) == 0: // a rollout's surge is not the evacuation's
+		case len(domains) == 0 && extra > 0 && live.CountOutdated(e.Name) == 0: // a rollout's surge is not the evacuation's
 			lines = append(lines, fmt.Sprintf("the pool %s still has %s in %s", entries.Pool(e), words.Count(extra, "extra Machine"), slot.Domain))
 		}
 	}
-	if len(lines) == 0 && !s.Pending && topology.Seen(t.Cluster) && !slices.ContainsFunc(t.Entries(), func(e entries.Entry) bool {
-		return entries.IsMoving(e) && live.Slot(e).Phase != pool.Kept
+	if len(lines) == 0 && !s.Pending && cluster.IsSeen(t.Cluster) && !slices.ContainsFunc(t.Entries(), func(e entries.Entry) bool {
+		return entries.IsMoving(e) && live.Entry(e).Phase != pool.Kept
 	}) && (!moves || s.Rebalance.Wait == "") {
 		return nil
 	}
@@ -105,7 +104,7 @@ func (s Survey) Unfinished(domains []string) (lines []string) {
 func (s Survey) Staying(domains []string) []string {
 	lines, terms := s.stayingMembers(domains), evacuation.TermsOf(s.Review.Cluster)
 	for _, domain := range domains {
-		n := s.Review.Live.Count(func(m *clusterv1.Machine) bool { return m.Spec.FailureDomain == domain && !inventory.IsControlPlane(m) })
+		n := s.Review.Live.CountWhere(func(m *clusterv1.Machine) bool { return m.Spec.FailureDomain == domain && !cluster.IsControlPlane(m) })
 		if n > 0 && terms[domain].GiveUpWorkers {
 			lines = append(lines, fmt.Sprintf("%s still has %s, which faultline does not delete", domain, words.Count(n, "worker")))
 		}
@@ -116,7 +115,7 @@ func (s Survey) Staying(domains []string) []string {
 func (s Survey) stayingMembers(domains []string) (lines []string) {
 	terms := evacuation.TermsOf(s.Review.Cluster)
 	for _, domain := range domains {
-		n := s.Review.Live.Count(func(m *clusterv1.Machine) bool { return m.Spec.FailureDomain == domain && inventory.IsControlPlane(m) })
+		n := s.Review.Live.CountWhere(func(m *clusterv1.Machine) bool { return m.Spec.FailureDomain == domain && cluster.IsControlPlane(m) })
 		if term, evacuated := terms[domain]; evacuated && n > 0 && !term.KeepControlPlane && s.ControlPlane.Lever() != controlplane.Rollout {
 			lines = append(lines, fmt.Sprintf("%s still has %s, which faultline cannot move", domain, words.Count(n, "control-plane Machine")))
 		}

@@ -8,14 +8,14 @@ import (
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
-	"github.com/capi-faultline/faultline/internal/entries"
-	"github.com/capi-faultline/faultline/internal/topology"
+	"github.com/capi-faultline/faultline/internal/cluster"
+	"github.com/capi-faultline/faultline/internal/cluster/entries"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
 // Domains returns the domains to declare for a Cluster that declares none: those that its workers use, and those that the
 // provider offers its control plane. Only the latter are the control plane's, so it is given no other than it has.
-func Domains(t *topology.Topology, offered []clusterv1.FailureDomain) []api.FailureDomain {
+func Domains(t *cluster.State, offered []clusterv1.FailureDomain) []api.FailureDomain {
 	names, controlPlane := sets.New(t.Layout.KnownDomains()...).Insert(t.Layout.Variables.Domain()), sets.New[string]()
 	for _, e := range t.Entries() {
 		names.Insert(t.Domain(e))
@@ -37,9 +37,9 @@ func Domains(t *topology.Topology, offered []clusterv1.FailureDomain) []api.Fail
 }
 
 // Manifest returns a copy of a Cluster with this placement, and without the entries that its pools generate or adopt.
-func Manifest(cluster *clusterv1.Cluster, p api.Placement) *clusterv1.Cluster {
-	cluster = cluster.DeepCopy()
-	t := &cluster.Spec.Topology
+func Manifest(object *clusterv1.Cluster, p api.Placement) *clusterv1.Cluster {
+	object = object.DeepCopy()
+	t := &object.Spec.Topology
 	t.Workers.MachineDeployments = slices.DeleteFunc(t.Workers.MachineDeployments, func(e entries.Entry) bool {
 		return entries.Pool(e) != "" || slices.ContainsFunc(p.WorkerPools, func(p api.WorkerPool) bool {
 			return slices.ContainsFunc(p.PerDomain, func(d api.PoolDomain) bool { return d.Entry == e.Name })
@@ -47,15 +47,15 @@ func Manifest(cluster *clusterv1.Cluster, p api.Placement) *clusterv1.Cluster {
 	})
 	for i := range t.Workers.MachineDeployments {
 		e := &t.Workers.MachineDeployments[i]
-		if topology.FilledIn(*e) {
+		if cluster.HasFilledInDomain(*e) {
 			e.FailureDomain = ""
 		}
-		entries.Disown(e)
+		entries.StripAll(e)
 	}
 	i := slices.IndexFunc(t.Variables, func(v clusterv1.ClusterVariable) bool { return v.Name == api.PlacementVariable })
 	if i < 0 {
 		i, t.Variables = len(t.Variables), append(t.Variables, clusterv1.ClusterVariable{Name: api.PlacementVariable})
 	}
 	t.Variables[i].Value.Raw, _ = json.Marshal(p) // all that is in it has come from JSON
-	return cluster
+	return object
 }

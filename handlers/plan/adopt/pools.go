@@ -10,10 +10,10 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
+	"github.com/capi-faultline/faultline/internal/cluster"
+	"github.com/capi-faultline/faultline/internal/cluster/entries"
 	"github.com/capi-faultline/faultline/internal/engine"
-	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/placement"
-	"github.com/capi-faultline/faultline/internal/topology"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
@@ -22,7 +22,7 @@ type Group []entries.Entry
 
 // Groups sorts a Cluster's hand-written entries into those that differ only in domain and size. It returns why
 // each of the others stays, by its name.
-func Groups(t *topology.Topology) (groups []Group, left map[string]string) {
+func Groups(t *cluster.State) (groups []Group, left map[string]string) {
 	left = map[string]string{}
 	for _, e := range t.Entries() {
 		switch {
@@ -48,9 +48,9 @@ func Groups(t *topology.Topology) (groups []Group, left map[string]string) {
 }
 
 // shared returns an entry without its name, its domain and its size.
-func shared(t *topology.Topology, e entries.Entry) entries.Entry {
+func shared(t *cluster.State, e entries.Entry) entries.Entry {
 	e = *e.DeepCopy()
-	entries.Disown(&e)
+	entries.StripAll(&e)
 	entries.DropImpliedOrder(&e, t.WorkerClass(e.Class))
 	entries.Unannotate(&e, entries.BoundsAnnotations...)
 	e.Name, e.FailureDomain, e.Replicas = "", "", nil
@@ -62,7 +62,7 @@ func shared(t *topology.Topology, e entries.Entry) entries.Entry {
 }
 
 // Pool returns the pool that adopts a group. Its name is none of those that are taken.
-func (g Group) Pool(t *topology.Topology, taken []api.WorkerPool) api.WorkerPool {
+func (g Group) Pool(t *cluster.State, taken []api.WorkerPool) api.WorkerPool {
 	p := api.WorkerPool{Name: g.name(t, taken), Class: g[0].Class, MachineDeployment: shared(t, g[0])}
 	p.MachineDeployment.Class = ""
 	if !slices.ContainsFunc(g, func(e entries.Entry) bool { return e.Deletion.Order != g[0].Deletion.Order }) {
@@ -108,7 +108,7 @@ func weightsOf(sizes []int32) []int32 {
 }
 
 // name is the words that the entries' names have in common, apart from their domains, or else their class.
-func (g Group) name(t *topology.Topology, taken []api.WorkerPool) string {
+func (g Group) name(t *cluster.State, taken []api.WorkerPool) string {
 	common := strings.Split(strings.Trim(strings.Replace("-"+g[0].Name+"-", "-"+t.Domain(g[0])+"-", "-", 1), "-"), "-")
 	for _, e := range g[1:] {
 		common = slices.DeleteFunc(common, func(word string) bool { return !slices.Contains(strings.Split(e.Name, "-"), word) })

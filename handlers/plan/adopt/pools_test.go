@@ -8,9 +8,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/capi-faultline/faultline/handlers/plan/adopt"
+	"github.com/capi-faultline/faultline/internal/cluster"
 	"github.com/capi-faultline/faultline/internal/placement"
 	"github.com/capi-faultline/faultline/internal/testing/fixture"
-	"github.com/capi-faultline/faultline/internal/topology"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
@@ -22,7 +22,7 @@ func TestAPoolsWeightsGiveTheEntriesSizes(t *testing.T) {
 			sizes[domain] = random.Int32N(4) * (1 + random.Int32N(300))
 			workers += fmt.Sprintf("{name: db-%s-0, class: worker, replicas: %d, failureDomain: %[1]s}, ", domain, sizes[domain])
 		}
-		read, _ := topology.Read(fixture.Cluster{Workers: workers}.Object(), fixture.Class("Dev", ""))
+		read, _ := cluster.Read(fixture.Cluster{Workers: workers}.Object(), fixture.Class("Dev", ""))
 		groups, _ := adopt.Groups(read)
 		require.Len(t, groups, 1)
 		p, weights := groups[0].Pool(read, []api.WorkerPool{{Name: "db-0"}}), map[string]int32{}
@@ -42,7 +42,7 @@ func TestAPoolIsNamedAfterItsEntriesWithoutTheirDomains(t *testing.T) {
 		{"us-east-1a", "us-east-1b"}:               "worker",
 	} {
 		workers := fmt.Sprintf("{name: %s, class: worker, replicas: 1, failureDomain: us-east-1a}, {name: %s, class: worker, replicas: 1, failureDomain: us-east-1b}", names[0], names[1])
-		read, _ := topology.Read(fixture.Cluster{Workers: workers}.Object(), fixture.Class("Dev", ""))
+		read, _ := cluster.Read(fixture.Cluster{Workers: workers}.Object(), fixture.Class("Dev", ""))
 		groups, _ := adopt.Groups(read)
 		require.Equal(t, want, groups[0].Pool(read, nil).Name, names)
 	}
@@ -52,7 +52,7 @@ func TestEntriesThatDifferOnlyInTheImpliedOrderOfDeletionMakeOnePool(t *testing.
 	const newest = "deletion: {order: Newest}"
 	for second, want := range map[string]string{"": "", newest: "Newest"} {
 		workers := "{name: db-a, class: worker, replicas: 1, failureDomain: a, " + newest + "}, {name: db-b, class: worker, replicas: 1, failureDomain: b, " + second + "}"
-		read, _ := topology.Read(fixture.Cluster{Workers: workers}.Object(), fixture.Class("Dev", ""))
+		read, _ := cluster.Read(fixture.Cluster{Workers: workers}.Object(), fixture.Class("Dev", ""))
 		groups, _ := adopt.Groups(read)
 		require.Len(t, groups, 1)
 		require.EqualValues(t, want, groups[0].Pool(read, nil).MachineDeployment.Deletion.Order)

@@ -6,9 +6,9 @@ import (
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
-	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/cluster"
+	"github.com/capi-faultline/faultline/internal/cluster/entries"
 	"github.com/capi-faultline/faultline/internal/marks"
-	"github.com/capi-faultline/faultline/internal/turnmarks"
 )
 
 // Promise 7 is held wherever a Machine's fate is decided: when it is marked, when its MachineSet is scaled down, and when it is deleted.
@@ -48,7 +48,7 @@ func (w *World) checkCut(d *deployment, s *machineSet, replicas int32, by cause)
 	if replicas > s.replicas() || len(going) == 0 {
 		return
 	}
-	inTurn := d.inTurn || turnmarks.TurnOf(w.stored).Rolls(d.domain()) && !d.manual
+	inTurn := d.inTurn || cluster.TurnOf(w.stored).Rolls(d.domain()) && !d.manual
 	if by == byRollout || by == byScaling && inTurn && s != d.currentSet() {
 		w.rollOut(d)
 		return
@@ -58,7 +58,7 @@ func (w *World) checkCut(d *deployment, s *machineSet, replicas int32, by cause)
 	if i < 0 || !d.guarded || !stored || d.inTurn || d.replicas() == 0 {
 		return
 	}
-	wanted := min(d.replicas(), entries.Live{}.Slot(e).Bounds.Max)
+	wanted := min(d.replicas(), entries.StateOf(e).Bounds.Max)
 	if r := entries.ReplacementOf(e); r.Machine != "" {
 		wanted = min(wanted, r.Size)
 	}
@@ -91,7 +91,7 @@ func (w *World) checkUnpause(d *deployment, next *clusterv1.MachineDeployment) {
 // checkResting is for a World in which nothing more happens.
 func (w *World) checkResting() {
 	for _, d := range w.deployments {
-		if _, stored := w.entry(d); stored && d.owner != "" && !w.unadmitted && d.outdated() && !d.paused() && entries.IsOnDelete(d.object) {
+		if _, stored := w.entry(d); stored && d.owner != "" && !w.unadmitted && d.outdated() && !d.paused() && cluster.IsOnDelete(d.object) {
 			w.failf("%s has outdated Machines, and rests unpaused under OnDelete", d.entry)
 		}
 	}

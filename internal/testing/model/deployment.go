@@ -11,7 +11,8 @@ import (
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
-	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/cluster"
+	"github.com/capi-faultline/faultline/internal/cluster/entries"
 )
 
 // deployment is a MachineDeployment with its MachineSets and Machines.
@@ -123,12 +124,12 @@ func (w *World) reconcileDeployment(d *deployment) {
 		w.makeSet(d, d.build())
 	}
 	for _, s := range d.sets {
-		s.makesNone = s != d.currentSet() && entries.IsOnDelete(d.object)
+		s.makesNone = s != d.currentSet() && cluster.IsOnDelete(d.object)
 	}
 	switch {
 	case d.paused():
 		w.scalePaused(d)
-	case entries.IsOnDelete(d.object):
+	case cluster.IsOnDelete(d.object):
 		w.scaleOnDelete(d)
 	default:
 		w.rollingUpdate(d)
@@ -219,7 +220,7 @@ func (w *World) scalePaused(d *deployment) {
 		for _, s := range d.oldSets() {
 			w.scaleSet(d, s, 0, byScaling)
 		}
-	case !entries.IsOnDelete(d.object):
+	case !cluster.IsOnDelete(d.object):
 		// The largest takes the difference: of equal ones the newest grows, and the oldest shrinks.
 		missing := d.replicas() + min(surge, d.replicas()) - d.asked()
 		if missing > 0 {

@@ -8,8 +8,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
-	"github.com/capi-faultline/faultline/internal/entries"
-	"github.com/capi-faultline/faultline/internal/evacuation"
+	"github.com/capi-faultline/faultline/internal/cluster/entries"
+	"github.com/capi-faultline/faultline/internal/cluster/evacuation"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 

@@ -8,8 +8,8 @@ import (
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
-	"github.com/capi-faultline/faultline/internal/entries"
-	"github.com/capi-faultline/faultline/internal/evacuation"
+	"github.com/capi-faultline/faultline/internal/cluster/entries"
+	"github.com/capi-faultline/faultline/internal/cluster/evacuation"
 	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
@@ -63,7 +63,7 @@ func (w *World) checkFloors() {
 			}
 		}
 		// In a move, a spill or an evacuation an autoscaled pool has more than its size.
-		if p.Autoscaling == nil || !moving && len(evacuation.SharesOf(w.stored)[p.Name]) == 0 {
+		if p.Autoscaling == nil || !moving && len(evacuation.BaselinesOf(w.stored)[p.Name]) == 0 {
 			w.floors[p.Name] = max(w.floors[p.Name], min(sure, w.manifest.size(&w.manifest.placement.WorkerPools[i])))
 		}
 	}
@@ -82,7 +82,7 @@ func (w *World) sureOf(e entries.Entry) int32 {
 	}
 	allowed := min(d.replicas(), d.count(alive...)-d.going(), ptr.Deref(e.Replicas, d.replicas()))
 	if entries.Pool(e) != "" {
-		allowed = min(allowed, entries.Live{}.Slot(e).Bounds.Max)
+		allowed = min(allowed, entries.StateOf(e).Bounds.Max)
 	}
 	if r := entries.ReplacementOf(e); r.Machine != "" {
 		allowed = min(allowed, r.Size)

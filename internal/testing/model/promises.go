@@ -14,13 +14,12 @@ import (
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
+	"github.com/capi-faultline/faultline/internal/cluster"
+	"github.com/capi-faultline/faultline/internal/cluster/entries"
 	"github.com/capi-faultline/faultline/internal/engine/pool"
-	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/placement"
 	"github.com/capi-faultline/faultline/internal/survey"
-	"github.com/capi-faultline/faultline/internal/turnmarks"
-	"github.com/capi-faultline/faultline/internal/upgrade"
 )
 
 // checkApplyingAgain is promise 3. It tries the way that keeps least of the stored Cluster, which the others come down to.
@@ -87,9 +86,9 @@ func wantedBy(e entries.Entry, d *deployment) int32 {
 		return allowedBy(e, d)
 	}
 	if r := entries.ReplacementOf(e); r.Machine != "" {
-		return min(r.Size, entries.Live{}.Slot(e).Bounds.Max)
+		return min(r.Size, entries.StateOf(e).Bounds.Max)
 	}
-	return entries.Live{}.Slot(e).Bounds.Max
+	return entries.StateOf(e).Bounds.Max
 }
 
 // checkSpills holds a pool that spills to twice its size, and to the autoscaler's maximum. A move has its own surplus.
@@ -102,8 +101,8 @@ func (w *World) checkSpills() {
 		list, limit, asked := ofPool(w.stored, p.Name), w.manifest.size(&w.manifest.placement.WorkerPools[i]), int32(0)
 		spilled := false
 		for _, e := range list {
-			spilled = spilled || (entries.Live{}).Slot(e).Spill.Extra > 0
-			asked += entries.Live{}.Slot(e).Bounds.Min
+			spilled = spilled || entries.StateOf(e).Spill.Extra > 0
+			asked += entries.StateOf(e).Bounds.Min
 		}
 		if p.Autoscaling == nil {
 			limit *= 2
@@ -178,7 +177,7 @@ func (w *World) checkPools() {
 	fresh, _ := empty.admit(written.object(), nil, "kubectl")
 	ailing := slices.Contains(slices.Collect(maps.Values(w.health)), dead)
 	outdated := slices.ContainsFunc(w.deployments, func(d *deployment) bool { return d.paused() && d.outdated() })
-	if outdated || turnmarks.TurnOf(w.stored).Stage != "" || upgrade.Stored(w.stored).Extra > 0 {
+	if outdated || cluster.TurnOf(w.stored).Stage != "" || cluster.UpgradeTurnsOf(w.stored).Extra > 0 {
 		fresh = nil // a dead domain holds up a rollout, whose marks are in the entries
 	}
 	for i := range w.manifest.placement.WorkerPools {
@@ -205,7 +204,7 @@ func (w *World) checkPools() {
 			continue // a Machine that has failed there is kept, and the pool waits for the user
 		}
 		stored = slices.DeleteFunc(stored, func(e entries.Entry) bool {
-			return (entries.Live{}).Slot(e).Phase == pool.Kept && w.manifest.holds(e.FailureDomain)
+			return entries.StateOf(e).Phase == pool.Kept && w.manifest.holds(e.FailureDomain)
 		})
 		if slices.ContainsFunc(stored, entries.IsMoving) {
 			w.failf("the move of the pool %s has not ended:\n%s", p.Name, w.Status())
@@ -278,7 +277,7 @@ func (w *World) checkAtRest() {
 			w.failf("%s is outdated:\n%s", d.entry, w.Status())
 		}
 		heldBack = heldBack || d.outdated() || d.count(available) < d.replicas()
-		if own := p != nil && hasOnDelete(p); !d.outdated() && entries.IsOnDelete(d.object) != own {
+		if own := p != nil && hasOnDelete(p); !d.outdated() && cluster.IsOnDelete(d.object) != own {
 			w.failf("%s is left with the strategy %s", d.entry, d.object.Spec.Rollout.Strategy.Type)
 		}
 	}

@@ -11,14 +11,11 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	runtimev1 "sigs.k8s.io/cluster-api/api/runtime/v1beta2"
 
+	"github.com/capi-faultline/faultline/internal/cluster"
+	"github.com/capi-faultline/faultline/internal/cluster/evacuation"
 	"github.com/capi-faultline/faultline/internal/engine/rollout"
-	"github.com/capi-faultline/faultline/internal/entries"
-	"github.com/capi-faultline/faultline/internal/evacuation"
 	"github.com/capi-faultline/faultline/internal/marks"
-	"github.com/capi-faultline/faultline/internal/topology"
-	"github.com/capi-faultline/faultline/internal/turnmarks"
 	"github.com/capi-faultline/faultline/pkg/api"
-	"github.com/capi-faultline/faultline/pkg/inventory"
 )
 
 // Recording is what a real management cluster held of a Cluster's workers.
@@ -33,7 +30,7 @@ type Recording struct {
 // Resume returns a World that goes on from a recording. No object has the annotation that pauses it any longer, and every template works.
 func Resume(ctx context.Context, edges Edges, r Recording) *World {
 	// The marks' times must not lie ahead of the model's clock.
-	<-time.After(time.Until(topology.Written(r.Cluster, time.Now())))
+	<-time.After(time.Until(cluster.LastWrite(r.Cluster, time.Now())))
 	w := New(ctx, edges)
 	w.migrating = true
 	w.stored, w.way, w.carriedOut = r.Cluster, clientSide, r.Cluster.Generation
@@ -44,7 +41,7 @@ func Resume(ctx context.Context, edges Edges, r Recording) *World {
 	for _, key := range []string{corev1.LastAppliedConfigAnnotation, runtimev1.PendingHooksAnnotation, clusterv1.ClusterTopologyUpgradeStepAnnotation} {
 		delete(w.stored.Annotations, key)
 	}
-	t, _ := topology.Read(&applied, clusterClasses()[ours])
+	t, _ := cluster.Read(&applied, clusterClasses()[ours])
 	w.manifest.placement, w.manifest.handWritten, w.manifest.evacuated = t.Layout.Placement, t.Entries(), t.Layout.Evacuated
 	if terms := evacuation.TermsOf(marks.Migrate(w.stored)); len(terms) > 0 {
 		w.manifest.terms = terms
@@ -55,14 +52,14 @@ func Resume(ctx context.Context, edges Edges, r Recording) *World {
 		w.manifest.patch++
 		w.wantedVersion, w.controlPlaneVersion = w.manifest.version(), w.manifest.version()
 	}
-	if turnmarks.TurnOf(w.stored).Stage == rollout.Rolling {
+	if cluster.TurnOf(w.stored).Stage == rollout.Rolling {
 		w.permits++
 	}
 
-	machines := inventory.Inventory{Machines: r.Machines}.Workers()
+	machines := cluster.Inventory{Machines: r.Machines}.MachinesByEntry()
 	for _, md := range r.Deployments {
 		delete(md.Annotations, clusterv1.PausedAnnotation)
-		d := &deployment{entry: inventory.EntryOf(&md), object: &md, owner: md.Labels[api.PoolLabel]}
+		d := &deployment{entry: cluster.EntryOf(&md), object: &md, owner: md.Labels[api.PoolLabel]}
 		d.applied, _ = w.entry(d)
 		w.images[d.build().template] = w.image
 		md.Name, md.Spec.Template.Spec.InfrastructureRef = clusterName+"-"+d.entry, templateRef(d.build().template)
@@ -79,7 +76,7 @@ func Resume(ctx context.Context, edges Edges, r Recording) *World {
 				s.object.Spec.Replicas, s.object.Status = r.Sets[i].Spec.Replicas, r.Sets[i].Status
 			}
 		}
-		d.inTurn = d.outdated() && !entries.IsOnDelete(&md)
+		d.inTurn = d.outdated() && !cluster.IsOnDelete(&md)
 		w.deployments = append(w.deployments, d)
 	}
 	for i, p := range w.manifest.placement.WorkerPools {
@@ -91,7 +88,7 @@ func Resume(ctx context.Context, edges Edges, r Recording) *World {
 // resumeMachine puts a Machine in the MachineSet that its label names.
 func (w *World) resumeMachine(d *deployment, o *clusterv1.Machine) {
 	name, from := o.Labels[clusterv1.MachineSetNameLabel], d.build()
-	if inventory.IsOutdated(o) {
+	if cluster.IsOutdated(o) {
 		if from.version = o.Spec.Version; from.version == d.version() {
 			from.template, w.images["outdated"] = "outdated", "outdated"
 		}
@@ -103,7 +100,7 @@ func (w *World) resumeMachine(d *deployment, o *clusterv1.Machine) {
 	switch {
 	case !o.DeletionTimestamp.IsZero():
 		m.state = deleting
-	case inventory.IsAvailable(o):
+	case cluster.IsAvailable(o):
 		m.state = available
 	case o.Status.NodeRef.IsDefined():
 		m.state = joined

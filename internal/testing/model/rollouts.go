@@ -9,10 +9,10 @@ import (
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
-	"github.com/capi-faultline/faultline/internal/entries"
+	"github.com/capi-faultline/faultline/internal/cluster"
+	"github.com/capi-faultline/faultline/internal/cluster/entries"
 	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/placement"
-	"github.com/capi-faultline/faultline/internal/turnmarks"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
@@ -20,7 +20,7 @@ func (d *deployment) paused() bool { return ptr.Deref(d.object.Spec.Paused, fals
 
 // rolls reports whether Cluster API is replacing a MachineDeployment's Machines.
 func (d *deployment) rolls() bool {
-	return !d.deleting() && !d.paused() && !entries.IsOnDelete(d.object) && d.outdated()
+	return !d.deleting() && !d.paused() && !cluster.IsOnDelete(d.object) && d.outdated()
 }
 
 func (d *deployment) outdated() bool {
@@ -103,7 +103,7 @@ func (w *World) say(verb string) {
 	case "resume":
 		delete(next.Annotations, marks.RolloutPaused)
 	case "approve":
-		if approval := turnmarks.Approval(turnmarks.TurnOf(next)); approval != "" {
+		if approval := cluster.Approval(cluster.TurnOf(next)); approval != "" {
 			metav1.SetMetaDataAnnotation(&next.ObjectMeta, marks.Approved, approval)
 			w.permits++
 		}

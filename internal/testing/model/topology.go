@@ -10,9 +10,9 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
+	"github.com/capi-faultline/faultline/internal/cluster"
+	"github.com/capi-faultline/faultline/internal/cluster/entries"
 	"github.com/capi-faultline/faultline/internal/engine"
-	"github.com/capi-faultline/faultline/internal/entries"
-	"github.com/capi-faultline/faultline/internal/topology"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
@@ -53,11 +53,11 @@ type hookRequest struct {
 }
 
 // hooksRefuse applies the hooks' rules for a Cluster that has not passed admission.
-func (w *World) hooksRefuse(cluster *clusterv1.Cluster) bool {
-	key := hookRequest{cluster.Generation, cluster.Annotations[api.EvacuateAnnotation]}
+func (w *World) hooksRefuse(object *clusterv1.Cluster) bool {
+	key := hookRequest{object.Generation, object.Annotations[api.EvacuateAnnotation]}
 	refused, known := w.hookVerdicts[key]
-	if !known && cluster.Spec.Topology.ClassRef.Name == ours {
-		t, _ := topology.Read(cluster, clusterClasses()[ours])
+	if !known && object.Spec.Topology.ClassRef.Name == ours {
+		t, _ := cluster.Read(object, clusterClasses()[ours])
 		refused = len(t.Layout.CheckExpanded())+len(t.Layout.CheckAdmitted()) > 0
 	}
 	w.hookVerdicts[key] = refused

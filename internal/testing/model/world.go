@@ -15,9 +15,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	ctrladmission "sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
+	"github.com/capi-faultline/faultline/internal/cluster/entries"
 	"github.com/capi-faultline/faultline/internal/engine"
 	"github.com/capi-faultline/faultline/internal/engine/pool"
-	"github.com/capi-faultline/faultline/internal/entries"
 	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/status"
 	"github.com/capi-faultline/faultline/internal/survey"
@@ -302,7 +302,7 @@ func (w *World) Entries() string {
 	}
 	var list []string
 	for _, e := range entries.Of(w.stored) {
-		slot := entries.Live{}.Slot(e)
+		slot := entries.StateOf(e)
 		text := fmt.Sprint(e.Name, "=", slot.Bounds.Min)
 		if slot.Autoscaled {
 			text += fmt.Sprint("..", slot.Bounds.Max)

@@ -1,0 +1,36 @@
+package cluster_test
+
+import (
+	"maps"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	"github.com/capi-faultline/faultline/internal/cluster"
+	"github.com/capi-faultline/faultline/internal/marks"
+)
+
+func TestTheUsersConcurrencyComesBack(t *testing.T) {
+	const key = clusterv1.ClusterTopologyUpgradeConcurrencyAnnotation
+	type annotations = map[string]string
+	raised := annotations{key: "04", marks.OwnConcurrency: "3"}
+	for name, test := range map[string]struct {
+		stored, sent, want annotations
+		extra              int
+	}{
+		"raised from the default": {nil, nil, annotations{key: "02", marks.OwnConcurrency: ""}, 1},
+		"back to the default":     {annotations{key: "02", marks.OwnConcurrency: ""}, annotations{key: "02", marks.OwnConcurrency: ""}, annotations{}, 0},
+		"back to the user's":      {raised, raised, annotations{key: "3"}, 0},
+		"applied again":           {raised, annotations{key: "3"}, raised, 1},
+		"changed meanwhile":       {raised, annotations{key: "4", marks.OwnConcurrency: "3"}, annotations{key: "05", marks.OwnConcurrency: "4"}, 1},
+		"removed meanwhile":       {raised, annotations{marks.OwnConcurrency: "3"}, annotations{}, 0},
+		"an old copy":             {annotations{key: "3"}, raised, annotations{key: "3"}, 0},
+		"no number":               {nil, annotations{key: "many"}, annotations{key: "many"}, 1},
+	} {
+		object, stored := &clusterv1.Cluster{}, &clusterv1.Cluster{}
+		object.Annotations, stored.Annotations = maps.Clone(test.sent), test.stored
+		cluster.StoreUpgradeTurns(object, stored, cluster.UpgradeTurns{Extra: test.extra})
+		assert.Equal(t, test.want, object.Annotations, name)
+	}
+}
