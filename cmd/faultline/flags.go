@@ -117,10 +117,10 @@ func (f *format) Set(value string) error {
 }
 
 // bindStuckAfter adds --stuck-after, and refuses a value that would call every new Machine stuck.
-func bindStuckAfter(cmd *cobra.Command, into *time.Duration) {
-	cmd.Flags().DurationVar(into, "stuck-after", time.Duration(engine.DefaultStuckAfter), "How long a machine may take to come. A wait that lasts longer is called stuck.")
+func bindStuckAfter(cmd *cobra.Command, into *engine.StuckAfter) {
+	cmd.Flags().DurationVar((*time.Duration)(into), "stuck-after", time.Duration(engine.DefaultStuckAfter), "How long a machine may take to come. A wait that lasts longer is called stuck.")
 	checkFirst(cmd, func() error {
-		if *into < time.Second {
+		if time.Duration(*into) < time.Second {
 			return errors.New("--stuck-after must be 1s or more; give it the time that your slowest machine takes, such as 45m")
 		}
 		return nil

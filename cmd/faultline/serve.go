@@ -15,6 +15,7 @@ import (
 	logsv1 "k8s.io/component-base/logs/api/v1"
 	_ "k8s.io/component-base/logs/json/register" // --logging-format=json
 	"k8s.io/klog/v2"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/flags"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -23,13 +24,13 @@ import (
 	"github.com/capi-faultline/faultline/handlers/admission"
 	"github.com/capi-faultline/faultline/handlers/controllers"
 	"github.com/capi-faultline/faultline/handlers/hooks"
-	"github.com/capi-faultline/faultline/internal/controlplane"
+	"github.com/capi-faultline/faultline/internal/engine/controlplane"
 	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/server"
 )
 
 type serveOptions struct {
-	kubeconfig, healthAddr                    string
+	kubeconfig, namespace, healthAddr         string
 	hooksOnly, leaderElect                    bool
 	leaseDuration, renewDeadline, retryPeriod time.Duration
 	controllers                               controllers.Options
@@ -60,7 +61,10 @@ func newServe() *cobra.Command {
 	f.DurationVar(&o.leaseDuration, "leader-elect-lease-duration", 15*time.Second, "How long the other replicas wait for a silent leader.")
 	f.DurationVar(&o.renewDeadline, "leader-elect-renew-deadline", 10*time.Second, "How long the leader tries to renew its lease before it exits.")
 	f.DurationVar(&o.retryPeriod, "leader-elect-retry-period", 2*time.Second, "Time between attempts to take or renew the lease.")
-	f.IntVar(&o.controllers.MaxConcurrentRebalances, "max-concurrent-rebalances", controlplane.DefaultPlaces, "How many control planes are rebalanced at once. Evacuations go first.")
+	f.IntVar(&o.controllers.MaxConcurrentRebalances, "max-concurrent-rebalances", controlplane.DefaultConcurrency, "How many control planes are rebalanced at once. Evacuations go first.")
+	f.IntVar(&o.controllers.Concurrency, "concurrency", 10, "How many Clusters, and how many ClusterClasses, are reconciled at once.")
+	f.StringVar(&o.namespace, "namespace", "", "The only namespace whose Clusters and ClusterClasses are reconciled. The default is all.")
+	f.StringVar(&o.controllers.WatchFilter, "watch-filter", "", "Reconcile only the Clusters and ClusterClasses whose label "+clusterv1.WatchLabel+" has this value.")
 	bindStuckAfter(cmd, &o.controllers.StuckAfter)
 	flags.AddManagerOptions(f, &o.manager)
 	logsv1.AddFlags(o.logging, f)
@@ -70,6 +74,9 @@ func newServe() *cobra.Command {
 func (o *serveOptions) run(ctx context.Context) error {
 	if o.controllers.MaxConcurrentRebalances < 1 {
 		return errors.New("--max-concurrent-rebalances must be 1 or more; to keep a control plane still, set its placement.rebalanceControlPlane to false")
+	}
+	if o.controllers.Concurrency < 1 {
+		return errors.New("--concurrency must be 1 or more; to run no controllers, pass --hooks-only")
 	}
 	if err := logsv1.ValidateAndApply(o.logging, nil); err != nil {
 		return err
@@ -124,7 +131,7 @@ func (o *serveOptions) serve(ctx context.Context, synced *atomic.Bool) error {
 
 // addAPIServerParts adds the webhooks and the controllers.
 func (o *serveOptions) addAPIServerParts(ctx context.Context, mgr manager.Manager) error {
-	cached, err := kube.Cached(ctx, mgr.GetCache(), mgr.GetAPIReader())
+	cached, err := kube.Cached(ctx, mgr.GetCache(), mgr.GetAPIReader(), o.namespace)
 	if err != nil {
 		return fmt.Errorf("watching Cluster API's objects; check that it is installed: %w", err)
 	}
@@ -169,7 +176,7 @@ func (o *serveOptions) newManager() (manager.Manager, error) {
 	}
 	config.QPS = -1                                    // the API server's priority and fairness does this better
 	config.WarningHandlerWithContext = kube.Warnings{} // admission's own warnings quote variables, and are Events already
-	options.Cache = kube.CacheOptions()
+	options.Cache = kube.CacheOptions(o.namespace)
 	options.LeaderElection = o.leaderElect
 	options.LeaderElectionID = "faultline"
 	options.LeaderElectionNamespace = os.Getenv("POD_NAMESPACE")

@@ -20,6 +20,7 @@ import (
 
 	"github.com/capi-faultline/faultline/handlers/admission"
 	"github.com/capi-faultline/faultline/handlers/internal/admissiontest"
+	"github.com/capi-faultline/faultline/internal/engine"
 	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/testing/fixture"
 )
@@ -68,7 +69,7 @@ func usualWrites(t testing.TB, c manifest) (admission.Webhooks, map[string]ctrla
 	w.Settle(nil)
 	scaled := w.Stored.DeepCopy()
 	scaled.Spec.Topology.Variables[0].Value.Raw = bytes.Replace(scaled.Spec.Topology.Variables[0].Value.Raw, []byte(`"replicas":`), []byte(`"replicas":1`), 1)
-	return admission.Webhooks{Cached: memory(t, w)}, map[string]ctrladmission.Request{
+	return admission.Webhooks{Cached: memory(t, w), StuckAfter: engine.DefaultStuckAfter}, map[string]ctrladmission.Request{
 		"create":      admissiontest.Request(t, c.Object(), nil),
 		"apply-again": admissiontest.Request(t, c.Object(), w.Stored),
 		"scale":       admissiontest.Request(t, scaled, w.Stored),

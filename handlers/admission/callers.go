@@ -18,10 +18,13 @@ func isMadeUp[T any, P interface {
 		return false, nil // it is yet to be generated
 	}
 	// Only a mismatch is worth a read without the cache: the object may have been deleted and created again.
-	for _, r := range []kube.Reader{w.Cached, w.Live} {
+	for _, r := range []kube.Reader{w.Cached.In(key.Namespace), w.Live} {
 		stored := P(new(T))
-		if err := r.Get(ctx, key, stored, client.UnsafeDisableDeepCopy); err != nil || old != nil && stored.GetUID() == old.GetUID() {
+		if err := r.Get(ctx, key, stored, client.UnsafeDisableDeepCopy); err != nil {
 			return false, client.IgnoreNotFound(err)
+		}
+		if old != nil && stored.GetUID() == old.GetUID() {
+			return false, nil
 		}
 	}
 	return true, nil

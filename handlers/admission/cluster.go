@@ -12,7 +12,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/capi-faultline/faultline/internal/cluster/evacuation"
-	"github.com/capi-faultline/faultline/internal/engine"
 	"github.com/capi-faultline/faultline/internal/review"
 )
 
@@ -23,14 +22,16 @@ func (w Webhooks) mutateCluster(ctx context.Context, req admission.Request) (ans
 	if err != nil || cluster == nil {
 		return answer{}, err
 	}
-	sent := maps.Clone(cluster.Annotations)
-	o, err := w.reviewCluster(ctx, review.Request{Cluster: cluster, Stored: old, Mode: writerOf(req).mode(), Writer: evacuation.WriterOf(writerOf(req).manager)})
-	a, prepared := answer{warnings: append(o.Verdict.Warnings, o.Forecast...), refusals: o.Verdict.Refusals}, cmp.Or(o.Cluster, cluster)
+	sent, by := maps.Clone(cluster.Annotations), writerOf(req)
+	o, err := w.reviewCluster(ctx, review.Request{Cluster: cluster, Stored: old, Mode: by.mode(), Writer: evacuation.WriterOf(by.manager)})
+	a := answer{warnings: append(o.Warnings, o.Forecast...), refusals: o.Refusals}
 	if err != nil || len(a.refusals) > 0 {
 		return a, err
 	}
-	a.warnings = append(a.warnings, writerOf(req).noteEvacuations(prepared, old, o)...)
-	if a.patch, err = topologyPatch(req.Object.Raw, cluster.Spec.Topology, prepared.Spec.Topology); !maps.Equal(sent, prepared.Annotations) {
+	prepared := cmp.Or(o.Cluster, cluster)
+	a.warnings = append(a.warnings, by.noteEvacuations(prepared, old, o)...)
+	a.patch, err = topologyPatch(req.Object.Raw, cluster.Spec.Topology, prepared.Spec.Topology)
+	if !maps.Equal(sent, prepared.Annotations) {
 		a.patch = append(a.patch, jsonpatch.NewOperation("add", "/metadata/annotations", prepared.Annotations))
 	}
 	return a, err
@@ -42,25 +43,25 @@ func (w Webhooks) validateCluster(ctx context.Context, req admission.Request) (a
 	if err != nil || cluster == nil {
 		return answer{}, err
 	}
-	o, err := w.reviewCluster(ctx, review.Request{Cluster: cluster, Stored: old, Mode: review.Judge})
-	return answer{refusals: o.Verdict.Refusals}, err
+	o, err := w.reviewCluster(ctx, review.Request{Cluster: cluster, Stored: old, Mode: review.Validate})
+	return answer{refusals: o.Refusals}, err
 }
 
 func (w Webhooks) reviewCluster(ctx context.Context, req review.Request) (review.Outcome, error) {
-	if !req.Cluster.Spec.Topology.IsDefined() || !req.Cluster.DeletionTimestamp.IsZero() {
+	if !review.IsReviewed(req.Cluster) {
 		return review.Outcome{}, nil
 	}
 	madeUp, err := isMadeUp(ctx, w, client.ObjectKeyFromObject(req.Cluster), req.Stored)
 	if err != nil {
 		return review.Outcome{}, err
 	}
-	req.Unproven, req.Now, req.Patience = madeUp, time.Now(), engine.StuckAfter(w.StuckAfter)
+	req.Unproven, req.Now, req.StuckAfter = madeUp, time.Now(), w.StuckAfter
 	if req.Mode == review.Advance {
 		return review.Run(ctx, w.Live, req) // such a step cannot be taken back
 	}
 	o, err := review.Run(ctx, w.Cached, req)
 	// The cache may lag behind a ClusterClass that the same kubectl apply has just written.
-	if err != nil || o.Topology == nil || len(o.Verdict.Refusals) > 0 || o.Verdict.Destructive {
+	if cacheIsEnough := err == nil && o.State != nil && len(o.Refusals) == 0; !cacheIsEnough || o.TakesAway() {
 		o, err = review.Run(ctx, w.Live, req)
 	}
 	return o, err

@@ -11,6 +11,7 @@ import (
 
 	"github.com/capi-faultline/faultline/handlers/admission"
 	"github.com/capi-faultline/faultline/handlers/internal/admissiontest"
+	"github.com/capi-faultline/faultline/internal/engine"
 	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/refusal"
 	"github.com/capi-faultline/faultline/internal/testing/fixture"
@@ -30,7 +31,7 @@ func FuzzCluster(f *testing.F) {
 	w := admissiontest.New(f, fixture.Class("Dev", twoClasses))
 	w.Apply(stored)
 	w.Settle(nil)
-	webhooks := admission.Webhooks{Cached: kube.Direct(w.Client), Live: kube.Direct(w.Client)}
+	webhooks := admission.Webhooks{Cached: kube.Direct(w.Client), Live: kube.Direct(w.Client), StuckAfter: engine.DefaultStuckAfter}
 	old := admissiontest.Request(f, w.Stored, nil).Object
 	f.Fuzz(func(t *testing.T, data []byte) {
 		cluster := &clusterv1.Cluster{}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"net/http"
 	"strings"
-	"time"
 
 	"github.com/go-logr/logr"
 	"golang.org/x/sync/errgroup"
@@ -18,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/capi-faultline/faultline/handlers/internal/observe"
+	"github.com/capi-faultline/faultline/internal/engine"
 	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/refusal"
 )
@@ -27,7 +27,7 @@ type Webhooks struct {
 	// Cached answers the usual reads. Live is asked only where a stale answer would do harm.
 	Cached, Live kube.Reader
 	// StuckAfter must be the controllers'.
-	StuckAfter time.Duration
+	StuckAfter engine.StuckAfter
 }
 
 // The webhooks, by their paths.

@@ -11,10 +11,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capi-faultline/faultline/handlers/internal/admissiontest"
-	"github.com/capi-faultline/faultline/internal/controlplane"
+	"github.com/capi-faultline/faultline/internal/engine"
+	"github.com/capi-faultline/faultline/internal/engine/controlplane"
 	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/placement"
-	"github.com/capi-faultline/faultline/internal/survey"
+	"github.com/capi-faultline/faultline/internal/review"
 	"github.com/capi-faultline/faultline/internal/testing/fixture"
 )
 
@@ -128,12 +129,12 @@ func TestAnUpgradeOfFaultlineMovesNoControlPlaneOnANewProvider(t *testing.T) {
 	w := admissiontest.New(t, fixture.Class("Metal3", ""))
 	w.Apply(manifest{Placement: abc})
 	w.AddControlPlane("- - -")
-	lever := func() controlplane.Lever {
-		s, err := survey.Take(t.Context(), kube.Direct(w.Client), w.Stored, w.Stored, 0)
+	blocker := func() controlplane.Blocker {
+		s, err := review.TakeSurvey(t.Context(), kube.Direct(w.Client), w.Stored, w.Stored, engine.DefaultStuckAfter)
 		require.NoError(t, err)
-		return s.ControlPlane.Lever()
+		return s.ControlPlane.Blocker
 	}
-	assert.Equal(t, controlplane.Unasked, lever())
+	assert.Equal(t, controlplane.NotYetEdited, blocker())
 	w.Apply(evacuated(manifest{Placement: abc}, "c"))
-	assert.Equal(t, controlplane.Rollout, lever())
+	assert.Equal(t, controlplane.NoBlocker, blocker())
 }

@@ -9,7 +9,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/capi-faultline/faultline/internal/cluster/evacuation"
-	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/review"
 )
@@ -38,24 +37,24 @@ func (w writer) String() string {
 
 // mode tells the controller's writes, which take a move a step further, from everyone else's.
 func (w writer) mode() review.Mode {
-	if w.manager == kube.FieldOwner {
+	if w.manager == marks.FieldManager {
 		return review.Advance
 	}
-	return review.Expand
+	return review.Edit
 }
 
 // noteEvacuations warns of an evacuation that a write ends, and records that in the Cluster.
 func (w writer) noteEvacuations(cluster, old *clusterv1.Cluster, o review.Outcome) (warnings []string) {
-	if old == nil || o.Topology == nil {
+	if old == nil || o.State == nil {
 		return nil
 	}
 	if untold := old.Annotations[marks.Ended]; untold != "" && w.mode() != review.Advance {
 		metav1.SetMetaDataAnnotation(&cluster.ObjectMeta, marks.Ended, untold) // no manifest holds it
 	}
 	if ending := (evacuation.Ending{Domains: evacuation.Ended(old, cluster), By: w.String(), At: time.Now()}); len(ending.Domains) > 0 {
-		if len(o.Verdict.Expired) > 0 {
+		if len(o.Expired) > 0 {
 			ending.By = "its time is over, so " + ending.By
-			if evacuation.TermsOf(old)[o.Verdict.Expired[0]].By == evacuation.ByFaultline {
+			if evacuation.TermsOf(old)[o.Expired[0]].By == evacuation.ByFaultline {
 				ending.By = "the domain has recovered, so faultline"
 			}
 		}

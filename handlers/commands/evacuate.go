@@ -15,13 +15,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capi-faultline/faultline/internal/cluster/evacuation"
-	"github.com/capi-faultline/faultline/internal/controlplane"
 	"github.com/capi-faultline/faultline/internal/engine"
 	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/placement"
 	"github.com/capi-faultline/faultline/internal/refusal"
-	"github.com/capi-faultline/faultline/internal/status"
-	"github.com/capi-faultline/faultline/internal/survey"
+	"github.com/capi-faultline/faultline/internal/review"
 	"github.com/capi-faultline/faultline/internal/words"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
@@ -40,10 +38,9 @@ type Evacuate struct {
 	Reason                 *string
 	Keep, KeepControlPlane *bool
 	// Wait follows the machines until they have moved. A Timeout of 0 is none.
-	Wait    bool
-	Timeout time.Duration
-	// StuckAfter is how long a wait may last before it is called stuck. The default is 15 minutes.
-	StuckAfter time.Duration
+	Wait       bool
+	Timeout    time.Duration
+	StuckAfter engine.StuckAfter
 }
 
 // Run makes the edit, and prints what will move.
@@ -103,18 +100,18 @@ func (e Evacuate) try(ctx context.Context, c client.Client) (string, error) {
 		return "", withAdvice(err)
 	}
 	edited, changed := e.edit(stored, e.domains(), time.Now())
-	s, err := survey.Take(ctx, kube.Direct(c), edited, stored, engine.StuckAfter(e.StuckAfter))
+	s, err := review.TakeSurvey(ctx, kube.Direct(c), edited, stored, e.StuckAfter)
 	switch {
 	case err != nil:
 		return "", err
-	case len(s.Review.Verdict.Refusals) > 0:
-		return "", refusedArgument(s.Review.Verdict.Refusals)
-	case s.Review.Topology == nil:
+	case len(s.Refusals) > 0:
+		return "", refusedArgument(s.Refusals)
+	case s.State == nil:
 		return "", whyNotManaged(ctx, c, stored)
 	}
 	if !changed {
 		before := evacuation.Domains(stored)
-		if errs := s.Review.Topology.Layout.CheckEvacuable(slices.DeleteFunc(e.domains(), sets.New(before...).Has)); len(errs) > 0 {
+		if errs := s.State.Layout.CheckEvacuable(slices.DeleteFunc(e.domains(), sets.New(before...).Has)); len(errs) > 0 {
 			return "", refusedArgument(errs)
 		}
 		return refusal.Printable("Nothing changes. Evacuated domains: "+words.List(before)) + "\n", nil
@@ -133,38 +130,4 @@ func refusedArgument(errs field.ErrorList) error {
 		}
 	}
 	return refusal.Error(errs)
-}
-
-// forecast words what a write that has been made will move.
-func (e Evacuate) forecast(s survey.Survey) string {
-	closing := "\nFollow it with: " + words.Command("faultline", "status", "-n", e.Cluster.Namespace, e.Cluster.Name, "--watch") + "\n"
-	if e.DryRun {
-		closing = "\n" + dryRun
-	} else if e.Wait {
-		closing = "\n"
-	}
-	// What is moving now, and what the provider offers, is known only once the controllers have seen the edit.
-	warnings := slices.DeleteFunc(s.Notes, func(n status.Note) bool {
-		return n.Moving || n.Reason == controlplane.StillOffered || s.Rebalance.Wait == controlplane.ForProvider && slices.Contains(s.Rebalance.Notes, n)
-	})
-	for _, forecast := range status.Warned(s.Review.Forecast) {
-		if !slices.Contains(warnings, forecast) {
-			warnings = append(warnings, forecast)
-		}
-	}
-	table := s.Review.Subject().Status()
-	table.QuorumSurvives = s.Review.Subject().QuorumAsWanted()
-	return table.Text("MACHINES", beforeAndAfter) + status.Lines(warnings) + closing
-}
-
-const dryRun = "This was a dry run: nothing has changed.\n"
-
-func beforeAndAfter(c status.Count) string {
-	if c.Kept {
-		return fmt.Sprint(c.Machines, " kept")
-	}
-	if c.Machines == c.Wanted {
-		return fmt.Sprint(c.Wanted)
-	}
-	return fmt.Sprint(c.Machines, " -> ", c.Wanted)
 }

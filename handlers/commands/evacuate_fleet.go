@@ -18,11 +18,10 @@ import (
 
 	"github.com/capi-faultline/faultline/internal/cluster"
 	"github.com/capi-faultline/faultline/internal/cluster/evacuation"
-	"github.com/capi-faultline/faultline/internal/engine"
 	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/refusal"
+	"github.com/capi-faultline/faultline/internal/review"
 	"github.com/capi-faultline/faultline/internal/status"
-	"github.com/capi-faultline/faultline/internal/survey"
 	"github.com/capi-faultline/faultline/internal/words"
 )
 
@@ -42,7 +41,7 @@ type outcome struct {
 	// staying says which Machines remain in the domains, although they were to leave.
 	staying []string
 	// forecast is a dry run's.
-	forecast survey.Forecast
+	forecast totals
 	err      error
 }
 
@@ -91,7 +90,8 @@ func (e Evacuate) visit(ctx context.Context, c client.Client, r kube.Reader, sto
 		return nil
 	}
 	family, err := r.Family(ctx, stored.GetClassKey())
-	if o.detail = "it has no ClusterClass with faultline's patch"; family.Named == nil {
+	if family.Named == nil {
+		o.detail = "it has no ClusterClass with faultline's patch"
 		return errors.Join(err, e.findUndeclared(ctx, r, stored, o))
 	}
 	t, errs := cluster.Read(stored, family.Named)
@@ -100,7 +100,8 @@ func (e Evacuate) visit(ctx context.Context, c client.Client, r kube.Reader, sto
 	}
 	o.known = slices.Concat(t.Layout.KnownDomains(), t.Layout.Evacuated)
 	o.domains = slices.DeleteFunc(e.domains(), func(domain string) bool { return !slices.Contains(o.known, domain) })
-	if o.detail = "it does not have " + words.List(e.domains()); len(o.domains) == 0 {
+	if len(o.domains) == 0 {
+		o.detail = "it does not have " + words.List(e.domains())
 		return e.findUndeclared(ctx, r, stored, o)
 	}
 	return again(func() error {
@@ -114,10 +115,11 @@ func (e Evacuate) visit(ctx context.Context, c client.Client, r kube.Reader, sto
 		edited, changed := e.edit(before, o.domains, now)
 		stored, o.changed, o.warnings, o.detail = nil, changed, nil, e.describe(edited, o.domains)
 		if e.DryRun {
-			s, err := survey.Take(ctx, r, edited, before, engine.StuckAfter(e.StuckAfter))
-			if o.forecast = s.Forecast(o.domains); err != nil {
+			s, err := review.TakeSurvey(ctx, r, edited, before, e.StuckAfter)
+			if err != nil {
 				return err
 			}
+			o.forecast = totalsOf(s, o.domains)
 		}
 		if !changed {
 			return nil
@@ -162,7 +164,7 @@ func (e Evacuate) table(outcomes []*outcome) string {
 	if e.DryRun {
 		rows[0] = slices.Insert(rows[0], 3, "MADE", "KEPT", "DELETED")
 	}
-	var total survey.Forecast
+	var total totals
 	for _, o := range outcomes {
 		result, detail := "unchanged", o.detail
 		switch {
@@ -174,8 +176,8 @@ func (e Evacuate) table(outcomes []*outcome) string {
 			result, detail = "STAYS", strings.Join(o.staying, "; ")
 		case len(o.domains) == 0:
 			result = "skipped"
-		case len(o.forecast.Stuck) > 0:
-			result, detail = "would be STUCK", strings.Join(o.forecast.Stuck, "; ")
+		case len(o.forecast.stuck) > 0:
+			result, detail = "would be STUCK", strings.Join(o.forecast.stuck, "; ")
 		case e.Wait:
 			result = "done"
 		case o.changed && e.DryRun:
@@ -185,19 +187,15 @@ func (e Evacuate) table(outcomes []*outcome) string {
 		}
 		row := []string{o.cluster.Namespace, o.cluster.Name, result, detail}
 		if e.DryRun {
-			row = slices.Insert(row, 3, counts(o.forecast)...)
-			total.Made, total.Kept, total.Deleted = total.Made+o.forecast.Made, total.Kept+o.forecast.Kept, total.Deleted+o.forecast.Deleted
+			row = slices.Insert(row, 3, o.forecast.cells()...)
+			total.made, total.kept, total.deleted = total.made+o.forecast.made, total.kept+o.forecast.kept, total.deleted+o.forecast.deleted
 		}
 		rows = append(rows, row)
 	}
 	if e.DryRun {
-		rows = append(rows, append([]string{"", "", "in all"}, append(counts(total), "")...))
+		rows = append(rows, append([]string{"", "", "in all"}, append(total.cells(), "")...))
 	}
 	return status.Table(rows)
-}
-
-func counts(f survey.Forecast) []string {
-	return []string{fmt.Sprint(f.Made), fmt.Sprint(f.Kept), fmt.Sprint(f.Deleted)}
 }
 
 // warningLines prints each of admission's warnings once, since a fleet's Clusters are much alike.
@@ -224,7 +222,8 @@ func warningLines(outcomes []*outcome) string {
 func (e Evacuate) verdict(outcomes []*outcome) error {
 	failed, staying, known := 0, 0, sets.New[string]()
 	for _, o := range outcomes {
-		if known.Insert(o.known...); o.err != nil {
+		known.Insert(o.known...)
+		if o.err != nil {
 			failed++
 		} else if len(o.staying) > 0 && !o.waiting {
 			staying++

@@ -16,6 +16,7 @@ import (
 
 	"github.com/capi-faultline/faultline/handlers/commands"
 	"github.com/capi-faultline/faultline/handlers/internal/admissiontest"
+	"github.com/capi-faultline/faultline/internal/engine"
 	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/testing/fixture"
 )
@@ -66,7 +67,7 @@ func TestAnInterruptedEvacuateFails(t *testing.T) {
 	w.Client = interceptor.NewClient(w.Client, interceptor.Funcs{Patch: func(context.Context, client.WithWatch, client.Object, client.Patch, ...client.PatchOption) error {
 		return context.Canceled
 	}})
-	err := commands.Evacuate{Cluster: client.ObjectKeyFromObject(w.Stored), Domain: "d"}.Run(t.Context(), w.Client, io.Discard)
+	err := commands.Evacuate{Cluster: client.ObjectKeyFromObject(w.Stored), Domain: "d", StuckAfter: engine.DefaultStuckAfter}.Run(t.Context(), w.Client, io.Discard)
 	assert.ErrorIs(t, err, context.Canceled)
 }
 

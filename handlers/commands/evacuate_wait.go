@@ -11,9 +11,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capi-faultline/faultline/internal/cluster/evacuation"
-	"github.com/capi-faultline/faultline/internal/engine"
 	"github.com/capi-faultline/faultline/internal/kube"
-	"github.com/capi-faultline/faultline/internal/survey"
+	"github.com/capi-faultline/faultline/internal/review"
 )
 
 // follow waits for the machines of the Clusters that have been written, or needed no write.
@@ -52,21 +51,21 @@ func (e Evacuate) look(ctx context.Context, r kube.Reader, cluster *clusterv1.Cl
 		o.err = errors.New("the Cluster has been deleted, or no longer matches")
 		return nil, nil
 	}
-	s, err := survey.Take(ctx, r, cluster, cluster, engine.StuckAfter(e.StuckAfter))
+	s, err := review.TakeSurvey(ctx, r, cluster, cluster, e.StuckAfter)
 	switch evacuated := sets.New(evacuation.Domains(cluster)...); {
 	case err != nil:
 		return nil, err
-	case s.Review.Topology == nil:
+	case s.State == nil:
 		o.err = whyNotManaged(ctx, r, cluster)
 	case e.Undo && evacuated.HasAny(o.domains...):
 		o.err = errors.New("the domain has been evacuated again")
 	case e.Undo:
-		return of(cluster, s.Unfinished(nil)), nil
+		return of(cluster, unfinished(s, nil)), nil
 	case !evacuated.HasAll(o.domains...):
 		o.err = errors.New("the evacuation has ended before the domain was empty; the Cluster's Events say who ended it")
 	default:
-		o.staying = s.Staying(o.domains)
-		return of(cluster, s.Unfinished(o.domains)), nil
+		o.staying = staying(s, o.domains)
+		return of(cluster, unfinished(s, o.domains)), nil
 	}
 	return nil, nil
 }

@@ -22,7 +22,6 @@ import (
 	"github.com/capi-faultline/faultline/internal/cluster/evacuation"
 	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/marks"
-	"github.com/capi-faultline/faultline/internal/status"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
@@ -49,7 +48,8 @@ func (e Evacuate) edit(stored *clusterv1.Cluster, domains []string, now time.Tim
 		if !evacuated || term.By == evacuation.ByFaultline {
 			term.By = evacuation.ByHand
 		}
-		if terms[domain] = e.amend(term, now); e.Undo {
+		terms[domain] = e.amend(term, now)
+		if e.Undo {
 			delete(terms, domain)
 		}
 	}
@@ -61,7 +61,8 @@ func (e Evacuate) edit(stored *clusterv1.Cluster, domains []string, now time.Tim
 
 func (e Evacuate) amend(term evacuation.Term, now time.Time) evacuation.Term {
 	if e.For != nil {
-		if term.Until = (time.Time{}); *e.For > 0 {
+		term.Until = time.Time{}
+		if *e.For > 0 {
 			term.Until = now.Add(*e.For).UTC().Round(time.Second)
 		}
 	}
@@ -101,8 +102,8 @@ func (e Evacuate) checkServer(stored *clusterv1.Cluster) error {
 	switch {
 	case hasPool && !metav1.HasAnnotation(stored.ObjectMeta, marks.Format):
 		return errors.New("an earlier release of faultline has stored the Cluster, and would delete the workers that this command keeps; upgrade that, and check that it runs")
-	case ptr.Deref(e.For, 0) > 0 && !conditions.Has(stored, status.Settled):
-		return fmt.Errorf("the Cluster has no %s condition, so no controller may be there to end the evacuation; leave out --for, or check that faultline runs", status.Settled)
+	case ptr.Deref(e.For, 0) > 0 && !conditions.Has(stored, api.SettledCondition):
+		return fmt.Errorf("the Cluster has no %s condition, so no controller may be there to end the evacuation; leave out --for, or check that faultline runs", api.SettledCondition)
 	}
 	return nil
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/capi-faultline/faultline/handlers/commands"
 	"github.com/capi-faultline/faultline/handlers/internal/admissiontest"
 	"github.com/capi-faultline/faultline/internal/cluster/evacuation"
+	"github.com/capi-faultline/faultline/internal/engine"
 	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/testing/fixture"
 )
@@ -43,6 +44,7 @@ func fleet(t *testing.T) *admissiontest.World {
 
 func runFleet(t *testing.T, w *admissiontest.World, e commands.Evacuate) (string, error) {
 	var out strings.Builder
+	e.StuckAfter = engine.DefaultStuckAfter
 	err := e.Run(t.Context(), w.Client, &out)
 	return out.String(), err
 }
@@ -147,7 +149,7 @@ func TestAWaitThatTimesOutSaysWhatFor(t *testing.T) {
 		assert.Regexp(t, `c +UNFINISHED`, out)
 
 		var text strings.Builder
-		err = commands.Status{Namespace: "default", Name: "c", Format: "table", Wait: true, Timeout: time.Minute}.Run(t.Context(), w.Client, &text, &text)
+		err = commands.Status{Namespace: "default", Name: "c", Format: "table", Wait: true, Timeout: time.Minute, StuckAfter: engine.DefaultStuckAfter}.Run(t.Context(), w.Client, &text, &text)
 		assert.ErrorContains(t, err, "default/c: the pool p keeps p-d until it has 2 in a available")
 	})
 }
@@ -155,10 +157,10 @@ func TestAWaitThatTimesOutSaysWhatFor(t *testing.T) {
 func TestStatusSaysWhatADomainTakesWithIt(t *testing.T) {
 	w := fleet(t)
 	var out strings.Builder
-	require.NoError(t, commands.Status{Selector: "env!=test", Domain: "d", Format: "table"}.Run(t.Context(), w.Client, &out, &out))
+	require.NoError(t, commands.Status{Selector: "env!=test", Domain: "d", Format: "table", StuckAfter: engine.DefaultStuckAfter}.Run(t.Context(), w.Client, &out, &out))
 	assert.Equal(t, `NAMESPACE   NAME    QUORUM      AVAILABLE MACHINES THAT GO WITH d
 default     c       survives    pool p: 1 of 2, md md: ALL 1
 default     small   not known   none
 `, out.String())
-	assert.ErrorContains(t, commands.Status{Domain: "x", Format: "table"}.Run(t.Context(), w.Client, &out, &out), "none of these Clusters has the failure domain x")
+	assert.ErrorContains(t, commands.Status{Domain: "x", Format: "table", StuckAfter: engine.DefaultStuckAfter}.Run(t.Context(), w.Client, &out, &out), "none of these Clusters has the failure domain x")
 }

@@ -1,6 +1,7 @@
 package commands
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,14 +20,17 @@ import (
 	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/refusal"
-	"github.com/capi-faultline/faultline/internal/survey"
+	"github.com/capi-faultline/faultline/internal/review"
+	"github.com/capi-faultline/faultline/internal/status"
+	"github.com/capi-faultline/faultline/internal/words"
 )
 
 // Replace asks the controller to replace one Machine, by an annotation on it.
 type Replace struct {
-	Machine             client.ObjectKey
-	DryRun, Wait        bool
-	Timeout, StuckAfter time.Duration
+	Machine      client.ObjectKey
+	DryRun, Wait bool
+	Timeout      time.Duration
+	StuckAfter   engine.StuckAfter
 }
 
 // Run says what the replacement will be, and starts it.
@@ -47,14 +51,14 @@ func (r Replace) Run(ctx context.Context, c client.Client, out io.Writer) error 
 	if r.DryRun {
 		return printLines(out, append(lines, "This was a dry run, and nothing has changed."))
 	}
-	if !metav1.HasAnnotation(m.ObjectMeta, marks.Replace) {
+	if !cluster.IsReplacementRequested(m) {
 		patch := client.MergeFrom(m.DeepCopy())
-		metav1.SetMetaDataAnnotation(&m.ObjectMeta, marks.Replace, s.Now.UTC().Format(time.RFC3339))
+		metav1.SetMetaDataAnnotation(&m.ObjectMeta, marks.Replace, words.Time(s.Now))
 		if err := c.Patch(ctx, m, patch, client.FieldOwner("faultline-replace")); err != nil {
 			return err
 		}
 	}
-	cancel := s.Review.Topology.Kubectl("annotate", "machine", m.Name, marks.Replace+"-")
+	cancel := s.State.Kubectl("annotate", "machine", m.Name, marks.Replace+"-")
 	if err := printLines(out, append(lines, "To cancel before the new Machine is available, run: "+cancel)); err != nil || !r.Wait {
 		return err
 	}
@@ -64,16 +68,16 @@ func (r Replace) Run(ctx context.Context, c client.Client, out io.Writer) error 
 	return printLines(out, []string{"Done. The Machine " + m.Name + " has gone."})
 }
 
-func (r Replace) read(ctx context.Context, c client.Client) (*clusterv1.Machine, survey.Survey, error) {
+func (r Replace) read(ctx context.Context, c client.Client) (*clusterv1.Machine, review.Survey, error) {
 	m, cluster := &clusterv1.Machine{}, &clusterv1.Cluster{}
 	if err := c.Get(ctx, r.Machine, m); err != nil {
-		return nil, survey.Survey{}, err
+		return nil, review.Survey{}, err
 	}
 	if err := c.Get(ctx, client.ObjectKey{Namespace: m.Namespace, Name: m.Labels[clusterv1.ClusterNameLabel]}, cluster); err != nil {
-		return m, survey.Survey{}, withAdvice(err)
+		return m, review.Survey{}, withAdvice(err)
 	}
-	s, err := survey.Take(ctx, kube.Direct(c), cluster, cluster, engine.StuckAfter(r.StuckAfter))
-	if err == nil && s.Review.Topology == nil {
+	s, err := review.TakeSurvey(ctx, kube.Direct(c), cluster, cluster, r.StuckAfter)
+	if err == nil && s.State == nil {
 		err = whyNotManaged(ctx, c, cluster)
 	}
 	return m, s, err
@@ -89,12 +93,12 @@ func (r Replace) unfinished(ctx context.Context, c client.Client) ([]string, err
 		return nil, err
 	case !m.DeletionTimestamp.IsZero():
 		return []string{"the Machine " + m.Name + " is being deleted"}, nil
-	case !metav1.HasAnnotation(m.ObjectMeta, marks.Replace):
+	case !cluster.IsReplacementRequested(m):
 		return []string{"the replacement of " + m.Name + " has been cancelled"}, nil
 	}
 	lines := []string{"the Machine " + m.Name + " is still there"}
-	for _, n := range s.Status().Notes {
-		if n.Moving || n.Kind() == "Stuck" || n.Reason == "PoolWaiting" {
+	for _, n := range status.Of(s).Notes {
+		if n.Moving || n.Kind() == status.KindStuck || n.Reason == status.PoolWaiting {
 			lines = append(lines, n.String())
 		}
 	}
@@ -102,26 +106,26 @@ func (r Replace) unfinished(ctx context.Context, c client.Client) ([]string, err
 }
 
 // describeReplacement says what becomes of a Machine, or why faultline cannot replace it.
-func describeReplacement(m *clusterv1.Machine, s survey.Survey) ([]string, error) {
-	t := s.Review.Topology
+func describeReplacement(m *clusterv1.Machine, s review.Survey) ([]string, error) {
+	t := s.State
 	e := entries.ByName(t.Entries())[cluster.EntryOf(m)]
 	switch {
 	case !m.DeletionTimestamp.IsZero():
 		return nil, fmt.Errorf("the Machine %s is being deleted already", m.Name)
 	case cluster.IsControlPlane(m):
-		return s.ControlPlane.DescribeReplacement(m)
+		return describeMemberReplacement(m.Name, s.ControlPlane)
 	case entries.Pool(e) == "":
 		return nil, fmt.Errorf("the Machine %s belongs to no pool and to no control plane; adopt its entry into a pool with faultline plan --adopt, or delete the Machine", m.Name)
 	case entries.IsLeaving(e):
 		return nil, fmt.Errorf("the pool %s is giving up the entry %s, so it makes no new Machine there; to have %s deleted, run: %s",
 			entries.Pool(e), e.Name, m.Name, t.Kubectl("delete", "machine", m.Name))
 	}
-	live := cluster.NewLive(t.Cluster, s.Review.Live)
+	live := t.Live
 	md := live.DeploymentOf(e.Name)
 	if md == nil {
 		return nil, fmt.Errorf("the MachineDeployment of %s is being deleted, and the Machine with it", m.Name)
 	}
-	decision := s.Review.Verdict.Entries[e.Name]
+	decision := s.Entries[e.Name]
 	template, which := md.Spec.Template.Spec, "the pool's present template"
 	if running := decision.OutdatedSet; running != "" {
 		for _, set := range live.SetsOf(e.Name) {
@@ -142,6 +146,28 @@ func describeReplacement(m *clusterv1.Machine, s survey.Survey) ([]string, error
 		lines[1] = fmt.Sprintf("The new Machine is made once %s has been given Kubernetes %s, and has the pool's template of that time.", md.Name, t.Cluster.Spec.Topology.Version)
 	}
 	return lines, nil
+}
+
+// describeMemberReplacement does the same for one of the control plane's Machines.
+func describeMemberReplacement(name string, c review.ControlPlane) ([]string, error) {
+	if !c.IsMovable() {
+		return nil, fmt.Errorf("faultline cannot replace this control plane's Machines, since %s", cmp.Or(c.WhyBlocked(), c.Limits.Immobile))
+	}
+	if m := c.FirstUnavailable(); m != nil {
+		return nil, fmt.Errorf("a control plane adds no Machine while %s is not available; faultline status says what it waits for", m.Name)
+	}
+	member := c.Member(name)
+	if member == nil {
+		return nil, fmt.Errorf("the Machine %s has just gone", name)
+	}
+	member.ReplacementRequested = true
+	domains := c.SuccessorDomains(*member)
+	first := fmt.Sprintf("The control plane gets a new Machine in %s. Once that is available, %s is deleted.", domains[0], name)
+	if len(domains) > 1 {
+		first = fmt.Sprintf("The control plane gets a new Machine, and once that is available, %s is deleted. It chooses among %s, "+
+			"and faultline replaces a new Machine that leaves it uneven.", name, words.List(domains))
+	}
+	return []string{first, fmt.Sprintf("The new Machine has the control plane's present template, with Kubernetes %s.", c.State.Cluster.Spec.Topology.Version)}, nil
 }
 
 func printLines(out io.Writer, lines []string) error {

@@ -1,6 +1,7 @@
 package commands_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -11,14 +12,17 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capi-faultline/faultline/handlers/commands"
+	"github.com/capi-faultline/faultline/handlers/internal/admissiontest"
+	"github.com/capi-faultline/faultline/internal/engine"
 	"github.com/capi-faultline/faultline/internal/marks"
+	"github.com/capi-faultline/faultline/internal/testing/fixture"
 )
 
 func TestReplaceAsksForOneMachineAndSaysWhatFollows(t *testing.T) {
 	w := world(t)
 	replace := func(name string, r commands.Replace) (string, error) {
 		var out strings.Builder
-		r.Machine = client.ObjectKey{Namespace: "default", Name: name}
+		r.Machine, r.StuckAfter = client.ObjectKey{Namespace: "default", Name: name}, engine.DefaultStuckAfter
 		err := r.Run(t.Context(), w.Client, &out)
 		return out.String(), err
 	}
@@ -42,4 +46,25 @@ func TestReplaceAsksForOneMachineAndSaysWhatFollows(t *testing.T) {
 		_, err = replace(name, commands.Replace{})
 		assert.ErrorContains(t, err, want)
 	}
+}
+
+func TestReplaceSaysWhereANewMemberLandsOrWhyThereIsNone(t *testing.T) {
+	replace := func(rebalances bool) (string, error) {
+		w := admissiontest.New(t, fixture.Class("Dev", ""))
+		w.Apply(fixture.Cluster{Placement: fmt.Sprintf("rebalanceControlPlane: %t, failureDomains: [{name: a}, {name: b}, {name: c}]", rebalances)})
+		w.AddControlPlane("a b c")
+		require.NoError(t, w.Client.Create(t.Context(), w.Stored.DeepCopy()))
+		var out strings.Builder
+		r := commands.Replace{Machine: client.ObjectKey{Namespace: "default", Name: "cp-0"}, StuckAfter: engine.DefaultStuckAfter}
+		err := r.Run(t.Context(), w.Client, &out)
+		return out.String(), err
+	}
+
+	out, err := replace(true)
+	require.NoError(t, err)
+	first, _, _ := strings.Cut(out, "\n")
+	assert.Equal(t, "The control plane gets a new Machine in a. Once that is available, cp-0 is deleted.", first)
+
+	_, err = replace(false)
+	require.EqualError(t, err, "faultline cannot replace this control plane's Machines, since rebalanceControlPlane is false")
 }

@@ -22,9 +22,8 @@ import (
 	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/refusal"
+	"github.com/capi-faultline/faultline/internal/review"
 	"github.com/capi-faultline/faultline/internal/status"
-	"github.com/capi-faultline/faultline/internal/survey"
-	"github.com/capi-faultline/faultline/internal/words"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
@@ -50,9 +49,9 @@ func (r Rollout) Run(ctx context.Context, c client.Client, out io.Writer) error 
 	switch {
 	case err != nil:
 		return err
-	case s.Review.Topology == nil:
+	case s.State == nil:
 		return whyNotManaged(ctx, c, cluster)
-	case s.Review.Verdict.Rollout == nil && r.Verb != Resume:
+	case s.Rollout == nil && r.Verb != Resume:
 		return fmt.Errorf("the Cluster %s has no pool that rolls one domain at a time, so there is nothing to %s", cluster.Name, r.Verb)
 	}
 	key, value, result, err := r.decide(cluster, s)
@@ -71,14 +70,14 @@ func (r Rollout) Run(ctx context.Context, c client.Client, out io.Writer) error 
 }
 
 // read surveys the Cluster. status shows a domain as done a moment before the controller has stored the end of the turn, so this waits for that.
-func (r Rollout) read(ctx context.Context, c client.Client) (object *clusterv1.Cluster, s survey.Survey, err error) {
+func (r Rollout) read(ctx context.Context, c client.Client) (object *clusterv1.Cluster, s review.Survey, err error) {
 	err = wait.PollUntilContextTimeout(ctx, 200*time.Millisecond, time.Minute, true, func(ctx context.Context) (done bool, err error) {
 		object = &clusterv1.Cluster{}
 		if err := c.Get(ctx, r.Cluster, object); err != nil {
 			return false, withAdvice(err)
 		}
-		s, err = survey.Take(ctx, kube.Direct(c), object, object, engine.DefaultStuckAfter)
-		next := ptr.Deref(s.Review.Verdict.Rollout, rollout.Result{}).Turn
+		s, err = review.TakeSurvey(ctx, kube.Direct(c), object, object, engine.DefaultStuckAfter)
+		next := ptr.Deref(s.Rollout, rollout.Result{}).Turn
 		return r.Verb != Approve || cluster.TurnOf(object).Stage != rollout.Rolling || next.Ended.IsZero(), err
 	})
 	if wait.Interrupted(err) && ctx.Err() == nil {
@@ -88,21 +87,21 @@ func (r Rollout) read(ctx context.Context, c client.Client) (object *clusterv1.C
 }
 
 // decide returns the annotation to write, with no value for one to remove, and what to tell the user.
-func (r Rollout) decide(object *clusterv1.Cluster, s survey.Survey) (key string, value *string, result string, err error) {
+func (r Rollout) decide(object *clusterv1.Cluster, s review.Survey) (key string, value *string, result string, err error) {
 	switch r.Verb {
 	case Pause:
 		return marks.RolloutPaused, new("true"), "Paused. No outdated Machine is replaced, unless it is unhealthy, until you run: " +
-			words.Command("faultline", "rollout", string(Resume), "-n", object.Namespace, object.Name), nil
+			s.State.RolloutCommand(string(Resume)), nil
 	case Resume:
 		return marks.RolloutPaused, nil, "Resumed.", nil
 	}
-	turn, now := cluster.TurnOf(object), s.Review.Verdict.Rollout
+	turn, now := cluster.TurnOf(object), s.Rollout
 	switch {
-	case s.Review.Topology.Layout.Rollout.Approval != api.Manual:
+	case s.State.Layout.Rollout.Approval != api.Manual:
 		err = errors.New("the rollout needs no approval; to approve each domain, set placement.rollout.approval to Manual")
 	case turn.Stage == rollout.Rolling:
 		err = fmt.Errorf("%s is still rolling; approve it once faultline status asks for that", turn.Domain)
-	case turn.Stage == "" || now.Turn.Stage == "":
+	case !turn.UnderWay() || !now.Turn.UnderWay():
 		err = errors.New("no domain is waiting for approval; the first domain of a rollout needs none")
 	}
 	result = fmt.Sprintf("Approved %s. The rollout goes on to %s", status.DomainName(turn.Domain), status.DomainName(cmp.Or(now.Next, now.Turn.Domain)))

@@ -16,14 +16,14 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/wait"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-	"sigs.k8s.io/cluster-api/util/conditions"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capi-faultline/faultline/handlers/internal/encode"
 	"github.com/capi-faultline/faultline/internal/engine"
+	"github.com/capi-faultline/faultline/internal/review"
 	"github.com/capi-faultline/faultline/internal/status"
-	"github.com/capi-faultline/faultline/internal/survey"
 	"github.com/capi-faultline/faultline/internal/words"
+	"github.com/capi-faultline/faultline/pkg/api"
 )
 
 // Status shows where Clusters' machines are and belong. It only reads.
@@ -35,10 +35,9 @@ type Status struct {
 	// Domain asks for what each Cluster loses if that failure domain goes.
 	Domain string
 	// Wait prints the status only once each Cluster's PlacementSettled condition is true. A Timeout of 0 is none.
-	Wait    bool
-	Timeout time.Duration
-	// StuckAfter is how long a wait may last before it is called stuck. The default is 15 minutes.
-	StuckAfter time.Duration
+	Wait       bool
+	Timeout    time.Duration
+	StuckAfter engine.StuckAfter
 }
 
 const noClusters = "No Cluster here uses faultline. Choose a namespace with -n, or all with -A.\n"
@@ -130,7 +129,8 @@ func (s Status) renderLosses(found []finding) (string, error) {
 
 // noDomain keeps a misspelt domain from passing for one that nobody uses.
 func noDomain(name string, known sets.Set[string]) error {
-	if known.Delete(""); len(known) == 0 {
+	known.Delete("")
+	if len(known) == 0 {
 		return fmt.Errorf("none of these Clusters has the failure domain %s, or any other; check -n, -A and -l", name)
 	}
 	return fmt.Errorf("none of these Clusters has the failure domain %s; %s", name, words.OneOf(name, sets.List(known)))
@@ -160,13 +160,13 @@ func (s Status) read(ctx context.Context, c client.Reader) (found []finding, err
 	r := chosen.reader(c)
 	for i := range clusters {
 		cluster := &clusters[i]
-		taken, err := survey.Take(ctx, r, cluster, cluster, engine.StuckAfter(s.StuckAfter))
+		taken, err := review.TakeSurvey(ctx, r, cluster, cluster, s.StuckAfter)
 		if err != nil {
 			return nil, err
 		}
-		table := taken.Status()
+		table := status.Of(taken)
 		table.Namespace, table.Name = cluster.Namespace, cluster.Name
-		if now := meta.FindStatusCondition(taken.Conditions(table), status.Settled); now != nil {
+		if now := meta.FindStatusCondition(status.Conditions(taken, table), api.SettledCondition); now != nil {
 			found = append(found, finding{table, unsettled(cluster, *now)})
 		} else if s.Name != "" {
 			return nil, whyNotManaged(ctx, c, cluster)
@@ -181,8 +181,8 @@ func unsettled(cluster *clusterv1.Cluster, now metav1.Condition) (lines []string
 	if now.Status != metav1.ConditionTrue {
 		return of(cluster, slices.Collect(strings.SplitSeq(now.Message, "\n")))
 	}
-	if stored := conditions.Get(cluster, status.Settled); stored == nil || stored.Status != metav1.ConditionTrue || stored.ObservedGeneration != cluster.Generation {
-		return of(cluster, []string{"waiting for faultline to set " + status.Settled + ", which takes seconds unless it is down or the Cluster is paused"})
+	if !status.IsSettled(cluster) {
+		return of(cluster, []string{"waiting for faultline to set " + api.SettledCondition + ", which takes seconds unless it is down or the Cluster is paused"})
 	}
 	return nil
 }

@@ -18,6 +18,7 @@ import (
 
 	"github.com/capi-faultline/faultline/handlers/commands"
 	"github.com/capi-faultline/faultline/handlers/internal/admissiontest"
+	"github.com/capi-faultline/faultline/internal/engine"
 	"github.com/capi-faultline/faultline/internal/testing/fixture"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
@@ -38,7 +39,7 @@ func world(t *testing.T) *admissiontest.World {
 
 func evacuate(t *testing.T, w *admissiontest.World, e commands.Evacuate) string {
 	var out strings.Builder
-	e.Cluster = client.ObjectKeyFromObject(w.Stored)
+	e.Cluster, e.StuckAfter = client.ObjectKeyFromObject(w.Stored), engine.DefaultStuckAfter
 	if err := e.Run(t.Context(), w.Client, &out); err != nil {
 		return err.Error()
 	}
@@ -47,7 +48,7 @@ func evacuate(t *testing.T, w *admissiontest.World, e commands.Evacuate) string 
 
 func status(t *testing.T, w *admissiontest.World, format string) string {
 	var out strings.Builder
-	require.NoError(t, commands.Status{Format: format}.Run(t.Context(), w.Client, &out, &out))
+	require.NoError(t, commands.Status{Format: format, StuckAfter: engine.DefaultStuckAfter}.Run(t.Context(), w.Client, &out, &out))
 	return out.String()
 }
 

@@ -12,9 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-	"sigs.k8s.io/cluster-api/util/annotations"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/capi-faultline/faultline/internal/classes"
@@ -22,7 +20,8 @@ import (
 	"github.com/capi-faultline/faultline/internal/engine"
 	"github.com/capi-faultline/faultline/internal/engine/gate"
 	"github.com/capi-faultline/faultline/internal/marks"
-	"github.com/capi-faultline/faultline/internal/survey"
+	"github.com/capi-faultline/faultline/internal/review"
+	"github.com/capi-faultline/faultline/internal/words"
 )
 
 // +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=machinedeployments,verbs=patch
@@ -31,84 +30,85 @@ import (
 
 // takeActions does what no field of an entry can. That may delete Machines, so it decides again without the
 // cache, and each write fails if its object has changed since.
-func (r clusterReconciler) takeActions(ctx context.Context, object *clusterv1.Cluster, cached survey.Survey) error {
-	if len(cached.Actions()) == 0 {
+func (r clusterReconciler) takeActions(ctx context.Context, object *clusterv1.Cluster, cached review.Survey) error {
+	if len(cached.DueActions()) == 0 {
 		return nil
 	}
 	s, err := r.surveyLive(ctx, object)
 	if err != nil {
 		return err
 	}
-	live, failed := cluster.NewLive(object, s.Review.Live), sets.New[string]()
-	live.Reverts = s.Review.Twins
-	var errs []error
-	for _, a := range s.Actions() {
+	failed := sets.New[string]()
+	for _, a := range s.DueActions() {
 		if failed.Has(a.Entry) {
-			continue
+			continue // an entry's actions build on each other
 		}
-		if err := r.take(ctx, object, live, a); err != nil {
+		if actionErr := r.take(ctx, object, s.State.Live, a); actionErr != nil {
 			failed.Insert(a.Entry)
-			errs = append(errs, client.IgnoreNotFound(err))
-			continue
+			err = errors.Join(err, client.IgnoreNotFound(actionErr))
 		}
-		log.FromContext(ctx).Info("Acted on an entry", "entry", a.Entry, "action", a.Do, "object", a.Name, "replicas", a.Replicas)
 	}
-	return errors.Join(errs...)
+	return err
 }
 
-// letGo is for a Cluster that has moved to a ClusterClass without faultline. One that cannot be read keeps its gates and its holds.
-func (r clusterReconciler) letGo(ctx context.Context, object *clusterv1.Cluster) (reconcile.Result, error) {
+// releaseForeign opens the gates and ends the holds of a Cluster that has moved to a ClusterClass without faultline.
+// A Cluster that cannot be read keeps them.
+func (r clusterReconciler) releaseForeign(ctx context.Context, object *clusterv1.Cluster) (reconcile.Result, error) {
 	key := object.GetClassKey()
 	class, err := r.cached.Class(ctx, key.Namespace, key.Name)
-	if class == nil || classes.UsesFaultline(class) || annotations.IsPaused(object, object) {
+	if class == nil || classes.UsesFaultline(class) {
 		return reconcile.Result{}, err
 	}
 	existing, err := r.cached.Inventory(ctx, object)
 	if err != nil {
 		return reconcile.Result{}, err
 	}
-	holding, err := r.releaseRecovered(ctx, object, existing)
-	t, live := cluster.Foreign(object, class), cluster.NewLive(object, existing)
-	for _, e := range t.Entries() {
-		for _, a := range gate.Release(e.Name, live.Deployment(e.Name), t.HasUsersOnDelete(e), engine.Moment{Seen: cluster.IsSeen(object)}) {
-			err = errors.Join(err, client.IgnoreNotFound(r.take(ctx, object, live, a)))
+	s := cluster.Foreign(object, class)
+	s.Live = cluster.NewLive(object, existing, time.Now(), r.stuckAfter)
+	stillHolding, err := r.releaseRecovered(ctx, s)
+	for _, e := range s.Entries() {
+		for _, a := range gate.Release(e.Name, s.Live.Deployment(e.Name), s.HasUsersOnDelete(e), engine.Moment{Seen: cluster.IsSeen(object)}) {
+			err = errors.Join(err, client.IgnoreNotFound(r.take(ctx, object, s.Live, a)))
 		}
 	}
-	if holding && err == nil {
-		return reconcile.Result{RequeueAfter: recheck}, nil
+	if stillHolding && err == nil {
+		return reconcile.Result{RequeueAfter: review.PollInterval}, nil
 	}
 	return reconcile.Result{}, err
 }
 
-func (r clusterReconciler) take(ctx context.Context, cluster *clusterv1.Cluster, live cluster.Live, a engine.Action) error {
-	md := live.DeploymentOf(a.Entry).DeepCopy()
+// take makes the write of one action.
+func (r clusterReconciler) take(ctx context.Context, object *clusterv1.Cluster, live *cluster.Live, a engine.Action) error {
+	w := write{action: string(a.Do), reason: string(a.Why)}
 	switch a.Do {
-	case engine.Pause:
-		return r.setGate(ctx, md, time.Now().UTC().Format(time.RFC3339), map[string]any{"paused": true, "rollout": strategy(a)})
-	case engine.Unpause:
-		return r.setGate(ctx, md, "", map[string]any{"paused": nil, "rollout": strategy(a)})
-	case engine.SetStrategy:
-		return r.annotate(ctx, md, nil, map[string]any{"spec": map[string]any{"rollout": strategy(a)}})
-	case engine.Repoint:
-		before, earlier := md.DeepCopy(), live.Reverts[a.Entry].Spec.Template.Spec
-		md.Spec.Template.Spec.InfrastructureRef, md.Spec.Template.Spec.Bootstrap.ConfigRef = earlier.InfrastructureRef, earlier.Bootstrap.ConfigRef
-		return r.writer.Patch(ctx, md, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
+	case engine.Pause, engine.Unpause, engine.SetStrategy, engine.Repoint:
+		md := live.DeploymentOf(a.Entry).DeepCopy()
+		w.object, w.details = md, []any{"onDelete", a.OnDelete}
+		return w.done(ctx, r.patchDeployment(ctx, md, live, a))
 	case engine.ScaleDeployment:
-		return r.setReplicas(ctx, md, a.Replicas)
+		w.object, w.details = live.DeploymentOf(a.Entry).DeepCopy(), []any{"replicas", a.Replicas}
+		return w.done(ctx, r.scale(ctx, w.object, a.Replicas))
 	case engine.ScaleSet, engine.CancelSurge:
-		return r.setReplicas(ctx, named(live.SetsOf(a.Entry), a.Name).DeepCopy(), a.Replicas)
-	case engine.Mark:
-		return r.setDeleteMark(ctx, named(live.MachinesOf(a.Entry), a.Name), marks.Ours)
-	case engine.Unmark:
-		return r.setDeleteMark(ctx, named(live.MachinesOf(a.Entry), a.Name), "")
-	case engine.NoteStandIn:
-		return r.annotateMachine(ctx, named(live.MachinesOf(a.Entry), a.Name), marks.StandIn, "true")
-	case engine.ForgetStandIn:
-		return r.annotateMachine(ctx, named(live.MachinesOf(a.Entry), a.Name), marks.StandIn, "")
+		w.object, w.details = named(live.SetsOf(a.Entry), a.Name).DeepCopy(), []any{"replicas", a.Replicas}
+		return w.done(ctx, r.scale(ctx, w.object, a.Replicas))
 	case engine.Remediate:
-		return r.remediate(ctx, cluster, named(live.MachinesOf(a.Entry), a.Name).DeepCopy())
+		return r.deleteMachine(ctx, object, named(live.MachinesOf(a.Entry), a.Name), w.reason)
 	}
-	return fmt.Errorf("the action %s is unknown", a.Do)
+	annotation, known := machineAnnotations[a.Do]
+	if !known {
+		return fmt.Errorf("the action %s is unknown", a.Do)
+	}
+	m := named(live.MachinesOf(a.Entry), a.Name)
+	w.object = m
+	return w.done(ctx, r.annotateMachine(ctx, m, annotation.key, annotation.value))
+}
+
+// machineAnnotations holds what each action on a Machine writes. An empty value removes the annotation.
+var machineAnnotations = map[engine.Verb]struct{ key, value string }{
+	engine.Mark:          {clusterv1.DeleteMachineAnnotation, marks.Ours},
+	engine.Unmark:        {clusterv1.DeleteMachineAnnotation, ""},
+	engine.NoteStandIn:   {marks.StandIn, "true"},
+	engine.ForgetStandIn: {marks.StandIn, ""},
 }
 
 // named returns an object that an action names. The engine has decided on these same objects.
@@ -116,43 +116,41 @@ func named[T metav1.Object](objects []T, name string) T {
 	return objects[slices.IndexFunc(objects, func(o T) bool { return o.GetName() == name })]
 }
 
-func strategy(a engine.Action) map[string]any {
-	kind := clusterv1.RollingUpdateMachineDeploymentStrategyType
+func (r clusterReconciler) patchDeployment(ctx context.Context, md *clusterv1.MachineDeployment, live *cluster.Live, a engine.Action) error {
+	if a.Do == engine.Repoint {
+		before, earlier := md.DeepCopy(), live.Reverts.Sets[a.Entry].Spec.Template.Spec
+		md.Spec.Template.Spec.InfrastructureRef, md.Spec.Template.Spec.Bootstrap.ConfigRef = earlier.InfrastructureRef, earlier.Bootstrap.ConfigRef
+		return r.writer.Patch(ctx, md, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
+	}
+	strategy := clusterv1.RollingUpdateMachineDeploymentStrategyType
 	if a.OnDelete {
-		kind = clusterv1.OnDeleteMachineDeploymentStrategyType
+		strategy = clusterv1.OnDeleteMachineDeploymentStrategyType
 	}
-	return map[string]any{"strategy": map[string]any{"type": kind}}
-}
-
-// setGate writes a MachineDeployment's spec and the mark of faultline's pause together.
-func (r clusterReconciler) setGate(ctx context.Context, md *clusterv1.MachineDeployment, mark string, spec map[string]any) error {
-	values := map[string]string{marks.Paused: mark}
-	for _, key := range marks.Retired() {
-		values[key] = ""
+	spec, pauseMarks := map[string]any{"rollout": map[string]any{"strategy": map[string]any{"type": strategy}}}, map[string]string{}
+	if a.Do != engine.SetStrategy {
+		// spec.paused and its mark change in one write, so that faultline never removes a pause that is the user's.
+		spec["paused"] = nil
+		for _, key := range append(marks.Retired(), marks.Paused) {
+			pauseMarks[key] = ""
+		}
 	}
-	return r.annotate(ctx, md, values, map[string]any{"spec": spec})
+	if a.Do == engine.Pause {
+		spec["paused"], pauseMarks[marks.Paused] = true, words.Time(time.Now())
+	}
+	return r.patchMeta(ctx, md, pauseMarks, map[string]any{"spec": spec})
 }
 
-// setDeleteMark annotates a Machine with delete-machine. "" removes that.
-func (r clusterReconciler) setDeleteMark(ctx context.Context, m *clusterv1.Machine, value string) error {
-	return r.annotateMachine(ctx, m, clusterv1.DeleteMachineAnnotation, value)
-}
-
-// annotateMachine writes through a copy, because the Machine belongs to the cache. "" removes the annotation.
-func (r clusterReconciler) annotateMachine(ctx context.Context, m *clusterv1.Machine, key, value string) error {
-	return r.annotate(ctx, m.DeepCopy(), map[string]string{key: value}, map[string]any{})
-}
-
-func (r clusterReconciler) setReplicas(ctx context.Context, o client.Object, replicas int32) error {
+func (r clusterReconciler) scale(ctx context.Context, o client.Object, replicas int32) error {
 	scale := &autoscalingv1.Scale{ObjectMeta: metav1.ObjectMeta{Namespace: o.GetNamespace(), Name: o.GetName(), ResourceVersion: o.GetResourceVersion()}}
 	scale.Spec.Replicas = replicas
 	return r.writer.SubResource("scale").Update(ctx, o, client.WithSubResourceBody(scale))
 }
 
-func (r clusterReconciler) remediate(ctx context.Context, cluster *clusterv1.Cluster, m *clusterv1.Machine) error {
-	if err := r.writer.Delete(ctx, m, client.Preconditions{UID: &m.UID, ResourceVersion: &m.ResourceVersion}); err != nil {
-		return err
+// deleteMachine fails if the Machine has changed since it was read, since it may have recovered.
+func (r clusterReconciler) deleteMachine(ctx context.Context, object *clusterv1.Cluster, m *clusterv1.Machine, reason string) error {
+	err := r.writer.Delete(ctx, m.DeepCopy(), client.Preconditions{UID: &m.UID, ResourceVersion: &m.ResourceVersion})
+	if err == nil {
+		r.events.recorder.Eventf(object, corev1.EventTypeNormal, "Remediating", "having the unhealthy Machine %s replaced", m.Name)
 	}
-	r.events.recorder.Eventf(cluster, corev1.EventTypeNormal, "Remediating", "having the unhealthy Machine %s replaced", m.Name)
-	return nil
+	return write{action: string(engine.Remediate), reason: reason, object: m}.done(ctx, err)
 }

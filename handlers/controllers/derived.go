@@ -29,11 +29,11 @@ import (
 type classReconciler struct{ *clients }
 
 func (r classReconciler) Reconcile(ctx context.Context, base *clusterv1.ClusterClass) (reconcile.Result, error) {
-	if !base.DeletionTimestamp.IsZero() || annotations.HasPaused(base) {
+	if !base.DeletionTimestamp.IsZero() || annotations.HasPaused(base) || !r.isWatched(base) {
 		return reconcile.Result{}, nil
 	}
 	if errs := classes.Check(base); len(errs) > 0 {
-		r.events.announce(base, status.Refused(errs))
+		r.events.announce(base, status.OfRefusals(errs))
 		return reconcile.Result{}, nil
 	}
 	settings, _ := classes.SettingsOf(base)
@@ -56,7 +56,10 @@ func (r classReconciler) Reconcile(ctx context.Context, base *clusterv1.ClusterC
 		if failure == nil {
 			continue
 		}
-		err = errors.Join(err, withoutValues(failure))
+		err = errors.Join(err, failure)
+		if refused := (&writeError{}); errors.As(failure, &refused) {
+			failure = refused.cause // an Event may quote what the log may not
+		}
 		if !apierrors.IsConflict(failure) && !apierrors.IsAlreadyExists(failure) {
 			notes = append(notes, status.Note{Reason: "DerivationFailed", Warning: true, Message: fmt.Sprintf("the ClusterClass %s: %v", name, failure)})
 		}
@@ -77,21 +80,26 @@ func (r classReconciler) derive(ctx context.Context, base *clusterv1.ClusterClas
 		return r.remove(ctx, stored) // Cluster API lets no kind change, so it is made anew
 	}
 	for _, ref := range class.Templates() {
-		switch err := r.own(ctx, base, ref); {
-		case apierrors.IsForbidden(err) && stored != nil && (ref == stored.Spec.ControlPlane.TemplateRef || ref == stored.Spec.ControlPlane.MachineInfrastructure.TemplateRef):
+		err := r.own(ctx, base, ref)
+		isInUse := stored != nil && (ref == stored.Spec.ControlPlane.TemplateRef || ref == stored.Spec.ControlPlane.MachineInfrastructure.TemplateRef)
+		switch {
+		case apierrors.IsForbidden(err) && isInUse:
 			// The wider role of an earlier release has made the base its owner.
 		case apierrors.IsForbidden(err):
-			return errors.New(kube.Unreached(ref.GroupVersionKind().GroupKind()))
+			return kube.UnreachedError{Kind: ref.GroupVersionKind().GroupKind()}
 		case err != nil:
 			return fmt.Errorf("its %s %s: %w", ref.Kind, ref.Name, err)
 		}
 	}
 	derived := &clusterv1.ClusterClass{ObjectMeta: metav1.ObjectMeta{Namespace: want.Namespace, Name: want.Name}}
-	_, err = controllerutil.CreateOrUpdate(ctx, r.writer, derived, func() error {
+	result, err := controllerutil.CreateOrUpdate(ctx, r.writer, derived, func() error {
 		derived.Labels, derived.Spec = want.Labels, want.Spec
 		return controllerutil.SetControllerReference(base, derived, r.writer.Scheme(), controllerutil.WithBlockOwnerDeletion(false))
 	})
-	return err
+	if err == nil && result == controllerutil.OperationResultNone {
+		return nil
+	}
+	return write{action: "Derive", reason: "DiffersFromItsBase", object: derived}.done(ctx, err)
 }
 
 // own makes the base an owner of a template. Cluster API makes the derived ClusterClass one, and
@@ -108,7 +116,7 @@ func (r classReconciler) own(ctx context.Context, base *clusterv1.ClusterClass, 
 	if err := controllerutil.SetOwnerReference(base, template, r.writer.Scheme()); err != nil {
 		return err
 	}
-	return r.writer.Patch(ctx, template, patch)
+	return write{action: "Own", reason: "UsedByADerivedClass", object: template.DeepCopy()}.done(ctx, r.writer.Patch(ctx, template, patch))
 }
 
 // remove deletes a derived ClusterClass and leaves its templates. Cluster API refuses that while a Cluster names it.
@@ -116,5 +124,6 @@ func (r classReconciler) remove(ctx context.Context, derived *clusterv1.ClusterC
 	if !derived.DeletionTimestamp.IsZero() {
 		return nil
 	}
-	return client.IgnoreNotFound(r.writer.Delete(ctx, derived, client.PropagationPolicy(metav1.DeletePropagationOrphan), client.Preconditions{UID: &derived.UID}))
+	err := r.writer.Delete(ctx, derived, client.PropagationPolicy(metav1.DeletePropagationOrphan), client.Preconditions{UID: &derived.UID})
+	return client.IgnoreNotFound(write{action: "Delete", reason: "NoLongerDerived", object: derived}.done(ctx, err))
 }

@@ -1,4 +1,4 @@
-// Package controllers keeps placement true as the cluster changes. Each controller fetches, asks a
-// pure function what should be, and writes only the difference. They keep nothing between calls that
-// a restart would miss.
+// Package controllers keeps placement true as the cluster changes. The Cluster controller takes a survey, makes the writes that
+// it calls for, and reports it. The ClusterClass controller keeps the derived ClusterClasses in step with their base.
+// Neither keeps anything between calls that a restart would miss.
 package controllers

@@ -15,17 +15,17 @@ import (
 
 // announcer writes an Event when something becomes true of an object, and not again while it stays so.
 type announcer struct {
-	recorder record.EventRecorder
-	said     *lru.Cache
+	recorder  record.EventRecorder
+	announced *lru.Cache
 }
 
 func newAnnouncer(recorder record.EventRecorder) announcer {
-	return announcer{recorder: recorder, said: lru.New(20000)}
+	return announcer{recorder: recorder, announced: lru.New(20000)}
 }
 
 // announce takes all that is now true of an object.
 func (a announcer) announce(o client.Object, notes []status.Note) {
-	cached, _ := a.said.Get(o.GetUID())
+	cached, _ := a.announced.Get(o.GetUID())
 	before, _ := cached.([]status.Note)
 	for _, note := range notes {
 		kind := corev1.EventTypeNormal
@@ -33,8 +33,8 @@ func (a announcer) announce(o client.Object, notes []status.Note) {
 			kind = corev1.EventTypeWarning
 		}
 		if !slices.Contains(before, note) {
-			a.recorder.Event(o, kind, note.Reason, note.String())
+			a.recorder.Event(o, kind, string(note.Reason), note.String())
 		}
 	}
-	a.said.Add(o.GetUID(), notes)
+	a.announced.Add(o.GetUID(), notes)
 }

@@ -10,33 +10,30 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
-	"github.com/capi-faultline/faultline/internal/controlplane"
 	"github.com/capi-faultline/faultline/internal/engine"
 	"github.com/capi-faultline/faultline/internal/kube"
-	"github.com/capi-faultline/faultline/internal/survey"
+	"github.com/capi-faultline/faultline/internal/review"
 )
 
 // NewClusterReconciler returns the Cluster controller without a manager, and its gauges.
 func NewClusterReconciler(cached, live kube.Reader, writer client.Client) (reconcile.Reconciler, prometheus.Collector) {
-	r := newClusterReconciler(cached, live, writer)
-	return r, &r.gauges
+	r := newClusterReconciler(testClients(cached, live, writer), Options{MaxConcurrentRebalances: 1, StuckAfter: engine.DefaultStuckAfter})
+	return r, r.gauges
 }
 
-func newClusterReconciler(cached, live kube.Reader, writer client.Client) clusterReconciler {
-	return clusterReconciler{&clients{cached: cached, live: live, writer: writer, events: newAnnouncer(&record.FakeRecorder{}), fleet: controlplane.NewFleet(1)}}
+func testClients(cached, live kube.Reader, writer client.Client) *clients {
+	return &clients{cached: cached, live: live, writer: writer, events: newAnnouncer(&record.FakeRecorder{})}
 }
 
 // NewActor returns the Cluster controller without its reports, whose writes and timers would hide a wake-up that a move lacks.
 func NewActor(cached, live kube.Reader, writer client.Client, stuckAfter time.Duration) reconcile.ObjectReconciler[*clusterv1.Cluster] {
-	r := newClusterReconciler(cached, live, writer)
-	r.patience = engine.StuckAfter(stuckAfter)
-	return actor{r}
+	return actor{newClusterReconciler(testClients(cached, live, writer), Options{MaxConcurrentRebalances: 1, StuckAfter: engine.StuckAfter(stuckAfter)})}
 }
 
 type actor struct{ r clusterReconciler }
 
 func (a actor) Reconcile(ctx context.Context, cluster *clusterv1.Cluster) (reconcile.Result, error) {
-	s, err := survey.Take(ctx, a.r.cached, cluster, cluster, a.r.patience)
+	s, err := review.TakeSurvey(ctx, a.r.cached, cluster, cluster, a.r.stuckAfter)
 	if err != nil {
 		return reconcile.Result{}, err
 	}
@@ -45,5 +42,5 @@ func (a actor) Reconcile(ctx context.Context, cluster *clusterv1.Cluster) (recon
 
 // NewClassReconciler returns the ClusterClass controller without a manager.
 func NewClassReconciler(c client.Client) reconcile.ObjectReconciler[*clusterv1.ClusterClass] {
-	return classReconciler{newClusterReconciler(kube.Direct(c), kube.Direct(c), c).clients}
+	return classReconciler{testClients(kube.Direct(c), kube.Direct(c), c)}
 }

@@ -18,21 +18,21 @@ import (
 
 // labelMachines gives each Machine the storage group and the name of the domain that it is in. A label on a
 // MachineDeployment would not do: when its domain changes, its old Machines get the new labels at once.
-func (r clusterReconciler) labelMachines(ctx context.Context, t *cluster.State, live cluster.Inventory) error {
-	var err error
-	for i := range live.Machines {
-		m := &live.Machines[i]
-		wanted := labels.Set{api.StorageGroupLabel: t.Layout.StorageGroup(m.Spec.FailureDomain)}
-		if t.Layout.LabelNodes {
-			wanted[api.DomainLabel] = placement.DomainLabelValue(m.Spec.FailureDomain)
+func (r clusterReconciler) labelMachines(ctx context.Context, s *cluster.State) (err error) {
+	for i := range s.Live.Machines {
+		m := &s.Live.Machines[i]
+		missing := labels.Set{api.StorageGroupLabel: s.Layout.StorageGroup(m.Spec.FailureDomain)}
+		if s.Layout.LabelNodes {
+			missing[api.DomainLabel] = placement.DomainLabelValue(m.Spec.FailureDomain)
 		}
-		maps.DeleteFunc(wanted, func(key, value string) bool { return value == "" || value == m.Labels[key] })
-		if len(wanted) == 0 || m.Labels[clusterv1.MachinePoolNameLabel] != "" {
+		maps.DeleteFunc(missing, func(key, value string) bool { return value == "" || value == m.Labels[key] })
+		if len(missing) == 0 || m.Labels[clusterv1.MachinePoolNameLabel] != "" {
 			continue
 		}
 		labelled := m.DeepCopy()
-		labelled.Labels = labels.Merge(m.Labels, wanted)
-		err = errors.Join(err, client.IgnoreNotFound(r.writer.Patch(ctx, labelled, client.MergeFrom(m))))
+		labelled.Labels = labels.Merge(m.Labels, missing)
+		w := write{action: "Label", reason: "LacksItsDomainsLabels", object: m}
+		err = errors.Join(err, client.IgnoreNotFound(w.done(ctx, r.writer.Patch(ctx, labelled, client.MergeFrom(m)))))
 	}
 	return err
 }

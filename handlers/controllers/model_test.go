@@ -20,6 +20,7 @@ import (
 
 	"github.com/capi-faultline/faultline/handlers/admission"
 	"github.com/capi-faultline/faultline/handlers/controllers"
+	"github.com/capi-faultline/faultline/internal/engine"
 	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/testing/model"
 )
@@ -44,7 +45,7 @@ var matches = sync.OnceValue(func() model.Matcher {
 func edges(cached, live kube.Reader, writer client.Client, stuckAfter time.Duration) model.Faultline {
 	webhook := func(name string) ctrladmission.Handler {
 		return ctrladmission.HandlerFunc(func(ctx context.Context, req ctrladmission.Request) ctrladmission.Response {
-			return admission.Webhooks{Cached: cached, Live: live, StuckAfter: stuckAfter}.Handle(ctx, name, req)
+			return admission.Webhooks{Cached: cached, Live: live, StuckAfter: engine.StuckAfter(stuckAfter)}.Handle(ctx, name, req)
 		})
 	}
 	return model.Faultline{

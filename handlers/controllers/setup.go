@@ -1,11 +1,10 @@
 package controllers
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"reflect"
-	"sync"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -13,6 +12,7 @@ import (
 	"k8s.io/klog/v2"
 	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	capilabels "sigs.k8s.io/cluster-api/util/labels"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
@@ -24,86 +24,101 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
-	"github.com/capi-faultline/faultline/handlers/controllers/gauges"
 	"github.com/capi-faultline/faultline/internal/classes"
-	"github.com/capi-faultline/faultline/internal/controlplane"
+	"github.com/capi-faultline/faultline/internal/cluster"
 	"github.com/capi-faultline/faultline/internal/engine"
 	"github.com/capi-faultline/faultline/internal/kube"
+	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
-// clients are what the controllers read and write with.
+// Options adapt the controllers.
+type Options struct {
+	// Concurrency is how many Clusters, and how many ClusterClasses, are reconciled at once.
+	Concurrency int
+	// MaxConcurrentRebalances is how many control planes are rebalanced at once.
+	MaxConcurrentRebalances int
+	StuckAfter              engine.StuckAfter
+	// WatchFilter, if set, is the value of the watch-filter label that a Cluster or a ClusterClass must have to be reconciled.
+	WatchFilter string
+}
+
+// clients are what both controllers read and write with.
 type clients struct {
 	cached, live kube.Reader
 	writer       client.Client
 	events       announcer
-	fleet        *controlplane.Fleet
-	patience     engine.StuckAfter
-	gauges       gauges.Fleet
-	// calm holds a calm for each Cluster that looks settled, by its key.
-	calm sync.Map
-	// recalled says that fleet knows of the replacements that an earlier leader began. recall guards it.
-	recall   sync.Mutex
-	recalled bool
+	watchFilter  string
 }
 
-// Options adapt the controllers. A field that is zero has its default.
-type Options struct {
-	// MaxConcurrentRebalances is how many control planes are rebalanced at once. The default is 10.
-	MaxConcurrentRebalances int
-	// StuckAfter is how long a wait may last before it is called stuck. The default is 15 minutes.
-	StuckAfter time.Duration
+// isWatched looks only at the Cluster or the ClusterClass itself, since Cluster API does not copy the label to what it creates.
+func (c *clients) isWatched(o client.Object) bool {
+	return c.watchFilter == "" || capilabels.HasWatchLabel(o, c.watchFilter)
 }
 
 // Setup adds the controllers to a manager. cached must read from its cache.
 func (o Options) Setup(mgr manager.Manager, cached kube.Reader) error {
 	c := &clients{
-		cached:   cached,
-		live:     kube.Direct(mgr.GetAPIReader()),
-		writer:   client.WithFieldOwner(mgr.GetClient(), kube.FieldOwner),
-		events:   newAnnouncer(mgr.GetEventRecorderFor(kube.FieldOwner)),
-		fleet:    controlplane.NewFleet(cmp.Or(o.MaxConcurrentRebalances, controlplane.DefaultPlaces)),
-		patience: engine.StuckAfter(o.StuckAfter),
+		cached:      cached,
+		live:        kube.Direct(mgr.GetAPIReader()),
+		writer:      client.WithFieldOwner(mgr.GetClient(), marks.FieldManager),
+		events:      newAnnouncer(mgr.GetEventRecorderFor(marks.FieldManager)),
+		watchFilter: o.WatchFilter,
 	}
 	clusters := builder.ControllerManagedBy(mgr)
 	// Where kubeadm's provider is installed later, its control planes are still polled while they move.
-	if _, err := mgr.GetRESTMapper().RESTMapping(controlplane.Kubeadm.GroupKind(), controlplane.Kubeadm.Version); err == nil {
+	if _, err := mgr.GetRESTMapper().RESTMapping(cluster.Kubeadm.GroupKind(), cluster.Kubeadm.Version); err == nil {
 		clusters.Watches(&controlplanev1.KubeadmControlPlane{}, handler.EnqueueRequestsFromMapFunc(clusterOf))
 	} else if !meta.IsNoMatchError(err) {
 		return err
 	}
+	reconciler := newClusterReconciler(c, o)
 	return errors.Join(
 		builder.ControllerManagedBy(mgr).
 			For(&clusterv1.ClusterClass{}).
 			Watches(&clusterv1.ClusterClass{}, handler.EnqueueRequestsFromMapFunc(basesOf)).
-			WithOptions(options()).
+			WithOptions(o.forController()).
 			Complete(reconcile.AsReconciler(c.writer, classReconciler{c})),
 		clusters.For(&clusterv1.Cluster{}).
-			WithEventFilter(predicate.Funcs{UpdateFunc: changed}).
+			WithEventFilter(predicate.Funcs{UpdateFunc: matters}).
 			Watches(&clusterv1.ClusterClass{}, handler.EnqueueRequestsFromMapFunc(c.usersOf)).
 			Watches(&clusterv1.MachineDeployment{}, handler.EnqueueRequestsFromMapFunc(clusterOf)).
 			Watches(&clusterv1.MachineSet{}, handler.EnqueueRequestsFromMapFunc(clusterOf)).
 			Watches(&clusterv1.Machine{}, handler.EnqueueRequestsFromMapFunc(clusterOf)).
-			WithOptions(options()).
-			Complete(clusterReconciler{c}),
-		metrics.Registry.Register(&c.gauges),
+			WithOptions(o.forController()).
+			Complete(reconciler),
+		metrics.Registry.Register(reconciler.gauges),
 	)
 }
 
-// changed passes over the many updates to a status that leave all that is cached as it was.
-func changed(e event.UpdateEvent) bool {
-	old := e.ObjectOld.DeepCopyObject().(client.Object)
-	resync := old.GetResourceVersion() == e.ObjectNew.GetResourceVersion()
-	old.SetResourceVersion(e.ObjectNew.GetResourceVersion())
-	return resync || !reflect.DeepEqual(old, e.ObjectNew)
-}
-
-// options keep retries close together: what they wait for, such as a template, is not always watched.
-func options() controller.Options {
+// forController keeps retries close together: what they wait for, such as a template, is not always watched.
+func (o Options) forController() controller.Options {
 	return controller.Options{
-		MaxConcurrentReconciles: 4,
+		MaxConcurrentReconciles: o.Concurrency,
 		RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](100*time.Millisecond, 30*time.Second),
 	}
+}
+
+// matters passes over the many updates to a status that change nothing on which a decision rests.
+func matters(e event.UpdateEvent) bool {
+	isResync := e.ObjectOld.GetResourceVersion() == e.ObjectNew.GetResourceVersion()
+	return isResync || !reflect.DeepEqual(withoutBookkeeping(e.ObjectOld), withoutBookkeeping(e.ObjectNew))
+}
+
+// withoutBookkeeping also drops the messages of faultline's own conditions. They can quote an error that differs with each
+// attempt, and each report would then bring the next attempt at once.
+func withoutBookkeeping(o client.Object) client.Object {
+	o = o.DeepCopyObject().(client.Object)
+	o.SetResourceVersion("")
+	o.SetManagedFields(nil)
+	if object, isCluster := o.(*clusterv1.Cluster); isCluster {
+		for i, c := range object.Status.Conditions {
+			if slices.Contains(api.Conditions, c.Type) {
+				object.Status.Conditions[i].Message = ""
+			}
+		}
+	}
+	return o
 }
 
 func clusterOf(_ context.Context, o client.Object) []reconcile.Request {

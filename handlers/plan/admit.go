@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -17,9 +18,8 @@ import (
 
 	"github.com/capi-faultline/faultline/internal/classes"
 	"github.com/capi-faultline/faultline/internal/cluster"
-	"github.com/capi-faultline/faultline/internal/controlplane"
+	"github.com/capi-faultline/faultline/internal/engine"
 	"github.com/capi-faultline/faultline/internal/kube"
-	"github.com/capi-faultline/faultline/internal/prepare"
 	"github.com/capi-faultline/faultline/internal/refusal"
 	"github.com/capi-faultline/faultline/internal/review"
 	"github.com/capi-faultline/faultline/internal/status"
@@ -35,7 +35,7 @@ type outcome struct {
 	class    *clusterv1.ClusterClass
 	rendered rendered
 	// moves are those that the write starts, by pool.
-	moves              []prepare.Pool
+	moves              []review.Pool
 	warnings, refusals []string
 	// unchecked says what only a real management cluster can tell.
 	unchecked []string
@@ -50,12 +50,12 @@ type outcome struct {
 // machines are a Cluster's real ones.
 type machines struct {
 	live         cluster.Inventory
-	controlPlane controlplane.Situation
+	controlPlane review.ControlPlane
 	// settled holds the MachineDeployments as they are once every move has ended.
 	settled map[string]*clusterv1.MachineDeployment
 }
 
-func (o *outcome) topology() *cluster.State { return o.subject.Topology }
+func (o *outcome) topology() *cluster.State { return o.subject.State }
 
 // apply plays kubectl apply of a manifest. inherited says that the manifest stands for a stored one.
 func (m *management) apply(ctx context.Context, manifest *clusterv1.Cluster, from start, inherited bool) *outcome {
@@ -77,12 +77,12 @@ func (m *management) admit(ctx context.Context, manifest *clusterv1.Cluster, fro
 	if from.stored != nil {
 		s.classes[from.stored.GetClassKey()] = cmp.Or(s.classes[from.stored.GetClassKey()], from.class)
 	}
-	reviewed, err := review.Run(ctx, kube.Direct(s), review.Request{Cluster: cluster, Stored: from.stored, Inherited: inherited})
-	o.warnings, o.destructive = reviewed.Verdict.Warnings, reviewed.Verdict.Destructive && from.stored != nil && !from.real
-	if o.refusals = append(refusal.Lines(reviewed.Verdict.Refusals), messages(err)...); len(o.refusals) > 0 {
+	reviewed, err := review.Run(ctx, kube.Direct(s), request(cluster, from.stored, inherited, false))
+	o.warnings, o.destructive = reviewed.Warnings, reviewed.TakesAway() && from.stored != nil && !from.real
+	if o.refusals = append(refusal.Lines(reviewed.Refusals), messages(err)...); len(o.refusals) > 0 {
 		return o
 	}
-	cluster, o.moves = cmp.Or(reviewed.Cluster, cluster), slices.DeleteFunc(reviewed.Verdict.Pools, func(p prepare.Pool) bool { return !p.Step.Moving() })
+	cluster, o.moves = cmp.Or(reviewed.Cluster, cluster), slices.DeleteFunc(reviewed.Pools, func(p review.Pool) bool { return !p.Moving() })
 	o.class = tolerate(s.classes[cluster.GetClassKey()], cluster)
 	s.classes[cluster.GetClassKey()] = o.class
 	warnings, err := admitByClusterAPI(ctx, s, cluster, from.stored)
@@ -93,10 +93,29 @@ func (m *management) admit(ctx context.Context, manifest *clusterv1.Cluster, fro
 	o.admitted = cluster
 	settled, err := o.settle(ctx, s)
 	if o.refusals = messages(err); err == nil && from.real {
-		reviewed.Topology, reviewed.Live = o.topology(), from.live
-		o.real = &machines{live: from.live, controlPlane: reviewed.ControlPlane(), settled: settled.DeploymentsByEntry()}
+		o.real = &machines{live: from.live, controlPlane: o.realControlPlane(from.live, reviewed.ControlPlane), settled: settled.DeploymentsByEntry()}
 	}
 	return o
+}
+
+// planTime is the time of every review in a plan. No deadline has passed by then, so the same files always give the same plan.
+// A review needs a time that is not zero. A mark holds whole seconds, so this one is stored as zero, and a printed move has no date.
+var planTime = time.Time{}.Add(time.Nanosecond)
+
+// request takes the controller's step in the same write, so that a plan needs no second one to start a move.
+func request(object, stored *clusterv1.Cluster, inherited, lookAhead bool) review.Request {
+	return review.Request{
+		Cluster: object, Stored: stored, Mode: review.Advance, Now: planTime, StuckAfter: engine.DefaultStuckAfter, Inherited: inherited, LookAhead: lookAhead,
+	}
+}
+
+// realControlPlane is the control plane of the settled Cluster, with the Machines that the management cluster has. reviewed tells which are stale.
+func (o *outcome) realControlPlane(live cluster.Inventory, reviewed review.ControlPlane) review.ControlPlane {
+	members := reviewed.Members
+	if members == nil {
+		members = cluster.AsMembers(live.Members(), nil)
+	}
+	return review.NewControlPlane(o.topology(), members)
 }
 
 // prepare returns a manifest as it reaches admission. With a real start it has been merged with the stored Cluster already.
@@ -180,7 +199,7 @@ const maxSteps = 8
 func (o *outcome) settle(ctx context.Context, s server) (cluster.Inventory, error) {
 	object := o.admitted
 	if !classes.UsesFaultline(o.class) {
-		o.subject = status.Subject{Topology: cluster.Foreign(object, o.class), Immobile: true}
+		o.subject = status.Subject{State: cluster.Foreign(object, o.class), ControlPlaneIsImmobile: true}
 		return imagine(o.topology(), s.live), nil
 	}
 	t, errs := cluster.Read(object, o.class)
@@ -189,12 +208,12 @@ func (o *outcome) settle(ctx context.Context, s server) (cluster.Inventory, erro
 	}
 	for step := 0; ; step++ {
 		s.live = imagine(t, s.live)
-		reviewed, err := review.Run(ctx, kube.Direct(s), review.Request{Cluster: object, Stored: object, LookAhead: true})
+		reviewed, err := review.Run(ctx, kube.Direct(s), request(object, object, false, true))
 		if err != nil {
 			return s.live, err
 		}
-		object, t = reviewed.Cluster, reviewed.Topology
-		moving := slices.ContainsFunc(reviewed.Verdict.Pools, func(p prepare.Pool) bool { return p.Step.Moving() })
+		object, t = reviewed.Cluster, reviewed.State
+		moving := slices.ContainsFunc(reviewed.Pools, func(p review.Pool) bool { return p.Moving() })
 		if moving && step < maxSteps {
 			continue
 		}
@@ -203,8 +222,9 @@ func (o *outcome) settle(ctx context.Context, s server) (cluster.Inventory, erro
 		} else if moving {
 			o.unchecked = append(o.unchecked, "a pool's move does not end when all its Machines are available")
 		}
-		reviewed.Live, reviewed.Verdict.Rollout, reviewed.Verdict.Entries = cluster.Inventory{}, nil, nil
-		o.subject = reviewed.Subject()
+		// The table shows what the Cluster asks for, and none of the imagined Machines.
+		t.Live = &cluster.Live{}
+		o.subject = status.SubjectOf(review.Outcome{State: t, ControlPlane: review.NewControlPlane(t, nil)})
 		return imagine(t, s.live), nil
 	}
 }

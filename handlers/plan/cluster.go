@@ -14,7 +14,6 @@ import (
 
 	"github.com/capi-faultline/faultline/handlers/plan/manifests"
 	"github.com/capi-faultline/faultline/internal/cluster"
-	"github.com/capi-faultline/faultline/internal/cluster/evacuation"
 	"github.com/capi-faultline/faultline/internal/refusal"
 	"github.com/capi-faultline/faultline/internal/status"
 	"github.com/capi-faultline/faultline/pkg/api"
@@ -179,12 +178,12 @@ func (c *clusterPlan) describe(old *outcome) {
 		c.note("Overwritten", "%s", line)
 	}
 	c.noteControlPlane(old)
-	terms := evacuation.TermsOf(now.topology().Cluster)
+	terms := now.topology().Terms
 	for _, domain := range now.topology().Layout.Evacuated {
 		c.inform("Evacuated", "%s is %s", domain, status.Terms(terms[domain]))
 	}
 	notes := c.Notes
-	c.Status = now.subject.Status()
+	c.Status = now.subject.Table()
 	c.Notes, c.QuorumSurvives = notes, now.subject.QuorumAsWanted()
 	for _, line := range now.unchecked {
 		c.incomplete("%s", line)

@@ -10,7 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/capi-faultline/faultline/internal/cluster/entries"
-	"github.com/capi-faultline/faultline/internal/cluster/evacuation"
 	"github.com/capi-faultline/faultline/internal/status"
 )
 
@@ -81,7 +80,7 @@ func compare(old, now *outcome) []change {
 // keeps reports whether a pool has left an entry's domain, and keeps its Machines. Files may not show that an autoscaled one has any, and it is then gone.
 func (o *outcome) keeps(before, after *group) bool {
 	left := after == nil && o.topology().Layout.Pool(before.pool) != nil && !before.real || after != nil && after.leaving
-	return left && evacuation.TermsOf(o.topology().Cluster).KeepsWorkers(before.domain)
+	return left && o.topology().Terms.KeepsWorkers(before.domain)
 }
 
 func between(before, after *group) change {

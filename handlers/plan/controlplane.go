@@ -3,35 +3,32 @@ package plan
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
-	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
-	"github.com/capi-faultline/faultline/internal/cluster/evacuation"
 	"github.com/capi-faultline/faultline/internal/cluster/nutanix"
-	"github.com/capi-faultline/faultline/internal/controlplane"
+	"github.com/capi-faultline/faultline/internal/engine/controlplane"
 	"github.com/capi-faultline/faultline/internal/review"
 	"github.com/capi-faultline/faultline/internal/status"
 	"github.com/capi-faultline/faultline/internal/words"
 	"github.com/capi-faultline/faultline/patches"
 )
 
-// situation is the control plane of these files, with Machines in the given domains.
-func (o *outcome) situation(domains []string) controlplane.Situation {
-	s := review.Outcome{Topology: o.topology()}.ControlPlane()
+// controlPlaneIn is the control plane of these files, with Machines in the given domains.
+func (o *outcome) controlPlaneIn(domains []string) review.ControlPlane {
+	members := make([]controlplane.Member, len(domains))
 	for i, domain := range domains {
-		s.Members = append(s.Members, &clusterv1.Machine{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint(i)}, Spec: clusterv1.MachineSpec{FailureDomain: domain}})
+		members[i] = controlplane.Member{Name: strconv.Itoa(i), Domain: domain}
 	}
-	return s
+	return review.NewControlPlane(o.topology(), members)
 }
 
 // controlPlaneDomains are where its Machines are: in the placement's domains and any evacuated one that keeps them, or else in those
 // that the infrastructure cluster has from its template.
 func (o *outcome) controlPlaneDomains() []string {
-	l, terms := o.topology().Layout, evacuation.TermsOf(o.topology().Cluster)
+	l, terms := o.topology().Layout, o.topology().Terms
 	if len(l.ControlPlane) == 0 {
 		return patches.ListedDomains(l, o.rendered.infrastructure)
 	}
@@ -43,7 +40,7 @@ func (o *outcome) members(domains []string) []string {
 	if o.real != nil {
 		var members []string
 		for _, m := range o.real.controlPlane.Members {
-			members = append(members, m.Spec.FailureDomain)
+			members = append(members, m.Domain)
 		}
 		return members
 	}
@@ -102,28 +99,25 @@ func (c *change) rebalanced(old, now *outcome) {
 }
 
 func (m *machines) leaving() []string {
-	if m.controlPlane.Lever() != controlplane.Rollout {
+	if !m.controlPlane.IsMovable() {
 		return nil
 	}
-	return m.controlPlane.Leaving()
+	return controlplane.Names(m.controlPlane.AllToGo())
 }
 
 // possibleMoves counts the replacements in any control plane that the old files allow.
 func possibleMoves(old, now *outcome, stale []string) span {
 	was, is := old.controlPlaneDomains(), now.topology().Layout.ControlPlane
-	if now.situation(was).Lever() != controlplane.Rollout {
+	if now.controlPlaneIn(was).Blocker != controlplane.NoBlocker {
 		return span{}
 	}
-	if old.situation(nil).Lever() != controlplane.Rollout && len(old.topology().Layout.ControlPlane) > 0 {
+	if old.controlPlaneIn(nil).Blocker != controlplane.NoBlocker && len(old.topology().Layout.ControlPlane) > 0 {
 		return span{0, int64(len(old.members(nil)))} // they may be anywhere
 	}
 	moves := func(domains []string) int {
-		s := now.situation(old.members(domains))
-		s.Stale = sets.New[string]()
-		for _, m := range s.Members {
-			if slices.Contains(stale, m.Spec.FailureDomain) {
-				s.Stale.Insert(m.Name)
-			}
+		s := now.controlPlaneIn(old.members(domains))
+		for i, m := range s.Members {
+			s.Members[i].Stale = slices.Contains(stale, m.Domain)
 		}
 		return s.Moves()
 	}
@@ -136,21 +130,21 @@ func possibleMoves(old, now *outcome, stale []string) span {
 // noteControlPlane leaves the Machines of a control plane that faultline does not move where the old files put them.
 func (c *clusterPlan) noteControlPlane(old *outcome) {
 	now := c.outcome
-	if quirks := now.situation(nil).Quirks; quirks.Stalls != "" && !slices.Contains(now.warnings, quirks.Stalls) && slices.ContainsFunc(c.Changes, change.editsMachineTemplate) {
+	if quirks := now.controlPlaneIn(nil).Quirks; quirks.Stalls != "" && !slices.Contains(now.warnings, quirks.Stalls) && slices.ContainsFunc(c.Changes, change.editsMachineTemplate) {
 		c.note("Placement", "%s", quirks.Stalls)
 	}
 	rolls := slices.ContainsFunc(c.Changes, change.replacesControlPlane)
-	if old == nil || rolls || now.subject.Immobile {
+	if old == nil || rolls || now.subject.ControlPlaneIsImmobile {
 		return
 	}
 	members := old.members(old.controlPlaneDomains())
-	if now.situation(members).Lever() == controlplane.Rollout {
+	if now.controlPlaneIn(members).IsMovable() {
 		return
 	}
-	now.subject.Stays = true
-	now.subject.Standing = map[string]int32{}
+	now.subject.ControlPlaneStays = true
+	now.subject.AssumedMembers = map[string]int32{}
 	for _, domain := range members {
-		now.subject.Standing[domain]++
+		now.subject.AssumedMembers[domain]++
 	}
 	// Scaling spreads it by itself, as far as it goes.
 	members = nil
@@ -158,7 +152,7 @@ func (c *clusterPlan) noteControlPlane(old *outcome) {
 		members = append(members, slices.Repeat([]string{domain}, int(min(max(n, 0), maxMembers)))...)
 	}
 	slices.Sort(members)
-	c.Notes = append(c.Notes, status.Warned(now.situation(members).Staying())...)
+	c.Notes = append(c.Notes, status.OfWarnings(now.controlPlaneIn(members).Staying())...)
 }
 
 func (c change) editsMachineTemplate() bool {

@@ -6,14 +6,12 @@ import (
 	"fmt"
 	"slices"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/capi-faultline/faultline/internal/classes"
 	"github.com/capi-faultline/faultline/internal/cluster"
 	"github.com/capi-faultline/faultline/internal/cluster/entries"
-	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/status"
 	"github.com/capi-faultline/faultline/internal/words"
 	"github.com/capi-faultline/faultline/pkg/api"
@@ -47,14 +45,14 @@ func (c *clusterPlan) rolls() bool {
 		stored = append(stored, c.earlier.Object)
 	}
 	for _, object := range stored {
-		steered := cluster.TurnOf(object).Stage != "" || metav1.HasAnnotation(object.ObjectMeta, marks.RolloutPaused)
-		resized := slices.ContainsFunc(entries.Of(object), func(e entries.Entry) bool { return e.Metadata.Annotations[marks.WantedSize] != "" })
+		steered := cluster.TurnOf(object).UnderWay() || cluster.IsRolloutPaused(object)
+		resized := slices.ContainsFunc(entries.Of(object), entries.IsResized)
 		if steered || resized || status.IsRolling(object) {
 			return true
 		}
 	}
 	return c.outcome.real != nil && c.outcome.real.live.CountWhere(func(m *clusterv1.Machine) bool {
-		return m.Labels[api.PoolLabel] != "" && cluster.IsOutdated(m)
+		return cluster.IsPooled(m) && cluster.IsOutdated(m)
 	}) > 0
 }
 

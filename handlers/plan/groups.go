@@ -14,7 +14,7 @@ import (
 
 	"github.com/capi-faultline/faultline/internal/cluster"
 	"github.com/capi-faultline/faultline/internal/cluster/entries"
-	"github.com/capi-faultline/faultline/internal/prepare"
+	"github.com/capi-faultline/faultline/internal/review"
 )
 
 // group is what decides about the machines of the control plane or of a MachineDeployment.
@@ -108,7 +108,7 @@ func (o *outcome) groups() map[string]*group {
 			build: map[string]any{"version": spec.Template.Spec.Version, "failureDomain": spec.Template.Spec.FailureDomain},
 			after: spec.Rollout.After.Time, deferred: deferred.Has(e.Name), onDelete: o.topology().HasUsersOnDelete(e),
 		}
-		g.pool, g.moving = entries.Pool(e), slices.ContainsFunc(o.moves, func(p prepare.Pool) bool { return p.Name == entries.Pool(e) })
+		g.pool, g.moving = entries.Pool(e), slices.ContainsFunc(o.moves, func(p review.Pool) bool { return p.Name == entries.Pool(e) })
 		g.leaving, g.domain = entries.IsLeaving(e), e.FailureDomain
 		g.manual = entries.Pool(e) != "" && o.topology().IsManual(e)
 		if g.resize(asDefaulted(o.topology().Size(e), w.Object)); o.real != nil {

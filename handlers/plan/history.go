@@ -95,7 +95,7 @@ func unevenPeers(t *cluster.State) (uneven [][]int) {
 // rotated returns the outcome with each pool's sizes passed n domains on.
 func (o *outcome) rotated(n int) *outcome {
 	t, other := *o.topology(), *o
-	t.Cluster, other.subject.Topology = t.Cluster.DeepCopy(), &t
+	t.Cluster, other.subject.State = t.Cluster.DeepCopy(), &t
 	for _, peers := range unevenPeers(o.topology()) {
 		for i, index := range peers {
 			size := o.topology().Size(o.topology().Entries()[peers[(i+n)%len(peers)]])

@@ -58,6 +58,16 @@ func TestPlanTellsOfMovesAndOfWhatGoesAtOnce(t *testing.T) {
 	assert.Contains(t, text, "dropping the pool p deletes its 3 Machines at once")
 }
 
+func TestAPlannedMoveHasNoDate(t *testing.T) {
+	class := example(t, "dev/clusterclass.yaml")
+	in := func(domains string) string {
+		return devCluster(t, fixture.Cluster{Placement: abc + "workerPools: [{name: p, class: worker, replicas: 2, failureDomains: [" + domains + "]}]"})
+	}
+	_, text := run(t, "yaml", []string{class, in("a")}, class, in("a, b"))
+	assert.Contains(t, text, marks.Move+`: '{"phase":"Leaving"`)
+	assert.NotContains(t, text, `"since"`)
+}
+
 func TestAClusterInTheMiddleOfAMoveIsNotEjected(t *testing.T) {
 	recordings, err := filepath.Glob("../controllers/testdata/*/*.json")
 	require.NoError(t, err)

@@ -12,14 +12,14 @@ import (
 )
 
 // note adds a warning, unless the plan has it already.
-func (c *clusterPlan) note(reason, format string, args ...any) {
+func (c *clusterPlan) note(reason status.Reason, format string, args ...any) {
 	if n := (status.Note{Reason: reason, Warning: true, Message: fmt.Sprintf(format, args...)}); !slices.Contains(c.Notes, n) {
 		c.Notes = append(c.Notes, n)
 	}
 }
 
 // inform adds a note that asks for no change to the files.
-func (c *clusterPlan) inform(reason, format string, args ...any) {
+func (c *clusterPlan) inform(reason status.Reason, format string, args ...any) {
 	c.Notes = append(c.Notes, status.Note{Reason: reason, Message: fmt.Sprintf(format, args...)})
 }
 
@@ -33,9 +33,9 @@ func (c *clusterPlan) incomplete(format string, args ...any) {
 // kindOf is the word that a note's line starts with.
 func kindOf(n status.Note) string {
 	if !n.Warning && !n.Moving {
-		return "Note"
+		return string(status.KindNote)
 	}
-	return n.Kind()
+	return string(n.Kind())
 }
 
 // noteAdmission tells what the webhooks have said.
@@ -44,7 +44,7 @@ func (c *clusterPlan) noteAdmission() {
 	for _, p := range now.moves {
 		c.Notes = append(c.Notes, status.MoveNote(p))
 	}
-	c.Notes = slices.Concat(c.Notes, status.Warned(manifests.Unexpanded(c.source)), status.Warned(now.warnings))
+	c.Notes = slices.Concat(c.Notes, status.OfWarnings(manifests.Unexpanded(c.source)), status.OfWarnings(now.warnings))
 	for _, domain := range now.emptied {
 		c.note("DependsOnLive", "removing the domain %s is refused until it is empty; unless that has been done, "+
 			"first merge an edit that gives it weight: 0 and controlPlane: false, which makes the moves that are shown", domain)

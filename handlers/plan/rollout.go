@@ -50,7 +50,7 @@ func (c *clusterPlan) noteRollout(old *outcome) {
 // replacedDomains lists the domains in whose turns a pool gives up the entries that it replaces.
 func (o *outcome) replacedDomains() (domains []string) {
 	for _, p := range o.moves {
-		for _, slot := range p.Step.Entries {
+		for _, slot := range p.Entries {
 			if slot.AwaitsTurn {
 				domains = append(domains, slot.Domain)
 			}

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"fmt"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -13,6 +14,7 @@ import (
 	"github.com/capi-faultline/faultline/internal/classes"
 	"github.com/capi-faultline/faultline/internal/cluster"
 	"github.com/capi-faultline/faultline/internal/cluster/entries"
+	"github.com/capi-faultline/faultline/internal/engine"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
@@ -35,7 +37,7 @@ func (o *outcome) start() start {
 	s := start{stored: t.Cluster.DeepCopy(), class: t.ClusterClass, live: imagine(t, cluster.Inventory{}), controlPlane: running(o.rendered.controlPlane)}
 	if domains := o.controlPlaneDomains(); len(t.Layout.ControlPlane) == 0 && len(domains) > 0 && !t.Layout.ControlPlaneMachine.Empty() {
 		for _, domain := range o.members(domains) {
-			s.live.Machines = append(s.live.Machines, clusterv1.Machine{ObjectMeta: member, Spec: clusterv1.MachineSpec{FailureDomain: domain}, Status: available})
+			s.live.Machines = append(s.live.Machines, clusterv1.Machine{ObjectMeta: member(len(s.live.Machines)), Spec: clusterv1.MachineSpec{FailureDomain: domain}, Status: available})
 		}
 	}
 	s.stored.Spec.ControlPlaneRef = o.rendered.controlPlaneRef
@@ -71,11 +73,13 @@ func (s start) evacuated(object *clusterv1.Cluster, class *clusterv1.ClusterClas
 	return live, slices.DeleteFunc(sets.List(emptied), func(domain string) bool { return live.CountIn(domain) > 0 })
 }
 
-// These are parts of imagined Machines.
-var (
-	available = clusterv1.MachineStatus{Conditions: []metav1.Condition{{Type: clusterv1.MachineAvailableCondition, Status: metav1.ConditionTrue}}}
-	member    = metav1.ObjectMeta{Labels: map[string]string{clusterv1.MachineControlPlaneLabel: ""}}
-)
+// available is the status of an imagined Machine.
+var available = clusterv1.MachineStatus{Conditions: []metav1.Condition{{Type: clusterv1.MachineAvailableCondition, Status: metav1.ConditionTrue}}}
+
+// member is the metadata of the nth imagined Machine, which is the control plane's.
+func member(n int) metav1.ObjectMeta {
+	return metav1.ObjectMeta{Name: fmt.Sprint("member-", n), Labels: map[string]string{clusterv1.MachineControlPlaneLabel: ""}}
+}
 
 // maxImagined bounds the memory of a plan. Kubernetes itself takes 5,000 nodes.
 const maxImagined = 20000
@@ -93,9 +97,11 @@ func imagine(t *cluster.State, earlier cluster.Inventory) cluster.Inventory {
 		if t.Layout.ControlPlaneMachine.Empty() {
 			break // a hosted control plane's replicas are Pods
 		}
-		add(ptr.Deref(t.Cluster.Spec.Topology.ControlPlane.Replicas, 0)/int32(len(t.Layout.ControlPlane)), member, domain)
+		for range min(ptr.Deref(t.Cluster.Spec.Topology.ControlPlane.Replicas, 0)/int32(len(t.Layout.ControlPlane)), maxImagined) {
+			add(1, member(len(live.Machines)), domain)
+		}
 	}
-	had, before := earlier.DeploymentsByEntry(), cluster.NewLive(t.Cluster, earlier)
+	had, before := earlier.DeploymentsByEntry(), cluster.NewLive(t.Cluster, earlier, planTime, engine.DefaultStuckAfter)
 	for _, e := range t.Entries() {
 		size := t.Size(e)
 		replicas := size.Bounds.Min

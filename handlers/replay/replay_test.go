@@ -19,6 +19,7 @@ import (
 	"github.com/capi-faultline/faultline/handlers/plan/manifests"
 	"github.com/capi-faultline/faultline/internal/classes"
 	"github.com/capi-faultline/faultline/internal/cluster/entries"
+	"github.com/capi-faultline/faultline/internal/engine"
 	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/review"
@@ -88,13 +89,13 @@ func (r recording) replayAdmission(t *testing.T) {
 	list := &applied.Spec.Topology.Workers.MachineDeployments
 	*list = slices.DeleteFunc(*list, func(e clusterv1.MachineDeploymentTopology) bool { return e.Metadata.Labels[api.PoolLabel] != "" })
 	for _, write := range [][2]*clusterv1.Cluster{{r.Cluster, r.Cluster}, {applied, r.Cluster}, {applied, nil}} {
-		o, err := review.Run(t.Context(), reader, review.Request{Cluster: write[0], Stored: write[1], Now: time.Now()})
+		o, err := review.Run(t.Context(), reader, review.Request{Cluster: write[0], Stored: write[1], Mode: review.Advance, Now: time.Now(), StuckAfter: engine.DefaultStuckAfter})
 		require.NoError(t, err)
-		require.Empty(t, o.Verdict.Refusals)
+		require.Empty(t, o.Refusals)
 		// A storage pool has become manual. Its marks are annotations, which Cluster API changes in place.
-		for i, e := range o.Topology.Entries() {
-			if o.Topology.Layout.StorageGroup(e.FailureDomain) != "" && entries.Pool(e) != "" {
-				entries.Unannotate(&o.Topology.Entries()[i], marks.MachineDeletion, clusterv1.MachineSkipRemediationAnnotation)
+		for i, e := range o.State.Entries() {
+			if o.State.Layout.StorageGroup(e.FailureDomain) != "" && entries.Pool(e) != "" {
+				entries.Unannotate(&o.State.Entries()[i], marks.MachineDeletion, clusterv1.MachineSkipRemediationAnnotation)
 			}
 		}
 		assert.Equal(t, r.Cluster.Spec.Topology, o.Cluster.Spec.Topology, harm)

@@ -5,16 +5,21 @@ import (
 )
 
 // Kubectl words a kubectl command in the Cluster's namespace.
-func (t *State) Kubectl(args ...string) string {
-	return words.Command(append([]string{"kubectl", "-n", t.Cluster.Namespace}, args...)...)
+func (s *State) Kubectl(args ...string) string {
+	return words.Command(append([]string{"kubectl", "-n", s.Cluster.Namespace}, args...)...)
 }
 
 // EvacuateCommand words the command that evacuates a domain.
-func (t *State) EvacuateCommand(domain string, flags ...string) string {
-	return words.Command(append([]string{"faultline", "evacuate", "-n", t.Cluster.Namespace, t.Cluster.Name, domain}, flags...)...)
+func (s *State) EvacuateCommand(domain string, flags ...string) string {
+	return words.Command(append([]string{"faultline", "evacuate", "-n", s.Cluster.Namespace, s.Cluster.Name, domain}, flags...)...)
 }
 
 // ReplaceCommand words the command that replaces a Machine.
-func (t *State) ReplaceCommand(machine string) string {
-	return words.Command("faultline", "replace", "-n", t.Cluster.Namespace, machine)
+func (s *State) ReplaceCommand(machine string) string {
+	return words.Command("faultline", "replace", "-n", s.Cluster.Namespace, machine)
+}
+
+// RolloutCommand words one of the rollout commands for the Cluster.
+func (s *State) RolloutCommand(verb string) string {
+	return words.Command("faultline", "rollout", verb, "-n", s.Cluster.Namespace, s.Cluster.Name)
 }

@@ -44,16 +44,17 @@ func TestADeploymentIsObservedOnceEitherFieldSaysSo(t *testing.T) {
 		status, condition int64
 		want              bool
 	}{{8, 8, true}, {7, 8, true}, {8, 7, true}, {7, 7, false}} {
-		md := &clusterv1.MachineDeployment{}
+		md := clusterv1.MachineDeployment{}
+		md.Labels = labels.Set{clusterv1.ClusterTopologyMachineDeploymentNameLabel: "p-a"}
 		md.Generation, md.Status.ObservedGeneration = 8, test.status
 		md.Status.Conditions = []metav1.Condition{{Type: clusterv1.RollingOutCondition, ObservedGeneration: test.condition}}
-		live := cluster.Live{Deployments: map[string]*clusterv1.MachineDeployment{"p-a": md}}
+		live := cluster.NewLive(&clusterv1.Cluster{}, cluster.Inventory{Deployments: []clusterv1.MachineDeployment{md}}, time.Now(), engine.DefaultStuckAfter)
 		assert.Equal(t, test.want, live.Deployment("p-a").Observed, test)
 	}
 }
 
 // live holds MachineDeployments of the version v2 in a Cluster of v3. Each has a MachineSet of each size, and a Machine in each of those.
-func live(sizes map[string][]int32, edit func(*clusterv1.Machine)) cluster.Live {
+func live(sizes map[string][]int32, edit func(*clusterv1.Machine)) *cluster.Live {
 	var all cluster.Inventory
 	for entry, replicas := range sizes {
 		md := clusterv1.MachineDeployment{ObjectMeta: metav1.ObjectMeta{Name: entry, Labels: labels.Set{clusterv1.ClusterTopologyMachineDeploymentNameLabel: entry}}}
@@ -69,9 +70,7 @@ func live(sizes map[string][]int32, edit func(*clusterv1.Machine)) cluster.Live 
 	}
 	object := &clusterv1.Cluster{}
 	object.Spec.Topology.Version = "v3"
-	l := cluster.NewLive(object, all)
-	l.Now = time.Now()
-	return l
+	return cluster.NewLive(object, all, time.Now(), engine.DefaultStuckAfter)
 }
 
 func TestOfTwoMachineSetsWithOneTemplateTheLargerIsCurrent(t *testing.T) {

@@ -9,15 +9,15 @@ import (
 )
 
 // Domain returns the domain of an entry's machines, or "" where that is left to the provider.
-func (t *State) Domain(e entries.Entry) string {
-	domain, _ := t.domainOf(e)
+func (s *State) Domain(e entries.Entry) string {
+	domain, _ := s.domainOf(e)
 	return domain
 }
 
 // domainOf applies the order of precedence. from is empty where the user wrote the field itself.
-func (t *State) domainOf(e entries.Entry) (domain, from string) {
-	if t.foreign {
-		return cmp.Or(e.FailureDomain, t.WorkerClass(e.Class).FailureDomain), ""
+func (s *State) domainOf(e entries.Entry) (domain, from string) {
+	if s.foreign {
+		return cmp.Or(e.FailureDomain, s.WorkerClass(e.Class).FailureDomain), ""
 	}
 	if from := e.Metadata.Annotations[api.DomainFromAnnotation]; entries.Pool(e) != "" && byPool(from) {
 		return e.FailureDomain, from
@@ -25,10 +25,10 @@ func (t *State) domainOf(e entries.Entry) (domain, from string) {
 	if e.FailureDomain != "" && !HasFilledInDomain(e) {
 		return e.FailureDomain, ""
 	}
-	if domain, from := t.Layout.DomainByVariable(placement.VariablesOf(e.Variables.Overrides)); domain != "" {
+	if domain, from := s.Layout.DomainByVariable(placement.VariablesOf(e.Variables.Overrides)); domain != "" {
 		return domain, from
 	}
-	if domain := t.WorkerClass(e.Class).FailureDomain; domain != "" {
+	if domain := s.WorkerClass(e.Class).FailureDomain; domain != "" {
 		return domain, api.FromClass
 	}
 	return "", ""
@@ -44,11 +44,11 @@ func HasFilledInDomain(e entries.Entry) bool {
 
 // MarkDomains writes each entry's domain into its field and its annotations. A class's domain is
 // filled in too: else an edit to the class would move the machines before the annotation follows.
-func (t *State) MarkDomains() {
-	active, patchesWorkers := t.Layout.Active(), t.Layout.PatchesWorkers()
-	for i := range t.Entries() {
-		e := &t.Entries()[i]
-		domain, from := t.domainOf(*e)
+func (s *State) MarkDomains() {
+	active, patchesWorkers := s.Layout.Active(), s.Layout.PatchesWorkers()
+	for i := range s.Entries() {
+		e := &s.Entries()[i]
+		domain, from := s.domainOf(*e)
 		if HasFilledInDomain(*e) {
 			e.FailureDomain = ""
 		}
@@ -64,5 +64,5 @@ func (t *State) MarkDomains() {
 			entries.Annotate(e, api.DomainFromAnnotation, from)
 		}
 	}
-	t.ReadWorkers()
+	s.ReadWorkers()
 }

@@ -26,8 +26,8 @@ func (inv Inventory) DeploymentsByEntry() map[string]*clusterv1.MachineDeploymen
 	return deployments
 }
 
-// SetsByDeployment indexes the MachineSets that are not being deleted by the name of their MachineDeployment, oldest first.
-func (inv Inventory) SetsByDeployment() map[string][]*clusterv1.MachineSet {
+// setsByDeployment indexes the MachineSets that are not being deleted by the name of their MachineDeployment, oldest first.
+func (inv Inventory) setsByDeployment() map[string][]*clusterv1.MachineSet {
 	sets := make(map[string][]*clusterv1.MachineSet, len(inv.Deployments))
 	for i := range inv.Sets {
 		if set := &inv.Sets[i]; set.DeletionTimestamp.IsZero() {

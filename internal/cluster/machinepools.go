@@ -8,10 +8,10 @@ import (
 )
 
 // MachinePools returns the Cluster's, sorted by name. One that names no domains has those of its class.
-func (t *State) MachinePools() []clusterv1.MachinePoolTopology {
-	pools := slices.Clone(t.Cluster.Spec.Topology.Workers.MachinePools)
+func (s *State) MachinePools() []clusterv1.MachinePoolTopology {
+	pools := slices.Clone(s.Cluster.Spec.Topology.Workers.MachinePools)
 	for i := range pools {
-		for _, class := range t.ClusterClass.Spec.Workers.MachinePools {
+		for _, class := range s.ClusterClass.Spec.Workers.MachinePools {
 			if class.Class == pools[i].Class && pools[i].FailureDomains == nil {
 				pools[i].FailureDomains = class.FailureDomains
 			}

@@ -1,13 +1,16 @@
 package cluster
 
 import (
+	"cmp"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util"
-	"sigs.k8s.io/cluster-api/util/conditions"
+
+	"github.com/capi-faultline/faultline/internal/marks"
+	"github.com/capi-faultline/faultline/pkg/api"
 )
 
 // EntryOf returns the name of the topology's entry that a Machine or MachineDeployment comes from, or "".
@@ -18,10 +21,15 @@ func EntryOf(o metav1.Object) string {
 // IsControlPlane reports whether a Machine is the control plane's.
 func IsControlPlane(m *clusterv1.Machine) bool { return util.IsControlPlaneMachine(m) }
 
+// IsPooled reports whether a Machine is a pool's.
+func IsPooled(m *clusterv1.Machine) bool { return m.Labels[api.PoolLabel] != "" }
+
 // IsAvailable reports whether a Machine is available and is not being deleted.
 func IsAvailable(m *clusterv1.Machine) bool {
-	return m.DeletionTimestamp.IsZero() && conditions.IsTrue(m, clusterv1.MachineAvailableCondition)
+	return m.DeletionTimestamp.IsZero() && meta.IsStatusConditionTrue(m.Status.Conditions, clusterv1.MachineAvailableCondition)
 }
+
+func isUnavailable(m *clusterv1.Machine) bool { return m.DeletionTimestamp.IsZero() && !IsAvailable(m) }
 
 // CountAvailable counts the Machines that are available.
 func CountAvailable(machines []*clusterv1.Machine) (n int32) {
@@ -31,6 +39,11 @@ func CountAvailable(machines []*clusterv1.Machine) (n int32) {
 		}
 	}
 	return n
+}
+
+// UnavailableSince returns when a Machine that is not available became so.
+func UnavailableSince(m *clusterv1.Machine) time.Time {
+	return cmp.Or(changedAt(m, clusterv1.MachineAvailableCondition), m.CreationTimestamp.Time)
 }
 
 // IsOutdated reports whether a rollout is to replace a Machine. Its UpToDate condition is also false during an in-place
@@ -45,10 +58,25 @@ func IsMarked(m *clusterv1.Machine) bool {
 	return metav1.HasAnnotation(m.ObjectMeta, clusterv1.DeleteMachineAnnotation)
 }
 
-// UnavailableSince returns when a Machine that is not available became so.
-func UnavailableSince(m *clusterv1.Machine) time.Time {
-	if c := meta.FindStatusCondition(m.Status.Conditions, clusterv1.MachineAvailableCondition); c != nil && !c.LastTransitionTime.IsZero() {
+// IsMarkedByUs reports whether faultline has set that annotation.
+func IsMarkedByUs(m *clusterv1.Machine) bool {
+	return m.Annotations[clusterv1.DeleteMachineAnnotation] == marks.Ours
+}
+
+// IsReplacementRequested reports whether the user has run faultline replace for a Machine.
+func IsReplacementRequested(m *clusterv1.Machine) bool {
+	return metav1.HasAnnotation(m.ObjectMeta, marks.Replace)
+}
+
+// changedAt is when one of a Machine's conditions last changed its status. It is zero if the Machine lacks that condition.
+func changedAt(m *clusterv1.Machine, condition string) time.Time {
+	if c := meta.FindStatusCondition(m.Status.Conditions, condition); c != nil && !c.LastTransitionTime.IsZero() {
 		return c.LastTransitionTime.Time
 	}
-	return m.CreationTimestamp.Time
+	return time.Time{}
+}
+
+func hasReason(m *clusterv1.Machine, condition, reason string) bool {
+	c := meta.FindStatusCondition(m.Status.Conditions, condition)
+	return c != nil && c.Reason == reason
 }

@@ -2,50 +2,88 @@ package cluster
 
 import (
 	"cmp"
+	"reflect"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/annotations"
 	"sigs.k8s.io/cluster-api/util/conditions"
 
+	"github.com/capi-faultline/faultline/internal/engine"
+	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/placement"
 )
 
-// ChosenClass returns the control-plane class that a Cluster itself names, or "".
-func ChosenClass(cluster *clusterv1.Cluster) string {
-	t := cluster.Spec.Topology
-	return cmp.Or(placement.VariablesOf(t.ControlPlane.Variables.Overrides).Class(), placement.VariablesOf(t.Variables).Class())
-}
+// IsPaused reports whether the user has paused a Cluster, by its spec or by its annotation.
+func IsPaused(object *clusterv1.Cluster) bool { return annotations.IsPaused(object, object) }
 
 // IsSeen reports whether Cluster API has seen a stored Cluster. One that has no generation is a manifest, and waits for nothing.
-func IsSeen(cluster *clusterv1.Cluster) bool {
-	seen := conditions.Get(cluster, clusterv1.ClusterTopologyReconciledCondition)
-	if seen == nil {
-		return cluster.Generation == 0
+func IsSeen(object *clusterv1.Cluster) bool {
+	reconciled := conditions.Get(object, clusterv1.ClusterTopologyReconciledCondition)
+	if reconciled == nil {
+		return object.Generation == 0
 	}
-	return seen.ObservedGeneration == cluster.Generation
+	return reconciled.ObservedGeneration == object.Generation
 }
 
-// LastWrite returns when a Cluster or its status last changed. The cache does not hold that, so there it is now.
-func LastWrite(cluster *clusterv1.Cluster, now time.Time) time.Time {
+// ReconcileFailure returns the Cluster's condition if Cluster API fails to reconcile its topology, or else nil.
+func ReconcileFailure(object *clusterv1.Cluster) *metav1.Condition {
+	c := conditions.Get(object, clusterv1.ClusterTopologyReconciledCondition)
+	if c == nil || c.Reason != clusterv1.ClusterTopologyReconciledFailedReason {
+		return nil
+	}
+	return c
+}
+
+// Connected returns since when Cluster API has been able to find a Cluster's Nodes, or nil.
+func Connected(object *clusterv1.Cluster) *time.Time {
+	probe := meta.FindStatusCondition(object.Status.Conditions, clusterv1.ClusterRemoteConnectionProbeCondition)
+	initialized := meta.IsStatusConditionTrue(object.Status.Conditions, clusterv1.ClusterControlPlaneInitializedCondition)
+	if probe == nil || probe.Status != metav1.ConditionTrue || !initialized {
+		return nil
+	}
+	return &probe.LastTransitionTime.Time
+}
+
+// LastWrite returns when a Cluster or its status last changed, or now if it does not say.
+// faultline's own conditions do not count, or else calling a wait stuck would start that wait again.
+func LastWrite(object *clusterv1.Cluster, now time.Time) time.Time {
 	var last time.Time
-	for _, managed := range cluster.ManagedFields {
-		if managed.Time != nil && managed.Time.After(last) {
-			last = managed.Time.Time
+	for _, managed := range object.ManagedFields {
+		isReport := managed.Manager == marks.FieldManager && managed.Subresource == "status"
+		if managed.Time != nil && !isReport {
+			last = engine.Later(last, managed.Time.Time)
 		}
 	}
-	if last.IsZero() {
-		return now
-	}
-	return last
+	return cmp.Or(last, now)
 }
 
 // LastApplied returns the manifest that client-side apply has recorded, or an empty one.
 // Of one in v1beta1 it has the fields that v1beta2 shares.
-func LastApplied(cluster *clusterv1.Cluster) *clusterv1.Cluster {
+func LastApplied(object *clusterv1.Cluster) *clusterv1.Cluster {
 	manifest := &clusterv1.Cluster{}
 	// The decoder passes over a field of another type, such as v1beta1's status.failureDomains, and reads the rest.
-	_ = utiljson.Unmarshal([]byte(cluster.Annotations[corev1.LastAppliedConfigAnnotation]), manifest)
+	_ = utiljson.Unmarshal([]byte(object.Annotations[corev1.LastAppliedConfigAnnotation]), manifest)
 	return manifest
 }
+
+// ChosenClass returns the control-plane class that a Cluster itself names, or "".
+func ChosenClass(object *clusterv1.Cluster) string {
+	t := object.Spec.Topology
+	return cmp.Or(placement.VariablesOf(t.ControlPlane.Variables.Overrides).Class(), placement.VariablesOf(t.Variables).Class())
+}
+
+// Differ reports whether two versions of a Cluster differ in anything that admission writes.
+func Differ(a, b *clusterv1.Cluster) bool {
+	// reflect's comparison is a shortcut for the usual case.
+	sameTopology := reflect.DeepEqual(a.Spec.Topology, b.Spec.Topology) || equality.Semantic.DeepEqual(a.Spec.Topology, b.Spec.Topology)
+	return !sameTopology || slices.ContainsFunc(derivedAnnotations, func(key string) bool { return a.Annotations[key] != b.Annotations[key] })
+}
+
+var derivedAnnotations = append(marks.Keys(func(m marks.Mark) bool { return m.Derived }), clusterv1.ClusterTopologyUpgradeConcurrencyAnnotation)

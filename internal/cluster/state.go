@@ -9,75 +9,86 @@ import (
 
 	"github.com/capi-faultline/faultline/internal/classes"
 	"github.com/capi-faultline/faultline/internal/cluster/entries"
+	"github.com/capi-faultline/faultline/internal/cluster/evacuation"
 	"github.com/capi-faultline/faultline/internal/placement"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
-// State is a Cluster, read together with its ClusterClass.
+// State is a Cluster, read together with its ClusterClass and its live objects.
 type State struct {
-	Layout       *placement.Layout
 	Cluster      *clusterv1.Cluster
 	ClusterClass *clusterv1.ClusterClass
-	// Held lists the domains whose workers are to stay as they are: silent, recovering or kept. It is for whoever has read the Machines to fill in.
+	Layout       *placement.Layout
+	// Terms has an item for each evacuated domain.
+	Terms evacuation.Terms
+	// Live is empty until a review sets it. The States from before and after one write share it.
+	Live *Live
+	// Held lists the domains whose workers are to stay as they are, because the domain is silent, is recovering,
+	// or is evacuated with its workers kept. A review decides that.
 	Held []string
+
 	// foreign says that the ClusterClass does not use faultline.
 	foreign bool
 }
 
 // Read works out a Cluster's layout. It fails only for settings or a placement that cannot be read.
-func Read(cluster *clusterv1.Cluster, clusterClass *clusterv1.ClusterClass) (*State, field.ErrorList) {
-	settings, errs := classes.SettingsOf(clusterClass)
+func Read(object *clusterv1.Cluster, class *clusterv1.ClusterClass) (*State, field.ErrorList) {
+	settings, errs := classes.SettingsOf(class)
 	if len(errs) > 0 {
 		return nil, errs
 	}
-	layout, errs := placement.Resolve(Declare(cluster, clusterClass, settings))
+	layout, errs := placement.Resolve(Declare(object, class, settings))
 	if len(errs) > 0 {
 		return nil, errs
 	}
-	t := &State{Layout: layout, Cluster: cluster, ClusterClass: clusterClass}
-	t.ReadWorkers()
-	return t, nil
+	s := newState(object, class, layout)
+	s.ReadWorkers()
+	return s, nil
 }
 
-// Unreadable stands for a Cluster that Read fails on: it has the Cluster's entries and variables, but no placement.
-func Unreadable(cluster *clusterv1.Cluster, clusterClass *clusterv1.ClusterClass) *State {
-	d := Declare(cluster, clusterClass, classes.Settings{})
-	return &State{Layout: &placement.Layout{Declaration: d, Evacuated: placement.ParseEvacuation(d.Evacuate)}, Cluster: cluster, ClusterClass: clusterClass}
+// WithoutPlacement stands for a Cluster that Read fails on. It has the Cluster's entries, variables and evacuations.
+func WithoutPlacement(object *clusterv1.Cluster, class *clusterv1.ClusterClass) *State {
+	declaration := Declare(object, class, classes.Settings{})
+	return newState(object, class, &placement.Layout{Declaration: declaration, Evacuated: evacuation.Domains(object)})
 }
 
 // Foreign reads a Cluster whose ClusterClass does not use faultline. Its variables are not faultline's, whatever their names.
-func Foreign(cluster *clusterv1.Cluster, clusterClass *clusterv1.ClusterClass) *State {
-	t := Unreadable(&clusterv1.Cluster{}, clusterClass)
-	t.Cluster, t.foreign = cluster, true
-	for _, e := range t.Entries() {
-		t.Layout.Workers = append(t.Layout.Workers, placement.Worker{Name: e.Name, Domain: t.Domain(e)})
+func Foreign(object *clusterv1.Cluster, class *clusterv1.ClusterClass) *State {
+	s := newState(object, class, WithoutPlacement(&clusterv1.Cluster{}, class).Layout)
+	s.foreign = true
+	for _, e := range s.Entries() {
+		s.Layout.Workers = append(s.Layout.Workers, placement.Worker{Name: e.Name, Domain: s.Domain(e)})
 	}
-	return t
+	return s
+}
+
+func newState(object *clusterv1.Cluster, class *clusterv1.ClusterClass, layout *placement.Layout) *State {
+	return &State{Cluster: object, ClusterClass: class, Layout: layout, Terms: evacuation.TermsOf(object), Live: &Live{}}
 }
 
 // Declare gathers what a Cluster and its ClusterClass say about everything but the single workers.
-func Declare(cluster *clusterv1.Cluster, clusterClass *clusterv1.ClusterClass, settings classes.Settings) placement.Declaration {
+func Declare(object *clusterv1.Cluster, class *clusterv1.ClusterClass, settings classes.Settings) placement.Declaration {
 	return placement.Declaration{
 		Settings:            settings,
-		Variables:           placement.VariablesOf(cluster.Spec.Topology.Variables),
-		Overrides:           placement.VariablesOf(cluster.Spec.Topology.ControlPlane.Variables.Overrides),
-		Evacuate:            cluster.Annotations[api.EvacuateAnnotation],
-		Infrastructure:      clusterClass.Spec.Infrastructure.TemplateRef.GroupVersionKind().GroupKind(),
-		ControlPlaneMachine: clusterClass.Spec.ControlPlane.MachineInfrastructure.TemplateRef.GroupVersionKind().GroupKind(),
+		Variables:           placement.VariablesOf(object.Spec.Topology.Variables),
+		Overrides:           placement.VariablesOf(object.Spec.Topology.ControlPlane.Variables.Overrides),
+		Evacuate:            object.Annotations[api.EvacuateAnnotation],
+		Infrastructure:      class.Spec.Infrastructure.TemplateRef.GroupVersionKind().GroupKind(),
+		ControlPlaneMachine: class.Spec.ControlPlane.MachineInfrastructure.TemplateRef.GroupVersionKind().GroupKind(),
 	}
 }
 
 // Entries returns the Cluster's own list, not a copy.
-func (t *State) Entries() []entries.Entry { return entries.Of(t.Cluster) }
+func (s *State) Entries() []entries.Entry { return entries.Of(s.Cluster) }
 
 // ReadWorkers brings the layout's workers up to date with the entries.
-func (t *State) ReadWorkers() {
-	workers := make([]placement.Worker, len(t.Entries()))
-	for i, e := range t.Entries() {
-		class := t.WorkerClass(e.Class)
+func (s *State) ReadWorkers() {
+	workers := make([]placement.Worker, len(s.Entries()))
+	for i, e := range s.Entries() {
+		class := s.WorkerClass(e.Class)
 		workers[i] = placement.Worker{
 			Name:        e.Name,
-			Domain:      t.Domain(e),
+			Domain:      s.Domain(e),
 			Labels:      e.Metadata.Labels,
 			Annotations: e.Metadata.Annotations,
 			Overrides:   placement.VariablesOf(e.Variables.Overrides),
@@ -86,12 +97,12 @@ func (t *State) ReadWorkers() {
 		}
 	}
 	slices.SortFunc(workers, func(a, b placement.Worker) int { return cmp.Compare(a.Name, b.Name) })
-	t.Layout.Workers = workers
+	s.Layout.Workers = workers
 }
 
 // WorkerClass returns the MachineDeployment class of that name, or an empty one.
-func (t *State) WorkerClass(name string) *clusterv1.MachineDeploymentClass {
-	defined := t.ClusterClass.Spec.Workers.MachineDeployments
+func (s *State) WorkerClass(name string) *clusterv1.MachineDeploymentClass {
+	defined := s.ClusterClass.Spec.Workers.MachineDeployments
 	for i := range defined {
 		if defined[i].Class == name {
 			return &defined[i]
@@ -101,6 +112,12 @@ func (t *State) WorkerClass(name string) *clusterv1.MachineDeploymentClass {
 }
 
 // Size returns how large an entry is.
-func (t *State) Size(e entries.Entry) entries.Size {
-	return entries.SizeOf(e, t.WorkerClass(e.Class).Metadata.Annotations)
+func (s *State) Size(e entries.Entry) entries.Size {
+	return entries.SizeOf(e, s.WorkerClass(e.Class).Metadata.Annotations)
 }
+
+// IsPaused reports whether the user has paused the Cluster, by its spec or by its annotation.
+func (s *State) IsPaused() bool { return IsPaused(s.Cluster) }
+
+// HasControlPlaneMachines is false for a hosted control plane, whose replicas are Pods.
+func (s *State) HasControlPlaneMachines() bool { return !s.Layout.ControlPlaneMachine.Empty() }

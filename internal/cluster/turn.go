@@ -1,47 +1,36 @@
 package cluster
 
 import (
-	"encoding/json"
 	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
+	"github.com/capi-faultline/faultline/internal/engine"
 	"github.com/capi-faultline/faultline/internal/engine/rollout"
 	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
-// RolloutPolicy gathers how a Cluster's rollouts go. turn is the stored one.
-func RolloutPolicy(t *State, turn rollout.Turn) rollout.Policy {
-	r := t.Layout.Rollout
-	return rollout.Policy{
-		Order: r.Order, Soak: time.Duration(r.SoakSeconds) * time.Second, NeedsApproval: r.Approval == api.Manual,
-		Approved: Approval(turn) != "" && t.Cluster.Annotations[marks.Approved] == Approval(turn),
-		Paused:   metav1.HasAnnotation(t.Cluster.ObjectMeta, marks.RolloutPaused), Evacuated: t.Layout.Evacuated, Held: t.Held,
-	}
-}
-
 // TurnOf reads a Cluster's turn. One that cannot be read counts as none, so the rollout starts again from the first outdated domain.
-func TurnOf(cluster *clusterv1.Cluster) rollout.Turn {
-	var turn rollout.Turn
-	text := cluster.Annotations[marks.Turn]
-	if text == "" || json.Unmarshal([]byte(text), &turn) != nil || !slices.Contains([]rollout.Stage{rollout.Rolling, rollout.Soaking, rollout.Recovering, rollout.Skipped}, turn.Stage) {
+func TurnOf(object *clusterv1.Cluster) rollout.Turn {
+	turn, _ := marks.ReadJSON[rollout.Turn](object.Annotations, marks.Turn)
+	if !slices.Contains([]rollout.Stage{rollout.Rolling, rollout.Soaking, rollout.Recovering, rollout.Skipped}, turn.Stage) {
 		return rollout.Turn{}
 	}
 	return turn
 }
 
 // StoreTurn writes a turn into a Cluster, and removes an approval that was for another.
-func StoreTurn(cluster *clusterv1.Cluster, turn rollout.Turn) {
-	if cluster.Annotations[marks.Approved] != Approval(turn) {
-		delete(cluster.Annotations, marks.Approved)
+func StoreTurn(object *clusterv1.Cluster, turn rollout.Turn) {
+	if object.Annotations[marks.Approved] != Approval(turn) {
+		delete(object.Annotations, marks.Approved)
 	}
-	if delete(cluster.Annotations, marks.Turn); turn.Stage != "" {
+	delete(object.Annotations, marks.Turn)
+	if turn.UnderWay() {
 		turn.Since, turn.Ended = turn.Since.Truncate(time.Second), turn.Ended.Truncate(time.Second)
-		text, _ := json.Marshal(turn) // this fails only for a year that cannot have been read
-		metav1.SetMetaDataAnnotation(&cluster.ObjectMeta, marks.Turn, string(text))
+		marks.Set(object, marks.Turn, marks.JSON(turn))
 	}
 }
 
@@ -51,4 +40,34 @@ func Approval(turn rollout.Turn) string {
 		return ""
 	}
 	return turn.Domain + "@" + turn.Ended.UTC().Format(time.RFC3339)
+}
+
+// IsRolloutPaused reports whether the user has run faultline rollout pause.
+func IsRolloutPaused(object *clusterv1.Cluster) bool {
+	return metav1.HasAnnotation(object.ObjectMeta, marks.RolloutPaused)
+}
+
+// RolloutPolicy reads for the rollout engine how the Cluster's rollouts go. turn is the stored one.
+func (s *State) RolloutPolicy(turn rollout.Turn) rollout.Policy {
+	r := s.Layout.Rollout
+	return rollout.Policy{
+		Order:             r.Order,
+		Soak:              time.Duration(r.SoakSeconds) * time.Second,
+		NeedsApproval:     r.Approval == api.Manual,
+		Approved:          Approval(turn) != "" && s.Cluster.Annotations[marks.Approved] == Approval(turn),
+		Paused:            IsRolloutPaused(s.Cluster),
+		Evacuated:         s.Layout.Evacuated,
+		Held:              s.Held,
+		ControlPlaneSince: controlPlaneProgress(s.Live.Members()),
+	}
+}
+
+// controlPlaneProgress returns when the control plane's rollout last made progress, or zero if none of its Machines is outdated.
+func controlPlaneProgress(members []*clusterv1.Machine) time.Time {
+	i := slices.IndexFunc(members, IsOutdated)
+	if i < 0 {
+		return time.Time{}
+	}
+	newest := members[len(members)-1]
+	return engine.Later(changedAt(members[i], clusterv1.MachineUpToDateCondition), newest.CreationTimestamp.Time)
 }

@@ -6,8 +6,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/capi-faultline/faultline/internal/marks"
 )
 
 // ApplyConditions makes these the conditions of a Cluster that faultline owns. Server-side apply leaves Cluster API's own alone.
@@ -16,17 +19,28 @@ func ApplyConditions(ctx context.Context, c client.StatusClient, cluster *cluste
 	if err != nil {
 		return err
 	}
-	o := bare(cluster)
-	o.Object["status"] = status
-	return c.Status().Apply(ctx, client.ApplyConfigurationFromUnstructured(o), client.FieldOwner(FieldOwner), client.ForceOwnership)
+	applied := applyTo(cluster, clusterv1.ClusterKind)
+	applied.Object["status"] = status
+	return c.Status().Apply(ctx, client.ApplyConfigurationFromUnstructured(applied), client.FieldOwner(marks.FieldManager), client.ForceOwnership)
 }
 
-// bare names a Cluster for an apply. With the UID, that cannot create one that has just been deleted.
-func bare(cluster *clusterv1.Cluster) *unstructured.Unstructured {
-	o := &unstructured.Unstructured{}
-	o.SetGroupVersionKind(clusterv1.GroupVersion.WithKind(clusterv1.ClusterKind))
-	o.SetNamespace(cluster.Namespace)
-	o.SetName(cluster.Name)
-	o.SetUID(cluster.UID)
-	return o
+// ApplyAnnotations makes these the annotations of a Machine that faultline owns. It leaves the Machine as the API server then has it.
+func ApplyAnnotations(ctx context.Context, c client.Writer, m *clusterv1.Machine, annotations map[string]string) error {
+	applied := applyTo(m, "Machine")
+	applied.SetAnnotations(annotations)
+	data, err := applied.MarshalJSON()
+	if err != nil {
+		return err
+	}
+	return c.Patch(ctx, m, client.RawPatch(types.ApplyPatchType, data), client.FieldOwner(marks.FieldManager), client.ForceOwnership)
+}
+
+// applyTo names an object for a server-side apply. With the UID, that cannot create one that has just been deleted.
+func applyTo(o client.Object, kind string) *unstructured.Unstructured {
+	applied := &unstructured.Unstructured{}
+	applied.SetGroupVersionKind(clusterv1.GroupVersion.WithKind(kind))
+	applied.SetNamespace(o.GetNamespace())
+	applied.SetName(o.GetName())
+	applied.SetUID(o.GetUID())
+	return applied
 }

@@ -23,9 +23,14 @@ const byCluster = "cluster"
 // pageSize bounds how many whole objects are in memory while a long list is read.
 const pageSize = 250
 
-// CacheOptions make a cache that holds only what faultline reads.
-func CacheOptions() cache.Options {
+// CacheOptions make a cache that holds only what faultline reads. It holds one namespace, or with "" all.
+func CacheOptions(namespace string) cache.Options {
+	var namespaces map[string]cache.Config
+	if namespace != "" {
+		namespaces = map[string]cache.Config{namespace: {}}
+	}
 	return cache.Options{
+		DefaultNamespaces: namespaces,
 		DefaultTransform: func(o any) (any, error) {
 			trim(o)
 			return o, nil
@@ -55,12 +60,12 @@ func paged(source toolscache.ListerWatcherWithContext) toolscache.ListerWatcher 
 	}
 }
 
-// Cached returns a Reader on a cache, which every replica fills as it starts.
-func Cached(ctx context.Context, c cache.Cache, uncached client.Reader) (Reader, error) {
+// Cached returns a Reader on a cache that has these CacheOptions. Every replica fills it as it starts.
+func Cached(ctx context.Context, c cache.Cache, uncached client.Reader, namespace string) (Reader, error) {
 	cluster := func(o client.Object) []string { return []string{o.GetLabels()[clusterv1.ClusterNameLabel]} }
 	_, err := c.GetInformer(ctx, &clusterv1.ClusterClass{})
 	r := Direct(uncached)
-	r.Reader, r.indexed = c, true
+	r.Reader, r.indexed, r.namespace = c, true, namespace
 	return r, errors.Join(err,
 		c.IndexField(ctx, &clusterv1.Machine{}, byCluster, cluster),
 		c.IndexField(ctx, &clusterv1.MachineSet{}, byCluster, cluster),

@@ -18,7 +18,7 @@ func (r Reader) Class(ctx context.Context, namespace, name string) (*clusterv1.C
 	key := client.ObjectKey{Namespace: namespace, Name: name}
 	read := func() (*clusterv1.ClusterClass, error) {
 		class := &clusterv1.ClusterClass{}
-		if err := r.Get(ctx, key, class, client.UnsafeDisableDeepCopy); err != nil {
+		if err := r.In(namespace).Get(ctx, key, class, client.UnsafeDisableDeepCopy); err != nil {
 			return nil, client.IgnoreNotFound(err)
 		}
 		return class, nil
@@ -63,7 +63,7 @@ func (r Reader) Family(ctx context.Context, key client.ObjectKey) (classes.Famil
 // Derived lists the ClusterClasses that have been derived from a base.
 func (r Reader) Derived(ctx context.Context, base *clusterv1.ClusterClass) ([]clusterv1.ClusterClass, error) {
 	list := &clusterv1.ClusterClassList{}
-	err := r.List(ctx, list, client.InNamespace(base.Namespace), client.UnsafeDisableDeepCopy)
+	err := r.In(base.Namespace).List(ctx, list, client.InNamespace(base.Namespace), client.UnsafeDisableDeepCopy)
 	return slices.DeleteFunc(list.Items, func(c clusterv1.ClusterClass) bool { return !classes.IsDerivedFrom(&c, base.Name) }), err
 }
 

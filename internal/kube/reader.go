@@ -15,7 +15,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capi-faultline/faultline/internal/cluster"
-	"github.com/capi-faultline/faultline/internal/controlplane"
 	"github.com/capi-faultline/faultline/internal/marks"
 )
 
@@ -24,7 +23,9 @@ import (
 // Reader finds the objects that belong together. What it returns may be the cache's own: copy before changing.
 type Reader struct {
 	client.Reader
-	indexed bool
+	// indexed says that Reader is a cache, and namespace is the only one that it holds, unless that is empty.
+	indexed   bool
+	namespace string
 	// uncached reads the kinds that are not worth a watch, and memory holds templates' digests and CRDs' schemas.
 	uncached client.Reader
 	memory   *lru.Cache
@@ -35,6 +36,14 @@ type Reader struct {
 // Direct returns a Reader that needs no index.
 func Direct(r client.Reader) Reader {
 	return Reader{Reader: r, uncached: r, memory: lru.New(maxDigests)}
+}
+
+// In returns a Reader that can read a namespace. Admission is also asked about Clusters outside the one that is cached.
+func (r Reader) In(namespace string) Reader {
+	if r.namespace != "" && r.namespace != namespace {
+		r.Reader, r.indexed, r.namespace = r.uncached, false, ""
+	}
+	return r
 }
 
 // maxDigests is four for each MachineDeployment of a large fleet that is rolling.
@@ -49,6 +58,7 @@ func (r Reader) Inventory(ctx context.Context, object *clusterv1.Cluster) (clust
 		all, err := remember(&s.mu, s.namespaces, object.Namespace, func() (map[string]cluster.Inventory, error) { return r.inventories(ctx, object.Namespace) })
 		return all[object.Name], err
 	}
+	r = r.In(object.Namespace)
 	var of client.ListOption = client.MatchingLabels{clusterv1.ClusterNameLabel: object.Name}
 	if r.indexed {
 		of = client.MatchingFields{byCluster: object.Name}
@@ -108,25 +118,25 @@ func (r Reader) findUsers(ctx context.Context, namespace string, names []string)
 
 // ControlPlane reads a Cluster's control plane. It returns nil if there is none that faultline can move, so
 // faultline also runs where those kinds are not installed.
-func (r Reader) ControlPlane(ctx context.Context, cluster *clusterv1.Cluster) (*controlplane.Object, error) {
-	ref := cluster.Spec.ControlPlaneRef
-	key := client.ObjectKey{Namespace: cluster.Namespace, Name: ref.Name}
+func (r Reader) ControlPlane(ctx context.Context, object *clusterv1.Cluster) (*cluster.ControlPlane, error) {
+	ref := object.Spec.ControlPlaneRef
+	key := client.ObjectKey{Namespace: object.Namespace, Name: ref.Name}
 	switch ref.GroupKind() {
-	case controlplane.Kubeadm.GroupKind():
+	case cluster.Kubeadm.GroupKind():
 		kcp := &controlplanev1.KubeadmControlPlane{}
 		if err := r.Get(ctx, key, kcp, client.UnsafeDisableDeepCopy); err != nil {
 			return nil, client.IgnoreNotFound(err)
 		}
-		return controlplane.FromKubeadm(kcp), nil
-	case controlplane.K3s.GroupKind():
+		return cluster.FromKubeadm(kcp), nil
+	case cluster.K3s.GroupKind():
 		k3s := &unstructured.Unstructured{}
-		k3s.SetGroupVersionKind(controlplane.K3s.GroupVersionKind)
+		k3s.SetGroupVersionKind(cluster.K3s.GroupVersionKind)
 		if err := r.uncached.Get(ctx, key, k3s); apierrors.IsNotFound(err) || meta.IsNoMatchError(err) {
 			return nil, nil
 		} else if err != nil {
 			return nil, err
 		}
-		return controlplane.FromK3s(k3s)
+		return cluster.FromK3s(k3s)
 	}
 	return nil, nil
 }

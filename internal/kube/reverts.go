@@ -5,13 +5,9 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
-	"errors"
-	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/controllers/external"
@@ -19,40 +15,17 @@ import (
 	"github.com/capi-faultline/faultline/internal/cluster"
 )
 
-// Reverts finds what a revert leaves behind in these entries. Cluster API gives the reverted template a new name, and so counts
-// Machines that were made from the same content as outdated. unreadable says why some templates could not be compared.
-func (r Reader) Reverts(ctx context.Context, live cluster.Live, names []string) (twins map[string]*clusterv1.MachineSet, unreadable []string, err error) {
-	twins, reasons := map[string]*clusterv1.MachineSet{}, sets.New[string]()
-	for _, name := range names {
-		md := live.DeploymentOf(name)
-		if md == nil {
-			continue
-		}
-		twin, err := r.twin(ctx, md, live.SetsOf(name), live.Now)
-		if denied := (forbidden{}); errors.As(err, &denied) {
-			reasons.Insert(denied.Error())
-		} else if err != nil {
-			return nil, nil, err
-		}
-		if twin != nil {
-			twins[name] = twin
-		}
+// RevertedSet finds what a revert leaves behind in an entry. Cluster API gives the reverted template a new name, and so counts Machines
+// that were created from the same content as outdated. It returns the largest MachineSet of such Machines, or nil if there
+// is none that is larger than the current one.
+func (r Reader) RevertedSet(ctx context.Context, live *cluster.Live, entry string) (reverted *clusterv1.MachineSet, err error) {
+	md, largest := live.DeploymentOf(entry), int32(0)
+	if current := live.CurrentSet(entry); current != nil {
+		largest = ptr.Deref(current.Spec.Replicas, 0)
 	}
-	return twins, sets.List(reasons), nil
-}
-
-// twin returns the largest outdated MachineSet whose templates differ from the MachineDeployment's only in their names.
-// It returns nil if there is none, or if the current one is as large.
-func (r Reader) twin(ctx context.Context, md *clusterv1.MachineDeployment, all []*clusterv1.MachineSet, now time.Time) (twin *clusterv1.MachineSet, err error) {
-	want, most := md.Spec.Template.Spec, int32(0)
-	for _, set := range all {
-		if cluster.IsCurrent(set, md, now) {
-			most = max(most, ptr.Deref(set.Spec.Replicas, 0))
-		}
-	}
-	for _, set := range all {
-		replicas, have := ptr.Deref(set.Spec.Replicas, 0), set.Spec.Template.Spec
-		if replicas <= most || !cluster.OnlyTemplatesDiffer(set, md, now) {
+	for _, set := range live.SetsOf(entry) {
+		replicas, have, want := ptr.Deref(set.Spec.Replicas, 0), &set.Spec.Template.Spec, &md.Spec.Template.Spec
+		if replicas <= largest || !cluster.OnlyTemplatesDiffer(set, md, live.Now) {
 			continue
 		}
 		same, err := r.sameTemplate(ctx, md, have.InfrastructureRef, want.InfrastructureRef)
@@ -63,16 +36,11 @@ func (r Reader) twin(ctx context.Context, md *clusterv1.MachineDeployment, all [
 			return nil, err
 		}
 		if same {
-			twin, most = set, replicas
+			reverted, largest = set, replicas
 		}
 	}
-	return twin, nil
+	return reverted, nil
 }
-
-// forbidden is a kind of template that may not be read.
-type forbidden struct{ kind schema.GroupKind }
-
-func (f forbidden) Error() string { return Unreached(f.kind) }
 
 type templateRef = clusterv1.ContractVersionedObjectReference
 
@@ -84,14 +52,14 @@ func (r Reader) sameTemplate(ctx context.Context, md *clusterv1.MachineDeploymen
 	first, errA := r.digest(ctx, md, a)
 	second, errB := r.digest(ctx, md, b)
 	if err := cmp.Or(errA, errB); apierrors.IsForbidden(err) {
-		return false, forbidden{a.GroupKind()}
+		return false, UnreachedError{a.GroupKind()}
 	} else if err != nil && !apierrors.IsNotFound(err) {
 		return false, err
 	}
 	return errA == nil && errB == nil && first == second, nil
 }
 
-// digest remembers what it has read: Cluster API never changes the spec of a template that it has made.
+// digest hashes a template's spec. It remembers the result, since Cluster API never changes the spec of a template that it has made.
 func (r Reader) digest(ctx context.Context, md *clusterv1.MachineDeployment, ref templateRef) (sum [sha256.Size]byte, err error) {
 	key := struct {
 		owner types.UID
@@ -105,8 +73,10 @@ func (r Reader) digest(ctx context.Context, md *clusterv1.MachineDeployment, ref
 		return sum, err
 	}
 	spec, err := json.Marshal(template.Object["spec"])
-	if sum = sha256.Sum256(spec); err == nil {
-		r.memory.Add(key, sum)
+	if err != nil {
+		return sum, err
 	}
-	return sum, err
+	sum = sha256.Sum256(spec)
+	r.memory.Add(key, sum)
+	return sum, nil
 }

@@ -26,8 +26,10 @@ import (
 // +kubebuilder:rbac:groups=controlplane.cluster.x-k8s.io,resources=kthreescontrolplanes,verbs=get;patch
 // +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=nutanixclusters;nutanixmachines,verbs=get
 
-// Unreached words the way out for a kind of template that faultline's role lacks.
-func Unreached(kind schema.GroupKind) string {
-	resource, _ := meta.UnsafeGuessKindToResource(kind.WithVersion(""))
-	return fmt.Sprintf("faultline's role does not reach the kind %s; add {apiGroup: %s, resource: %s} to the chart's extraTemplates", kind.Kind, kind.Group, resource.Resource)
+// UnreachedError is a kind of template that faultline's role lacks.
+type UnreachedError struct{ Kind schema.GroupKind }
+
+func (e UnreachedError) Error() string {
+	resource, _ := meta.UnsafeGuessKindToResource(e.Kind.WithVersion(""))
+	return fmt.Sprintf("faultline's role does not reach the kind %s; add {apiGroup: %s, resource: %s} to the chart's extraTemplates", e.Kind.Kind, e.Kind.Group, resource.Resource)
 }

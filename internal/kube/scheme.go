@@ -11,9 +11,6 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 )
 
-// FieldOwner is the manager of the controllers' writes. The webhooks' match conditions name it too.
-const FieldOwner = "faultline"
-
 // Scheme returns the kinds that faultline reads as Go types.
 func Scheme() *runtime.Scheme {
 	scheme := runtime.NewScheme()

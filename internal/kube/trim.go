@@ -3,6 +3,7 @@ package kube
 import (
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
@@ -11,9 +12,8 @@ import (
 
 	"github.com/capi-faultline/faultline/internal/cluster"
 	"github.com/capi-faultline/faultline/internal/cluster/entries"
-	"github.com/capi-faultline/faultline/internal/health"
 	"github.com/capi-faultline/faultline/internal/marks"
-	"github.com/capi-faultline/faultline/internal/status"
+	"github.com/capi-faultline/faultline/pkg/api"
 )
 
 // trim leaves in an object only what faultline reads. Code that starts to read another field must add it here.
@@ -45,14 +45,7 @@ func trim(o any) {
 			},
 		}
 	case *clusterv1.Cluster:
-		// Who owns which field matters only in the write itself, which admission is sent whole.
-		kept := clusterv1.ClusterStatus{FailureDomains: o.Status.FailureDomains}
-		for _, c := range o.Status.Conditions {
-			if slices.Contains(readConditions, c.Type) {
-				kept.Conditions = append(kept.Conditions, c)
-			}
-		}
-		o.ObjectMeta, o.Status = trimMeta(o.ObjectMeta, readLabels, clusterAnnotations), kept
+		*o = trimCluster(o)
 	case *clusterv1.ClusterClass:
 		o.ManagedFields = nil
 	}
@@ -61,16 +54,34 @@ func trim(o any) {
 var (
 	readConditions = []string{
 		clusterv1.ClusterTopologyReconciledCondition, clusterv1.ClusterRemoteConnectionProbeCondition, clusterv1.ClusterControlPlaneInitializedCondition,
-		status.Settled, status.Resilient,
+		api.SettledCondition, api.ResilientCondition, api.WritesFailingCondition,
 	}
 	readLabels = append(marks.Keys(func(m marks.Mark) bool { return m.Label }), clusterv1.ClusterNameLabel, clusterv1.MachineControlPlaneLabel,
-		clusterv1.ClusterTopologyMachineDeploymentNameLabel, clusterv1.MachinePoolNameLabel, clusterv1.MachineSetNameLabel)
+		clusterv1.ClusterTopologyMachineDeploymentNameLabel, clusterv1.MachinePoolNameLabel, clusterv1.MachineSetNameLabel, clusterv1.WatchLabel)
 
-	clusterAnnotations      = append(marks.Annotations(marks.OnCluster), clusterv1.PausedAnnotation, clusterv1.ClusterTopologyUpgradeConcurrencyAnnotation)
+	clusterAnnotations      = append(marks.Annotations(marks.OnCluster), clusterv1.PausedAnnotation, clusterv1.ClusterTopologyUpgradeConcurrencyAnnotation, corev1.LastAppliedConfigAnnotation)
 	controlPlaneAnnotations = append(marks.Annotations(marks.OnControlPlane), clusterv1.PausedAnnotation)
 	machineAnnotations      = append(marks.Annotations(marks.OnMachine), clusterv1.PausedAnnotation)
 	deploymentAnnotations   = slices.Concat(marks.Annotations(marks.OnDeployment), marks.Annotations(marks.OnEntry), entries.BoundsAnnotations, []string{clusterv1.PausedAnnotation})
 )
+
+// trimCluster keeps who has written which field, and when. Of the status it keeps only the time.
+func trimCluster(c *clusterv1.Cluster) clusterv1.Cluster {
+	trimmed := clusterv1.Cluster{TypeMeta: c.TypeMeta, ObjectMeta: trimMeta(c.ObjectMeta, readLabels, clusterAnnotations), Spec: c.Spec}
+	for _, managed := range c.ManagedFields {
+		if managed.Subresource != "" {
+			managed.FieldsV1 = nil
+		}
+		trimmed.ManagedFields = append(trimmed.ManagedFields, managed)
+	}
+	trimmed.Status.FailureDomains = c.Status.FailureDomains
+	for _, condition := range c.Status.Conditions {
+		if slices.Contains(readConditions, condition.Type) {
+			trimmed.Status.Conditions = append(trimmed.Status.Conditions, condition)
+		}
+	}
+	return trimmed
+}
 
 // trimMachine keeps some fields only in the states in which they are read, since Machines are most of the cache.
 func trimMachine(m *clusterv1.Machine) clusterv1.Machine {
@@ -86,7 +97,7 @@ func trimMachine(m *clusterv1.Machine) clusterv1.Machine {
 		kinds, trimmed.Spec.ProviderID = append(kinds, clusterv1.MachineNodeHealthyCondition), m.Spec.ProviderID
 	}
 	if !conditions.IsTrue(m, clusterv1.MachineAvailableCondition) {
-		kinds = append(kinds, health.Conditions...)
+		kinds = append(kinds, cluster.HealthConditions...)
 	}
 	if cluster.IsControlPlane(m) {
 		trimmed.Spec.InfrastructureRef = m.Spec.InfrastructureRef

@@ -6,6 +6,9 @@ package marks
 import (
 	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
@@ -105,10 +108,22 @@ func Strip(labels, annotations map[string]string, match func(Mark) bool) {
 	}
 }
 
+// FieldManager is that of the controllers' writes. The webhooks' match conditions name it too.
+const FieldManager = "faultline"
+
 // Evacuator is the field manager of faultline evacuate.
 const Evacuator = "faultline-evacuate"
 
 // IsByHand reports whether a field manager edits single fields at a user's command, and applies no manifest.
 func IsByHand(manager string) bool {
 	return slices.Contains([]string{Evacuator, "kubectl-annotate", "kubectl-edit", "kubectl-patch"}, manager)
+}
+
+// Set writes an annotation of a Cluster, or removes it for "".
+func Set(cluster *clusterv1.Cluster, key, value string) {
+	if value == "" {
+		delete(cluster.Annotations, key)
+	} else {
+		metav1.SetMetaDataAnnotation(&cluster.ObjectMeta, key, value)
+	}
 }

@@ -24,7 +24,7 @@ var Table = []Mark{
 	{Key: Turn, On: OnCluster, Derived: true, Watched: true,
 		Meaning: "JSON: the `domain` whose turn it is, its [`stage`](architecture.md#turns), `since` when, and when it `ended` rolling"},
 	{Key: RolloutPaused, On: OnCluster,
-		Meaning: "`faultline rollout pause` has stopped the rollout."},
+		Meaning: "`faultline rollout pause` has stopped the rollout"},
 	{Key: Approved, On: OnCluster, Derived: true,
 		Meaning: "The turn that `faultline rollout approve` has approved"},
 	{Key: OwnConcurrency, On: OnCluster, Derived: true, Watched: true,

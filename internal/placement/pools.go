@@ -33,14 +33,14 @@ func (l *Layout) Pool(name string) *api.WorkerPool {
 // PoolDomains lists the domains that a pool spreads over now. Machines that are counted per domain
 // cannot be made up for elsewhere, so such a pool is not evacuated, and nor is one with nowhere to go.
 func (l *Layout) PoolDomains(p *api.WorkerPool) []string {
-	if p.ReplicasPerDomain != nil || l.stranded(p) {
+	if p.ReplicasPerDomain != nil || l.IsStranded(p) {
 		return l.ListedDomains(p)
 	}
 	return slices.DeleteFunc(l.ListedDomains(p), l.IsEvacuated)
 }
 
-// stranded reports whether a pool would leave evacuated domains, but has no other. It stays in those that it is in.
-func (l *Layout) stranded(p *api.WorkerPool) bool {
+// IsStranded reports whether a pool would leave evacuated domains, but has no other. It stays in those that it is in.
+func (l *Layout) IsStranded(p *api.WorkerPool) bool {
 	return p.ReplicasPerDomain == nil && len(l.Evacuated) > 0 && !slices.ContainsFunc(l.ListedDomains(p), func(domain string) bool { return !l.IsEvacuated(domain) })
 }
 
@@ -50,6 +50,11 @@ func (l *Layout) ListedDomains(p *api.WorkerPool) []string {
 		return l.DomainNames()
 	}
 	return slices.Compact(slices.Sorted(slices.Values(p.FailureDomains)))
+}
+
+// MayUse reports whether a pool's failureDomains allow a domain, declared or not.
+func MayUse(p *api.WorkerPool, domain string) bool {
+	return p.FailureDomains == nil || slices.Contains(p.FailureDomains, domain)
 }
 
 // Pool is the pool that the worker comes from, or "".
@@ -192,7 +197,7 @@ func (l *Layout) CheckExpanded() field.ErrorList {
 	for i, p := range l.WorkerPools {
 		domains := l.PoolDomains(&l.WorkerPools[i])
 		missing := slices.DeleteFunc(slices.Clone(domains), func(domain string) bool { return present[place{p.Name, domain}] })
-		if len(missing) > 0 && (len(missing) == len(domains) || !l.stranded(&l.WorkerPools[i])) {
+		if len(missing) > 0 && (len(missing) == len(domains) || !l.IsStranded(&l.WorkerPools[i])) {
 			errs = append(errs, refusal.NotAdmitted.Forbidden(PoolPath(p.Name), "the pool has no entry for %s; %s", strings.Join(missing, ", "), admitAgain))
 		}
 	}

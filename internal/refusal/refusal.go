@@ -50,7 +50,7 @@ func (r Reason) Of(err *field.Error) *field.Error {
 func Lines(errs field.ErrorList) []string {
 	lines := make([]string, 0, len(errs))
 	for _, err := range errs {
-		lines = append(lines, shorten(Printable(err.Error()))+" ["+err.Origin+"]")
+		lines = append(lines, Line(err.Error())+" ["+err.Origin+"]")
 	}
 	slices.Sort(lines)
 	return slices.Compact(lines)
@@ -109,6 +109,9 @@ func Printable(text string) string {
 	}
 	return out.String()
 }
+
+// Line makes one printable line of bounded length of any text.
+func Line(text string) string { return shorten(Printable(text)) }
 
 // shorten cuts from the middle, since a line starts with the field and ends with the way out.
 func shorten(line string) string {

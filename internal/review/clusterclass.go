@@ -14,7 +14,6 @@ import (
 	"github.com/capi-faultline/faultline/internal/cluster"
 	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/placement"
-	"github.com/capi-faultline/faultline/internal/prepare"
 	"github.com/capi-faultline/faultline/internal/refusal"
 	"github.com/capi-faultline/faultline/internal/words"
 	"github.com/capi-faultline/faultline/pkg/api"
@@ -41,7 +40,8 @@ func Class(ctx context.Context, r kube.Reader, class, old *clusterv1.ClusterClas
 // checkQuorums refuses an edit that takes domains from a control-plane class, where that puts the quorum of a Cluster that uses it at risk.
 func checkQuorums(ctx context.Context, r kube.Reader, class, old *clusterv1.ClusterClass) (field.ErrorList, error) {
 	was, _ := classes.SettingsOf(old)
-	if is, _ := classes.SettingsOf(class); reflect.DeepEqual(was, is) || is.DerivedFor != "" {
+	is, _ := classes.SettingsOf(class)
+	if reflect.DeepEqual(was, is) || is.DerivedFor != "" {
 		return nil, nil
 	}
 	clusters, err := usersOf(ctx, r, old)
@@ -52,7 +52,7 @@ func checkQuorums(ctx context.Context, r kube.Reader, class, old *clusterv1.Clus
 		if before == nil || after == nil {
 			continue
 		}
-		for _, risk := range (Outcome{Topology: after}).ControlPlane().CheckQuorum(before) {
+		for _, risk := range NewControlPlane(after, nil).checkQuorum(before) {
 			errs = append(errs, refusal.QuorumRisk.Forbidden(field.NewPath("spec", "patches").Key(api.Extension).Child("external", "settings"),
 				"in the Cluster %s, %s", client.ObjectKeyFromObject(&clusters[i]), risk.Detail))
 		}
@@ -128,7 +128,7 @@ func checkWithdrawn(ctx context.Context, r kube.Reader, class, old *clusterv1.Cl
 	}
 	users := map[string][]string{}
 	for _, cluster := range clusters {
-		for _, name := range prepare.ClassesNamed(&cluster, old) {
+		for _, name := range classesNamed(&cluster, old) {
 			users[name] = append(users[name], client.ObjectKeyFromObject(&cluster).String())
 		}
 	}

@@ -1,77 +1,103 @@
 package review
 
 import (
-	"context"
-	"reflect"
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/util/sets"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/capi-faultline/faultline/internal/cluster"
 	"github.com/capi-faultline/faultline/internal/cluster/evacuation"
-	"github.com/capi-faultline/faultline/internal/controlplane"
-	"github.com/capi-faultline/faultline/internal/kube"
+	"github.com/capi-faultline/faultline/internal/engine/controlplane"
 	"github.com/capi-faultline/faultline/internal/marks"
-	"github.com/capi-faultline/faultline/internal/placement"
 	"github.com/capi-faultline/faultline/patches"
-	"github.com/capi-faultline/faultline/pkg/api"
 )
 
-// reviewControlPlane applies the rules about a write's effect on the control plane, and forecasts it.
-func (o *Outcome) reviewControlPlane(ctx context.Context, r kube.Reader, old *cluster.State, mode Mode) error {
-	t := o.Topology
-	o.warnOfQuirks(old)
-	if old == nil {
-		return nil
-	}
-	redefined, err := o.followRedefinitions(ctx, r, old)
-	if err != nil {
-		return err
-	}
-	moved := !slices.Equal(old.Layout.ControlPlane, t.Layout.ControlPlane)
-	if mode != Judge {
-		follows := old.Cluster.Annotations[marks.Follows]
-		if moved && controlplane.NewlyMovable(t) != "" {
-			follows = "true"
-		}
-		t.SetMark(marks.Follows, follows)
-		t.SetMark(marks.Redefined, strings.Join(redefined, ","))
-	}
-	s := o.ControlPlane()
-	o.Verdict.Destructive = o.Verdict.Destructive || moved && s.Quirks.BalancesByCount
-	o.Verdict.Refusals = append(o.Verdict.Refusals, slices.Concat(s.CheckBalancer(old), s.CheckQuorum(old))...)
-	o.Forecast = s.Forecast(old, o.Redefinition.edited)
-	return nil
+// ControlPlane is a Cluster's control plane as its engine sees it, with what is known of its provider.
+// It has no Object until a Survey has read that.
+type ControlPlane struct {
+	controlplane.Situation
+	State  *cluster.State
+	Limits patches.ControlPlaneLimits
+	Quirks patches.ProviderQuirks
 }
 
-func (o *Outcome) warnOfQuirks(old *cluster.State) {
-	s, l, before := o.ControlPlane(), o.Topology.Layout, &placement.Layout{}
-	if old != nil {
-		before = old.Layout
+// NewControlPlane describes the control plane of a Cluster that has these members.
+func NewControlPlane(s *cluster.State, members []controlplane.Member) ControlPlane {
+	limits := patches.Limits(s.Layout)
+	c := ControlPlane{State: s, Limits: limits, Quirks: patches.Quirks(s.Layout)}
+	c.Situation = controlplane.Situation{
+		Members:   members,
+		Blocker:   blockerOf(s, limits, members),
+		Domains:   s.Layout.ControlPlane,
+		Evacuated: s.Layout.Evacuated,
+		Unsteady:  slices.Concat(s.Held, evacuation.Returning(s.Cluster)),
+		Provider: controlplane.Provider{
+			Offered: cluster.OfferedDomains(s.Cluster), MayOmitDomains: limits.Lagging != "", KeepsDomains: c.Quirks.KeepsDomains,
+		},
+		ClusterPaused: s.IsPaused(),
+		TopologySeen:  cluster.IsSeen(s.Cluster),
+		TopologyAfter: s.Cluster.Spec.Topology.ControlPlane.Rollout.After.Time,
+		Now:           s.Live.Now,
+		StuckAfter:    s.Live.StuckAfter,
 	}
-	declares := !sets.New(before.Eligible()...).HasAll(l.Eligible()...)
-	if s.Limits.Lagging != "" && s.Lever() != controlplane.Hosted && (declares || s.Quirks.KeepsDomains && !slices.Equal(before.ControlPlane, l.ControlPlane)) {
-		o.Verdict.Warnings = append(o.Verdict.Warnings, s.Limits.Lagging)
+	return c
+}
+
+// blockerOf is the one answer to whether faultline moves a Cluster's control plane.
+func blockerOf(s *cluster.State, limits patches.ControlPlaneLimits, members []controlplane.Member) controlplane.Blocker {
+	kind := s.ControlPlaneKindName()
+	hasAsked := s.Layout.RebalanceControlPlane != nil || metav1.HasAnnotation(s.Cluster.ObjectMeta, marks.Follows)
+	switch {
+	case !s.HasControlPlaneMachines():
+		return controlplane.Hosted
+	case limits.Immobile != "":
+		return controlplane.Immobile
+	case len(leftInPlace(s, members)) > 0:
+		return controlplane.LeftInPlace
+	case kind != cluster.Kubeadm.Kind && kind != cluster.K3s.Kind:
+		return controlplane.UnsupportedKind
+	case !s.Cluster.Spec.Topology.ControlPlane.Rollout.After.IsZero():
+		return controlplane.UsersRolloutAfter
+	case !s.Layout.Rebalances():
+		return controlplane.Disabled
+	case newlyMovable(s) != "" && !hasAsked:
+		return controlplane.NotYetEdited
 	}
-	if s.Quirks.Caveat != "" && !sets.New(before.DomainNames()...).HasAll(l.DomainNames()...) {
-		o.Verdict.Warnings = append(o.Verdict.Warnings, s.Quirks.Caveat)
-	}
-	overlaid := slices.ContainsFunc(l.FailureDomains, func(d api.FailureDomain) bool {
-		was := before.Domain(d.Name)
-		return was != nil && !reflect.DeepEqual(was.MachineSpec, d.MachineSpec)
+	return controlplane.NoBlocker
+}
+
+// leftInPlace lists the domains that are evacuated with --keep-control-plane, and that have a member.
+func leftInPlace(s *cluster.State, members []controlplane.Member) []string {
+	return slices.DeleteFunc(s.Terms.Where(func(term evacuation.Term) bool { return term.KeepControlPlane }), func(domain string) bool {
+		return !slices.ContainsFunc(members, func(m controlplane.Member) bool { return m.Domain == domain })
 	})
-	if s.Quirks.Stalls != "" && old != nil && (overlaid || !reflect.DeepEqual(before.Class.MachineSpec, l.Class.MachineSpec)) {
-		o.Verdict.Warnings = append(o.Verdict.Warnings, s.Quirks.Stalls)
-	}
 }
 
-// ControlPlane describes the control plane as far as a review has read it.
-func (o Outcome) ControlPlane() controlplane.Situation {
-	s := controlplane.Situation{
-		Topology: o.Topology, Limits: patches.Limits(o.Topology.Layout), Quirks: patches.Quirks(o.Topology.Layout),
-		Members: o.Live.Members(), Stale: o.Redefinition.Stale, Undefined: o.Redefinition.Undefined, Patience: o.Patience,
-		Unsteady: slices.Concat(o.Topology.Held, evacuation.Returning(o.Topology.Cluster)),
+// newlyMovable names a control plane that the release of format 1 never moved. It returns "" for any other.
+func newlyMovable(s *cluster.State) string {
+	switch kind := s.Layout.Infrastructure.Kind; {
+	case s.ControlPlaneKindName() == cluster.K3s.Kind:
+		return "a " + cluster.K3s.Kind
+	case kind == "Metal3ClusterTemplate" || kind == "ScalewayClusterTemplate":
+		return "a control plane on " + strings.TrimSuffix(kind, "ClusterTemplate")
 	}
-	return s.WithRequests()
+	return ""
+}
+
+// markControlPlane writes into the Cluster what must be remembered of edits to the control plane's domains.
+func (c *change) markControlPlane() {
+	if c.isNew() {
+		return
+	}
+	follows := c.old.Cluster.Annotations[marks.Follows]
+	if movesControlPlane(c.old, c.next) && newlyMovable(c.next) != "" {
+		follows = "true"
+	}
+	marks.Set(c.object, marks.Follows, follows)
+	marks.Set(c.object, marks.Redefined, strings.Join(c.redefinition.pending, ","))
+}
+
+func movesControlPlane(old, next *cluster.State) bool {
+	return !slices.Equal(old.Layout.ControlPlane, next.Layout.ControlPlane)
 }

@@ -2,32 +2,33 @@ package review
 
 import (
 	"context"
+	"errors"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/validation/field"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/capi-faultline/faultline/internal/cluster"
 	"github.com/capi-faultline/faultline/internal/cluster/evacuation"
-	"github.com/capi-faultline/faultline/internal/controlplane"
 	"github.com/capi-faultline/faultline/internal/engine"
+	"github.com/capi-faultline/faultline/internal/engine/gate"
+	"github.com/capi-faultline/faultline/internal/engine/health"
+	"github.com/capi-faultline/faultline/internal/engine/pool"
+	"github.com/capi-faultline/faultline/internal/engine/rollout"
 	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/marks"
-	"github.com/capi-faultline/faultline/internal/prepare"
 	"github.com/capi-faultline/faultline/internal/refusal"
-	"github.com/capi-faultline/faultline/internal/status"
-	"github.com/capi-faultline/faultline/internal/words"
-	"github.com/capi-faultline/faultline/patches"
 )
 
-// Request is a write of a Cluster.
+// Request is a write of a Cluster. Mode, Now and StuckAfter must be set.
 type Request struct {
 	// Stored is nil for a new Cluster.
 	Cluster, Stored *clusterv1.Cluster
 	Mode            Mode
-	// Writer matters in Expand.
-	Writer   evacuation.Writer
-	Now      time.Time
-	Patience engine.StuckAfter
+	// Writer says what an Edit means by leaving an evacuation out.
+	Writer     evacuation.Writer
+	Now        time.Time
+	StuckAfter engine.StuckAfter
 	// Inherited says that the Cluster stands for one that is stored already, so that what only a new edit may not do is a warning.
 	Inherited bool
 	// Unproven says that the caller has not shown that it can read the stored Cluster, and so is to learn nothing of its live objects.
@@ -37,104 +38,159 @@ type Request struct {
 }
 
 // Mode says how much a review may change.
-type Mode int
+type Mode string
 
 const (
-	// Advance expands the Cluster and lets its moves go on. It is what faultline's controller asks for.
-	Advance Mode = iota
-	// Expand is for any other writer. It changes generated entries only as far as the write edits what they come from.
-	Expand
-	// Judge changes nothing.
-	Judge
+	// Advance lets moves, rollouts and evacuations go on. Only faultline's controller writes so, and
+	// therefore applying a manifest again never changes what is stored.
+	Advance Mode = "Advance"
+	// Edit is for any other writer. It changes generated entries only as far as the write edits what they come from.
+	Edit Mode = "Edit"
+	// Validate changes nothing.
+	Validate Mode = "Validate"
 )
 
 // Outcome is what becomes of a write.
 type Outcome struct {
 	// Cluster is what is to be stored. It is nil where faultline leaves the write as it is.
 	Cluster *clusterv1.Cluster
-	// Topology is that Cluster, read. It is nil for one that faultline does not place or cannot read.
-	Topology *cluster.State
-	Verdict  prepare.Verdict
-	// Live and Twins are what the verdict rests on.
-	Live         cluster.Inventory
-	Twins        map[string]*clusterv1.MachineSet
-	Redefinition Redefinition
+	// State is that Cluster, read. It is nil for one that faultline does not place or cannot read, and then only the messages below are set.
+	State *cluster.State
+
+	Refusals field.ErrorList
+	Warnings []string
 	// Forecast says which Machines the write replaces.
 	Forecast []string
-	Patience engine.StuckAfter
+
+	// Pools holds the pool engine's result for each pool that moves or waits.
+	Pools []Pool
+	// Rollout is nil unless a pool rolls one domain at a time.
+	Rollout *rollout.Result
+	// Entries holds the gate engine's decision for each of the pools' entries, by name.
+	Entries map[string]gate.Decision
+	// Actions are for the controller.
+	Actions []engine.Action
+	// Holds names the Machines that the health checks are to skip.
+	Holds health.Holds
+	// Limited lists the pools in which a Machine that has a Node is held for a limit.
+	Limited []LimitedPool
+	// Begun and Expired list the domains whose evacuation faultline itself begins or ends in this write.
+	Begun, Expired []string
+	ControlPlane   ControlPlane
+	// ReadFailed says that an object which the review can do without could not be read, so that it is worth trying again.
+	ReadFailed bool
+
+	// difference is what TakesAway is derived from.
+	difference difference
+}
+
+// Pool is the pool engine's result for one pool.
+type Pool struct {
+	Name string
+	pool.Result
 }
 
 // Run reviews a write. It changes neither of the request's Clusters.
 func Run(ctx context.Context, r kube.Reader, req Request) (Outcome, error) {
-	o, err := run(ctx, r, req, req.Mode == Advance)
-	if err != nil || len(o.Verdict.Begun)+len(o.Verdict.Expired) == 0 || len(o.Verdict.Refusals) == 0 {
+	if req.Mode == "" || req.Now.IsZero() || req.StuckAfter == 0 {
+		return Outcome{}, errors.New("a review needs a mode, a time and a limit for waits")
+	}
+	in, err := read(ctx, r, req)
+	if err != nil || in.cluster == nil {
+		return Outcome{Warnings: in.warnings, Refusals: in.refusals}, err
+	}
+	if in.leavesFaultline() {
+		return newChange(in).leave(), nil
+	}
+
+	c := newChange(in)
+	c.automatic = req.Mode == Advance
+	o, err := c.run(ctx)
+	if err != nil || len(o.Refusals) == 0 || len(o.Begun)+len(o.Expired) == 0 {
 		return o, err
 	}
-	// An evacuation or a return that is refused must not hold up everything else.
-	refused := o.Verdict
-	o, err = run(ctx, r, req, false)
-	what := "the evacuation of " + words.List(refused.Expired) + " does not end"
-	if len(refused.Begun) > 0 {
-		what = "faultline does not evacuate " + words.List(refused.Begun)
-	}
-	for _, line := range refusal.Lines(refusal.Added(refused.Refusals, o.Verdict.Refusals)) {
-		o.Verdict.Warnings = append(o.Verdict.Warnings, what+" until this is mended: "+line)
-	}
-	return o, err
+	// An evacuation or a return that faultline would make by itself is refused. That must not hold up everything else.
+	without, err := newChange(in).run(ctx)
+	without.Warnings = append(without.Warnings, warnOfRefusedEvacuation(o, without)...)
+	return without, err
 }
 
-func run(ctx context.Context, r kube.Reader, req Request, automatic bool) (Outcome, error) {
-	in, err := read(ctx, r, req)
-	if err != nil || in.write.Cluster == nil {
-		return Outcome{Verdict: prepare.Verdict{Warnings: in.warnings, Refusals: in.refusals}}, err
+// run takes a write through the stages that follow reading.
+func (c *change) run(ctx context.Context) (Outcome, error) {
+	if c.Mode == Validate {
+		c.checkTerms()
+		c.readNext(c.family.Named)
+	} else {
+		c.decide(ctx)
 	}
-	in.write.Automatic = automatic
-	o := expand(in, req.Mode)
-	if o.Topology == nil {
-		return o, nil
+	if c.next == nil {
+		// Only what is newly wrong with the placement is refused, so that a write which mends something else can pass.
+		return Outcome{Warnings: c.out.Warnings, Refusals: refusal.Added(c.out.Refusals, c.unreadable)}, nil
 	}
-	o.Verdict.Warnings = append(o.Verdict.Warnings, in.warnings...)
-	if err := o.check(ctx, r, in.write); err != nil {
+	if err := c.check(ctx); err != nil {
 		return Outcome{}, err
 	}
-	o.checkEdits(in.write.Old, req.Inherited)
-	if req.Mode != Judge {
-		o.warnOfWorkers(ctx, r)
-	}
-	if err := o.reviewControlPlane(ctx, r, in.write.Old, req.Mode); err != nil {
-		return Outcome{}, err
-	}
-	if req.Mode != Judge {
-		marks.Stamp(o.Cluster)
-	}
-	if req.Mode == Expand && in.write.Old != nil {
-		o.Forecast = append(o.Forecast, o.forecastReplacements(in.write.Old)...)
-	}
-	return o, nil
+	c.forecast()
+	return c.outcome(), nil
 }
 
-func expand(in input, mode Mode) Outcome {
-	o := Outcome{Cluster: in.write.Cluster, Live: in.write.Live, Twins: in.write.Twins, Patience: in.write.Patience}
-	switch {
-	case in.leaves:
-		o.Verdict = in.write.Leave()
-		return o
-	case mode == Judge:
-		o.Topology, o.Verdict = in.write.Judge()
-	default:
-		o.Topology, o.Verdict = in.write.Prepare()
+// decide changes the Cluster into what faultline needs stored. Deciding again on the result changes nothing.
+func (c *change) decide(ctx context.Context) {
+	c.decideEvacuations()
+	c.readNext(c.decideClass())
+	if c.next == nil {
+		return
 	}
-	if o.Topology == nil {
-		return Outcome{Verdict: prepare.Verdict{Warnings: o.Verdict.Warnings, Refusals: refusal.Added(o.Verdict.Refusals, in.unreadable)}}
-	}
-	return o
+	c.holdDomains()
+	c.releaseClaimedEntries()
+	c.edited = c.editsPools()
+
+	c.decidePools(ctx) // how many Machines each domain has
+	c.decideGates()    // whose turn it is, and which Machines go
+	c.checkGeneratedEntries()
+	c.next.MarkDomains()
+	c.holdPools()
+	c.trackReturns()
+	c.warnOfEvacuations()
+	c.decideUpgradeTurns()
+	c.readRedefinitions(ctx)
+	c.markControlPlane()
+	marks.Stamp(c.object)
 }
 
-// Subject describes the Cluster for its status.
-func (o Outcome) Subject() status.Subject {
-	s := o.ControlPlane()
-	return status.Subject{Topology: o.Topology, Pools: o.Verdict.Pools, Rollout: o.Verdict.Rollout, Entries: o.Verdict.Entries, Live: o.Live,
-		Health: o.Verdict.Health, Limited: o.Verdict.Limited, Patience: o.Patience,
-		Immobile: s.Limits.Immobile != "", Stays: s.Lever() != controlplane.Rollout, Blind: patches.IgnoresDomains(o.Topology.Layout),
-		Unplaced: len(patches.Unplaced(o.Topology.Layout)) > 0}
+// check applies the rules. Those about the change come first, then those about the Cluster as it will be.
+func (c *change) check(ctx context.Context) error {
+	if c.Mode == Validate {
+		c.readRedefinitions(ctx)
+	}
+	c.checkRemovedDomains()
+	c.checkDroppedEntries()
+	c.checkReplaces()
+	c.checkAdoptions()
+	c.checkRenamedEntries()
+	c.checkStorageGroups()
+	c.checkNewEvacuations()
+	c.out.Warnings = append(c.out.Warnings, c.warnings...)
+
+	if err := c.checkClassName(ctx); err != nil {
+		return err
+	}
+	c.checkLayout()
+	c.checkNewMistakes()
+	if c.Mode != Validate {
+		c.warnOfWorkers(ctx)
+	}
+	c.checkControlPlane()
+	return nil
+}
+
+// forecast says which Machines the write replaces.
+func (c *change) forecast() {
+	if c.isNew() {
+		return
+	}
+	c.out.Forecast = c.out.ControlPlane.Forecast(c.old, len(c.redefinedDomains()) > 0)
+	if c.Mode == Edit {
+		c.out.Forecast = append(c.out.Forecast, c.forecastWorkers()...)
+	}
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/capi-faultline/faultline/internal/cluster"
 	"github.com/capi-faultline/faultline/internal/engine"
 	"github.com/capi-faultline/faultline/internal/engine/pool"
-	"github.com/capi-faultline/faultline/internal/prepare"
+	"github.com/capi-faultline/faultline/internal/review"
 	"github.com/capi-faultline/faultline/internal/status"
 	"github.com/capi-faultline/faultline/internal/testing/fixture"
 )
@@ -18,18 +18,22 @@ import (
 func TestEveryWaitTurnsStuckAndSaysWhatToDo(t *testing.T) {
 	read, errs := cluster.Read(fixture.Cluster{}.Object(), fixture.Class("Dev", ""))
 	require.Empty(t, errs)
+	read.Live.StuckAfter = engine.DefaultStuckAfter
 	since := time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
 	for awaited, wayOut := range map[engine.Awaited]string{
 		engine.ClusterAPI: "describe cluster c", engine.DeploymentCreation: "describe cluster c",
 		engine.UserPause: "cluster.x-k8s.io/paused-", engine.UpgradeTurn: "evacuating", engine.DeferredUpgrade: "remove the annotation defer-upgrade",
 		engine.MachineCreation: "describe machinedeployment p-a", engine.Availability: "describe cluster c",
 	} {
-		subject := status.Subject{Topology: read, Pools: []prepare.Pool{{Name: "p", Step: pool.Result{
+		outcome := review.Outcome{Cluster: read.Cluster, State: read, Pools: []review.Pool{{Name: "p", Result: pool.Result{
 			Entries: []pool.EntryState{{Name: "p-a", Domain: "a", Phase: pool.Growing, Target: 2}, {Name: "old", Phase: pool.Leaving}},
 			Waits:   []engine.Wait{{For: awaited, Entry: "p-a", Domain: "a", Machines: 2, Since: since}},
 		}}}}
-		assert.Contains(t, status.Lines(subject.Progress(since.Add(time.Minute))), "Moving: the pool p keeps old until it has 2 in a available\n", awaited)
-		late := status.Lines(subject.Progress(since.Add(time.Hour)))
+		notesAfter := func(waited time.Duration) string {
+			return status.Lines(status.Notes(review.Survey{Outcome: outcome, Now: since.Add(waited)}))
+		}
+		assert.Contains(t, notesAfter(time.Minute), "Moving: the pool p keeps old until it has 2 in a available\n", awaited)
+		late := notesAfter(time.Hour)
 		assert.NotContains(t, late, "Moving", awaited)
 		assert.Contains(t, late, "(since 2026-01-01T00:00:00Z)", awaited)
 		assert.Contains(t, late, wayOut, awaited)

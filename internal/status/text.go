@@ -9,6 +9,7 @@ import (
 	"text/tabwriter"
 
 	"github.com/capi-faultline/faultline/internal/refusal"
+	"github.com/capi-faultline/faultline/internal/words"
 )
 
 // Title names the group as a row does.
@@ -17,12 +18,7 @@ func (g Group) Title() string {
 }
 
 // Title names the domain as a column does.
-func (d Domain) Title() string {
-	if d.Evacuated {
-		return d.Name + " (evacuated)"
-	}
-	return cmp.Or(d.Name, "(no domain)")
-}
+func (d Domain) Title() string { return words.Domain(d.Name, d.Evacuated) }
 
 // Live words a cell as ready/wanted.
 func (c Count) Live() string {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"time"
 	"unicode"
 )
 
@@ -52,3 +53,14 @@ func Command(args ...string) string {
 	}
 	return strings.Join(quoted, " ")
 }
+
+// Domain names a domain as the heading of a column does.
+func Domain(name string, evacuated bool) string {
+	if evacuated {
+		return name + " (evacuated)"
+	}
+	return cmp.Or(name, "(no domain)")
+}
+
+// Time gives a time in UTC, to the second.
+func Time(t time.Time) string { return t.UTC().Format(time.RFC3339) }

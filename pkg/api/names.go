@@ -15,6 +15,19 @@ const (
 	ValidateTopologyHandler  = "validate-topology"
 )
 
+// The types of faultline's conditions on a Cluster.
+const (
+	// SettledCondition is true when every Machine is where it belongs, up to date and available.
+	SettledCondition = "PlacementSettled"
+	// ResilientCondition is true when etcd's quorum and every pool that spans domains outlive the loss of any one domain.
+	ResilientCondition = "PlacementResilient"
+	// WritesFailingCondition is there, and true, only while the API server keeps refusing a step that faultline must take.
+	WritesFailingCondition = "PlacementWritesFailing"
+)
+
+// Conditions lists them all.
+var Conditions = []string{SettledCondition, ResilientCondition, WritesFailingCondition}
+
 // Prefix starts the keys of faultline's labels and annotations.
 const Prefix = "capi-faultline.github.io/"
 

@@ -8,10 +8,8 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/capi-faultline/faultline/internal/cluster/evacuation"
 	"github.com/capi-faultline/faultline/internal/status"
 )
 
@@ -21,25 +19,14 @@ func describe(name, help string, labels ...string) *prometheus.Desc {
 }
 
 var (
-	wanted     = describe("machines_wanted", "Machines that a group is to have in a failure domain.", "group_kind", "group", "domain")
-	available  = describe("machines_available", "Available Machines of a group in a failure domain.", "group_kind", "group", "domain")
-	condition  = describe("cluster_condition", "1 for the present status and reason of each of faultline's conditions.", "type", "status", "reason")
-	evacuated  = describe("domain_evacuated", "1 for each evacuated failure domain.", "domain")
-	silent     = describe("domain_silent", "1 for each failure domain that is not evacuated, and whose Nodes have stopped answering and are not all back.", "domain")
-	ends       = describe("evacuation_end_timestamp_seconds", "When an evacuation that has a time is to end.", "domain")
-	oldestWait = describe("oldest_wait_seconds", "The age of the oldest wait of a move or a rollout, or 0.")
+	wanted    = describe("machines_wanted", "Machines that a group is to have in a failure domain.", "group_kind", "group", "domain")
+	available = describe("machines_available", "Available Machines of a group in a failure domain.", "group_kind", "group", "domain")
+	condition = describe("cluster_condition", "1 for the present status and reason of each of faultline's conditions.", "type", "status", "reason")
+	evacuated = describe("domain_evacuated", "1 for each evacuated failure domain.", "domain")
+	silent    = describe("domain_silent", "1 for each failure domain that is not evacuated, and whose Nodes have stopped answering and are not all back.", "domain")
+	ends      = describe("evacuation_end_timestamp_seconds", "When an evacuation that has a time is to end.", "domain")
+	waitAge   = describe("oldest_wait_seconds", "The age of the oldest wait of a move or a rollout, or 0.")
 )
-
-// Reading is what is known of one Cluster.
-type Reading struct {
-	Groups     []status.Group
-	Conditions []metav1.Condition
-	Evacuated  []string
-	Failed     []string
-	Terms      evacuation.Terms
-	// WaitingSince is zero if nothing is waited for.
-	WaitingSince time.Time
-}
 
 // Fleet is a Prometheus collector. Its zero value is empty, and it is safe for concurrent use.
 type Fleet struct {
@@ -93,10 +80,10 @@ func (r Reading) collect(send func(desc *prometheus.Desc, value float64, labels 
 	for _, c := range r.Conditions {
 		send(condition, 1, c.Type, strings.ToLower(string(c.Status)), c.Reason)
 	}
-	for _, domain := range r.Evacuated {
+	for domain, term := range r.Evacuated {
 		send(evacuated, 1, domain)
-		if until := r.Terms[domain].Until; !until.IsZero() {
-			send(ends, float64(until.Unix()), domain)
+		if !term.Until.IsZero() {
+			send(ends, float64(term.Until.Unix()), domain)
 		}
 	}
 	for _, domain := range r.Failed {
@@ -106,5 +93,5 @@ func (r Reading) collect(send func(desc *prometheus.Desc, value float64, labels 
 	if !r.WaitingSince.IsZero() {
 		age = max(0, time.Since(r.WaitingSince))
 	}
-	send(oldestWait, age.Seconds())
+	send(waitAge, age.Seconds())
 }

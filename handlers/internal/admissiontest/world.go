@@ -26,7 +26,9 @@ import (
 	ctrladmission "sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/capi-faultline/faultline/handlers/admission"
+	"github.com/capi-faultline/faultline/internal/engine"
 	"github.com/capi-faultline/faultline/internal/kube"
+	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/testing/fixture"
 )
 
@@ -64,7 +66,8 @@ func Request[T any](t testing.TB, object, old *T) ctrladmission.Request {
 // Call calls a webhook.
 func (w *World) Call(name string, req ctrladmission.Request) ctrladmission.Response {
 	req.UserInfo.Username, req.Options.Raw = w.User, fmt.Appendf(nil, `{"fieldManager": %q}`, w.Manager)
-	return admission.Webhooks{Cached: kube.Direct(w.Client), Live: kube.Direct(w.Client)}.Handle(w.t.Context(), name, req)
+	reader := kube.Direct(w.Client)
+	return admission.Webhooks{Cached: reader, Live: reader, StuckAfter: engine.DefaultStuckAfter}.Handle(w.t.Context(), name, req)
 }
 
 // Try sends a Cluster through both webhooks. It returns the last answer, and the Cluster if that is admitted.
@@ -113,7 +116,7 @@ func (w *World) Write(cluster *clusterv1.Cluster) []string {
 // Advance sends the stored Cluster through admission as the controller does.
 func (w *World) Advance() {
 	w.t.Helper()
-	w.Manager = kube.FieldOwner
+	w.Manager = marks.FieldManager
 	w.Write(w.Stored)
 	w.Manager = ""
 }

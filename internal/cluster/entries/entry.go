@@ -88,7 +88,8 @@ func Deferred(list []Entry) sets.Set[string] {
 	for _, e := range list {
 		by, defers := e.Metadata.Annotations[clusterv1.ClusterTopologyDeferUpgradeAnnotation]
 		_, holds := e.Metadata.Annotations[clusterv1.ClusterTopologyHoldUpgradeSequenceAnnotation]
-		if held = held || holds; held || defers && by != marks.Ours {
+		held = held || holds
+		if held || defers && by != marks.Ours {
 			deferred.Insert(e.Name)
 		}
 	}

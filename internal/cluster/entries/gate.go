@@ -1,8 +1,6 @@
 package entries
 
 import (
-	"encoding/json"
-	"strconv"
 	"time"
 
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -11,6 +9,7 @@ import (
 	"github.com/capi-faultline/faultline/internal/engine/gate"
 	"github.com/capi-faultline/faultline/internal/engine/pool"
 	"github.com/capi-faultline/faultline/internal/marks"
+	"github.com/capi-faultline/faultline/pkg/api"
 )
 
 // wantedSize is the value of marks.WantedSize.
@@ -19,16 +18,17 @@ type wantedSize struct {
 	Max int32 `json:"max"`
 }
 
-// readWantedSize shows an entry as the pool engine has left it, without the room that the gate engine has added.
+// readWantedSize shows an entry as the pool engine has left it, without the replicas that the gate engine has added.
 func readWantedSize(state *pool.EntryState, e Entry) {
 	wanted, found := marks.ReadJSON[wantedSize](e.Metadata.Annotations, marks.WantedSize)
-	if !found || Pool(e) == "" {
+	if !found {
 		return
 	}
+	// The extra replica of a replacement is no part of the entry's size, even for a while.
 	if !ReplacementOf(e).UnderWay() {
 		state.RaisedTo = state.Bounds.Min
 	}
-	state.Bounds = engine.Bounds{Min: Plausible.Clamp(wanted.Min), Max: Plausible.Clamp(wanted.Max)}
+	state.Bounds = engine.Bounds{Min: Plausible(wanted.Min), Max: Plausible(wanted.Max)}
 }
 
 // IsResized reports whether the gate engine has given an entry another size than its pool wants.
@@ -36,38 +36,41 @@ func IsResized(e Entry) bool { return Pool(e) != "" && e.Metadata.Annotations[ma
 
 // ReplacementOf reads an entry's replacement. One that cannot be read counts as none.
 func ReplacementOf(e Entry) gate.Replacement {
-	var r gate.Replacement
-	text := e.Metadata.Annotations[marks.Replacement]
-	if text == "" || json.Unmarshal([]byte(text), &r) != nil || r.Machine == "" || r.Phase != gate.Surging && r.Phase != gate.Removing {
+	r, _ := marks.ReadJSON[gate.Replacement](e.Metadata.Annotations, marks.Replacement)
+	if !r.UnderWay() || r.Phase != gate.Surging && r.Phase != gate.Removing {
 		return gate.Replacement{}
 	}
-	r.Size = Plausible.Clamp(r.Size)
+	r.Size = Plausible(r.Size)
 	return r
 }
 
-// StoreDecision writes a decision into the entry that has been given this slot.
-func StoreDecision(e *Entry, slot pool.EntryState, d gate.Decision, class *clusterv1.MachineDeploymentClass) {
+// StoreDecision writes the gate engine's decision into an entry, to which the pool engine has given this state.
+func StoreDecision(e *Entry, state pool.EntryState, d gate.Decision, class *clusterv1.MachineDeploymentClass) {
 	Unannotate(e, marks.WantedSize, marks.Replacement)
-	storeBounds(e, d.Bounds, slot.Autoscaled)
-	if d.Bounds != slot.Bounds {
-		text, _ := json.Marshal(wantedSize(slot.Bounds)) // it has only numbers
-		Annotate(e, marks.WantedSize, string(text))
+	storeBounds(e, d.Bounds, state.Autoscaled)
+	if d.Bounds != state.Bounds {
+		Annotate(e, marks.WantedSize, marks.JSON(wantedSize(state.Bounds)))
 	}
-	if r := d.Replacement; r.Machine != "" {
+	if r := d.Replacement; r.UnderWay() {
 		r.Since = r.Since.Truncate(time.Second)
-		text, _ := json.Marshal(r) // this fails only for a year that cannot have been read
-		Annotate(e, marks.Replacement, string(text))
+		Annotate(e, marks.Replacement, marks.JSON(r))
 	}
-	if UnsetOnDelete(e); d.OnDelete {
+	UnsetOnDelete(e)
+	if d.OnDelete {
 		SetOnDelete(e, class)
 	}
 }
 
-func storeBounds(e *Entry, bounds engine.Bounds, autoscaled bool) {
-	if !autoscaled {
-		e.Replicas = new(bounds.Max)
-		return
+// IsManual reports whether an entry has the mark that its Machines go only when the user names them.
+func IsManual(e Entry) bool {
+	return e.Metadata.Annotations[marks.MachineDeletion] == string(api.ManualDeletion)
+}
+
+// SetManual sets or removes that mark.
+func SetManual(e *Entry, manual bool) {
+	if manual {
+		Annotate(e, marks.MachineDeletion, string(api.ManualDeletion))
+	} else {
+		Unannotate(e, marks.MachineDeletion)
 	}
-	Annotate(e, clusterv1.AutoscalerMinSizeAnnotation, strconv.Itoa(int(bounds.Min)))
-	Annotate(e, clusterv1.AutoscalerMaxSizeAnnotation, strconv.Itoa(int(bounds.Max)))
 }

@@ -2,8 +2,10 @@ package entries
 
 import (
 	"cmp"
-	"encoding/json"
+	"strconv"
 	"time"
+
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/capi-faultline/faultline/internal/engine"
 	"github.com/capi-faultline/faultline/internal/engine/pool"
@@ -22,64 +24,72 @@ type moveMark struct {
 // keptMark is all that there is to remember of a Kept entry.
 const keptMark = `{"phase":"` + string(pool.Kept) + `"}`
 
-// Plausible bounds the numbers of a Cluster that nothing has validated.
-var Plausible = engine.Bounds{Max: engine.MaxMachines}
+// Plausible bounds a count from an object that nothing has validated.
+func Plausible(n int32) int32 { return engine.Bounds{Max: engine.MaxMachines}.Clamp(n) }
 
 // StateOf reads a stored entry for the pool engine, without what is live of it.
 // The engine takes up a leaving entry or a surplus that has no mark as it would a new move.
 func StateOf(e Entry) pool.EntryState {
 	size := SizeOf(e, nil)
-	slot := pool.EntryState{
+	state := pool.EntryState{
 		Name: e.Name, Domain: e.FailureDomain, Origin: cmp.Or(Pool(e), e.Name), Phase: pool.Steady,
-		Bounds: engine.Bounds{Min: Plausible.Clamp(size.Bounds.Min), Max: Plausible.Clamp(size.Bounds.Max)}, Autoscaled: size.Sizing != Fixed,
-		Manual: IsManual(e),
+		Bounds: engine.Bounds{Min: Plausible(size.Bounds.Min), Max: Plausible(size.Bounds.Max)}, Autoscaled: size.Sizing != Fixed, Manual: IsManual(e),
 	}
-	readWantedSize(&slot, e)
-	var m moveMark
-	if text := e.Metadata.Annotations[marks.Move]; text != "" && Pool(e) != "" && json.Unmarshal([]byte(text), &m) == nil {
-		slot.Phase, slot.Target, slot.Move = pool.Growing, Plausible.Clamp(m.Target), &pool.Move{Size: Plausible.Clamp(m.Size), Since: m.Since}
-		if m.Phase == pool.Surplus || m.Phase == pool.Shrinking {
-			slot.Phase = m.Phase
-		}
+	if Pool(e) == "" {
+		return state
 	}
-	if text := e.Metadata.Annotations[marks.Spill]; text != "" && Pool(e) != "" {
-		s := &slot.Spill
-		if json.Unmarshal([]byte(text), s) != nil {
-			*s = pool.Spill{}
-		}
-		s.Spilled, s.Extra, s.Base = Plausible.Clamp(s.Spilled), Plausible.Clamp(s.Extra), Plausible.Clamp(s.Base)
+	readWantedSize(&state, e)
+
+	move, moving := marks.ReadJSON[moveMark](e.Metadata.Annotations, marks.Move)
+	if moving {
+		state.Target, state.Move = Plausible(move.Target), &pool.Move{Size: Plausible(move.Size), Since: move.Since}
 	}
-	if IsLeaving(e) {
-		slot.Phase = pool.Leaving // the hooks read this mark, so it is the one that counts
-		if m.Phase == pool.Kept {
-			slot.Phase, slot.Move = pool.Kept, nil
-		}
+	// The hooks read only the mark that says "leaving", so that one counts above the move's phase.
+	switch {
+	case IsLeaving(e) && move.Phase == pool.Kept:
+		state.Phase, state.Move = pool.Kept, nil
+	case IsLeaving(e):
+		state.Phase = pool.Leaving
+	case move.Phase == pool.Surplus || move.Phase == pool.Shrinking:
+		state.Phase = move.Phase
+	case moving:
+		state.Phase = pool.Growing
 	}
-	return slot
+
+	spill, _ := marks.ReadJSON[pool.Spill](e.Metadata.Annotations, marks.Spill)
+	spill.Spilled, spill.Extra, spill.Base = Plausible(spill.Spilled), Plausible(spill.Extra), Plausible(spill.Base)
+	state.Spill = spill
+	return state
 }
 
-// StoreState writes a slot's size and phase into its entry.
-func StoreState(e *Entry, slot pool.EntryState) {
-	storeBounds(e, slot.Bounds, slot.Autoscaled)
-	Unannotate(e, marks.WantedSize, marks.Replacement)
-	if slot.HasNoShare() {
+// StoreState writes the pool engine's result into an entry.
+func StoreState(e *Entry, state pool.EntryState) {
+	storeBounds(e, state.Bounds, state.Autoscaled)
+	Unannotate(e, marks.WantedSize, marks.Replacement, marks.Spill)
+	if state.HasNoShare() {
 		Annotate(e, api.DomainFromAnnotation, api.FromLeaving)
 	}
-	if Unannotate(e, marks.Spill); slot.Spill != (pool.Spill{}) {
-		slot.Spill.Short, slot.Spill.Since = slot.Spill.Short.Truncate(time.Second), slot.Spill.Since.Truncate(time.Second)
-		text, _ := json.Marshal(slot.Spill) // as below
-		Annotate(e, marks.Spill, string(text))
+	if spill := state.Spill; spill != (pool.Spill{}) {
+		spill.Short, spill.Since = spill.Short.Truncate(time.Second), spill.Since.Truncate(time.Second)
+		Annotate(e, marks.Spill, marks.JSON(spill))
 	}
-	if slot.Phase == pool.Kept {
+	if state.Phase == pool.Kept {
 		Annotate(e, marks.Move, keptMark)
-	} else if slot.Move != nil {
-		// This fails only for a year that has no four digits, which cannot have been read from a mark.
-		text, _ := json.Marshal(moveMark{Phase: slot.Phase, Target: slot.Target, Size: Plausible.Clamp(slot.Move.Size), Since: slot.Move.Since.Truncate(time.Second)})
-		Annotate(e, marks.Move, string(text))
+	} else if move := state.Move; move != nil {
+		Annotate(e, marks.Move, marks.JSON(moveMark{Phase: state.Phase, Target: state.Target, Size: Plausible(move.Size), Since: move.Since.Truncate(time.Second)}))
 	}
 }
 
 // IsMoving reports whether an entry is marked as part of a move.
 func IsMoving(e Entry) bool {
 	return IsLeaving(e) || Pool(e) != "" && e.Metadata.Annotations[marks.Move] != ""
+}
+
+func storeBounds(e *Entry, bounds engine.Bounds, autoscaled bool) {
+	if !autoscaled {
+		e.Replicas = new(bounds.Max)
+		return
+	}
+	Annotate(e, clusterv1.AutoscalerMinSizeAnnotation, strconv.Itoa(int(bounds.Min)))
+	Annotate(e, clusterv1.AutoscalerMaxSizeAnnotation, strconv.Itoa(int(bounds.Max)))
 }

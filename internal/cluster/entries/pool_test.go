@@ -35,8 +35,9 @@ func TestASlotSurvivesBeingStored(t *testing.T) {
 }
 
 func TestTheExtraReplicaOfAReplacementIsNoSurplus(t *testing.T) {
-	md := &clusterv1.MachineDeployment{Spec: clusterv1.MachineDeploymentSpec{Replicas: new(int32(3))}}
-	live := cluster.Live{Deployments: map[string]*clusterv1.MachineDeployment{"p-a": md}}
+	md := clusterv1.MachineDeployment{Spec: clusterv1.MachineDeploymentSpec{Replicas: new(int32(3))}}
+	md.Labels = map[string]string{clusterv1.ClusterTopologyMachineDeploymentNameLabel: "p-a"}
+	live := cluster.NewLive(&clusterv1.Cluster{}, cluster.Inventory{Deployments: []clusterv1.MachineDeployment{md}}, time.Now(), engine.DefaultStuckAfter)
 	for phase, size := range map[gate.ReplacementPhase]int32{gate.Surging: 3, gate.Removing: 2} {
 		e := entries.Entry{Name: "p-a"}
 		entries.SetPool(&e, "p")

@@ -1,12 +1,12 @@
 package entries
 
 import (
+	"math"
+
 	"k8s.io/apimachinery/pkg/util/intstr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
-	"github.com/capi-faultline/faultline/internal/engine"
 	"github.com/capi-faultline/faultline/internal/marks"
-	"github.com/capi-faultline/faultline/pkg/api"
 )
 
 // Strategy returns the rollout strategy that Cluster API gives an entry. Any field of the entry's rollout hides all of its class's.
@@ -15,7 +15,14 @@ func Strategy(e Entry, class *clusterv1.MachineDeploymentClass) clusterv1.Machin
 		return e.Rollout.Strategy
 	}
 	given := class.Rollout.Strategy
-	return clusterv1.MachineDeploymentTopologyRolloutStrategy{Type: given.Type, RollingUpdate: clusterv1.MachineDeploymentTopologyRolloutStrategyRollingUpdate(given.RollingUpdate)}
+	return clusterv1.MachineDeploymentTopologyRolloutStrategy{
+		Type: given.Type, RollingUpdate: clusterv1.MachineDeploymentTopologyRolloutStrategyRollingUpdate(given.RollingUpdate),
+	}
+}
+
+// IsOnDelete reports whether that strategy is OnDelete, whoever has set it.
+func IsOnDelete(e Entry, class *clusterv1.MachineDeploymentClass) bool {
+	return Strategy(e, class).Type == clusterv1.OnDeleteMachineDeploymentStrategyType
 }
 
 // HasOurOnDelete reports whether an entry's OnDelete strategy is faultline's.
@@ -37,33 +44,31 @@ func UnsetOnDelete(e *Entry) {
 		return
 	}
 	Unannotate(e, marks.OnDelete)
-	if e.Rollout.Strategy.Type = ""; e.Rollout.Strategy != (clusterv1.MachineDeploymentTopologyRolloutStrategy{}) {
+	e.Rollout.Strategy.Type = ""
+	// A strategy that has other fields needs a type.
+	if e.Rollout.Strategy != (clusterv1.MachineDeploymentTopologyRolloutStrategy{}) {
 		e.Rollout.Strategy.Type = clusterv1.RollingUpdateMachineDeploymentStrategyType
-	}
-}
-
-// IsManual reports whether an entry's Machines go only by name.
-func IsManual(e Entry) bool {
-	return e.Metadata.Annotations[marks.MachineDeletion] == string(api.ManualDeletion)
-}
-
-// SetManual says whether they do.
-func SetManual(e *Entry, manual bool) {
-	if Unannotate(e, marks.MachineDeletion); manual {
-		Annotate(e, marks.MachineDeletion, string(api.ManualDeletion))
 	}
 }
 
 // MaxUnavailable returns how many of this many Machines a rolling update may have unavailable.
 func MaxUnavailable(limit *intstr.IntOrString, replicas int32) int32 {
-	return Scaled(limit, replicas, false, 0)
+	return Plausible(scaled(limit, replicas, false, 0))
 }
 
-// Scaled returns a number or a percentage of the replicas. Cluster API refuses one that cannot be read.
-func Scaled(limit *intstr.IntOrString, replicas int32, roundUp bool, unset int32) int32 {
+// RoundUp returns a number, or a percentage of the replicas, as Cluster API counts maxSurge and maxInFlight.
+func RoundUp(limit *intstr.IntOrString, replicas, unset int32) int32 {
+	return Plausible(scaled(limit, replicas, true, unset))
+}
+
+// scaled takes a limit that cannot be read as unset. Cluster API refuses that.
+func scaled(limit *intstr.IntOrString, replicas int32, roundUp bool, unset int32) int32 {
 	if limit == nil {
 		return unset
 	}
-	n, _ := intstr.GetScaledValueFromIntOrPercent(limit, int(replicas), roundUp)
-	return int32(min(n, engine.MaxMachines))
+	n, err := intstr.GetScaledValueFromIntOrPercent(limit, int(replicas), roundUp)
+	if err != nil {
+		return unset
+	}
+	return int32(min(n, math.MaxInt32))
 }

@@ -1,11 +1,9 @@
 package evacuation
 
 import (
-	"encoding/json"
 	"slices"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/capi-faultline/faultline/internal/marks"
@@ -29,10 +27,7 @@ func (e Ending) String() string { return e.By + " ends the evacuation of " + wor
 
 // Endings returns those that are yet to be announced.
 func Endings(cluster *clusterv1.Cluster) []Ending {
-	var endings []Ending
-	if text := cluster.Annotations[marks.Ended]; text == "" || json.Unmarshal([]byte(text), &endings) != nil {
-		return nil
-	}
+	endings, _ := marks.ReadJSON[[]Ending](cluster.Annotations, marks.Ended)
 	return endings
 }
 
@@ -46,8 +41,7 @@ func Ended(before, after *clusterv1.Cluster) []string {
 func (e Ending) Record(cluster *clusterv1.Cluster) {
 	e.At = e.At.UTC().Truncate(time.Second)
 	endings := append(Endings(cluster), e)
-	text, _ := json.Marshal(endings[max(0, len(endings)-maxEndings):]) // this fails only for a year that cannot have been read
-	metav1.SetMetaDataAnnotation(&cluster.ObjectMeta, marks.Ended, string(text))
+	marks.Set(cluster, marks.Ended, marks.JSON(endings[max(0, len(endings)-maxEndings):]))
 }
 
 // Returning lists the domains whose evacuation has ended, and that are yet to prove healthy.

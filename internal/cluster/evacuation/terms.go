@@ -66,7 +66,8 @@ func Read(cluster *clusterv1.Cluster) (Terms, field.ErrorList) {
 	given, errs := parse(cluster.Annotations[marks.Terms])
 	terms := Terms{}
 	for _, domain := range Domains(cluster) {
-		if terms[domain] = given[domain]; len(errs) > 0 {
+		terms[domain] = given[domain]
+		if len(errs) > 0 {
 			terms[domain] = Term{KeepControlPlane: true, By: ByHand}
 		}
 	}
@@ -82,7 +83,8 @@ func parse(text string) (Terms, field.ErrorList) {
 	terms := Terms{}
 	for domain, data := range raw {
 		term, problems := strict.Decode[Term](data, path.Key(domain), refusal.EvacuationTerms)
-		if terms[domain], errs = term, append(errs, problems...); utf8.RuneCountInString(term.Reason) > maxReason {
+		terms[domain], errs = term, append(errs, problems...)
+		if utf8.RuneCountInString(term.Reason) > maxReason {
 			errs = append(errs, refusal.EvacuationTerms.Forbidden(path.Key(domain).Child("reason"), "it has more than %d characters; shorten it", maxReason))
 		}
 		if !slices.Contains([]Origin{ByManifest, ByHand, ByFaultline}, term.By) {
@@ -123,8 +125,7 @@ func (t Terms) Due(now time.Time) []string {
 func (t Terms) String() string {
 	given := maps.Clone(t)
 	maps.DeleteFunc(given, func(_ string, term Term) bool { return term == Term{} })
-	text, _ := json.Marshal(given) // this fails only for a year that has no four digits, which no duration reaches
-	return string(text)
+	return marks.JSON(given)
 }
 
 // Store makes these a Cluster's evacuations. It leaves an annotation's text alone where that says the same already.
@@ -142,7 +143,5 @@ func (t Terms) Store(cluster *clusterv1.Cluster) {
 
 // SetDomains writes a Cluster's list of evacuated domains.
 func SetDomains(cluster *clusterv1.Cluster, domains []string) {
-	if delete(cluster.Annotations, api.EvacuateAnnotation); len(domains) > 0 {
-		metav1.SetMetaDataAnnotation(&cluster.ObjectMeta, api.EvacuateAnnotation, strings.Join(domains, ","))
-	}
+	marks.Set(cluster, api.EvacuateAnnotation, strings.Join(domains, ","))
 }

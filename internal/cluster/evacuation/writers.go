@@ -40,8 +40,8 @@ func Overwrites(cluster *clusterv1.Cluster) bool {
 }
 
 // Merge returns the evacuations that there are after a write, and the domains of those that go on although it leaves them out.
-func (w Writer) Merge(cluster, old *clusterv1.Cluster) (terms Terms, carried []string) {
-	terms, stored := TermsOf(cluster), TermsOf(old)
+func (w Writer) Merge(cluster *clusterv1.Cluster, stored Terms) (terms Terms, carried []string) {
+	terms = TermsOf(cluster)
 	given, errs := parse(cluster.Annotations[marks.Terms])
 	if w == Command && len(errs) == 0 {
 		maps.DeleteFunc(terms, func(domain string, term Term) bool { return stored[domain].By != ByManifest && term.By == ByManifest })
@@ -63,10 +63,17 @@ func (w Writer) Merge(cluster, old *clusterv1.Cluster) (terms Terms, carried []s
 		terms[domain] = term
 	}
 	for _, domain := range slices.Sorted(maps.Keys(stored)) {
-		meant := w == Manifest && stored[domain].By == ByManifest || w != Manifest && !Overwrites(cluster)
-		if _, stays := terms[domain]; !stays && !meant {
+		if _, stays := terms[domain]; !stays && !w.meansToEnd(stored[domain], cluster) {
 			terms[domain], carried = stored[domain], append(carried, domain)
 		}
 	}
 	return terms, carried
+}
+
+// meansToEnd reports whether a write that leaves a stored evacuation out does so on purpose.
+func (w Writer) meansToEnd(stored Term, cluster *clusterv1.Cluster) bool {
+	if w == Manifest {
+		return stored.By == ByManifest
+	}
+	return !Overwrites(cluster)
 }

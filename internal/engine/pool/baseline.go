@@ -81,3 +81,55 @@ func (b Baseline) WithoutCeilings() Baseline {
 	}
 	return next
 }
+
+// Maximum returns the most Machines that a share may have, under its domain's ceiling if it has one.
+func (b Baseline) Maximum(share Share) int32 {
+	if ceiling := b[share.Domain].Ceiling; ceiling != nil {
+		return share.Bounds.Clamp(*ceiling)
+	}
+	return share.Bounds.Max
+}
+
+// MakeRoom raises the ceilings where an edit would otherwise leave the pool no room for its size. That happens when the edit takes
+// away a domain or a part of its share, or has the pool replace other entries, which ask for added Machines.
+func (b Baseline) MakeRoom(shares []Share, added int32) Baseline {
+	if !b.HasCeilings() {
+		return b
+	}
+	size := added
+	for _, d := range b {
+		if d.Ceiling != nil {
+			size += *d.Ceiling
+		}
+	}
+	var room int32
+	maximums, limits := make([]int32, len(shares)), make([]int32, len(shares))
+	for i, share := range shares {
+		maximums[i], limits[i] = b.Maximum(share), share.Bounds.Max
+		room += maximums[i]
+	}
+	if room >= size {
+		return b
+	}
+	ceilings := map[string]int32{}
+	for i, ceiling := range FillEvenly(size, maximums, limits) {
+		ceilings[shares[i].Domain] = ceiling
+	}
+	next := make(Baseline, len(b))
+	for domain, d := range b {
+		d.Ceiling = new(ceilings[domain])
+		next[domain] = d
+	}
+	return next
+}
+
+// WithMachines is for a pool that had a fixed size, and is autoscaled from now on. machines holds what each domain would have
+// without the evacuation, and asked what it has.
+func (b Baseline) WithMachines(machines, asked map[string]int32) Baseline {
+	next := make(Baseline, len(b))
+	for domain, d := range b {
+		d.Machines, d.Made = machines[domain], max(0, asked[domain]-machines[domain])
+		next[domain] = d
+	}
+	return next
+}

@@ -14,9 +14,9 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	ctrladmission "sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
+	"github.com/capi-faultline/faultline/internal/cluster"
 	"github.com/capi-faultline/faultline/internal/cluster/entries"
 	"github.com/capi-faultline/faultline/internal/cluster/evacuation"
-	"github.com/capi-faultline/faultline/internal/survey"
 )
 
 // Answer is what a writer is told.
@@ -122,7 +122,7 @@ func (w *World) write(how way, edits string, missed bool) Answer {
 		return Answer{}
 	}
 	if !w.faultline.Matches(sent, before, "kubectl") {
-		w.claimed = survey.Differ(admitted, sent)
+		w.claimed = cluster.Differ(admitted, sent)
 		w.store(sent)
 		return Answer{}
 	}

@@ -81,21 +81,21 @@ func (w *World) timeOut() {
 // They keep a domain from recovering, or a pool that cannot leave an evacuated domain from ending its move.
 func (w *World) giveUpFailed() {
 	s := w.survey()
-	if s.Review.Topology == nil {
+	if s.State == nil {
 		return
 	}
 	giveUp := func(d *deployment, m *machine) {
 		w.nameMachine("delete", d, slices.Index(d.filter((*machine).alive), m))
 	}
-	for _, domain := range s.Review.Topology.Held {
-		for _, name := range s.Review.Verdict.Health[domain].Absent {
+	for _, domain := range s.State.Held {
+		for _, name := range s.State.Live.Health[domain].Absent {
 			if d, m := w.machine(name); m.broken && !w.manifest.keeps(domain) {
 				giveUp(d, m)
 			}
 		}
 	}
-	for _, p := range s.Review.Verdict.Pools {
-		for _, wait := range p.Step.Waits {
+	for _, p := range s.Pools {
+		for _, wait := range p.Waits {
 			if d := w.deployment(wait.Entry); wait.For == engine.Availability && w.manifest.keeps(wait.Domain) {
 				for _, m := range d.filter(func(m *machine) bool { return m.alive() && m.broken }) {
 					giveUp(d, m)

@@ -19,7 +19,6 @@ import (
 	"github.com/capi-faultline/faultline/internal/engine/pool"
 	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/placement"
-	"github.com/capi-faultline/faultline/internal/survey"
 )
 
 // checkApplyingAgain is promise 3. It tries the way that keeps least of the stored Cluster, which the others come down to.
@@ -35,7 +34,7 @@ func (w *World) checkApplyingAgain() {
 	again, answer := w.admit(how.merge(w.stored, w.manifest, w.manifest), w.stored, "kubectl")
 	if again == nil {
 		w.failf("%s of the same manifest is refused: %s", how, answer.Refusal)
-	} else if survey.Differ(again, w.stored) {
+	} else if cluster.Differ(again, w.stored) {
 		w.failf("%s of the same manifest changes the Cluster: %s", how, gocmp.Diff(w.stored, again))
 	}
 }
@@ -121,7 +120,7 @@ func (w *World) Finish() error {
 	w.disconnected = false
 	w.settle()
 	// Machines may have come since a missed write was tried, so that it is refused now. Only a user can mend that.
-	if w.unadmitted && len(w.survey().Review.Verdict.Refusals) > 0 || w.manifest.class == foreign {
+	if w.unadmitted && len(w.survey().Refusals) > 0 || w.manifest.class == foreign {
 		return w.failure
 	}
 	w.say("resume")

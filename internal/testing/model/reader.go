@@ -156,7 +156,7 @@ func catchUp[T any](source, trimmed *[]*T, now []*T) (changed bool) {
 	return true
 }
 
-var transform = kube.CacheOptions().DefaultTransform
+var transform = kube.CacheOptions("").DefaultTransform
 
 func trim[T any](o *T) *T {
 	trimmed := *o

@@ -19,8 +19,9 @@ import (
 	"github.com/capi-faultline/faultline/internal/engine"
 	"github.com/capi-faultline/faultline/internal/engine/pool"
 	"github.com/capi-faultline/faultline/internal/kube"
+	"github.com/capi-faultline/faultline/internal/review"
 	"github.com/capi-faultline/faultline/internal/status"
-	"github.com/capi-faultline/faultline/internal/survey"
+	"github.com/capi-faultline/faultline/pkg/api"
 )
 
 // Faultline is the parts of the product that a World calls.
@@ -326,17 +327,17 @@ func (w *World) Available() string {
 }
 
 // Status returns the lines that faultline status prints below its table.
-func (w *World) Status() string { return status.Lines(w.survey().Status().Notes) }
+func (w *World) Status() string { return status.Lines(status.Of(w.survey()).Notes) }
 
 // Settled returns the reason of the PlacementSettled condition, with its message.
 func (w *World) Settled() string {
 	s := w.survey()
-	c := meta.FindStatusCondition(s.Conditions(s.Status()), status.Settled)
+	c := meta.FindStatusCondition(status.Conditions(s, status.Of(s)), api.SettledCondition)
 	return strings.TrimSuffix(c.Reason+": "+c.Message, ": ")
 }
 
-func (w *World) survey() survey.Survey {
-	s, err := survey.Take(w.ctx, w.Reader(), w.stored, w.stored, engine.StuckAfter(w.stuckAfter))
+func (w *World) survey() review.Survey {
+	s, err := review.TakeSurvey(w.ctx, w.Reader(), w.stored, w.stored, engine.StuckAfter(w.stuckAfter))
 	utilruntime.Must(err)
 	return s
 }

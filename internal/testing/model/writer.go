@@ -16,7 +16,6 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/marks"
 )
 
@@ -55,6 +54,9 @@ func (c writer) Delete(_ context.Context, o client.Object, options ...client.Del
 		return nil
 	})
 }
+
+// Create takes an Event, which the model does not keep.
+func (c writer) Create(context.Context, client.Object, ...client.CreateOption) error { return nil }
 
 func (c writer) SubResource(string) client.SubResourceClient { return scaler{w: c.w} }
 
@@ -138,11 +140,11 @@ func (w *World) patchCluster(o *clusterv1.Cluster, kind types.PatchType, patch [
 			return apierrors.NewInvalid(schema.GroupKind{}, o.Name, nil)
 		}
 	}
-	if !w.faultline.Matches(sent, before, kube.FieldOwner) {
+	if !w.faultline.Matches(sent, before, marks.FieldManager) {
 		w.store(sent)
 		return nil
 	}
-	admitted, answer := w.admit(sent, before, kube.FieldOwner)
+	admitted, answer := w.admit(sent, before, marks.FieldManager)
 	if admitted == nil {
 		return apierrors.NewBadRequest(answer.Refusal)
 	}

@@ -1,0 +1,153 @@
+package cluster
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/ptr"
+	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/annotations"
+	"sigs.k8s.io/cluster-api/util/conditions"
+
+	"github.com/capi-faultline/faultline/internal/engine/controlplane"
+	"github.com/capi-faultline/faultline/internal/marks"
+	"github.com/capi-faultline/faultline/pkg/api"
+)
+
+// ControlPlaneKind is a kind of control plane that faultline can rebalance: it has a rollout.after, and removes a Machine that is marked.
+type ControlPlaneKind struct {
+	schema.GroupVersionKind
+	// AfterPath is where its spec has the time before which Machines are replaced.
+	AfterPath []string
+}
+
+// The kinds that faultline can rebalance.
+var (
+	Kubeadm = ControlPlaneKind{controlplanev1.GroupVersion.WithKind("KubeadmControlPlane"), []string{"spec", "rollout", "after"}}
+	K3s     = ControlPlaneKind{controlplanev1.GroupVersion.WithKind("KThreesControlPlane"), []string{"spec", "rolloutAfter"}}
+)
+
+// ControlPlaneKindName returns the kind of control plane that the ClusterClass gives the Cluster.
+func (s *State) ControlPlaneKindName() string {
+	return strings.TrimSuffix(s.ClusterClass.Spec.ControlPlane.TemplateRef.Kind, clusterv1.TemplateSuffix)
+}
+
+// AfterPatch is the merge patch that sets the rollout time, or removes it for the zero time.
+func (k ControlPlaneKind) AfterPatch(after time.Time) map[string]any {
+	last := len(k.AfterPath) - 1
+	patch := map[string]any{k.AfterPath[last]: metav1.NewTime(after)}
+	for _, name := range slices.Backward(k.AfterPath[:last]) {
+		patch = map[string]any{name: patch}
+	}
+	return patch
+}
+
+// ControlPlane is what faultline reads of a control plane's object.
+type ControlPlane struct {
+	Kind ControlPlaneKind
+	metav1.ObjectMeta
+	controlplane.Status
+	// After is its rollout.after.
+	After time.Time
+}
+
+// FromKubeadm reads a KubeadmControlPlane.
+func FromKubeadm(kcp *controlplanev1.KubeadmControlPlane) *ControlPlane {
+	return &ControlPlane{Kind: Kubeadm, ObjectMeta: kcp.ObjectMeta, After: kcp.Spec.Rollout.After.Time, Status: controlplane.Status{
+		Observed:      kcp.Generation == observedGeneration(kcp.Status.ObservedGeneration, kcp.Status.Conditions),
+		RollingOut:    conditions.IsTrue(kcp, clusterv1.RollingOutCondition),
+		Replicas:      ptr.Deref(kcp.Spec.Replicas, 0),
+		UpToDate:      ptr.Deref(kcp.Status.UpToDateReplicas, 0),
+		EtcdUnhealthy: conditions.IsFalse(kcp, controlplanev1.KubeadmControlPlaneEtcdClusterHealthyCondition),
+	}}
+}
+
+// FromK3s reads a KThreesControlPlane.
+func FromK3s(u *unstructured.Unstructured) (*ControlPlane, error) {
+	var k3s struct {
+		Metadata metav1.ObjectMeta `json:"metadata"`
+		Spec     struct {
+			Replicas     int32       `json:"replicas"`
+			RolloutAfter metav1.Time `json:"rolloutAfter"`
+		} `json:"spec"`
+		Status struct {
+			ObservedGeneration int64              `json:"observedGeneration"`
+			UpdatedReplicas    int32              `json:"updatedReplicas"`
+			Conditions         []metav1.Condition `json:"conditions"`
+		} `json:"status"`
+	}
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(u.Object, &k3s); err != nil {
+		return nil, err
+	}
+	return &ControlPlane{Kind: K3s, ObjectMeta: k3s.Metadata, After: k3s.Spec.RolloutAfter.Time, Status: controlplane.Status{
+		Observed:      k3s.Status.ObservedGeneration == k3s.Metadata.Generation,
+		Replicas:      k3s.Spec.Replicas,
+		UpToDate:      k3s.Status.UpdatedReplicas,
+		EtcdUnhealthy: meta.IsStatusConditionFalse(k3s.Status.Conditions, "EtcdClusterHealthyCondition"),
+	}}, nil
+}
+
+// ForEngine reads a control plane's marks. A replacement that cannot be read counts as none, and so is removed. It returns nil for nil.
+func (c *ControlPlane) ForEngine() *controlplane.Object {
+	if c == nil {
+		return nil
+	}
+	replacement, _ := marks.ReadJSON[controlplane.Replacement](c.Annotations, marks.Replacing)
+	return &controlplane.Object{Status: c.Status, Paused: annotations.HasPaused(c), Marks: controlplane.Marks{
+		After: c.After, Domains: c.Annotations[api.RebalancingAnnotation], Replacement: replacement,
+	}}
+}
+
+// ControlPlaneAnnotations returns the annotations that hold a control plane's marks, with "" for one that is to be absent.
+func ControlPlaneAnnotations(m controlplane.Marks) map[string]string {
+	wanted := map[string]string{api.RebalancingAnnotation: m.Domains, marks.Replacing: ""}
+	if r := m.Replacement; r.Phase != "" {
+		for _, t := range []*time.Time{&r.Since, &r.After, &r.Previous} {
+			*t = t.UTC().Truncate(time.Second)
+		}
+		wanted[marks.Replacing] = marks.JSON(r)
+	}
+	return wanted
+}
+
+// Has reports whether the control plane has these marks already.
+func (c *ControlPlane) Has(m controlplane.Marks) bool {
+	for key, value := range ControlPlaneAnnotations(m) {
+		if c.Annotations[key] != value {
+			return false
+		}
+	}
+	return c.After.Equal(m.After)
+}
+
+// AsMembers reads the control plane's Machines for its engine. stale names those that were created from an earlier definition of their domain.
+func AsMembers(machines []*clusterv1.Machine, stale sets.Set[string]) []controlplane.Member {
+	members := make([]controlplane.Member, len(machines))
+	for i, m := range machines {
+		members[i] = controlplane.Member{
+			Name: m.Name, Domain: m.Spec.FailureDomain, CreatedAt: m.CreationTimestamp.Time, Stale: stale.Has(m.Name),
+			Available: IsAvailable(m), UnavailableSince: UnavailableSince(m), Silent: isSilent(m), Deleting: !m.DeletionTimestamp.IsZero(),
+			MarkedByUser: IsMarked(m) && !IsMarkedByUs(m), ReplacementRequested: IsReplacementRequested(m),
+		}
+	}
+	return members
+}
+
+// OfferedDomains returns the domains that the infrastructure provider offers a Cluster's control plane, sorted.
+func OfferedDomains(object *clusterv1.Cluster) (offered []string) {
+	for _, domain := range object.Status.FailureDomains {
+		if ptr.Deref(domain.ControlPlane, false) {
+			offered = append(offered, domain.Name)
+		}
+	}
+	slices.Sort(offered)
+	return offered
+}

@@ -1,0 +1,6 @@
+// Package controlplane decides which of the control plane's Machines is to be replaced next, so that they
+// are spread over its domains. The control plane's own controller does the replacing.
+//
+// One replacement marks a Machine with delete-machine, sets rollout.after so that a Machine is added, and
+// takes rollout.after back once that exists. The ordinary scale-down then removes the marked one.
+package controlplane
