@@ -4,12 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"runtime/debug"
 	"sync/atomic"
 	"time"
 
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/rest"
 	"k8s.io/component-base/logs"
 	logsv1 "k8s.io/component-base/logs/api/v1"
@@ -66,23 +68,40 @@ func newServe() *cobra.Command {
 	f.StringVar(&o.namespace, "namespace", "", "The only namespace whose Clusters and ClusterClasses are reconciled. The default is all.")
 	f.StringVar(&o.controllers.WatchFilter, "watch-filter", "", "Reconcile only the Clusters and ClusterClasses whose label "+clusterv1.WatchLabel+" has this value.")
 	bindStuckAfter(cmd, &o.controllers.StuckAfter)
+	checkFirst(cmd, o.validate)
 	flags.AddManagerOptions(f, &o.manager)
 	logsv1.AddFlags(o.logging, f)
 	return cmd
 }
 
-func (o *serveOptions) run(ctx context.Context) error {
+// validate reports every flag that has a bad value.
+func (o *serveOptions) validate() error {
+	var errs []error
+	if o.server.Port < 1 || o.server.Port > math.MaxUint16 {
+		errs = append(errs, errors.New("--webhook-port must be between 1 and 65535"))
+	}
 	if o.controllers.MaxConcurrentRebalances < 1 {
-		return errors.New("--max-concurrent-rebalances must be 1 or more; to keep a control plane still, set its placement.rebalanceControlPlane to false")
+		errs = append(errs, errors.New("--max-concurrent-rebalances must be 1 or more; to keep a control plane still, set its placement.rebalanceControlPlane to false"))
 	}
 	if o.controllers.Concurrency < 1 {
-		return errors.New("--concurrency must be 1 or more; to run no controllers, pass --hooks-only")
+		errs = append(errs, errors.New("--concurrency must be 1 or more; to run no controllers, pass --hooks-only"))
 	}
+	if o.namespace != "" && len(validation.IsDNS1123Label(o.namespace)) > 0 {
+		errs = append(errs, fmt.Errorf("--namespace must be the name of one namespace, which %q cannot be; to reconcile all namespaces, leave it out", o.namespace))
+	}
+	if len(validation.IsValidLabelValue(o.controllers.WatchFilter)) > 0 {
+		errs = append(errs, fmt.Errorf("--watch-filter must be a label's value, which %q cannot be; give only the value of the label %s, such as team-a", o.controllers.WatchFilter, clusterv1.WatchLabel))
+	}
+	return errors.Join(errs...)
+}
+
+func (o *serveOptions) run(ctx context.Context) error {
 	if err := logsv1.ValidateAndApply(o.logging, nil); err != nil {
 		return err
 	}
 	defer logs.FlushLogs()
 	log.SetLogger(klog.Background())
+	server.LogErrorsTo(log.Log.WithName("server"))
 
 	// The manager does not see a signal until its caches have synced, and finding the kinds may hang before that.
 	// Until then it holds no lease and has written nothing, so there is nothing to wait for.

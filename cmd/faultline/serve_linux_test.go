@@ -1,12 +1,16 @@
 package main
 
 import (
+	"bufio"
+	"encoding/json"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -17,6 +21,43 @@ import (
 
 	"github.com/capi-faultline/faultline/internal/testing/hooktest"
 )
+
+func freePort(t *testing.T) string {
+	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	require.NoError(t, err)
+	require.NoError(t, listener.Close())
+	return strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
+}
+
+func TestTheServersOwnErrorsGoToTheStructuredLog(t *testing.T) {
+	dir, port := t.TempDir(), freePort(t)
+	hooktest.NewIdentity(t).Write(t, dir)
+	cmd := program(t, "serve", "--hooks-only", "--logging-format=json", "--webhook-host=127.0.0.1", "--webhook-port="+port, "--webhook-cert-dir", dir, "--health-addr=0", "--diagnostics-address=0")
+	stderr, err := cmd.StderrPipe()
+	require.NoError(t, err)
+	require.NoError(t, stderr.(*os.File).SetReadDeadline(time.Now().Add(hooktest.Patience)))
+	require.NoError(t, cmd.Start())
+	defer func() {
+		assert.NoError(t, cmd.Process.Signal(syscall.SIGTERM))
+		assert.NoError(t, cmd.Wait())
+	}()
+
+	// A connection that ends before its handshake is an error to the server.
+	require.Eventually(t, func() bool {
+		conn, err := net.Dial("tcp", "127.0.0.1:"+port)
+		return err == nil && conn.Close() == nil
+	}, hooktest.Patience, 10*time.Millisecond)
+	lines := bufio.NewScanner(stderr)
+	for lines.Scan() {
+		var entry struct{ Logger, Msg string }
+		require.NoError(t, json.Unmarshal(lines.Bytes(), &entry), lines.Text())
+		if strings.HasPrefix(entry.Msg, "http: TLS handshake error") {
+			assert.Equal(t, "server", entry.Logger)
+			return
+		}
+	}
+	assert.Fail(t, "the failed handshake was not logged", lines.Err())
+}
 
 func TestServeEndsOnSIGTERMWhileTheAPIServerHangs(t *testing.T) {
 	const version = `{"groupVersion": "cluster.x-k8s.io/v1beta2", "version": "v1beta2"}`
@@ -46,7 +87,7 @@ func TestServeEndsOnSIGTERMWhileTheAPIServerHangs(t *testing.T) {
 			hooktest.NewIdentity(t).Write(t, dir)
 			kubeconfig := filepath.Join(dir, "kubeconfig")
 			require.NoError(t, os.WriteFile(kubeconfig, fmt.Appendf(nil, "{current-context: c, contexts: [{name: c, context: {cluster: c}}], clusters: [{name: c, cluster: {server: %q}}]}", apiServer.URL), 0o600))
-			cmd := program(t, "serve", "--kubeconfig", kubeconfig, "--webhook-host=127.0.0.1", "--webhook-port=0", "--webhook-cert-dir", dir, "--health-addr=0", "--diagnostics-address=0")
+			cmd := program(t, "serve", "--kubeconfig", kubeconfig, "--webhook-host=127.0.0.1", "--webhook-port="+freePort(t), "--webhook-cert-dir", dir, "--health-addr=0", "--diagnostics-address=0")
 			cmd.Stderr = t.Output()
 			require.NoError(t, cmd.Start())
 			ended := make(chan error, 1)

@@ -1,51 +1,87 @@
 package server
 
 import (
-	"crypto/tls"
+	"maps"
 	"net"
 	"net/http"
+	"slices"
 	"sync"
+	"syscall"
 	"time"
 )
 
-// connections bounds how many are open. At the limit a new one takes the place of the one that has been idle the longest or, if
-// none is idle, of the oldest call. Turning the new one away would let a caller that holds connections shut out Cluster API.
-type connections struct {
-	mu   sync.Mutex
-	most int
-	open map[net.Conn]state
+// connectionLimiter limits the number of open connections. At the limit, a new one replaces the one that has been idle the longest or,
+// if none is idle, the one with the oldest call. Refusing the new one would let a caller that holds connections lock out Cluster API.
+type connectionLimiter struct {
+	limit int
+
+	mu          sync.Mutex
+	connections map[addresses]*connection
 }
 
-type state struct {
-	calling bool
-	since   time.Time
+// addresses identify a connection. A handler sees them, but not the connection itself.
+type addresses struct{ local, remote string }
+
+type connection struct {
+	net.Conn
+	addresses addresses
+	inCall    bool
+	// since is when the connection was opened, or when its last call began or ended.
+	since time.Time
 }
 
-func newConnections(most int) *connections {
-	return &connections{most: most, open: map[net.Conn]state{}}
+func newConnectionLimiter(limit int) *connectionLimiter {
+	return &connectionLimiter{limit: limit, connections: map[addresses]*connection{}}
 }
 
-func (c *connections) track(conn net.Conn, now http.ConnState) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if now == http.StateNew && len(c.open) >= c.most {
-		c.evict()
+// add records a new TCP connection, and closes another if there is no room for it.
+func (l *connectionLimiter) add(conn net.Conn) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if len(l.connections) >= l.limit {
+		// The server does not report the connections that it closes.
+		maps.DeleteFunc(l.connections, func(_ addresses, c *connection) bool { return c.isClosed() })
 	}
-	switch _, known := c.open[conn]; {
-	case now == http.StateClosed || now == http.StateHijacked:
-		delete(c.open, conn)
-	case now == http.StateNew || known:
-		c.open[conn] = state{now == http.StateActive, time.Now()}
+	if len(l.connections) >= l.limit {
+		evicted := slices.MinFunc(slices.Collect(maps.Values(l.connections)), evictionOrder)
+		delete(l.connections, evicted.addresses)
+		_ = evicted.Close()
+	}
+	key := addresses{local: conn.LocalAddr().String(), remote: conn.RemoteAddr().String()}
+	l.connections[key] = &connection{Conn: conn, addresses: key, since: time.Now()}
+}
+
+// setInCall records that a call has begun or ended on a request's connection.
+func (l *connectionLimiter) setInCall(r *http.Request, inCall bool) {
+	local, ok := r.Context().Value(http.LocalAddrContextKey).(net.Addr)
+	if !ok {
+		return
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if c := l.connections[addresses{local: local.String(), remote: r.RemoteAddr}]; c != nil {
+		c.inCall, c.since = inCall, time.Now()
 	}
 }
 
-func (c *connections) evict() {
-	var oldest net.Conn
-	for conn, s := range c.open {
-		if other := c.open[oldest]; oldest == nil || other.calling && !s.calling || other.calling == s.calling && s.since.Before(other.since) {
-			oldest = conn
-		}
+// evictionOrder sorts idle connections first, and then by age.
+func evictionOrder(a, b *connection) int {
+	switch {
+	case a.inCall == b.inCall:
+		return a.since.Compare(b.since)
+	case b.inCall:
+		return -1
+	default:
+		return 1
 	}
-	delete(c.open, oldest)
-	_ = oldest.(*tls.Conn).NetConn().Close() // closing the TLS layer could wait for the caller
+}
+
+// isClosed asks for the connection's file descriptor, which fails once it is closed.
+func (c *connection) isClosed() bool {
+	socket, ok := c.Conn.(syscall.Conn)
+	if !ok {
+		return false
+	}
+	raw, err := socket.SyscallConn()
+	return err != nil || raw.Control(func(uintptr) {}) != nil
 }

@@ -11,5 +11,5 @@ const FreeBytes = freeBytes
 
 // WithLimits returns options with limits that a test can reach.
 func WithLimits(timeout time.Duration, sharedBytes int64, connections int) Options {
-	return Options{limits: &limits{timeout: timeout, shared: semaphore.NewWeighted(sharedBytes), connections: connections}}
+	return Options{limits: &limits{timeout: timeout, shared: semaphore.NewWeighted(sharedBytes), connections: newConnectionLimiter(connections)}}
 }

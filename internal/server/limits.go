@@ -13,15 +13,12 @@ import (
 const (
 	// Cluster API and the API server both give up on a call after 10 seconds.
 	callTimeout = 15 * time.Second
-	// The first bytes of a request are free, so that large ones cannot shut out the usual ones.
+	// freeBytes of each request do not count against sharedBytes, so that large requests cannot block those of the usual size.
 	freeBytes = 64 << 10
-	// sharedBytes bounds the rest, over all requests in flight.
+	// sharedBytes is the budget for the remaining bytes of all requests in flight.
 	sharedBytes = 64 << 20
 	// Cluster API and the API servers keep a few dozen connections.
 	maxConnections = 512
-	maxHeaderBytes = 32 << 10
-	headerTimeout  = 32 * time.Second
-	idleTimeout    = 90 * time.Second
 )
 
 var errBusy = errors.New("faultline is busy with other large requests; the call will be retried")
@@ -30,18 +27,22 @@ var errBusy = errors.New("faultline is busy with other large requests; the call 
 type limits struct {
 	timeout     time.Duration
 	shared      *semaphore.Weighted
-	connections int
+	connections *connectionLimiter
 }
 
-func newLimits() limits {
-	return limits{timeout: callTimeout, shared: semaphore.NewWeighted(sharedBytes), connections: maxConnections}
+func defaultLimits() limits {
+	return limits{timeout: callTimeout, shared: semaphore.NewWeighted(sharedBytes), connections: newConnectionLimiter(maxConnections)}
 }
 
+// enforce gives each call a deadline, and counts its body against the shared budget.
 func (l limits) enforce(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		l.connections.setInCall(r, true)
+		defer l.connections.setInCall(r, false)
+
 		deadline := time.Now().Add(l.timeout)
-		connection := http.NewResponseController(w)
-		if err := errors.Join(connection.SetReadDeadline(deadline), connection.SetWriteDeadline(deadline)); err != nil {
+		controller := http.NewResponseController(w)
+		if err := errors.Join(controller.SetReadDeadline(deadline), controller.SetWriteDeadline(deadline)); err != nil {
 			http.Error(w, err.Error(), http.StatusInternalServerError)
 			return
 		}
@@ -56,7 +57,7 @@ func (l limits) enforce(next http.Handler) http.Handler {
 	})
 }
 
-// meteredBody charges for bytes as they arrive, so a caller cannot hold more than it has sent.
+// meteredBody takes bytes from the shared budget as they arrive, so a caller cannot hold more of it than it has sent.
 type meteredBody struct {
 	io.ReadCloser
 	shared     *semaphore.Weighted

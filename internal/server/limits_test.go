@@ -151,3 +151,38 @@ func TestHeldConnectionsMakeWayForANewOne(t *testing.T) {
 	calling.send(`{}`)
 	assert.JSONEq(t, success, calling.answer(), "a call in flight goes last")
 }
+
+func TestTheOldestCallMakesWayIfNoConnectionIsIdle(t *testing.T) {
+	s := hookServer.Serve(t, server.WithLimits(hooktest.Patience, 0, 2), nil)
+	oldest, newer := begin(t, s, generatePatches, 2), begin(t, s, generatePatches, 2)
+	assert.JSONEq(t, success, string(call(t, s.Client(t, s.Trust()), generatePatches, `{}`).Body))
+
+	_, err := oldest.reader.ReadByte()
+	assert.Error(t, err)
+	assert.NotErrorIs(t, err, os.ErrDeadlineExceeded)
+	newer.send(`{}`)
+	assert.JSONEq(t, success, newer.answer())
+}
+
+func TestClosedConnectionsDoNotCount(t *testing.T) {
+	const request = "POST " + generatePatches + " HTTP/1.1\r\nHost: faultline\r\nContent-Length: 2\r\n%s\r\n{}"
+	s := hookServer.Serve(t, server.WithLimits(hooktest.Patience, 0, 3), nil)
+	idle := dial(t, s)
+	for range 10 {
+		brief := dial(t, s)
+		brief.send(fmt.Sprintf(request, "Connection: close\r\n"))
+		assert.JSONEq(t, success, brief.answer())
+		_, err := io.Copy(io.Discard, brief.conn.NetConn()) // returns when the server has closed its socket
+		require.NoError(t, err)
+	}
+	idle.send(fmt.Sprintf(request, ""))
+	assert.JSONEq(t, success, idle.answer())
+}
+
+func TestHeadersPastTheLimitAreRefused(t *testing.T) {
+	s := hookServer.Serve(t, server.Options{}, nil)
+	c := dial(t, s)
+	// net/http reads 4 KiB more than its limit.
+	c.send("POST " + generatePatches + " HTTP/1.1\r\nHost: faultline\r\nPadding: " + strings.Repeat("x", 1<<20+4<<10))
+	assert.Equal(t, "431 Request Header Fields Too Large", c.answer())
+}

@@ -1,31 +1,22 @@
-// Package server is the HTTPS server that the hooks and the admission webhooks share.
+// Package server configures the Runtime SDK's HTTPS server, which the hooks and the admission webhooks share,
+// and adds limits on what a caller can make it hold.
 package server
 
 import (
-	"cmp"
-	"context"
 	"crypto/tls"
-	"errors"
 	"fmt"
+	stdlog "log"
 	"log/slog"
-	"net"
 	"net/http"
-	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
-	"sync/atomic"
 
 	"github.com/go-logr/logr"
-	"golang.org/x/sync/errgroup"
 	"k8s.io/client-go/util/cert"
 	"k8s.io/utils/ptr"
 	runtimecatalog "sigs.k8s.io/cluster-api/api/runtime/catalog"
 	runtimehooksv1 "sigs.k8s.io/cluster-api/api/runtime/hooks/v1alpha1"
 	runtimeserver "sigs.k8s.io/cluster-api/exp/runtime/server"
-	"sigs.k8s.io/controller-runtime/pkg/certwatcher"
-	"sigs.k8s.io/controller-runtime/pkg/healthz"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
 )
 
@@ -34,101 +25,67 @@ type Options struct {
 	Host                       string
 	Port                       int
 	CertDir, CertName, KeyName string
-	// ClientCAFile, if set, holds the authorities one of whose certificates a caller of the hooks must show.
+	// ClientCAFile, if set, is a file of certificate authorities. A caller of the hooks must show a certificate from one of them.
 	ClientCAFile string
 	TLS          []func(*tls.Config)
-	// limits is nil but in tests.
+	// limits replaces the default limits in tests.
 	limits *limits
 }
 
-// New returns a server with no handlers yet. It reloads its certificate when the files change.
+// New returns a server with no handlers yet.
 func New(o Options) (*runtimeserver.Server, error) {
 	catalog := runtimecatalog.New()
 	if err := runtimehooksv1.AddToCatalog(catalog); err != nil {
 		return nil, err
 	}
-	// Over HTTP/2 a caller would stay with one replica, and could open streams without bound.
-	tlsOptions := append(slices.Clone(o.TLS), func(c *tls.Config) { c.NextProtos = []string{"http/1.1"} })
+	limits := ptr.Deref(o.limits, defaultLimits())
+	tlsOptions := append(slices.Clone(o.TLS), func(c *tls.Config) {
+		// Over HTTP/2 a caller would stay with one replica, and could open any number of streams.
+		c.NextProtos = []string{"http/1.1"}
+		// This callback is the only place where controller-runtime's server shows a new connection.
+		c.GetConfigForClient = func(hello *tls.ClientHelloInfo) (*tls.Config, error) {
+			limits.connections.add(hello.Conn)
+			return c, nil
+		}
+	})
 	if o.ClientCAFile != "" {
 		authorities, err := cert.NewPool(o.ClientCAFile)
 		if err != nil {
 			return nil, fmt.Errorf("--client-ca-file: %w", err)
 		}
-		// The API server shows no certificate to a webhook, so only the hooks insist on one.
+		// The SDK's ClientCAName would also require a certificate of the API server, which shows none to a webhook.
 		tlsOptions = append(tlsOptions, func(c *tls.Config) { c.ClientCAs, c.ClientAuth = authorities, tls.VerifyClientCertIfGiven })
 	}
-	s, err := runtimeserver.New(runtimeserver.Options{Catalog: catalog})
+	s, err := runtimeserver.New(runtimeserver.Options{
+		Catalog: catalog, Host: o.Host, Port: o.Port, CertDir: o.CertDir, CertName: o.CertName, KeyName: o.KeyName, TLSOpts: tlsOptions,
+	})
 	if err != nil {
 		return nil, err
 	}
-	o.TLS = tlsOptions
-	s.Server = &guarded{Server: webhook.NewServer(webhook.Options{WebhookMux: http.NewServeMux()}), options: o, limits: ptr.Deref(o.limits, newLimits())}
+	s.Server = &middlewareServer{Server: s.Server, limits: limits, hooksNeedCertificate: o.ClientCAFile != ""}
 	return s, nil
 }
 
-// guarded puts every handler behind the limits. It listens by itself, since controller-runtime's server takes any number of connections.
-type guarded struct {
-	// Server only routes.
+// LogErrorsTo sends the HTTP server's own errors, such as a failed TLS handshake, to a structured log, which quotes what a caller has sent.
+// controller-runtime's server writes them to the standard library's logger, so this redirects that logger for the whole process.
+func LogErrorsTo(logger logr.Logger) {
+	stdlog.SetFlags(0)
+	stdlog.SetOutput(slog.NewLogLogger(logr.ToSlogHandler(logger), slog.LevelInfo).Writer())
+}
+
+// middlewareServer wraps each handler in the limits and, if it is a hook, in the check of the client's certificate.
+type middlewareServer struct {
 	webhook.Server
-	options   Options
-	limits    limits
-	listening atomic.Bool
+	limits               limits
+	hooksNeedCertificate bool
 }
 
-// Start serves until ctx ends, and then lets the calls in flight finish.
-func (g *guarded) Start(ctx context.Context) error {
-	o := g.options
-	certificate, err := certwatcher.New(filepath.Join(o.CertDir, cmp.Or(o.CertName, "tls.crt")), filepath.Join(o.CertDir, cmp.Or(o.KeyName, "tls.key")))
-	if err != nil {
-		return err
-	}
-	config := &tls.Config{GetCertificate: certificate.GetCertificate}
-	for _, option := range o.TLS {
-		option(config)
-	}
-	listener, err := tls.Listen("tcp", net.JoinHostPort(o.Host, strconv.Itoa(o.Port)), config)
-	if err != nil {
-		return err
-	}
-	logger := log.Log.WithName("server")
-	s := &http.Server{
-		Handler: g.WebhookMux(), MaxHeaderBytes: maxHeaderBytes, ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout,
-		ConnState: newConnections(g.limits.connections).track,
-		// A structured log quotes what a caller has sent.
-		ErrorLog: slog.NewLogLogger(logr.ToSlogHandler(logger), slog.LevelInfo),
-	}
-	logger.Info("Serving hooks and webhooks", "host", o.Host, "port", o.Port)
-	g.listening.Store(true)
-	defer g.listening.Store(false)
-	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return certificate.Start(ctx) })
-	group.Go(func() error {
-		<-ctx.Done()
-		return s.Shutdown(context.WithoutCancel(ctx)) // each call has a deadline of its own
-	})
-	group.Go(func() error {
-		if err := s.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-			return err
-		}
-		return nil
-	})
-	return group.Wait()
-}
-
-func (g *guarded) StartedChecker() healthz.Checker {
-	return func(*http.Request) error {
-		if !g.listening.Load() {
-			return errors.New("the server is not listening")
-		}
-		return nil
-	}
-}
-
-func (g *guarded) Register(path string, handler http.Handler) {
-	if g.options.ClientCAFile != "" && strings.HasPrefix(path, "/"+runtimehooksv1.GroupVersion.Group+"/") {
+func (s *middlewareServer) Register(path string, handler http.Handler) {
+	isHook := strings.HasPrefix(path, "/"+runtimehooksv1.GroupVersion.Group+"/")
+	if isHook && s.hooksNeedCertificate {
 		handler = requireCertificate(handler)
 	}
-	g.Server.Register(path, g.limits.enforce(handler))
+	s.Server.Register(path, s.limits.enforce(handler))
 }
 
 func requireCertificate(next http.Handler) http.Handler {
