@@ -11,6 +11,16 @@ replicas: 2
 # Serve the hooks alone: no webhooks, no controllers and no access to the API server.
 hooksOnly: false
 
+# How many Clusters, and how many ClusterClasses, are reconciled at once. The default is 10.
+concurrency: null
+
+# The only namespace whose Clusters and ClusterClasses are reconciled. The default is all.
+# This and watchFilter limit the controllers; namespaceSelector limits the hooks and webhooks.
+watchNamespace: ""
+
+# Reconcile only the Clusters and ClusterClasses whose label cluster.x-k8s.io/watch-filter has this value.
+watchFilter: ""
+
 # How many control planes are rebalanced at once. Evacuations go first.
 maxConcurrentRebalances: 10
 

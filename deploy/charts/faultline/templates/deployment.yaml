@@ -38,6 +38,15 @@ spec:
         - --insecure-diagnostics
         {{- else }}
         - --leader-elect
+        {{- with .Values.concurrency }}
+        - --concurrency={{ int . }}
+        {{- end }}
+        {{- with .Values.watchNamespace }}
+        - --namespace={{ . }}
+        {{- end }}
+        {{- with .Values.watchFilter }}
+        - --watch-filter={{ . }}
+        {{- end }}
         {{- with .Values.maxConcurrentRebalances }}
         - --max-concurrent-rebalances={{ int . }}
         {{- end }}
