@@ -8,6 +8,29 @@ func TestASilentDomain(t *testing.T) {
 		WRITE pool p 3; entry md 1 in=c
 		settle`
 	playEach(t, map[string]string{
+		"does not begin to recover again when its rollout adds a Machine": `
+			WRITE pool p 1each in=a,c
+			settle
+			WRITE pool p 0..3 in=a
+			WRITE evacuate c
+			settle
+			kill a
+			WRITE upgrade; pool p 4
+			settle
+			mend a
+			settle
+			wait 60
+			settle
+			gone: c-p-a-1 c-p-a-3`,
+		"does not keep the user from giving up a failed Machine in another domain": `
+			WRITE pool p 6 spill=20
+			settle
+			kill c
+			kill a
+			mend c
+			run 323 160
+			break p-c
+			WRITE pool p in=c`,
 		"loses no worker, and is let go a minute after they are back": running + `
 			kill c
 			settle

@@ -71,11 +71,15 @@ func Judge(machines []Machine, now time.Time) Domains {
 
 func judge(machines []Machine, now time.Time) (d Domain) {
 	var (
-		held                                    bool
+		held, heldIsUnsteady                    bool
 		silentSince, workersSince, membersSince []time.Time
 	)
 	for _, m := range machines {
-		held = held || m.Held == ForDomain
+		// Only the held workers count. Otherwise a Machine that joins before the last hold is released would start the recovery again.
+		if m.Held == ForDomain {
+			held = true
+			heldIsUnsteady = heldIsUnsteady || !m.Available || now.Sub(m.Since) < RecoveryPeriod
+		}
 		switch {
 		case m.Available && m.ControlPlane:
 			membersSince = append(membersSince, m.Since)
@@ -105,7 +109,7 @@ func judge(machines []Machine, now time.Time) (d Domain) {
 	switch {
 	case allSilent && (lastTwoTogether || held):
 		d.State, d.SilentSince = Silent, silentSince[0]
-	case held && !d.HealthyFor(RecoveryPeriod, now):
+	case heldIsUnsteady:
 		d.State = Recovering
 	}
 	return d

@@ -89,14 +89,14 @@ func (w *World) giveUpFailed() {
 	}
 	for _, domain := range s.State.Held {
 		for _, name := range s.State.Live.Health[domain].Absent {
-			if d, m := w.machine(name); m.broken && !w.manifest.keeps(domain) {
+			if d, m := w.machine(name); m.broken && !w.manifest.keeps(domain) && w.health[domain] != dead {
 				giveUp(d, m)
 			}
 		}
 	}
 	for _, p := range s.Pools {
 		for _, wait := range p.Waits {
-			if d := w.deployment(wait.Entry); wait.For == engine.Availability && w.manifest.keeps(wait.Domain) {
+			if d := w.deployment(wait.Entry); wait.For == engine.Availability && w.manifest.keeps(wait.Domain) && w.health[wait.Domain] != dead {
 				for _, m := range d.filter(func(m *machine) bool { return m.alive() && m.broken }) {
 					giveUp(d, m)
 				}

@@ -41,7 +41,6 @@ func (w *World) nameMachine(verb string, d *deployment, nth int) {
 
 // followAdvice names the Machines that the pools wait for, as status advises.
 func (w *World) followAdvice() {
-	w.giveUpFailed()
 	decisions := w.survey().Entries
 	for _, d := range w.deployments {
 		for _, wait := range decisions[d.entry].Waits {

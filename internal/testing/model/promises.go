@@ -147,7 +147,7 @@ func (w *World) outlast() {
 	for changes := -1; changes != w.changes && w.failure == nil; {
 		changes = w.changes
 		w.say("approve")
-		if !w.followsNoAdvice() {
+		if w.giveUpFailed(); !w.followsNoAdvice() {
 			w.followAdvice()
 		}
 		if w.settle(); w.requeued {
@@ -198,9 +198,6 @@ func (w *World) checkPools() {
 		})
 		if ailing && waits || slices.ContainsFunc(domains, func(d string) bool { return w.health[d] == dead }) {
 			continue
-		}
-		if w.followsNoAdvice() && slices.ContainsFunc(domains, w.manifest.keeps) {
-			continue // a Machine that has failed there is kept, and the pool waits for the user
 		}
 		stored = slices.DeleteFunc(stored, func(e entries.Entry) bool {
 			return entries.StateOf(e).Phase == pool.Kept && w.manifest.holds(e.FailureDomain)
