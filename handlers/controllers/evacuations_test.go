@@ -17,6 +17,14 @@ import (
 
 func TestAKeptDomain(t *testing.T) {
 	playEach(t, map[string]string{
+		"a hand-written entry that is paused in an upgrade still gets its Machines": `
+			WRITE pool p 1 spill=20
+			WRITE entry q-b 2 in=c
+			run 406 20
+			WRITE upgrade
+			WRITE evacuate c
+			settle
+			available: p-a=0 p-b=1 q-b=2`,
 		"its Machines outlive the outage, and the extra ones go": `
 			WRITE pool p 6
 			settle
@@ -273,3 +281,49 @@ func TestAnEvacuationAndItsEndLeaveTheOriginalWorkers(t *testing.T) {
 }
 
 var evacuations = flag.Int("evacuations", 30, "The number of evacuations that the model plays for each size of a pool.")
+
+// The model fails each of these if the pool ever has fewer available Machines than it is owed.
+func TestAPoolThatIsEditedInAnEvacuationReturnsToItsSize(t *testing.T) {
+	playEach(t, map[string]string{
+		"it becomes autoscaled": `
+			WRITE pool p 6
+			WRITE evacuate b keep for=30
+			settle
+			WRITE pool p 0..5
+			wait 30
+			settle
+			available: p-a=1 p-b=2 p-c=2`,
+		"it becomes autoscaled and loses a domain": `
+			WRITE pool p in=all
+			settle
+			WRITE evacuate b keep for=30
+			WRITE pool p 0..5 in=a,b`,
+		"it loses a domain as it returns": `
+			WRITE pool p 4..9
+			run 968 320
+			settle
+			WRITE evacuate b keep
+			WRITE undo b
+			WRITE pool p in=a,b
+			settle
+			available: p-a=3 p-b=3`,
+		"its weights change": `
+			WRITE pool p weight=b:200
+			settle
+			WRITE pool p 0..4
+			WRITE evacuate c keep
+			WRITE pool p weight=b:0
+			WRITE undo c`,
+		"it replaces an entry": `
+			WRITE pool p 0..2; entry old 4..8 in=a; pool q 0..6
+			WRITE evacuate c keep for=30
+			settle
+			WRITE drop old; pool p replaces=old,q`,
+		"it replaces a pool as it returns": `
+			WRITE pool p 2..4 in=all; entry old 0..3 in=a; pool q 8
+			WRITE evacuate a
+			settle
+			WRITE revert
+			WRITE drop q; pool p replaces=old,q`,
+	})
+}

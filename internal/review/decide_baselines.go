@@ -27,6 +27,9 @@ func (c *change) baselineOf(p poolInput) pool.Baseline {
 		// The size that the pool had until now is the one that it returns to, as if the autoscaler had chosen it.
 		baseline = baseline.WithMachines(c.sharesWithoutEvacuation(p.WorkerPool, maxSize(was, 0), baseline), p.askedByDomain())
 	}
+	if c.edited && p.Autoscaling != nil {
+		baseline = baseline.WithAdded(p.newlyReplacedSize())
+	}
 	if c.makesUpForEvacuation(p.WorkerPool) || p.Autoscaling == nil {
 		return baseline.WithoutCeilings()
 	}
@@ -55,7 +58,7 @@ func (c *change) recordBaseline(p poolInput) pool.Baseline {
 	})
 	baseline := pool.Baseline{}
 	for _, e := range p.stored {
-		isLeftBehind := e.HasNoShare() && c.old.Layout.IsEvacuated(e.Domain)
+		isLeftBehind := e.HasNoShare() && c.old.Layout.IsEvacuated(e.Domain) && slices.Contains(c.next.Layout.ListedDomains(p.WorkerPool), e.Domain)
 		isUntouched := leavesNow && !e.HasNoShare()
 		if isReplaced(p.WorkerPool, e) || !isLeftBehind && !isUntouched {
 			continue

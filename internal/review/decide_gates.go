@@ -105,7 +105,7 @@ func (c *change) wantedGate(e entry) gate.State {
 // gateHandWritten gives a hand-written entry a gate only while it has Machines in a held domain. One that has been a pool's loses its gate.
 func (c *change) gateHandWritten(e entry, at engine.Moment) []engine.Action {
 	if c.next.IsHeld(e) && c.live.CountOf(e.Name) > 0 {
-		return gate.PauseHeld(e.Name, c.live.Deployment(e.Name))
+		return gate.PauseHeld(e.Name, c.live.Deployment(e.Name), at)
 	}
 	return gate.Release(e.Name, c.live.Deployment(e.Name), c.next.HasUsersOnDelete(e), at)
 }

@@ -15,11 +15,30 @@ func Release(entry string, md *engine.Deployment, usersOnDelete bool, at engine.
 }
 
 // PauseHeld pauses the MachineDeployment of a hand-written entry in a held domain, so that no rollout takes its Machines.
-func PauseHeld(entry string, md *engine.Deployment) []engine.Action {
-	if md == nil || md.Paused {
+func PauseHeld(entry string, md *engine.Deployment, at engine.Moment) []engine.Action {
+	switch {
+	case md == nil:
+		return nil
+	case !md.Paused:
+		return []engine.Action{{Do: engine.Pause, Why: engine.DomainHeld, Entry: entry, OnDelete: md.OnDelete}}
+	case md.PausedByUs && at.Seen && !at.Halted:
+		return emptyOldVersions(entry, md)
+	}
+	return nil
+}
+
+// emptyOldVersions is for an upgrade that was paused with no outdated Machine left. A MachineSet of the old version can create none,
+// so the replicas that it still has would be missing until the pause ends. Cluster API gives them to the one that remains.
+func emptyOldVersions(entry string, md *engine.Deployment) (actions []engine.Action) {
+	if md.StatusIsBehind() || md.Has(engine.Machine.ActiveOutdated) {
 		return nil
 	}
-	return []engine.Action{{Do: engine.Pause, Why: engine.DomainHeld, Entry: entry, OnDelete: md.OnDelete}}
+	for _, set := range md.Sets {
+		if set.OldVersion && !set.Current && set.Replicas > 0 {
+			actions = append(actions, engine.Action{Do: engine.ScaleSet, Why: engine.ResizedBehindGate, Entry: entry, Name: set.Name})
+		}
+	}
+	return actions
 }
 
 // safeGate keeps a gate closed for as long as opening it would be unsafe.

@@ -133,3 +133,23 @@ func (b Baseline) WithMachines(machines, asked map[string]int32) Baseline {
 	}
 	return next
 }
+
+// WithAdded is for an autoscaled pool that takes over entries with this many Machines. They count toward the size that it returns to.
+func (b Baseline) WithAdded(machines int32) Baseline {
+	if machines == 0 {
+		return b
+	}
+	domains := slices.Sorted(maps.Keys(b))
+	size, own, limits := machines, make([]int32, len(domains)), make([]int32, len(domains))
+	for i, domain := range domains {
+		size += b[domain].Machines
+		own[i], limits[i] = b[domain].Machines, max(b[domain].Machines, b[domain].Share)
+	}
+	next := maps.Clone(b)
+	for i, n := range FillEvenly(size, own, limits) {
+		d := b[domains[i]]
+		d.Machines = n
+		next[domains[i]] = d
+	}
+	return next
+}
