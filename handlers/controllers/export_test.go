@@ -16,8 +16,10 @@ import (
 )
 
 // NewClusterReconciler returns the Cluster controller without a manager, and its gauges.
-func NewClusterReconciler(cached, live kube.Reader, writer client.Client) (reconcile.Reconciler, prometheus.Collector) {
-	r := newClusterReconciler(testClients(cached, live, writer), Options{MaxConcurrentRebalances: 1, StuckAfter: engine.DefaultStuckAfter})
+func NewClusterReconciler(cached, live kube.Reader, writer client.Client, watchFilter string) (reconcile.Reconciler, prometheus.Collector) {
+	c := testClients(cached, live, writer)
+	c.watchFilter = watchFilter
+	r := newClusterReconciler(c, Options{MaxConcurrentRebalances: 1, StuckAfter: engine.DefaultStuckAfter})
 	return r, r.gauges
 }
 
