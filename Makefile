@@ -5,7 +5,7 @@ GOLANGCI_LINT ?= golangci-lint
 IMAGE ?= faultline:$(VERSION)
 TOOLS := $(CURDIR)/bin/tools
 
-.PHONY: help build demo local fail-zone recover-zone test test-all test-unit test-e2e test-capi record fuzz bench bench-fleet lint generate verify-generated vulncheck release release-manifests image dev.run-on-kind dev.clean
+.PHONY: help build demo local fail-zone recover-zone test test-all test-unit test-main test-race test-e2e test-capi record fuzz bench bench-fleet lint generate verify-generated vulncheck release release-manifests image dev.run-on-kind dev.clean
 
 help: ## List the targets
 	@grep -hE '^[a-z.-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 20
@@ -27,20 +27,29 @@ fail-zone: ## Make the Nodes in ZONE stop answering, on the local management clu
 recover-zone: ## Make them answer again
 	@hack/zone.sh recover '$(ZONE)'
 
-SHORT := -short
-test: test-unit test-e2e ## Run the tests that every change must pass
+# The demo mostly waits for Machines, so it runs beside the unit tests.
+test: ## Run the unit tests, the model, and one end-to-end pass through the main job
+	$(MAKE) --jobs 2 --output-sync test-unit test-main
 
-test-all: SHORT :=
-test-all: test ## Run those, and the extra end-to-end tests that a release must pass
+test-all: test test-race ## Run everything, with the extra end-to-end tests and the race detector
+	FAULTLINE_TEST_RACE=1 $(MAKE) test-e2e SHORT=
 
-test-unit: ## Run the tests that need no cluster
+test-unit: ## Run the unit tests and the model, which need no cluster
 	go test $(TESTFLAGS) ./...
 
+test-main: ## Run the demo as a test: it places, rebalances, evacuates and rolls real Machines
+	go -C test test -count=1 -timeout 30m -run '^TestMakeDemo$$' $(TESTFLAGS) ./demo
+
+# The model takes one step at a time, so its random scripts would only make this slow.
+test-race: ## Run the unit tests under the race detector, which needs a C compiler
+	CGO_ENABLED=1 go test -race -timeout 60m -skip 'RandomScripts|OriginalWorkers' $(TESTFLAGS) ./...
+
+SHORT := -short
 # The first package keeps two cores busy. The tests in faults and disaster run one after another and mostly wait, so the other packages
-# run beside them. demo starts two management clusters, and comes last so that it does not slow disaster's timed evacuation.
-test-e2e: ## Run the tests on local management clusters
+# run beside them. The tutorial comes last so that it does not slow disaster's timed evacuation.
+test-e2e: ## Run the other tests on local management clusters, but for the extra ones
 	go -C test test -count=1 -timeout 60m -parallel 4 $(SHORT) $(TESTFLAGS) ./e2e
-	go -C test test -count=1 -timeout 60m -p 3 -parallel 4 $(SHORT) $(TESTFLAGS) ./faults ./disaster $$(go -C test list ./... | grep -vE '/(e2e|faults|disaster|demo)$$') ./demo
+	go -C test test -count=1 -timeout 60m -p 3 -parallel 4 -skip '^TestMakeDemo$$' $(SHORT) $(TESTFLAGS) ./faults ./disaster $$(go -C test list ./... | grep -vE '/(e2e|faults|disaster|demo)$$') ./demo
 
 # These make pools, evacuate, roll through the gates and derive a class.
 MAIN_TESTS := APoolChangesOnly|AnEvacuationKeepsEveryPool|OnlyTheMisplacedMember|AnUpgradeWithANewTemplate|ADerivedClassRuns|AFieldThatClusterAPILacks
