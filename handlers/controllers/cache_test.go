@@ -59,7 +59,7 @@ func TestTrimmedCachesGiveTheSameDecisionsAsWholeObjects(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var actions, holds int
 		for seed := range uint64(100) {
-			w := model.New(t.Context(), edges)
+			w := model.New(t.Context(), wiring)
 			for _, line := range model.Random(seed) {
 				if w.Do(line); w.Stored() == nil {
 					continue
@@ -88,7 +88,7 @@ func (r countingReader) List(ctx context.Context, into client.ObjectList, option
 
 func TestASoakingClusterIsLeftAloneUntilTheSoakEnds(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		w := model.New(t.Context(), edges)
+		w := model.New(t.Context(), wiring)
 		follow(t, w, `
 			ssa pool p 3; gate soak=3600
 			settle

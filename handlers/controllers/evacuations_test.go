@@ -263,7 +263,7 @@ func TestAnEvacuationAndItsEndLeaveTheOriginalWorkers(t *testing.T) {
 					Replace(recoveries[i%len(recoveries)])
 				before := "health-checks | ssa pool p " + fmt.Sprintf(kind, size) + weight + " | settle | pause | " + cmp.Or(change, "settle") + " | settle"
 				synctest.Test(t, func(t *testing.T) {
-					w := model.New(t.Context(), edges)
+					w := model.New(t.Context(), wiring)
 					do := func(script string) {
 						for step := range strings.SplitSeq(script, " | ") {
 							require.Empty(t, w.Do(step).Refusal)

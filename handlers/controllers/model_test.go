@@ -42,7 +42,7 @@ var matches = sync.OnceValue(func() model.Matcher {
 	return model.NewMatcher(manifests)
 })
 
-func edges(cached, live kube.Reader, writer client.Client, stuckAfter time.Duration) model.Faultline {
+func wiring(cached, live kube.Reader, writer client.Client, stuckAfter time.Duration) model.Faultline {
 	webhook := func(name string) ctrladmission.Handler {
 		return ctrladmission.HandlerFunc(func(ctx context.Context, req ctrladmission.Request) ctrladmission.Response {
 			return admission.Webhooks{Cached: cached, Live: live, StuckAfter: engine.StuckAfter(stuckAfter)}.Handle(ctx, name, req)
@@ -60,7 +60,7 @@ func TestRandomScriptsKeepThePromises(t *testing.T) {
 		t.Run(fmt.Sprint(shard), func(t *testing.T) {
 			t.Parallel()
 			synctest.Test(t, func(t *testing.T) {
-				play := func(script []string) error { return model.Play(t.Context(), edges, script) }
+				play := func(script []string) error { return model.Play(t.Context(), wiring, script) }
 				for seed, found := *firstSeed+shard, 0; seed < *firstSeed+*seeds && found < enough; seed += shards {
 					if script := model.Random(seed); play(script) != nil {
 						found++

@@ -66,7 +66,7 @@ func TestWhatAReleaseStoredIsFinished(t *testing.T) {
 					var recording model.Recording
 					require.NoError(t, json.Unmarshal(data, &recording))
 					before := recording.Cluster.DeepCopy()
-					w := model.Resume(t.Context(), edges, recording)
+					w := model.Resume(t.Context(), wiring, recording)
 					w.Do(fmt.Sprint("run ", seed, " ", 20*seed, " calm"))
 					w.Do("settle")
 					assert.Contains(t, w.Status(), end.waits)

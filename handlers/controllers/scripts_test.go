@@ -28,7 +28,7 @@ import (
 func play(t *testing.T, script string) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
-		w := model.New(t.Context(), edges)
+		w := model.New(t.Context(), wiring)
 		follow(t, w, script)
 		require.NoError(t, w.Finish())
 	})

@@ -14,7 +14,7 @@ func DeleteNewestFirst(e *Entry, previous Entry, class *clusterv1.MachineDeploym
 	}
 }
 
-// DropImpliedOrder takes off an entry the order that KeepOldest would give it anyway.
+// DropImpliedOrder takes off an entry the order that DeleteNewestFirst would give it anyway.
 func DropImpliedOrder(e *Entry, class *clusterv1.MachineDeploymentClass) {
 	if e.Deletion.Order == clusterv1.NewestMachineSetDeletionOrder && !hasOrder(class) {
 		e.Deletion.Order = ""

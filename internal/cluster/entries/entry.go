@@ -1,5 +1,5 @@
 // Package entries reads and writes the entries of a topology's workers.machineDeployments: their marks,
-// their sizes, and the slots that the pool engine works on.
+// their sizes, and the states that the pool engine works on.
 package entries
 
 import (

@@ -15,7 +15,7 @@ import (
 	"sigs.k8s.io/cluster-api/exp/runtime/server"
 )
 
-// Caller calls the hooks. Each test package hands them in, since nothing under internal imports an edge.
+// Caller calls the hooks. Each test package hands them in, since nothing under internal imports a handler.
 type Caller struct {
 	Hooks interface {
 		GeneratePatches(context.Context, *runtimehooksv1.GeneratePatchesRequest, *runtimehooksv1.GeneratePatchesResponse)

@@ -99,11 +99,11 @@ func (w *World) checkKept(before *clusterv1.Cluster) {
 // checkExpired is for a World in which every domain works. Only a Machine that nothing will make again may hold an evacuation up.
 func (w *World) checkExpired() {
 	for _, domain := range w.manifest.terms.Due(time.Now()) {
-		hopeless := slices.ContainsFunc(w.deployments, func(d *deployment) bool {
+		neverReturns := slices.ContainsFunc(w.deployments, func(d *deployment) bool {
 			there := d.filter(func(m *machine) bool { return m.state == available && m.set.build.domain == domain })
 			return d.domain() == domain && int32(len(there)) < d.replicas()
 		})
-		if !hopeless && !strings.Contains(w.Status(), "does not end until this is mended") {
+		if !neverReturns && !strings.Contains(w.Status(), "does not end until this is mended") {
 			w.failf("the evacuation of %s has not ended:\n%s", domain, w.Status())
 		}
 	}

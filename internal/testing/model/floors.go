@@ -14,7 +14,7 @@ import (
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
-// Promise 5 is kept as a ledger that does not ask the engine. Each pool has a floor: the available machines
+// Promise 5 is checked without asking the engine. Each pool has a floor: the available machines
 // that it has been seen to have, cut to its size at each edit, and lowered by losses that no edit has caused.
 
 func (w *World) availableTo(name string) (n int32) {
@@ -105,8 +105,8 @@ func (w *World) sureOf(e entries.Entry) int32 {
 	return max(0, sure-max(0, going))
 }
 
-// heirOf returns the pool that the manifest makes answer for a MachineDeployment.
-func (w *World) heirOf(d *deployment, before *clusterv1.Cluster) string {
+// nextOwner returns the pool that the manifest makes answer for a MachineDeployment.
+func (w *World) nextOwner(d *deployment, before *clusterv1.Cluster) string {
 	m := w.manifest
 	if slices.ContainsFunc(m.handWritten, named(d.entry)) {
 		return ""
@@ -131,17 +131,17 @@ func (w *World) admittedWrite(before *clusterv1.Cluster) {
 	w.checkKept(before)
 	handedOver := map[string]string{}
 	for _, d := range w.deployments {
-		switch heir := w.heirOf(d, before); {
-		case heir == d.owner:
+		switch owner := w.nextOwner(d, before); {
+		case owner == d.owner:
 			continue
-		case d.owner != "" && heir != "" && w.manifest.pool(d.owner) == nil && slices.Contains(strings.Split(w.manifest.pool(heir).Replaces, ","), d.owner):
-			handedOver[d.owner] = heir
+		case d.owner != "" && owner != "" && w.manifest.pool(d.owner) == nil && slices.Contains(strings.Split(w.manifest.pool(owner).Replaces, ","), d.owner):
+			handedOver[d.owner] = owner
 		case d.owner != "":
 			w.excuse(d.owner, d.count(available))
 		case w.caughtUp(before) && slices.ContainsFunc(entries.Of(before), named(d.entry)):
-			w.floors[heir] += w.sureOf(entries.ByName(entries.Of(before))[d.entry])
+			w.floors[owner] += w.sureOf(entries.ByName(entries.Of(before))[d.entry])
 		}
-		defer func(heir string) { d.owner = heir }(w.heirOf(d, before))
+		defer func(owner string) { d.owner = owner }(w.nextOwner(d, before))
 	}
 	for from, to := range handedOver {
 		w.floors[to] += w.floors[from]

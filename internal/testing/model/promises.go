@@ -170,11 +170,11 @@ const maxMade = 250
 
 // checkPools holds each pool that needs no dead domain to what a new Cluster would get.
 func (w *World) checkPools() {
-	empty := New(w.ctx, w.edges)
+	empty := New(w.ctx, w.wiring)
 	written := w.manifest
 	written.automatic = ""
 	fresh, _ := empty.admit(written.object(), nil, "kubectl")
-	ailing := slices.Contains(slices.Collect(maps.Values(w.health)), dead)
+	anyDead := slices.Contains(slices.Collect(maps.Values(w.health)), dead)
 	outdated := slices.ContainsFunc(w.deployments, func(d *deployment) bool { return d.paused() && d.outdated() })
 	if outdated || cluster.TurnOf(w.stored).Stage != "" || cluster.UpgradeTurnsOf(w.stored).Extra > 0 {
 		fresh = nil // a dead domain holds up a rollout, whose marks are in the entries
@@ -196,7 +196,7 @@ func (w *World) checkPools() {
 		waits := slices.ContainsFunc(stored, func(e entries.Entry) bool {
 			return entries.IsManual(e) || e.Name != placement.EntryName(p, e.FailureDomain)
 		})
-		if ailing && waits || slices.ContainsFunc(domains, func(d string) bool { return w.health[d] == dead }) {
+		if anyDead && waits || slices.ContainsFunc(domains, func(d string) bool { return w.health[d] == dead }) {
 			continue
 		}
 		stored = slices.DeleteFunc(stored, func(e entries.Entry) bool {

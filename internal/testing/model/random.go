@@ -77,7 +77,7 @@ func (a author) withNames(script []string, how string) []string {
 	return script
 }
 
-// withTrouble adds restores, an unreliable API server, little patience and kubelets that report another version.
+// withTrouble adds restores, an unreliable API server, a short --stuck-after and kubelets that report another version.
 func (a author) withTrouble(script []string) []string {
 	if a.IntN(3) == 0 {
 		script = a.insert(script, "restore"+a.maybe(2, " disconnected"), a.oneOf(a.run(), a.run(), "settle"))

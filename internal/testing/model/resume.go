@@ -28,10 +28,10 @@ type Recording struct {
 }
 
 // Resume returns a World that goes on from a recording. No object has the annotation that pauses it any longer, and every template works.
-func Resume(ctx context.Context, edges Edges, r Recording) *World {
+func Resume(ctx context.Context, wiring Wiring, r Recording) *World {
 	// The marks' times must not lie ahead of the model's clock.
 	<-time.After(time.Until(cluster.LastWrite(r.Cluster, time.Now())))
-	w := New(ctx, edges)
+	w := New(ctx, wiring)
 	w.migrating = true
 	w.stored, w.way, w.carriedOut = r.Cluster, clientSide, r.Cluster.Generation
 	w.stored.TypeMeta, w.stored.Namespace, w.stored.Spec.Topology.ClassRef.Name = w.manifest.object().TypeMeta, namespace, ours

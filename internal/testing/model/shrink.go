@@ -8,8 +8,8 @@ import (
 )
 
 // Play runs a whole script, and returns the first promise that it breaks.
-func Play(ctx context.Context, edges Edges, script []string) error {
-	w := New(ctx, edges)
+func Play(ctx context.Context, wiring Wiring, script []string) error {
+	w := New(ctx, wiring)
 	for i, line := range script {
 		if w.Do(line); w.Err() != nil {
 			return fmt.Errorf("at step %d: %w", i+1, w.Err())

@@ -31,13 +31,13 @@ type Faultline struct {
 	Controller       reconcile.ObjectReconciler[*clusterv1.Cluster]
 }
 
-// Edges makes those parts. A World's tests hand them in, since nothing under internal imports a handler.
-type Edges func(cached, live kube.Reader, writer client.Client, stuckAfter time.Duration) Faultline
+// Wiring makes those parts. A World's tests hand them in, since nothing under internal imports a handler.
+type Wiring func(cached, live kube.Reader, writer client.Client, stuckAfter time.Duration) Faultline
 
 // World is a management cluster with one Cluster. It must run in a testing/synctest bubble, whose clock it moves.
 type World struct {
 	ctx        context.Context
-	edges      Edges
+	wiring     Wiring
 	faultline  Faultline
 	stuckAfter time.Duration
 
@@ -97,10 +97,10 @@ type World struct {
 }
 
 // New returns a World with the domains a, b and c, and no Cluster yet.
-func New(ctx context.Context, edges Edges) *World {
+func New(ctx context.Context, wiring Wiring) *World {
 	m := newManifest()
 	w := &World{
-		ctx: ctx, edges: edges, manifest: m, earlier: m, wantedVersion: m.version(), controlPlaneVersion: m.version(),
+		ctx: ctx, wiring: wiring, manifest: m, earlier: m, wantedVersion: m.version(), controlPlaneVersion: m.version(),
 		image: "first", lastGoodImage: "first",
 		hookVerdicts: map[hookRequest]bool{}, health: map[string]health{}, floors: map[string]int32{}, images: map[string]string{},
 	}
@@ -111,7 +111,7 @@ func New(ctx context.Context, edges Edges) *World {
 // start is faultline serve.
 func (w *World) start(stuckAfter time.Duration) {
 	w.stuckAfter, w.cache.dirty = stuckAfter, true
-	w.faultline = w.edges(kube.Direct(reader{func() view { return w.cache.trimmed }, w}), w.Reader(), writer{w: w}, stuckAfter)
+	w.faultline = w.wiring(kube.Direct(reader{func() view { return w.cache.trimmed }, w}), w.Reader(), writer{w: w}, stuckAfter)
 }
 
 // Reader reads from the API server.
@@ -303,13 +303,13 @@ func (w *World) Entries() string {
 	}
 	var list []string
 	for _, e := range entries.Of(w.stored) {
-		slot := entries.StateOf(e)
-		text := fmt.Sprint(e.Name, "=", slot.Bounds.Min)
-		if slot.Autoscaled {
-			text += fmt.Sprint("..", slot.Bounds.Max)
+		state := entries.StateOf(e)
+		text := fmt.Sprint(e.Name, "=", state.Bounds.Min)
+		if state.Autoscaled {
+			text += fmt.Sprint("..", state.Bounds.Max)
 		}
-		if slot.Phase != pool.Steady {
-			text += "(" + string(slot.Phase) + ")"
+		if state.Phase != pool.Steady {
+			text += "(" + string(state.Phase) + ")"
 		}
 		list = append(list, text)
 	}
