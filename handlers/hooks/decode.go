@@ -15,7 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 )
 
-// asEncodingJSON reads what encoding/json does, but without checking the whole text first.
+// asEncodingJSON reads and writes as encoding/json does, but does not check the whole text before it decodes.
 var asEncodingJSON = jsonv2.JoinOptions(jsonv1.DefaultOptionsV1(), jsonv1.ReportErrorsWithLegacySemantics(false))
 
 // decodeRequest reads a request as it arrives. Templates and values that are equal share their bytes, by which the hooks know them again.

@@ -1,9 +1,12 @@
 package hooks
 
 import (
+	"bufio"
 	"context"
+	"io"
 	"net/http"
 
+	jsonv2 "github.com/go-json-experiment/json"
 	runtimecatalog "sigs.k8s.io/cluster-api/api/runtime/catalog"
 	runtimehooksv1 "sigs.k8s.io/cluster-api/api/runtime/hooks/v1alpha1"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -63,4 +66,12 @@ func serve[Request, Response any, P interface {
 		}
 		respond(w, resp)
 	})
+}
+
+// respond writes the bytes that encoding/json would, but never holds the whole answer, which may take 20 MiB.
+func respond(w io.Writer, resp runtimehooksv1.ResponseObject) {
+	// Only a write can fail, and Cluster API repeats a call whose answer it did not get.
+	out := bufio.NewWriterSize(w, bufferBytes)
+	_ = jsonv2.MarshalWrite(out, resp, asEncodingJSON)
+	_ = out.Flush()
 }

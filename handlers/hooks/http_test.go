@@ -42,6 +42,9 @@ func TestTheServerGivesTheBytesOfAPlainCall(t *testing.T) {
 	refused.Machine = hooktest.NutanixMachine("{failureDomain: a}")
 	for _, topology := range []hooktest.Topology{hooktest.Large(20), refused, {}} {
 		req := topology.Request()
+		for i := range req.Items {
+			req.Items[i].UID += "<&>\"\\\b\f\x7f\u2028é" // encoders differ in how they escape these
+		}
 		validation := hooktest.Validation(caller.Patched(t, req))
 		for path, call := range map[string][2]string{
 			"generatepatches/generate-patches":   {encode(req), encode(caller.Generate(t, req))},
