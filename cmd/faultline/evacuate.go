@@ -9,9 +9,9 @@ import (
 
 func newEvacuate() *cobra.Command {
 	var (
-		to       connection
-		evacuate commands.Evacuate
-		all      bool
+		conn          connection
+		evacuate      commands.Evacuate
+		allNamespaces bool
 	)
 	cmd := &cobra.Command{
 		Use:   "evacuate (CLUSTER | -l SELECTOR | --all) DOMAIN",
@@ -21,11 +21,11 @@ func newEvacuate() *cobra.Command {
   faultline evacuate -A --all zone-b --undo`,
 		Args: cobra.RangeArgs(1, 2),
 	}
-	to.bind(cmd)
+	conn.bind(cmd)
 	f := cmd.Flags()
 	f.StringVarP(&evacuate.Selector, "selector", "l", "", "Evacuate the Clusters that match this label selector. Those that lack the domain are skipped.")
 	f.BoolVar(&evacuate.All, "all", false, "Evacuate every Cluster that has the domain.")
-	f.BoolVarP(&all, "all-namespaces", "A", false, "With -l or --all, look in every namespace.")
+	f.BoolVarP(&allNamespaces, "all-namespaces", "A", false, "With -l or --all, look in every namespace.")
 	f.BoolVar(&evacuate.Undo, "undo", false, "End the evacuation, so that the control plane and the pools return.")
 	f.BoolVar(&evacuate.DryRun, "dry-run", false, "Print what would move, and change nothing.")
 	duration := f.Duration("for", 0, "End the evacuation after this time, once the domain provides machines again. 0 removes an end that was set before.")
@@ -35,28 +35,31 @@ func newEvacuate() *cobra.Command {
 	bindWait(cmd, &evacuate.Wait, &evacuate.Timeout, "Show progress until the machines have moved and the pools are whole. The exit code is 3 if some stay that were to leave.")
 	bindStuckAfter(cmd, &evacuate.StuckAfter)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		evacuate.For, evacuate.Reason, evacuate.Keep = given(cmd, "for", duration), given(cmd, "reason", reason), given(cmd, "keep", keep)
-		evacuate.KeepControlPlane = given(cmd, "keep-control-plane", keepControlPlane)
-		if evacuate.Domain = args[len(args)-1]; len(args) == 2 {
+		evacuate.For = ifSet(cmd, "for", duration)
+		evacuate.Reason = ifSet(cmd, "reason", reason)
+		evacuate.Keep = ifSet(cmd, "keep", keep)
+		evacuate.KeepControlPlane = ifSet(cmd, "keep-control-plane", keepControlPlane)
+		evacuate.Domain = args[len(args)-1]
+		if len(args) == 2 {
 			evacuate.Cluster.Name = args[0]
 		}
-		if all && evacuate.Cluster.Name != "" {
+		if allNamespaces && evacuate.Cluster.Name != "" {
 			return errNameInAllNamespaces
 		}
-		c, err := to.connect(kube.Warnings{}) // the command prints admission's warnings itself
+		c, err := conn.connect(kube.Warnings{}) // the command prints admission's warnings itself
 		if err != nil {
 			return err
 		}
-		if !all {
-			evacuate.Cluster.Namespace = to.namespace
+		if !allNamespaces {
+			evacuate.Cluster.Namespace = conn.namespace
 		}
 		return evacuate.Run(cmd.Context(), c, cmd.OutOrStdout())
 	}
 	return cmd
 }
 
-// given returns nil for a flag that was left out.
-func given[T any](cmd *cobra.Command, name string, value *T) *T {
+// ifSet returns nil for a flag that was left out.
+func ifSet[T any](cmd *cobra.Command, name string, value *T) *T {
 	if cmd.Flags().Changed(name) {
 		return value
 	}

@@ -9,7 +9,7 @@ import (
 
 func newExport() *cobra.Command {
 	var (
-		to     connection
+		conn   connection
 		export commands.Simplyblock
 	)
 	cmd := &cobra.Command{
@@ -18,7 +18,7 @@ func newExport() *cobra.Command {
 		Example: "  faultline export simplyblock -n simplyblock -l node-role.kubernetes.io/storage | kubectl apply --server-side -f -",
 		Args:    cobra.NoArgs,
 	}
-	to.bind(cmd)
+	conn.bind(cmd)
 	output, f := bindFormat(cmd, "yaml", "json"), cmd.Flags()
 	f.StringVarP(&export.Selector, "selector", "l", "", "The labels of the storage Nodes. Required.")
 	f.StringVar(&export.Name, "name", "", "Name of the StorageNodeSet. The default is the StorageCluster's.")
@@ -26,11 +26,11 @@ func newExport() *cobra.Command {
 	f.BoolVar(&export.AllowRemoval, "allow-removal", false, "Drop the nodes that are no longer selected, which makes simplyblock remove them.")
 	utilruntime.Must(cmd.MarkFlagRequired("selector"))
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		c, err := to.connect(printWarnings(cmd))
+		c, err := conn.connect(printWarnings(cmd))
 		if err != nil {
 			return err
 		}
-		export.Namespace, export.Format = to.namespace, output.value
+		export.Namespace, export.Format = conn.namespace, output.value
 		return export.Run(cmd.Context(), c, cmd.OutOrStdout())
 	}
 

@@ -21,7 +21,7 @@ import (
 	"github.com/capi-faultline/faultline/internal/words"
 )
 
-// connection is kubectl's flags for choosing a cluster and a namespace.
+// connection holds kubectl's flags for choosing a cluster and a namespace.
 type connection struct{ kubeconfig, context, namespace string }
 
 func (c *connection) bind(cmd *cobra.Command) {
@@ -39,7 +39,7 @@ func (c *connection) loader() clientcmd.ClientConfig {
 	return clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, overrides)
 }
 
-// connect also fills in the namespace. The API server's warnings go to warnings.
+// connect returns a client, and sets c.namespace to the context's if no flag gave one. The API server's warnings go to warnings.
 func (c *connection) connect(warnings rest.WarningHandlerWithContext) (client.Client, error) {
 	loader := c.loader()
 	config, err := loader.ClientConfig()
@@ -55,14 +55,14 @@ func (c *connection) connect(warnings rest.WarningHandlerWithContext) (client.Cl
 	return client.New(config, client.Options{Scheme: kube.Scheme()})
 }
 
-// printed prints each of the API server's warnings once.
-type printed struct{ rest.WarningHandler }
+// warningPrinter prints each of the API server's warnings once.
+type warningPrinter struct{ rest.WarningHandler }
 
-func printWarnings(cmd *cobra.Command) printed {
-	return printed{rest.NewWarningWriter(cmd.ErrOrStderr(), rest.WarningWriterOptions{Deduplicate: true})}
+func printWarnings(cmd *cobra.Command) warningPrinter {
+	return warningPrinter{rest.NewWarningWriter(cmd.ErrOrStderr(), rest.WarningWriterOptions{Deduplicate: true})}
 }
 
-func (p printed) HandleWarningHeaderWithContext(_ context.Context, code int, agent, text string) {
+func (p warningPrinter) HandleWarningHeaderWithContext(_ context.Context, code int, agent, text string) {
 	p.HandleWarningHeader(code, agent, text)
 }
 
@@ -72,16 +72,17 @@ var errNameInAllNamespaces = errors.New("a Cluster is found by its namespace; us
 func bindWait(cmd *cobra.Command, wait *bool, timeout *time.Duration, usage string) {
 	cmd.Flags().BoolVar(wait, "wait", false, usage)
 	cmd.Flags().DurationVar(timeout, "timeout", 0, "With --wait, fail after this time, and say what is still waited for. The default is no limit.")
-	checkFirst(cmd, func() error {
-		if *timeout < 0 || *timeout > 0 && !*wait {
+	addFlagCheck(cmd, func() error {
+		timeoutWithoutWait := *timeout > 0 && !*wait
+		if *timeout < 0 || timeoutWithoutWait {
 			return errors.New("--timeout limits --wait; give both, with a duration such as 30m")
 		}
 		return nil
 	})
 }
 
-// checkFirst adds a check of the flags to those that run before a command.
-func checkFirst(cmd *cobra.Command, check func() error) {
+// addFlagCheck adds a check of the flags to those that run before a command.
+func addFlagCheck(cmd *cobra.Command, check func() error) {
 	earlier := cmd.PreRunE
 	cmd.PreRunE = func(cmd *cobra.Command, args []string) error {
 		if earlier == nil {
@@ -119,7 +120,7 @@ func (f *format) Set(value string) error {
 // bindStuckAfter adds --stuck-after, and refuses a value that would call every new Machine stuck.
 func bindStuckAfter(cmd *cobra.Command, into *engine.StuckAfter) {
 	cmd.Flags().DurationVar((*time.Duration)(into), "stuck-after", time.Duration(engine.DefaultStuckAfter), "How long a machine may take to come. A wait that lasts longer is called stuck.")
-	checkFirst(cmd, func() error {
+	addFlagCheck(cmd, func() error {
 		if time.Duration(*into) < time.Second {
 			return errors.New("--stuck-after must be 1s or more; give it the time that your slowest machine takes, such as 45m")
 		}

@@ -17,13 +17,13 @@ import (
 	"github.com/capi-faultline/faultline/internal/refusal"
 )
 
-// exitCode ends a command that has already said why.
+// exitCode is an error that sets the exit code and prints nothing. The command has already printed the reason.
 type exitCode int
 
 func (c exitCode) Error() string { return fmt.Sprint("exit status ", int(c)) }
 
 func main() {
-	// Go's own code for a crash is 2, which plan gives another meaning. This way a crash ends with a signal.
+	// Go exits with 2 after a panic, but plan uses 2 for a disruptive change. With this setting a panic ends with SIGABRT instead.
 	debug.SetTraceback("crash")
 	err := newRoot(os.Args).ExecuteContext(signals.SetupSignalHandler())
 	if code := exitCode(0); errors.As(err, &code) {
@@ -40,7 +40,7 @@ func main() {
 	}
 }
 
-// newRoot also serves as a plugin of kubectl's, which the program's name tells.
+// newRoot returns the root command. If the program has the name of a kubectl plugin, it acts as one.
 func newRoot(args []string) *cobra.Command {
 	root := &cobra.Command{
 		Use:           "faultline",

@@ -21,9 +21,9 @@ import (
 	"github.com/capi-faultline/faultline/handlers/plan"
 )
 
-// planFlags are those that are not in plan.Options.
+// planFlags are the flags that are not in plan.Options.
 type planFlags struct {
-	to                                   connection
+	conn                                 connection
 	output                               *format
 	live, eject, detailed, failOnWarning bool
 }
@@ -46,7 +46,7 @@ func newPlan() *cobra.Command {
 			return nil
 		},
 	}
-	flags.to.bind(cmd)
+	flags.conn.bind(cmd)
 	flags.output = bindFormat(cmd, "table", "markdown", "json", "yaml")
 	f := cmd.Flags()
 	f.Lookup("namespace").Usage = `The namespace of the objects that have none. The default is "default", or with --live the context's.`
@@ -60,22 +60,24 @@ func newPlan() *cobra.Command {
 	f.BoolVar(&flags.detailed, "detailed-exitcode", false, "Exit with 2 if machines would, or could, be replaced or deleted.")
 	f.BoolVar(&flags.failOnWarning, "fail-on-warning", false, "Exit with 1 if the plan has a warning.")
 	utilruntime.Must(cmd.MarkFlagRequired("filename"))
-	checkFirst(cmd, func() error { return flags.check(o, f.Changed("output")) })
+	addFlagCheck(cmd, func() error { return flags.check(o, f.Changed("output")) })
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return flags.run(cmd, o) }
 	return cmd
 }
 
-func (f *planFlags) check(o plan.Options, formatted bool) error {
-	switch compares := len(o.From) > 0 || f.live; {
+func (f *planFlags) check(o plan.Options, outputSet bool) error {
+	compares := len(o.From) > 0 || f.live
+	rewrites := f.eject || o.Adopt
+	switch {
 	case o.Adopt && (f.eject || len(o.From) > 0):
 		return errors.New("--adopt reads the Clusters as they are, and compares its result with them; leave out --eject and --from")
-	case (f.eject || o.Adopt) && (f.live || o.ChangedOnly):
+	case rewrites && (f.live || o.ChangedOnly):
 		return errors.New("--eject and --adopt rewrite the Clusters that they are given; leave out --live and --changed-only, and pass the stored Cluster with -f")
-	case (f.eject || o.Adopt) && formatted && f.output.value != "yaml":
+	case rewrites && outputSet && f.output.value != "yaml":
 		return errors.New("--eject and --adopt print YAML; leave out -o")
 	case f.live && len(o.From) > 0:
 		return errors.New("--live takes the place of --from; leave out one of them")
-	case !f.live && f.to.kubeconfig+f.to.context != "":
+	case !f.live && (f.conn.kubeconfig != "" || f.conn.context != ""):
 		return errors.New("--kubeconfig and --context choose the management cluster for --live; add that, or leave them out")
 	case f.detailed && !compares:
 		return errors.New("--detailed-exitcode needs the earlier state to compare with; pass --from or --live")
@@ -92,11 +94,13 @@ func (f *planFlags) run(cmd *cobra.Command, o plan.Options) (err error) {
 	signal.Reset(os.Interrupt, syscall.SIGTERM)
 	log.SetLogger(logr.Discard())
 	if f.live {
-		if o.Live, err = f.to.connect(rest.NoWarnings{}); err != nil {
+		if o.Live, err = f.conn.connect(rest.NoWarnings{}); err != nil {
 			return err
 		}
 	}
-	if o.Stdin, o.Namespace = cmd.InOrStdin(), cmp.Or(f.to.namespace, metav1.NamespaceDefault); term.IsTerminal(int(os.Stderr.Fd())) {
+	o.Stdin = cmd.InOrStdin()
+	o.Namespace = cmp.Or(f.conn.namespace, metav1.NamespaceDefault)
+	if term.IsTerminal(int(os.Stderr.Fd())) {
 		o.Progress = showProgress
 	}
 	if f.eject {

@@ -10,7 +10,7 @@ import (
 
 func newReplace() *cobra.Command {
 	var (
-		to      connection
+		conn    connection
 		replace commands.Replace
 	)
 	cmd := &cobra.Command{
@@ -19,16 +19,16 @@ func newReplace() *cobra.Command {
 		Example: "  faultline replace demo-db-zone-a-7k2xq-x8w5n-b6fjd --wait",
 		Args:    cobra.ExactArgs(1),
 	}
-	to.bind(cmd)
+	conn.bind(cmd)
 	cmd.Flags().BoolVar(&replace.DryRun, "dry-run", false, "Print what would happen, and change nothing.")
 	bindWait(cmd, &replace.Wait, &replace.Timeout, "Show progress until the Machine has gone. The replacement goes on if you stop waiting.")
 	bindStuckAfter(cmd, &replace.StuckAfter)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		c, err := to.connect(kube.Warnings{})
+		c, err := conn.connect(kube.Warnings{})
 		if err != nil {
 			return err
 		}
-		replace.Machine = client.ObjectKey{Namespace: to.namespace, Name: args[0]}
+		replace.Machine = client.ObjectKey{Namespace: conn.namespace, Name: args[0]}
 		return replace.Run(cmd.Context(), c, cmd.OutOrStdout())
 	}
 	return cmd

@@ -28,15 +28,15 @@ func newRollout() *cobra.Command {
 		commands.Resume:  "Go on after a pause",
 		commands.Approve: "Let the rollout go on from the domain that has just rolled",
 	} {
-		var to connection
+		var conn connection
 		cmd := &cobra.Command{Use: string(verb) + " CLUSTER", Short: short, Args: cobra.ExactArgs(1)}
-		to.bind(cmd)
+		conn.bind(cmd)
 		cmd.RunE = func(cmd *cobra.Command, args []string) error {
-			c, err := to.connect(kube.Warnings{})
+			c, err := conn.connect(kube.Warnings{})
 			if err != nil {
 				return err
 			}
-			return commands.Rollout{Cluster: client.ObjectKey{Namespace: to.namespace, Name: args[0]}, Verb: verb}.Run(cmd.Context(), c, cmd.OutOrStdout())
+			return commands.Rollout{Cluster: client.ObjectKey{Namespace: conn.namespace, Name: args[0]}, Verb: verb}.Run(cmd.Context(), c, cmd.OutOrStdout())
 		}
 		parent.AddCommand(cmd)
 	}

@@ -68,7 +68,7 @@ func newServe() *cobra.Command {
 	f.StringVar(&o.namespace, "namespace", "", "The only namespace whose Clusters and ClusterClasses are reconciled. The default is all.")
 	f.StringVar(&o.controllers.WatchFilter, "watch-filter", "", "Reconcile only the Clusters and ClusterClasses whose label "+clusterv1.WatchLabel+" has this value.")
 	bindStuckAfter(cmd, &o.controllers.StuckAfter)
-	checkFirst(cmd, o.validate)
+	addFlagCheck(cmd, o.validate)
 	flags.AddManagerOptions(f, &o.manager)
 	logsv1.AddFlags(o.logging, f)
 	return cmd
@@ -103,7 +103,7 @@ func (o *serveOptions) run(ctx context.Context) error {
 	log.SetLogger(klog.Background())
 	server.LogErrorsTo(log.Log.WithName("server"))
 
-	// The manager does not see a signal until its caches have synced, and finding the kinds may hang before that.
+	// The manager does not see a signal until its caches have synced, and API discovery may hang before that.
 	// Until then it holds no lease and has written nothing, so there is nothing to wait for.
 	var synced atomic.Bool
 	done := make(chan error, 1)
@@ -120,12 +120,12 @@ func (o *serveOptions) run(ctx context.Context) error {
 	return <-done
 }
 
-// whenSynced runs on every replica, once the manager's caches have synced.
-type whenSynced struct{ synced *atomic.Bool }
+// cacheSyncNotifier is a Runnable that sets synced. The manager starts it on every replica once its caches have synced.
+type cacheSyncNotifier struct{ synced *atomic.Bool }
 
-func (whenSynced) NeedLeaderElection() bool { return false }
+func (cacheSyncNotifier) NeedLeaderElection() bool { return false }
 
-func (w whenSynced) Start(context.Context) error {
+func (w cacheSyncNotifier) Start(context.Context) error {
 	w.synced.Store(true)
 	return nil
 }
@@ -136,11 +136,11 @@ func (o *serveOptions) serve(ctx context.Context, synced *atomic.Bool) error {
 		return err
 	}
 	s := mgr.GetWebhookServer()
-	if err := errors.Join(mgr.Add(whenSynced{synced}), mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("server", s.StartedChecker())); err != nil {
+	if err := errors.Join(mgr.Add(cacheSyncNotifier{synced}), mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("server", s.StartedChecker())); err != nil {
 		return err
 	}
 	if !o.hooksOnly {
-		if err := o.addAPIServerParts(ctx, mgr); err != nil {
+		if err := o.addWebhooksAndControllers(ctx, mgr); err != nil {
 			return err
 		}
 	}
@@ -148,8 +148,8 @@ func (o *serveOptions) serve(ctx context.Context, synced *atomic.Bool) error {
 	return mgr.Start(ctx)
 }
 
-// addAPIServerParts adds the webhooks and the controllers.
-func (o *serveOptions) addAPIServerParts(ctx context.Context, mgr manager.Manager) error {
+// addWebhooksAndControllers adds the parts that need an API server.
+func (o *serveOptions) addWebhooksAndControllers(ctx context.Context, mgr manager.Manager) error {
 	cached, err := kube.Cached(ctx, mgr.GetCache(), mgr.GetAPIReader(), o.namespace)
 	if err != nil {
 		return fmt.Errorf("watching Cluster API's objects; check that it is installed: %w", err)

@@ -18,7 +18,7 @@ import (
 // asEncodingJSON reads and writes as encoding/json does, but does not check the whole text before it decodes.
 var asEncodingJSON = jsonv2.JoinOptions(jsonv1.DefaultOptionsV1(), jsonv1.ReportErrorsWithLegacySemantics(false))
 
-// decodeRequest reads a request as it arrives. Templates and values that are equal share their bytes, by which the hooks know them again.
+// decodeRequest reads a request as it arrives. Equal templates and values share one slice, so the hooks can recognize a repeated one by its address.
 func decodeRequest[Request any](body io.Reader, req *Request) error {
 	seed, known := maphash.MakeSeed(), map[uint64][]byte{}
 	intern := func(decoder *jsontext.Decoder, into *[]byte) error {
@@ -33,7 +33,7 @@ func decodeRequest[Request any](body io.Reader, req *Request) error {
 		*into = known[key]
 		return nil
 	}
-	source := &failing{Reader: body}
+	source := &errorRecorder{Reader: body}
 	err := jsonv2.UnmarshalRead(bufio.NewReaderSize(source, bufferBytes), req, asEncodingJSON, jsonv2.WithUnmarshalers(jsonv2.JoinUnmarshalers(
 		jsonv2.UnmarshalFromFunc(func(d *jsontext.Decoder, o *runtime.RawExtension) error { return intern(d, &o.Raw) }),
 		jsonv2.UnmarshalFromFunc(func(d *jsontext.Decoder, v *apiextensionsv1.JSON) error { return intern(d, &v.Raw) }),
@@ -47,18 +47,19 @@ func decodeRequest[Request any](body io.Reader, req *Request) error {
 	return nil
 }
 
-// failing remembers why a body could not be read. The decoder passes over an error that comes with some bytes.
-type failing struct {
+// errorRecorder keeps the first read error, because the decoder ignores an error that is returned together with some bytes.
+type errorRecorder struct {
 	io.Reader
 	err error
 }
 
-func (f *failing) Read(p []byte) (n int, err error) {
-	if f.err != nil {
-		return 0, f.err
+func (r *errorRecorder) Read(p []byte) (int, error) {
+	if r.err != nil {
+		return 0, r.err
 	}
-	if n, err = f.Reader.Read(p); !errors.Is(err, io.EOF) {
-		f.err = err
+	n, err := r.Reader.Read(p)
+	if !errors.Is(err, io.EOF) {
+		r.err = err
 	}
 	return n, err
 }

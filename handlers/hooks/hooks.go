@@ -24,13 +24,13 @@ import (
 
 // Handler implements the three hooks.
 type Handler struct {
-	// HooksOnly says that no admission webhook prepares Clusters, so its marks are not to be waited for.
+	// HooksOnly says that no admission webhook prepares Clusters, so the hooks do not require the annotations that it writes.
 	HooksOnly bool
 }
 
 // Register adds the hooks to a server.
 func (h Handler) Register(s *server.Server) error {
-	s.Server = h.streaming(s.Server)
+	s.Server = h.withStreaming(s.Server)
 	return errors.Join(
 		s.AddExtensionHandler(server.ExtensionHandler{Hook: runtimehooksv1.DiscoverVariables, Name: api.DiscoverVariablesHandler, HandlerFunc: h.DiscoverVariables}),
 		s.AddExtensionHandler(server.ExtensionHandler{Hook: runtimehooksv1.GeneratePatches, Name: api.GeneratePatchesHandler, HandlerFunc: h.GeneratePatches}),
@@ -74,7 +74,8 @@ func (h Handler) GeneratePatches(ctx context.Context, req *runtimehooksv1.Genera
 			if patch == nil {
 				continue
 			}
-			if size += patches.ItemBytes(string(req.Items[i].UID), len(patch)); size > patches.MaxAnswerBytes {
+			size += patches.ItemBytes(string(req.Items[i].UID), len(patch))
+			if size > patches.MaxAnswerBytes {
 				return append(errs, patches.RefuseAnswerSize(t.layout))
 			}
 			items = append(items, runtimehooksv1.GeneratePatchesResponseItem{UID: req.Items[i].UID, PatchType: runtimehooksv1.JSONPatchType, Patch: patch})
@@ -104,7 +105,7 @@ func (h Handler) ValidateTopology(ctx context.Context, req *runtimehooksv1.Valid
 	})
 }
 
-// answer turns a verdict, or a panic, into the response's status.
+// answer runs a hook, and sets the response's status from the errors that it returns or from a panic.
 func answer(ctx context.Context, hook string, resp runtimehooksv1.ResponseObject, decide func(*observe.Call) field.ErrorList) {
 	call := observe.Start(hook)
 	var errs field.ErrorList

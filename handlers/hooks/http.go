@@ -19,44 +19,46 @@ import (
 const (
 	// maxRequestBytes is the limit of Cluster API's own server.
 	maxRequestBytes = 20 << 20
-	// An item is seldom smaller than usualItemBytes. What a caller only announces reserves room for at most maxReserved.
-	usualItemBytes, maxReserved = 1200, 2048
+	// An item is seldom smaller than usualItemBytes, so Content-Length gives an estimate of their number.
+	usualItemBytes = 1200
+	// maxPreallocatedItems limits that estimate, since a caller may announce more than it sends.
+	maxPreallocatedItems = 2048
 	// bufferBytes is the most that one TLS record holds.
 	bufferBytes = 16 << 10
 )
 
-// streaming answers the two large hooks in place of Cluster API's server, which holds the whole request,
-// reads it twice, and copies each of its templates. That took longer than all of faultline's own work.
-type streaming struct {
+// streamingServer replaces the Runtime SDK's HTTP handlers for the two large hooks. Those hold the whole request,
+// parse it twice, and copy each of its templates, which takes longer than all of faultline's own work.
+type streamingServer struct {
 	webhook.Server
 	byPath map[string]http.Handler
 }
 
-func (h Handler) streaming(s webhook.Server) streaming {
+func (h Handler) withStreaming(s webhook.Server) streamingServer {
 	path := func(hook, handler string) string {
 		return runtimecatalog.GVHToPath(runtimecatalog.GroupVersionHook{Group: runtimehooksv1.GroupVersion.Group, Version: runtimehooksv1.GroupVersion.Version, Hook: hook}, handler)
 	}
-	return streaming{s, map[string]http.Handler{
-		path(runtimecatalog.HookName(runtimehooksv1.GeneratePatches), api.GeneratePatchesHandler):   serve(h.GeneratePatches),
-		path(runtimecatalog.HookName(runtimehooksv1.ValidateTopology), api.ValidateTopologyHandler): serve(h.ValidateTopology),
+	return streamingServer{s, map[string]http.Handler{
+		path(runtimecatalog.HookName(runtimehooksv1.GeneratePatches), api.GeneratePatchesHandler):   streamingHandler(h.GeneratePatches),
+		path(runtimecatalog.HookName(runtimehooksv1.ValidateTopology), api.ValidateTopologyHandler): streamingHandler(h.ValidateTopology),
 	}}
 }
 
-func (s streaming) Register(path string, handler http.Handler) {
+func (s streamingServer) Register(path string, handler http.Handler) {
 	if own := s.byPath[path]; own != nil {
 		handler = own
 	}
 	s.Server.Register(path, handler)
 }
 
-func serve[Request, Response any, P interface {
+func streamingHandler[Request, Response any, P interface {
 	*Response
 	runtimehooksv1.ResponseObject
 }](hook func(context.Context, *Request, P)) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		req, resp := new(Request), P(new(Response))
-		if patches, is := any(req).(*runtimehooksv1.GeneratePatchesRequest); is {
-			patches.Items = make([]item, 0, min(max(r.ContentLength, 0)/usualItemBytes, maxReserved))
+		if patches, ok := any(req).(*runtimehooksv1.GeneratePatchesRequest); ok {
+			patches.Items = make([]item, 0, min(max(r.ContentLength, 0)/usualItemBytes, maxPreallocatedItems))
 		}
 		if err := decodeRequest(http.MaxBytesReader(nil, r.Body, maxRequestBytes), req); err != nil {
 			resp.SetStatus(runtimehooksv1.ResponseStatusFailure)

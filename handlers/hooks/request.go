@@ -28,7 +28,7 @@ var (
 	itemsPath    = field.NewPath("items")
 )
 
-// topology is a request, read once.
+// topology is what the hooks need from a request.
 type topology struct {
 	layout *placement.Layout
 	// templates has one entry for each item; those that faultline leaves alone have no role.
@@ -37,10 +37,16 @@ type topology struct {
 	domains map[string]string
 }
 
-// read decodes a request and applies the rules that need only its variables. It returns no topology
-// if there is none to be made out.
+// read decodes a request and applies the rules that need only its variables. The topology is nil
+// if the request, its settings or its placement cannot be read.
 func (h Handler) read(call *observe.Call, settings map[string]string, variables []runtimehooksv1.Variable, items []item) (*topology, field.ErrorList) {
-	r := reader{workers: make([]placement.Worker, 0, len(items)/2), byName: make(map[string]int, len(items)/2), templates: map[*byte]patches.Template{}, picked: map[string]map[string]string{}}
+	workerCount := len(items) / 2 // each MachineDeployment has two templates
+	r := reader{
+		workers:     make([]placement.Worker, 0, workerCount),
+		workerIndex: make(map[string]int, workerCount),
+		templates:   map[*byte]patches.Template{},
+		picked:      map[string]map[string]string{},
+	}
 	builtin, err := r.variables(variables, &r.declaration.Variables)
 	if err != nil {
 		return nil, malformed(field.NewPath("variables").Key(runtimehooksv1.BuiltinsName), "it cannot be read")
@@ -51,23 +57,26 @@ func (h Handler) read(call *observe.Call, settings map[string]string, variables 
 
 	var errs field.ErrorList
 	r.declaration.Settings, errs = classes.Parse(settings, settingsPath)
-	t := &topology{templates: make([]patches.Template, len(items)), domains: make(map[string]string, len(items)/2)}
+	t := &topology{templates: make([]patches.Template, len(items)), domains: make(map[string]string, workerCount)}
 	for i, it := range items {
-		if t.templates[i], err = r.item(it); err != nil {
+		t.templates[i], err = r.item(it)
+		if err != nil {
 			errs = append(errs, malformed(itemsPath.Index(i), err.Error())...)
 		}
 	}
 	if len(errs) > 0 {
 		return nil, errs
 	}
-	if t.layout, errs = placement.Resolve(r.declaration); len(errs) > 0 {
+	t.layout, errs = placement.Resolve(r.declaration)
+	if len(errs) > 0 {
 		return nil, errs
 	}
 
 	t.layout.Workers = r.workers
 	for i := range r.workers {
 		w := &r.workers[i]
-		if w.Domain = w.Annotations[api.DomainAnnotation]; w.Domain == "" && !w.Leaving() {
+		w.Domain = w.Annotations[api.DomainAnnotation]
+		if w.Domain == "" && !w.Leaving() {
 			w.Domain, _ = r.declaration.DomainByVariable(w.Overrides)
 		}
 		t.domains[w.Name] = w.Domain
@@ -85,16 +94,16 @@ func (h Handler) read(call *observe.Call, settings map[string]string, variables 
 type reader struct {
 	declaration placement.Declaration
 	workers     []placement.Worker
-	byName      map[string]int
-	// templates holds those that have been read, by their first byte: equal ones share their bytes.
+	workerIndex map[string]int
+	// templates caches parsed templates by the address of their bytes, which equal templates share.
 	templates map[*byte]patches.Template
 	parser    fastjson.Parser
-	// builtin is the parser's last value, and parsed its text. A MachineDeployment's two items have the same.
-	builtin *fastjson.Value
-	parsed  []byte
-	// picked holds pick's results, by a key that it builds in scratch.
-	picked  map[string]map[string]string
-	scratch []byte
+	// builtin is the builtin variable that was parsed last, and builtinRaw its JSON. Both items of a MachineDeployment have the same one.
+	builtin    *fastjson.Value
+	builtinRaw []byte
+	// picked caches the results of pick. keyBuffer is reused to build its keys.
+	picked    map[string]map[string]string
+	keyBuffer []byte
 }
 
 func (r *reader) template(role patches.Role, worker string, raw []byte) (t patches.Template, err error) {
@@ -151,9 +160,9 @@ func (r *reader) variables(variables []runtimehooksv1.Variable, into *placement.
 		if v.Name != runtimehooksv1.BuiltinsName {
 			continue
 		}
-		if r.builtin == nil || !bytes.Equal(r.parsed, v.Value.Raw) {
-			r.parsed = v.Value.Raw
-			r.builtin, err = r.parser.ParseBytes(r.parsed)
+		if r.builtin == nil || !bytes.Equal(r.builtinRaw, v.Value.Raw) {
+			r.builtinRaw = v.Value.Raw
+			r.builtin, err = r.parser.ParseBytes(r.builtinRaw)
 		}
 		builtin = r.builtin
 	}
@@ -163,10 +172,10 @@ func (r *reader) variables(variables []runtimehooksv1.Variable, into *placement.
 // worker returns the worker that an item belongs to, which is valid until the next call.
 func (r *reader) worker(builtin *fastjson.Value, holder string, overrides placement.Variables) *placement.Worker {
 	name := cmp.Or(string(builtin.GetStringBytes("topologyName")), holder)
-	i, known := r.byName[name]
+	i, known := r.workerIndex[name]
 	if !known {
 		i = len(r.workers)
-		r.byName[name] = i
+		r.workerIndex[name] = i
 		r.workers = append(r.workers, placement.Worker{
 			Name:        name,
 			Overrides:   overrides,
@@ -177,16 +186,16 @@ func (r *reader) worker(builtin *fastjson.Value, holder string, overrides placem
 	return &r.workers[i]
 }
 
-// pick copies the keys that an object has. Workers with the same values share the map.
+// pick returns those of keys that a JSON object has, with their values. Workers with the same values share one map.
 func (r *reader) pick(object *fastjson.Value, keys ...string) map[string]string {
-	r.scratch = r.scratch[:0]
+	r.keyBuffer = r.keyBuffer[:0]
 	for _, key := range keys {
 		if value := object.Get(key); value != nil {
-			r.scratch = strconv.AppendInt(append(r.scratch, key...), int64(len(value.GetStringBytes())), 10)
-			r.scratch = append(append(r.scratch, ':'), value.GetStringBytes()...)
+			r.keyBuffer = strconv.AppendInt(append(r.keyBuffer, key...), int64(len(value.GetStringBytes())), 10)
+			r.keyBuffer = append(append(r.keyBuffer, ':'), value.GetStringBytes()...)
 		}
 	}
-	picked := r.picked[string(r.scratch)]
+	picked := r.picked[string(r.keyBuffer)]
 	if picked == nil {
 		picked = map[string]string{}
 		for _, key := range keys {
@@ -194,7 +203,7 @@ func (r *reader) pick(object *fastjson.Value, keys ...string) map[string]string 
 				picked[key] = string(object.GetStringBytes(key))
 			}
 		}
-		r.picked[string(r.scratch)] = picked
+		r.picked[string(r.keyBuffer)] = picked
 	}
 	return picked
 }
