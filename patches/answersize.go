@@ -21,7 +21,8 @@ func ItemBytes(uid string, patch int) int {
 	return len(`{"uid":"","patchType":"JSONPatch","patch":""},`) + len(uid) + base64.StdEncoding.EncodedLen(patch)
 }
 
-// patchBytesByDomain adds up what the workers' patches must hold at least. Templates that had all this already would make the request too large.
+// patchBytesByDomain returns a lower bound on the size of the workers' patches. It assumes that the templates do not have these
+// values yet: if they had, the request would exceed its own limit.
 func patchBytesByDomain(l *placement.Layout) (sizes map[string]int, total int) {
 	specs, labels := map[string]int{}, map[string]int{}
 	for _, d := range l.FailureDomains {
@@ -39,7 +40,8 @@ func patchBytesByDomain(l *placement.Layout) (sizes map[string]int, total int) {
 			size += specs[w.Domain]
 		}
 		size = base64.StdEncoding.EncodedLen(size)
-		sizes[w.Domain], total = sizes[w.Domain]+size, total+size
+		sizes[w.Domain] += size
+		total += size
 	}
 	return sizes, total
 }
@@ -52,7 +54,7 @@ func checkAnswerSize(l *placement.Layout) field.ErrorList {
 	return nil
 }
 
-// RefuseAnswerSize names the domain that adds the most.
+// RefuseAnswerSize returns the error for an answer that is too large. It names the domain that adds the most bytes.
 func RefuseAnswerSize(l *placement.Layout) *field.Error {
 	sizes, _ := patchBytesByDomain(l)
 	path := placement.Path

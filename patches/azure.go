@@ -12,10 +12,10 @@ import (
 	"github.com/capi-faultline/faultline/internal/words"
 )
 
-// Azure's map is a deny list: only controlPlane: false acts.
+// Azure's provider uses every zone for the control plane, except those that failureDomains lists with controlPlane: false.
 var azure = provider{
-	machines: map[string]machine{"AzureMachineTemplate": {capacity: true}},
-	cluster: func(d document, l *placement.Layout) field.ErrorList {
+	machines: map[string]machine{"AzureMachineTemplate": {publishesCapacity: true}},
+	patchCluster: func(d document, l *placement.Layout) field.ErrorList {
 		if len(l.ControlPlane) == 0 {
 			return nil
 		}
@@ -24,8 +24,8 @@ var azure = provider{
 		}
 		return nil
 	},
-	check: checkAzure,
-	whole: []string{"image"},
+	check:          checkAzure,
+	replacedFields: []string{"image"},
 }
 
 func checkAzure(l *placement.Layout) (warnings []string, errs field.ErrorList) {

@@ -12,12 +12,12 @@ import (
 	"github.com/capi-faultline/faultline/internal/refusal"
 )
 
-// Check returns all that is wrong with a layout before any template is read: on any provider, and on its own.
+// Check validates a layout without reading any template. It applies the general rules and those of the layout's provider.
 func Check(l *placement.Layout) (warnings []string, errs field.ErrorList) {
 	p := providers[l.Infrastructure]
 	hosted := l.ControlPlaneMachine.Empty()
-	if p.cluster == nil && !hosted {
-		warnings, errs = checkCannotRestrict(l, cmp.Or(p.instead, "restrict them in the ClusterClass's cluster template"))
+	if p.patchCluster == nil && !hosted {
+		warnings, errs = checkCannotRestrict(l, cmp.Or(p.controlPlaneAdvice, "restrict them in the ClusterClass's cluster template"))
 	}
 	if p.check != nil {
 		more, refused := p.check(l)
@@ -28,10 +28,11 @@ func Check(l *placement.Layout) (warnings []string, errs field.ErrorList) {
 			"so it stays where the ClusterClass puts it; declare its domains in placement.failureDomains",
 			l.Class.Name, strings.Join(slices.Sorted(slices.Values(l.Class.FailureDomains)), ", ")))
 	}
-	if immobile := Limits(l).Immobile; immobile != "" && !hosted && slices.ContainsFunc(l.Offered(), l.IsEvacuated) {
+	controlPlaneEvacuated := !hosted && slices.ContainsFunc(l.Offered(), l.IsEvacuated)
+	if immobile := Limits(l).Immobile; immobile != "" && controlPlaneEvacuated {
 		warnings = append(warnings, "the control plane does not follow the evacuation: "+immobile)
 	}
-	return slices.Concat(warnings, warnBlindControlPlane(l)), slices.Concat(errs, l.Check(), checkBootstrap(l), checkNutanixBlocks(l), checkAnswerSize(l))
+	return slices.Concat(warnings, warnControlPlaneIgnoresDomains(l)), slices.Concat(errs, l.Check(), checkBootstrap(l), checkNutanixBlocks(l), checkAnswerSize(l))
 }
 
 // Limits says what keeps the control plane from following its domains.
@@ -39,12 +40,12 @@ func Limits(l *placement.Layout) ControlPlaneLimits {
 	switch p := providers[l.Infrastructure]; {
 	case len(l.ControlPlane) == 0:
 		return ControlPlaneLimits{Immobile: "no domain is declared for it, so it is where the ClusterClass puts it"}
-	case p.cluster == nil:
-		return ControlPlaneLimits{Immobile: strings.TrimSuffix("faultline cannot choose its domains on "+l.Infrastructure.Kind+"; "+p.instead, "; ")}
+	case p.patchCluster == nil:
+		return ControlPlaneLimits{Immobile: strings.TrimSuffix("faultline cannot choose its domains on "+l.Infrastructure.Kind+"; "+p.controlPlaneAdvice, "; ")}
 	case IgnoresDomains(l):
 		return ControlPlaneLimits{Immobile: l.ControlPlaneMachine.Kind + " ignores failure domains"}
 	default:
-		return ControlPlaneLimits{Lagging: p.lagging}
+		return ControlPlaneLimits{Lagging: p.statusLagHint}
 	}
 }
 
@@ -52,7 +53,7 @@ func Limits(l *placement.Layout) ControlPlaneLimits {
 func Quirks(l *placement.Layout) ProviderQuirks { return providers[l.Infrastructure].quirks }
 
 // checkCannotRestrict is the rule for a provider on which faultline cannot choose the control plane's domains.
-func checkCannotRestrict(l *placement.Layout, wayOut string) (warnings []string, errs field.ErrorList) {
+func checkCannotRestrict(l *placement.Layout, advice string) (warnings []string, errs field.ErrorList) {
 	eligible := l.Eligible()
 	if len(eligible) == 0 || l.Infrastructure.Empty() {
 		return nil, nil
@@ -61,18 +62,18 @@ func checkCannotRestrict(l *placement.Layout, wayOut string) (warnings []string,
 	for _, name := range l.DomainNames() {
 		if !slices.Contains(eligible, name) {
 			errs = append(errs, refusal.Unsupported.Invalid(placement.DomainPath(name).Child("controlPlane"), "false",
-				"%s; say controlPlane: false on every domain, which leaves the control plane to the ClusterClass, and %s", cannot, wayOut))
+				"%s; say controlPlane: false on every domain, which leaves the control plane to the ClusterClass, and %s", cannot, advice))
 		}
 	}
 	if l.Class.FailureDomains != nil {
 		errs = append(errs, refusal.Unsupported.Invalid(l.ClassPath(), l.Class.Name,
-			"the class is offered only in some domains, but %s; remove failureDomains from the class, and %s", cannot, wayOut))
+			"the class is offered only in some domains, but %s; remove failureDomains from the class, and %s", cannot, advice))
 	}
 	if len(errs) > 0 {
 		return nil, errs
 	}
 	return []string{fmt.Sprintf("%s: it uses those that the provider offers, which may not be %s; %s",
-		cannot, strings.Join(eligible, ", "), wayOut)}, nil
+		cannot, strings.Join(eligible, ", "), advice)}, nil
 }
 
 // Validate checks finished templates. domains holds each worker's domain by the worker's name.
@@ -96,13 +97,17 @@ func Validate(templates []Template, l *placement.Layout, domains map[string]stri
 	}
 	passed := map[check]bool{}
 	for _, t := range templates {
+		if t.Role != ControlPlaneMachine && t.Role != WorkerMachine {
+			continue
+		}
 		key := check{t.identity(), controlPlanePlaced}
 		if t.Role == WorkerMachine {
 			key.placed = domains[t.Worker] != ""
 		}
-		if (t.Role == ControlPlaneMachine || t.Role == WorkerMachine) && !passed[key] {
+		if !passed[key] {
 			problems := p.validate(t, key.placed)
-			errs, passed[key] = append(errs, problems...), len(problems) == 0
+			errs = append(errs, problems...)
+			passed[key] = len(problems) == 0
 		}
 	}
 	return errs

@@ -11,22 +11,22 @@ import (
 )
 
 var docker = provider{
-	machines: map[string]machine{"DockerMachineTemplate": {capacity: true}},
-	cluster: func(d document, l *placement.Layout) field.ErrorList {
+	machines: map[string]machine{"DockerMachineTemplate": {publishesCapacity: true}},
+	patchCluster: func(d document, l *placement.Layout) field.ErrorList {
 		setContractDomains(d, l, "failureDomains")
 		return nil
 	},
-	listed: contractDomainsAt("failureDomains"),
+	listedDomains: contractDomainsAt("failureDomains"),
 }
 
 var dev = provider{
-	machines: map[string]machine{"DevMachineTemplate": {capacity: true}},
-	cluster: func(d document, l *placement.Layout) field.ErrorList {
+	machines: map[string]machine{"DevMachineTemplate": {publishesCapacity: true}},
+	patchCluster: func(d document, l *placement.Layout) field.ErrorList {
 		if d.get("backend", "inMemory") == nil {
 			setContractDomains(d, l, "backend", "docker", "failureDomains")
 			return nil
 		}
-		// The in-memory backend has no field for domains, so they travel in an annotation.
+		// The in-memory backend has no field for domains, so they are written to an annotation.
 		annotations := objectAt(d.root, []string{"spec", "template", "metadata", "annotations"})
 		annotation, _ := annotations[api.DomainsAnnotation].(string)
 		data, err := json.Marshal(sortedByName(contractDomains(byName(objectsIn(decode([]byte(annotation)))), l)))
@@ -36,5 +36,5 @@ var dev = provider{
 		annotations[api.DomainsAnnotation] = string(data)
 		return nil
 	},
-	listed: contractDomainsAt("backend", "docker", "failureDomains"),
+	listedDomains: contractDomainsAt("backend", "docker", "failureDomains"),
 }

@@ -32,9 +32,9 @@ func sortedByName(domains map[string]object) []any {
 	return sorted
 }
 
-// flagControlPlane sets controlPlane on every domain. Where the layout gives the control plane no
-// domain, it stays in those that the template gave it.
-func flagControlPlane(domains map[string]object, l *placement.Layout) {
+// setControlPlaneFlags sets controlPlane on every domain. If the layout gives the control plane no
+// domain, the values that the template has are kept.
+func setControlPlaneFlags(domains map[string]object, l *placement.Layout) {
 	for name, domain := range domains {
 		if _, flagged := domain["controlPlane"]; !flagged || len(l.ControlPlane) > 0 {
 			domain["controlPlane"] = slices.Contains(l.ControlPlane, name)
@@ -42,8 +42,8 @@ func flagControlPlane(domains map[string]object, l *placement.Layout) {
 	}
 }
 
-// listAt is the cluster function of a provider that takes the control plane's domains as a list of names.
-func listAt(path ...string) func(document, *placement.Layout) field.ErrorList {
+// setNamesAt returns the patchCluster of a provider that takes the control plane's domains as a list of names.
+func setNamesAt(path ...string) func(document, *placement.Layout) field.ErrorList {
 	return func(d document, l *placement.Layout) field.ErrorList {
 		if len(l.ControlPlane) > 0 {
 			d.set(list(l.ControlPlane), path...)
@@ -76,17 +76,18 @@ func contractDomains(existing map[string]object, l *placement.Layout) map[string
 		domains = existing
 	}
 	for _, name := range l.DomainNames() {
-		if domains[name] = existing[name]; domains[name] == nil {
+		domains[name] = existing[name]
+		if domains[name] == nil {
 			domains[name] = object{}
 		}
 	}
-	flagControlPlane(domains, l)
+	setControlPlaneFlags(domains, l)
 	return domains
 }
 
 // ListedDomains returns the control plane's domains as an infrastructure cluster names them, sorted. It returns none where its provider finds them elsewhere.
 func ListedDomains(l *placement.Layout, cluster *unstructured.Unstructured) []string {
-	listed := providers[l.Infrastructure].listed
+	listed := providers[l.Infrastructure].listedDomains
 	if listed == nil || cluster == nil {
 		return nil
 	}
@@ -94,7 +95,7 @@ func ListedDomains(l *placement.Layout, cluster *unstructured.Unstructured) []st
 	return sets.List(sets.New(listed(spec)...))
 }
 
-// namesAt reads what listAt writes.
+// namesAt reads what setNamesAt writes.
 func namesAt(path ...string) func(object) []string {
 	return func(spec object) []string {
 		names, _, _ := unstructured.NestedStringSlice(spec, path...)

@@ -6,14 +6,14 @@ import "k8s.io/apimachinery/pkg/util/validation/field"
 var (
 	eks = bootstrapper{
 		field: "kubeletExtraArgs",
-		label: func(d document, labels map[string]string) field.ErrorList {
-			joinAt(d, labels, "kubeletExtraArgs", nodeLabelsArg)
+		addLabels: func(d document, labels map[string]string) field.ErrorList {
+			joinLabelsAt(d, labels, "kubeletExtraArgs", nodeLabelsArg)
 			return nil
 		},
 	}
 	nodeadm = bootstrapper{
 		field: "kubelet",
-		label: func(d document, labels map[string]string) field.ErrorList {
+		addLabels: func(d document, labels map[string]string) field.ErrorList {
 			appendFlag(d, nodeLabelsArg, labels, "kubelet", "flags")
 			return nil
 		},

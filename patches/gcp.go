@@ -9,11 +9,11 @@ import (
 
 // GCP makes every listed zone the control plane's. A worker needs no entry: it goes where its Machine says.
 var gcp = provider{
-	machines: map[string]machine{"GCPMachineTemplate": {}},
-	cluster:  listAt("failureDomains"),
-	listed:   namesAt("failureDomains"),
-	check:    checkGCP,
-	lagging:  "GCP's provider ignores a name that is not a zone of the cluster's region, so check each against gcloud compute zones list",
+	machines:      map[string]machine{"GCPMachineTemplate": {}},
+	patchCluster:  setNamesAt("failureDomains"),
+	listedDomains: namesAt("failureDomains"),
+	check:         checkGCP,
+	statusLagHint: "GCP's provider ignores a name that is not a zone of the cluster's region, so check each against gcloud compute zones list",
 	quirks: ProviderQuirks{
 		BalancesByCount: true,
 		Stalls: "GCP's provider refuses Cluster API's dry run of a change to a GCPMachineTemplate that is in use, which stalls the whole topology; " +

@@ -21,30 +21,38 @@ import (
 type Generator struct {
 	layout   *placement.Layout
 	provider provider
-	workers  map[workerTemplate][]byte
-	fields   map[*api.FailureDomain][]string
-	byBytes  map[workerBytes][]byte
+	// patchByIdentity and patchByExcerpt cache the patches of workers' templates. The first is cheaper to look in, and the second hits more often.
+	patchByIdentity map[identityKey][]byte
+	patchByExcerpt  map[excerptKey][]byte
+	// fields caches the results of machineFields.
+	fields map[*api.FailureDomain][]string
 }
 
-// workerBytes finds a patch without reading the template again.
-type workerBytes struct {
-	template identity
-	role     Role
-	domain   *api.FailureDomain
-	overlaid bool
+// identityKey identifies a worker's template by the address of its bytes, so that it need not be parsed again.
+type identityKey struct {
+	template        identity
+	role            Role
+	domain          *api.FailureDomain
+	withMachineSpec bool
 }
 
-// workerTemplate is all that the patch of a worker's template depends on.
-type workerTemplate struct {
+// excerptKey holds all that the patch of a worker's template depends on.
+type excerptKey struct {
 	kind            schema.GroupVersionKind
 	domain, excerpt string
-	// overlaid says that the domain's machineSpec reaches it.
-	overlaid bool
+	// withMachineSpec says that the domain's machineSpec applies to the template.
+	withMachineSpec bool
 }
 
 // NewGenerator returns a Generator for a layout.
 func NewGenerator(l *placement.Layout) *Generator {
-	return &Generator{layout: l, provider: providers[l.Infrastructure], workers: map[workerTemplate][]byte{}, fields: map[*api.FailureDomain][]string{}, byBytes: map[workerBytes][]byte{}}
+	return &Generator{
+		layout:          l,
+		provider:        providers[l.Infrastructure],
+		patchByIdentity: map[identityKey][]byte{},
+		patchByExcerpt:  map[excerptKey][]byte{},
+		fields:          map[*api.FailureDomain][]string{},
+	}
 }
 
 // Patch returns the JSON patch for one template, or nil if nothing changes.
@@ -52,23 +60,23 @@ func NewGenerator(l *placement.Layout) *Generator {
 func (g *Generator) Patch(t Template, domain string) ([]byte, field.ErrorList) {
 	l, p := g.layout, g.provider
 	switch declared := l.Domain(domain); {
-	case t.Role == InfrastructureCluster && p.cluster != nil && len(l.FailureDomains) > 0:
+	case t.Role == InfrastructureCluster && p.patchCluster != nil && len(l.FailureDomains) > 0:
 		var refused field.ErrorList
-		patch, errs := patchOf(t, func(d document) { refused = p.cluster(d, l) })
+		patch, errs := patchOf(t, func(d document) { refused = p.patchCluster(d, l) })
 		return patch, append(errs, refused...)
 	case t.Role == ControlPlane && len(l.Class.ControlPlaneSpec) > 0:
 		return patchOf(t.excerpt(slices.Collect(maps.Keys(l.Class.ControlPlaneSpec))), func(d document) { provider{}.overlay(d, l.Class.ControlPlaneSpec) })
 	case t.Role == ControlPlaneMachine && len(l.Class.MachineSpec) > 0:
 		return patchOf(t, func(d document) { p.overlay(d, l.Class.MachineSpec) })
-	case t.Role == WorkerMachine && declared != nil && (p.worker != nil || len(declared.MachineSpec) > 0):
-		overlaid := len(declared.MachineSpec) > 0 && takesMachineSpec(l, t.Worker)
-		return g.patchWorker(t, g.machineFields(declared), declared, overlaid, func(d document) field.ErrorList {
-			p.placeWorker(d, *declared, overlaid)
+	case t.Role == WorkerMachine && declared != nil && (p.patchWorkerMachine != nil || len(declared.MachineSpec) > 0):
+		withMachineSpec := len(declared.MachineSpec) > 0 && takesMachineSpec(l, t.Worker)
+		return g.patchWorker(t, g.machineFields(declared), declared, withMachineSpec, func(d document) field.ErrorList {
+			p.placeWorker(d, *declared, withMachineSpec)
 			return nil
 		})
 	case t.Role == WorkerBootstrap && declared != nil && len(declared.NodeLabels) > 0:
 		if b, known := bootstrappers[t.GroupKind()]; known {
-			return g.patchWorker(t, []string{b.field}, declared, false, func(d document) field.ErrorList { return b.label(d, declared.NodeLabels) })
+			return g.patchWorker(t, []string{b.field}, declared, false, func(d document) field.ErrorList { return b.addLabels(d, declared.NodeLabels) })
 		}
 	}
 	return nil, nil
@@ -77,7 +85,7 @@ func (g *Generator) Patch(t Template, domain string) ([]byte, field.ErrorList) {
 // machineFields lists all that placeWorker may touch in a domain.
 func (g *Generator) machineFields(domain *api.FailureDomain) []string {
 	if g.fields[domain] == nil {
-		g.fields[domain] = sets.List(sets.KeySet(domain.MachineSpec).Insert(g.provider.machineFields...).Insert(g.provider.exclusive...))
+		g.fields[domain] = sets.List(sets.KeySet(domain.MachineSpec).Insert(g.provider.machineFields...).Insert(g.provider.exclusiveFields...))
 	}
 	return g.fields[domain]
 }
@@ -87,32 +95,33 @@ func takesMachineSpec(l *placement.Layout, worker string) bool {
 	return !found || placement.TakesMachineSpec(l.Workers[i].Annotations)
 }
 
-func (p provider) placeWorker(d document, domain api.FailureDomain, overlaid bool) {
-	if overlaid {
+func (p provider) placeWorker(d document, domain api.FailureDomain, withMachineSpec bool) {
+	if withMachineSpec {
 		p.overlay(d, domain.MachineSpec)
 	}
-	if p.worker != nil {
-		p.worker(d, domain)
+	if p.patchWorkerMachine != nil {
+		p.patchWorkerMachine(d, domain)
 	}
 }
 
-// patchWorker works out each distinct patch once. edit may touch only the fields.
-func (g *Generator) patchWorker(t Template, fields []string, domain *api.FailureDomain, overlaid bool, edit func(document) field.ErrorList) ([]byte, field.ErrorList) {
-	whole := workerBytes{t.identity(), t.Role, domain, overlaid}
-	if patch, known := g.byBytes[whole]; known {
+// patchWorker computes each distinct patch once. edit may read and write only the listed fields.
+func (g *Generator) patchWorker(t Template, fields []string, domain *api.FailureDomain, withMachineSpec bool, edit func(document) field.ErrorList) ([]byte, field.ErrorList) {
+	byIdentity := identityKey{t.identity(), t.Role, domain, withMachineSpec}
+	if patch, known := g.patchByIdentity[byIdentity]; known {
 		return patch, nil
 	}
 	t = t.excerpt(fields)
-	key := workerTemplate{t.GroupVersionKind, domain.Name, string(t.raw), overlaid}
-	patch, known := g.workers[key]
+	byExcerpt := excerptKey{t.GroupVersionKind, domain.Name, string(t.raw), withMachineSpec}
+	patch, known := g.patchByExcerpt[byExcerpt]
 	if !known {
 		var errs, refused field.ErrorList
 		patch, errs = patchOf(t, func(d document) { refused = edit(d) })
-		if errs = append(errs, refused...); len(errs) > 0 {
-			return patch, errs // a refusal names its worker, so each gets its own
+		errs = append(errs, refused...)
+		if len(errs) > 0 {
+			return patch, errs // not cached, because an error names its worker
 		}
 	}
-	g.workers[key], g.byBytes[whole] = patch, patch
+	g.patchByExcerpt[byExcerpt], g.patchByIdentity[byIdentity] = patch, patch
 	return patch, nil
 }
 

@@ -14,12 +14,12 @@ import (
 
 var hetzner = provider{
 	machines: map[string]machine{
-		"HCloudMachineTemplate":           {capacity: true},
+		"HCloudMachineTemplate":           {publishesCapacity: true},
 		"HetznerBareMetalMachineTemplate": {placedBy: []string{"hostSelector"}},
 	},
 	// The load balancer's region and the network are immutable, so they never follow this list.
-	cluster:         listAt("controlPlaneRegions"),
-	listed:          namesAt("controlPlaneRegions"),
+	patchCluster:    setNamesAt("controlPlaneRegions"),
+	listedDomains:   namesAt("controlPlaneRegions"),
 	check:           checkHetzner,
 	validateCluster: validateHetznerCluster,
 }
@@ -30,7 +30,7 @@ var networkZones = map[string]string{
 	"ash": "us-east", "hil": "us-west", "sin": "ap-southeast",
 }
 
-// hetznerRegions returns the regions that the Cluster names, each with a place that names it.
+// hetznerRegions returns the regions that the Cluster names, each with the path of a field that names it.
 func hetznerRegions(l *placement.Layout) map[string]*field.Path {
 	regions := map[string]*field.Path{}
 	for _, name := range l.DomainNames() {
@@ -77,20 +77,22 @@ func checkHetzner(l *placement.Layout) (warnings []string, errs field.ErrorList)
 
 // validateHetznerCluster refuses regions that the cluster's load balancer or network cannot reach.
 func validateHetznerCluster(d document, l *placement.Layout) field.ErrorList {
-	fixed := map[string]string{}
+	immutableZones := map[string]string{}
 	if d.get("controlPlaneLoadBalancer", "enabled") != false {
-		fixed["controlPlaneLoadBalancer.region"] = networkZones[d.text("controlPlaneLoadBalancer", "region")]
+		immutableZones["controlPlaneLoadBalancer.region"] = networkZones[d.text("controlPlaneLoadBalancer", "region")]
 	}
 	if d.get("hcloudNetwork", "enabled") == true {
-		fixed["hcloudNetwork.networkZone"] = d.text("hcloudNetwork", "networkZone")
+		immutableZones["hcloudNetwork.networkZone"] = d.text("hcloudNetwork", "networkZone")
 	}
 	var errs field.ErrorList
 	for region, path := range hetznerRegions(l) {
-		for name, zone := range fixed {
-			if own := networkZones[region]; zone != "" && own != "" && own != zone {
+		for name, zone := range immutableZones {
+			regionZone := networkZones[region]
+			bothKnown := zone != "" && regionZone != ""
+			if bothKnown && regionZone != zone {
 				errs = append(errs, refusal.HetznerRegion.Invalid(path, region,
 					"in the network zone %s, while the cluster's %s is in %s; use regions of that zone, or set that field to match before the cluster is created",
-					own, name, zone))
+					regionZone, name, zone))
 			}
 		}
 	}

@@ -55,22 +55,23 @@ func decode(data []byte) any {
 	parser := parsers.Get()
 	defer parsers.Put(parser)
 	value, _ := parser.ParseBytes(data)
-	return native(value)
+	return toGoValue(value)
 }
 
-func native(value *fastjson.Value) any {
+// toGoValue converts parsed JSON to maps, slices and scalars.
+func toGoValue(value *fastjson.Value) any {
 	if value == nil {
 		return nil
 	}
 	switch value.Type() {
 	case fastjson.TypeObject:
 		o := make(object, value.GetObject().Len())
-		value.GetObject().Visit(func(key []byte, v *fastjson.Value) { o[string(key)] = native(v) })
+		value.GetObject().Visit(func(key []byte, v *fastjson.Value) { o[string(key)] = toGoValue(v) })
 		return o
 	case fastjson.TypeArray:
 		items := make([]any, len(value.GetArray()))
 		for i, v := range value.GetArray() {
-			items[i] = native(v)
+			items[i] = toGoValue(v)
 		}
 		return items
 	case fastjson.TypeString:
@@ -84,7 +85,7 @@ func native(value *fastjson.Value) any {
 	}
 }
 
-// operation has the bytes of jsonpatch.Operation, which encodes each value twice.
+// operation encodes to the same JSON as jsonpatch.Operation, which is slower because it encodes each value twice.
 type operation struct {
 	Op    string `json:"op"`
 	Path  string `json:"path"`

@@ -10,7 +10,7 @@ import (
 
 var k0s = bootstrapper{
 	field: "args",
-	label: func(d document, labels map[string]string) field.ErrorList {
+	addLabels: func(d document, labels map[string]string) field.ErrorList {
 		args, _ := d.get("args").([]any)
 		for _, arg := range args {
 			if text, _ := arg.(string); strings.Contains(text, "--"+nodeLabelsArg) {

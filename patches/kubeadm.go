@@ -8,13 +8,13 @@ import (
 	"github.com/capi-faultline/faultline/internal/placement"
 )
 
-var kubeadm = bootstrapper{field: "joinConfiguration", label: labelKubeadm}
+var kubeadm = bootstrapper{field: "joinConfiguration", addLabels: labelKubeadm}
 
 // labelKubeadm joins labels to the kubelet's arguments, which are a map in v1beta1 and a list since.
 func labelKubeadm(d document, labels map[string]string) field.ErrorList {
 	path := []string{"joinConfiguration", "nodeRegistration", "kubeletExtraArgs"}
 	if d.Version == "v1beta1" {
-		joinAt(d, labels, append(path, nodeLabelsArg)...)
+		joinLabelsAt(d, labels, append(path, nodeLabelsArg)...)
 		return nil
 	}
 	args := d.objects(path...)

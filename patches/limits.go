@@ -10,12 +10,12 @@ type ControlPlaneLimits struct {
 
 // ProviderQuirks are what a provider does when a live Cluster is edited.
 type ProviderQuirks struct {
-	// KeepsDomains says that it goes on offering a domain that is withdrawn. Otherwise Lagging concerns only new ones.
+	// KeepsDomains says that the provider still reports a domain after it is removed. Otherwise Lagging applies only to added domains.
 	KeepsDomains bool
 	// BalancesByCount says that its load balancer follows the control plane's domains only when their number changes.
 	BalancesByCount bool
 	// Stalls says what happens when a machine template that is in use changes.
 	Stalls string
-	// Caveat is said whenever a domain is declared.
+	// Caveat is a warning that is shown whenever a domain is declared.
 	Caveat string
 }

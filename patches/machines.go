@@ -19,29 +19,32 @@ import (
 type machine struct {
 	// placedBy is set if its machines ignore their domain. Any of these dotted fields of its spec places them instead.
 	placedBy []string
-	// capacity says that it publishes status.capacity, from which the autoscaler can grow an empty group.
-	capacity bool
+	// publishesCapacity says that it publishes status.capacity, from which the autoscaler can grow an empty group.
+	publishesCapacity bool
 }
 
-// machineOf goes by the template's own kind, since a managed cluster has other kinds than its provider's machines.
-func machineOf(kind schema.GroupKind) (m machine, known bool) {
+// machineOf searches every provider for a kind of machine template. The cluster's kind does not tell the provider, since a managed cluster has a kind of its own.
+func machineOf(kind schema.GroupKind) (machine, bool) {
 	for cluster, p := range providers {
-		if m, known = p.machines[kind.Kind]; known && cluster.Group == kind.Group {
+		if m, found := p.machines[kind.Kind]; found && cluster.Group == kind.Group {
 			return m, true
 		}
 	}
 	return machine{}, false
 }
 
-// IgnoresDomains reports whether the control plane's machines land wherever they like.
+// IgnoresDomains reports whether the control plane's kind of machine ignores a Machine's failureDomain.
 func IgnoresDomains(l *placement.Layout) bool {
 	m, _ := machineOf(l.ControlPlaneMachine)
 	return m.placedBy != nil
 }
 
-// places reports whether a domain's machineSpec puts a worker's machines somewhere.
-func (m machine) places(w placement.Worker, domain *api.FailureDomain) bool {
-	return domain != nil && placement.TakesMachineSpec(w.Annotations) && slices.ContainsFunc(m.placedBy, func(path string) bool {
+// isPlacedByMachineSpec reports whether a domain's machineSpec applies to a worker and sets one of the fields in placedBy.
+func (m machine) isPlacedByMachineSpec(w placement.Worker, domain *api.FailureDomain) bool {
+	if domain == nil || !placement.TakesMachineSpec(w.Annotations) {
+		return false
+	}
+	return slices.ContainsFunc(m.placedBy, func(path string) bool {
 		top, _, _ := strings.Cut(path, ".")
 		_, set, _ := unstructured.NestedFieldNoCopy(object{top: decode(domain.MachineSpec[top])}, strings.Split(path, ".")...)
 		return set && domain.MachineSpec[top] != nil
@@ -50,23 +53,27 @@ func (m machine) places(w placement.Worker, domain *api.FailureDomain) bool {
 
 // Unplaced returns a warning for each group of workers that may not be in their domains.
 func Unplaced(l *placement.Layout) (warnings []string) {
+	if !l.Active() {
+		return nil
+	}
 	type group struct {
 		title string
 		kind  schema.GroupKind
 	}
 	domains, kinds := map[group]sets.Set[string]{}, map[schema.GroupKind]machine{}
 	for _, w := range l.Workers {
-		if w.Domain == "" || w.Machine.Empty() || w.Leaving() || !l.Active() {
+		if w.Domain == "" || w.Machine.Empty() || w.Leaving() {
 			continue
 		}
 		if _, seen := kinds[w.Machine]; !seen {
 			m, known := machineOf(w.Machine)
-			if kinds[w.Machine] = m; !known {
+			kinds[w.Machine] = m
+			if !known {
 				warnings = append(warnings, fmt.Sprintf("faultline does not know %s, so it cannot tell whether those machines go to their failure domains; "+
 					"check that the provider reads a Machine's failureDomain, or place them with each domain's machineSpec", w.Machine.Kind))
 			}
 		}
-		if m := kinds[w.Machine]; m.placedBy != nil && !m.places(w, l.Domain(w.Domain)) {
+		if m := kinds[w.Machine]; m.placedBy != nil && !m.isPlacedByMachineSpec(w, l.Domain(w.Domain)) {
 			g := group{"the MachineDeployment " + w.Name, w.Machine}
 			if w.Pool() != "" {
 				g.title = "the pool " + w.Pool()
@@ -82,7 +89,7 @@ func Unplaced(l *placement.Layout) (warnings []string) {
 	return warnings
 }
 
-func warnBlindControlPlane(l *placement.Layout) []string {
+func warnControlPlaneIgnoresDomains(l *placement.Layout) []string {
 	m, _ := machineOf(l.ControlPlaneMachine)
 	if m.placedBy == nil || len(l.ControlPlane) < 2 {
 		return nil
@@ -94,5 +101,5 @@ func warnBlindControlPlane(l *placement.Layout) []string {
 // PublishesCapacity reports whether a kind of machine template is known to tell the autoscaler a node's size.
 func PublishesCapacity(kind schema.GroupKind) bool {
 	m, _ := machineOf(kind)
-	return m.capacity
+	return m.publishesCapacity
 }

@@ -19,14 +19,14 @@ const (
 )
 
 var nutanix = provider{
-	machines: map[string]machine{"NutanixMachineTemplate": {capacity: true}},
-	cluster:  setNutanixDomains,
-	listed: func(spec object) []string {
+	machines:     map[string]machine{"NutanixMachineTemplate": {publishesCapacity: true}},
+	patchCluster: setNutanixDomains,
+	listedDomains: func(spec object) []string {
 		return slices.AppendSeq(contractDomainsAt(embeddedList)(spec), maps.Keys(byName(objectsIn(spec[referenceList]))))
 	},
 	// The control plane's template keeps its cluster and subnet: a domain wins over them, and
-	// removing them would start a rollout that can outrun status.failureDomains.
-	worker: func(d document, domain api.FailureDomain) {
+	// removing them would start a rollout, perhaps before status.failureDomains is updated.
+	patchWorkerMachine: func(d document, domain api.FailureDomain) {
 		if domain.Nutanix != nil {
 			d.set(identifier(domain.Nutanix.Cluster), "cluster")
 			d.set(identifiers(domain.Nutanix.Subnets), "subnet")
@@ -38,8 +38,8 @@ var nutanix = provider{
 	},
 	validateMachine: validateNutanixMachine,
 	machineFields:   []string{"cluster", "subnet"},
-	whole:           []string{"cluster", "image", "project"},
-	exclusive:       []string{"image", "imageLookup"},
+	replacedFields:  []string{"cluster", "image", "project"},
+	exclusiveFields: []string{"image", "imageLookup"},
 }
 
 // setNutanixDomains keeps embedded definitions that the Cluster does not declare, since machines may
@@ -79,7 +79,7 @@ func setNutanixDomains(d document, l *placement.Layout) field.ErrorList {
 			"the control plane refers to this NutanixFailureDomain, but %s is embedded, and a Nutanix cluster cannot hold both kinds; "+
 				"give every domain of the control plane a nutanix block, or make every domain a NutanixFailureDomain", strings.Join(declaredEmbedded, ", ")))
 	}
-	flagControlPlane(embedded, l)
+	setControlPlaneFlags(embedded, l)
 	d.remove(referenceList)
 	d.set(sortedByName(embedded), embeddedList)
 	return errs
@@ -98,7 +98,10 @@ func identifiers(ids []api.NutanixIdentifier) []any {
 }
 
 func validateNutanixMachine(d document, placed bool) field.ErrorList {
-	if placed || d.Kind != "NutanixMachineTemplate" || (d.get("cluster") != nil && len(d.objects("subnet")) > 0) {
+	if placed || d.Kind != "NutanixMachineTemplate" {
+		return nil
+	}
+	if d.get("cluster") != nil && len(d.objects("subnet")) > 0 {
 		return nil
 	}
 	return field.ErrorList{refusal.NutanixMachineUnplaced.Required(d.specPath(),
@@ -119,7 +122,8 @@ func checkNutanixBlocks(l *placement.Layout) field.ErrorList {
 			errs = append(errs, refusal.Unsupported.Forbidden(path, "the ClusterClass uses %s, not Nutanix; remove the block", l.Infrastructure.Kind))
 			continue
 		}
-		if len(domain.Name) > maxEmbeddedName || strings.HasPrefix(domain.Name, "NutanixMetro/") || strings.HasPrefix(domain.Name, "NutanixMetroSite/") {
+		namesMetroObject := strings.HasPrefix(domain.Name, "NutanixMetro/") || strings.HasPrefix(domain.Name, "NutanixMetroSite/")
+		if len(domain.Name) > maxEmbeddedName || namesMetroObject {
 			errs = append(errs, refusal.NutanixDomain.Forbidden(path,
 				"an embedded domain's name has at most %d characters and does not name a metro object; rename the domain or remove the block", maxEmbeddedName))
 		}
@@ -141,7 +145,9 @@ func checkNutanixBlocks(l *placement.Layout) field.ErrorList {
 }
 
 func checkIdentifier(id api.NutanixIdentifier, path *field.Path) field.ErrorList {
-	if (id.Type == "name") == (id.Name != "") && (id.Type == "uuid") == (id.UUID != "") {
+	nameFitsType := (id.Type == "name") == (id.Name != "")
+	uuidFitsType := (id.Type == "uuid") == (id.UUID != "")
+	if nameFitsType && uuidFitsType {
 		return nil
 	}
 	return field.ErrorList{refusal.NutanixDomain.Invalid(path.Child("type"), id.Type, "set %s, and only that, beside this type", id.Type)}

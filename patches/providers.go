@@ -37,12 +37,12 @@ const infrastructure = "infrastructure.cluster.x-k8s.io"
 // provider is what differs between infrastructure providers. Every field may be left out, and the
 // zero value serves any provider that is not in the table.
 type provider struct {
-	// cluster writes the domains into the cluster's template. It is called only where some are declared.
-	cluster func(document, *placement.Layout) field.ErrorList
-	// listed reads the control plane's domains from the cluster's own spec, where that names them.
-	listed func(spec object) []string
-	// worker writes a domain's settings into the machine template of a worker in that domain.
-	worker func(document, api.FailureDomain)
+	// patchCluster writes the domains into the cluster's template. It is called only where some are declared.
+	patchCluster func(document, *placement.Layout) field.ErrorList
+	// listedDomains reads the control plane's domains from the cluster's own spec, where that names them.
+	listedDomains func(spec object) []string
+	// patchWorkerMachine writes a domain's settings into the machine template of a worker in that domain.
+	patchWorkerMachine func(document, api.FailureDomain)
 	// check holds the provider's rules that need no template.
 	check func(*placement.Layout) (warnings []string, errs field.ErrorList)
 	// validateCluster checks the finished cluster template.
@@ -52,18 +52,18 @@ type provider struct {
 	// placesControlPlane reports whether the cluster's template names a domain for the control plane.
 	placesControlPlane func(document) bool
 
-	// instead is what the user can do where there is no cluster function.
-	instead string
-	// lagging says why status.failureDomains may not follow the template, and what the user can do.
-	// Admission says it when a domain is declared for the control plane, and status while one is not offered yet.
-	lagging string
-	quirks  ProviderQuirks
+	// controlPlaneAdvice tells the user how to choose the control plane's domains if there is no patchCluster.
+	controlPlaneAdvice string
+	// statusLagHint says why status.failureDomains may not follow the template, and what the user can do.
+	// Admission shows it when a domain is declared for the control plane, and status shows it until the provider reports that domain.
+	statusLagHint string
+	quirks        ProviderQuirks
 	// machines are its machine templates, by kind.
 	machines map[string]machine
-	// machineFields are the fields of a machine's spec that worker and validateMachine touch.
+	// machineFields are the fields of a machine's spec that patchWorkerMachine and validateMachine touch.
 	machineFields []string
-	// whole are the dotted paths in a machine's spec that an overlay replaces instead of merging into.
-	whole []string
-	// exclusive are fields of a machine's spec of which only one may be set.
-	exclusive []string
+	// replacedFields are the dotted paths in a machine's spec that an overlay replaces instead of merging into.
+	replacedFields []string
+	// exclusiveFields are fields of a machine's spec of which only one may be set.
+	exclusiveFields []string
 }

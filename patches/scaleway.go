@@ -11,10 +11,10 @@ import (
 
 // Scaleway makes every listed zone the control plane's. A worker may use any zone of the region.
 var scaleway = provider{
-	machines: map[string]machine{"ScalewayMachineTemplate": {}},
-	cluster:  listAt("failureDomains"),
-	listed:   namesAt("failureDomains"),
-	check:    checkScaleway,
+	machines:      map[string]machine{"ScalewayMachineTemplate": {}},
+	patchCluster:  setNamesAt("failureDomains"),
+	listedDomains: namesAt("failureDomains"),
+	check:         checkScaleway,
 }
 
 var scalewayZone = regexp.MustCompile(`^([a-z]{2}-[a-z]{3})-[0-9]$`)

@@ -44,7 +44,7 @@ func NewTemplate(role Role, worker string, raw []byte) (Template, error) {
 	return Template{Role: role, GroupVersionKind: gvk, Worker: worker, raw: raw}, nil
 }
 
-// identity is the same for templates that share their bytes, as a request's equal ones do.
+// identity is the address and length of a template's bytes. The decoder gives the equal templates of a request the same bytes.
 type identity struct {
 	first *byte
 	size  int
@@ -79,9 +79,9 @@ type document struct {
 func (t Template) open() document {
 	parser := parsers.Get()
 	defer parsers.Put(parser)
-	whole, _ := parser.ParseBytes(t.raw) // NewTemplate has parsed it before
+	parsed, _ := parser.ParseBytes(t.raw) // NewTemplate has parsed it before
 	d := document{Template: t, root: object{}}
-	if spec := native(whole.Get("spec")); spec != nil {
+	if spec := toGoValue(parsed.Get("spec")); spec != nil {
 		d.root["spec"] = spec
 	}
 	return d
@@ -92,8 +92,8 @@ func (t Template) open() document {
 func (t Template) excerpt(fields []string) Template {
 	parser := parsers.Get()
 	defer parsers.Put(parser)
-	whole, _ := parser.ParseBytes(t.raw)
-	spec := whole.GetObject(inSpec()...)
+	parsed, _ := parser.ParseBytes(t.raw)
+	spec := parsed.GetObject(inSpec()...)
 	if spec == nil {
 		return t
 	}

@@ -15,21 +15,21 @@ import (
 // finds its zone by name, selected or not.
 var (
 	vSphere = provider{
-		machines: map[string]machine{"VSphereMachineTemplate": {}},
-		cluster:  selectZones("failureDomainSelector"),
-		check:    checkZoneNames,
-		lagging:  "each VSphereDeploymentZone of the control plane needs spec.controlPlane: true and the label " + corev1.LabelTopologyZone + "=<its name>",
+		machines:      map[string]machine{"VSphereMachineTemplate": {}},
+		patchCluster:  selectZones("failureDomainSelector"),
+		check:         checkZoneNames,
+		statusLagHint: "each VSphereDeploymentZone of the control plane needs spec.controlPlane: true and the label " + corev1.LabelTopologyZone + "=<its name>",
 	}
 	vSphereSupervisor = provider{
-		machines: map[string]machine{"VSphereMachineTemplate": {capacity: true}},
-		cluster:  selectZones("failureDomains", "controlPlane", "selector"),
-		check:    checkZoneNames,
-		lagging: "each Zone of the control plane needs the label " + corev1.LabelTopologyZone + "=<its name>, and the provider must be v1.17 or later " +
+		machines:     map[string]machine{"VSphereMachineTemplate": {publishesCapacity: true}},
+		patchCluster: selectZones("failureDomains", "controlPlane", "selector"),
+		check:        checkZoneNames,
+		statusLagHint: "each Zone of the control plane needs the label " + corev1.LabelTopologyZone + "=<its name>, and the provider must be v1.17 or later " +
 			"with the NamespaceScopedZones gate; without that, say controlPlane: false on every domain",
 	}
 )
 
-// selectZones keeps what the template's selector asks of other labels.
+// selectZones returns a patchCluster that makes a label selector match the control plane's zones. Requirements on other labels are kept.
 func selectZones(selector ...string) func(document, *placement.Layout) field.ErrorList {
 	expressions, labels := append(slices.Clip(selector), "matchExpressions"), append(slices.Clip(selector), "matchLabels")
 	return func(d document, l *placement.Layout) field.ErrorList {
