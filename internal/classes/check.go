@@ -53,7 +53,7 @@ func checkSettings(clusterClass *clusterv1.ClusterClass) field.ErrorList {
 }
 
 // Withdrawn lists the control-plane classes of old that updated lacks, or gives other kinds.
-// Settings that cannot be read withdraw none.
+// It returns none if updated's settings cannot be read.
 func Withdrawn(old, updated *clusterv1.ClusterClass) []string {
 	before, _ := SettingsOf(old)
 	after, errs := SettingsOf(updated)
@@ -62,17 +62,21 @@ func Withdrawn(old, updated *clusterv1.ClusterClass) []string {
 	}
 	return slices.DeleteFunc(before.Names(), func(name string) bool {
 		now := after.Class(name)
-		return now != nil && Kinds(now.controlPlane(updated.Spec.ControlPlane)) == Kinds(before.Class(name).controlPlane(old.Spec.ControlPlane))
+		if now == nil {
+			return false
+		}
+		oldKinds := Kinds(before.Class(name).controlPlane(old.Spec.ControlPlane))
+		return oldKinds == Kinds(now.controlPlane(updated.Spec.ControlPlane))
 	})
 }
 
-// RefuseWithdrawal refuses the withdrawal of a class from old, in the name of the Clusters that use it.
+// RefuseWithdrawal refuses the removal of a class from old, and names the Clusters that use it.
 func RefuseWithdrawal(old *clusterv1.ClusterClass, class string, users []string) *field.Error {
 	return refusal.ClassInUse.Invalid(classesPath(old), class, "the class cannot go or change kind while it is used by %s; move them to another class or ClusterClass first",
 		strings.Join(slices.Sorted(slices.Values(users)), ", "))
 }
 
-// RefuseDeletion refuses the deletion of a base, in the name of the Clusters that use its derived classes.
+// RefuseDeletion refuses the deletion of a base, and names the Clusters that use its derived classes.
 func RefuseDeletion(base *clusterv1.ClusterClass, users []string) *field.Error {
 	return refusal.ClassInUse.Invalid(field.NewPath("metadata", "name"), base.Name, "its derived classes are used by %s; delete them or move them to another ClusterClass first",
 		strings.Join(slices.Sorted(slices.Values(users)), ", "))

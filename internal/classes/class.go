@@ -73,7 +73,8 @@ func (c Class) validate(path *field.Path) field.ErrorList {
 			"an empty list offers the class nowhere; name a domain, or remove the list to offer it everywhere"))
 	}
 	for name, ref := range c.Templates() {
-		if ref.GroupVersionKind().Group == "" || !strings.HasSuffix(ref.Kind, clusterv1.TemplateSuffix) || ref.Name == "" {
+		isTemplateKind := ref.GroupVersionKind().Group != "" && strings.HasSuffix(ref.Kind, clusterv1.TemplateSuffix)
+		if !isTemplateKind || ref.Name == "" {
 			errs = append(errs, refusal.InvalidSettings.Required(path.Child(name), "give the template's apiVersion, its kind, which ends in Template, and its name"))
 		}
 	}

@@ -30,12 +30,13 @@ func BaseNames(name string) []string {
 	return names
 }
 
-// IsDerivedFrom reports whether faultline made a ClusterClass from the base of that name. Either mark
-// is enough: an edit can take the label, and a restore the owner.
+// IsDerivedFrom reports whether faultline made a ClusterClass from the base of that name. The label or the owner
+// reference is enough, because an edit can remove the first, and a restore from a backup the second.
 func IsDerivedFrom(o metav1.Object, base string) bool {
 	owner := metav1.GetControllerOfNoCopy(o)
-	return strings.HasPrefix(o.GetName(), base+"-") &&
-		(o.GetLabels()[api.DerivedFromLabel] == base || owner != nil && owner.Kind == clusterv1.ClusterClassKind && owner.Name == base)
+	ownedByBase := owner != nil && owner.Kind == clusterv1.ClusterClassKind && owner.Name == base
+	labelled := o.GetLabels()[api.DerivedFromLabel] == base
+	return strings.HasPrefix(o.GetName(), base+"-") && (labelled || ownedByBase)
 }
 
 // Derive returns the ClusterClass of one of a base's derived classes.
@@ -49,12 +50,13 @@ func Derive(base *clusterv1.ClusterClass, class Class) (*clusterv1.ClusterClass,
 	spec.ControlPlane = class.controlPlane(spec.ControlPlane)
 	var patches []clusterv1.ClusterClassPatch
 	for _, patch := range spec.Patches {
-		patch.Definitions = narrow(patch.Definitions, *spec)
+		patch.Definitions = applicableDefinitions(patch.Definitions, *spec)
+		isEmpty := patch.External == nil && len(patch.Definitions) == 0
 		switch {
 		case isFaultline(patch):
 			patch.External.Settings = labels.Merge(patch.External.Settings, labels.Set{derivedSetting: class.Name})
 			patches = append(append(patches, class.Patches...), patch)
-		case !slices.Contains(class.SkipPatches, patch.Name) && (patch.External != nil || len(patch.Definitions) > 0):
+		case !slices.Contains(class.SkipPatches, patch.Name) && !isEmpty:
 			patches = append(patches, patch)
 		}
 	}
@@ -62,16 +64,26 @@ func Derive(base *clusterv1.ClusterClass, class Class) (*clusterv1.ClusterClass,
 	return derived, checkDerived(base, derived, class)
 }
 
-// pruningLabels start the labels by which a tool would take a derived ClusterClass for its own, and prune it.
+// pruningLabels are the labels, and prefixes ending in "/", by which deployment tools find their objects.
+// A tool would prune a derived ClusterClass that inherited one.
 var pruningLabels = []string{
 	"app.kubernetes.io/instance", "app.kubernetes.io/managed-by", "helm.sh/", "heritage", "release", "argocd.argoproj.io/",
 	"kustomize.toolkit.fluxcd.io/", "helm.toolkit.fluxcd.io/", "applyset.kubernetes.io/", "kapp.k14s.io/",
 }
 
+func isPruningLabel(key string) bool {
+	return slices.ContainsFunc(pruningLabels, func(label string) bool {
+		if strings.HasSuffix(label, "/") {
+			return strings.HasPrefix(key, label)
+		}
+		return key == label
+	})
+}
+
 func derivedLabels(base *clusterv1.ClusterClass) map[string]string {
 	kept := map[string]string{}
 	for key, value := range base.Labels {
-		if !slices.ContainsFunc(pruningLabels, func(l string) bool { return key == l || strings.HasSuffix(l, "/") && strings.HasPrefix(key, l) }) {
+		if !isPruningLabel(key) {
 			kept[key] = value
 		}
 	}
@@ -125,7 +137,7 @@ func Kinds(cp clusterv1.ControlPlaneClass) string {
 	return cp.TemplateRef.Kind + " with " + cmp.Or(cp.MachineInfrastructure.TemplateRef.Kind, "no machines")
 }
 
-// RefuseTaken refuses a derived class whose ClusterClass's name is another's.
+// RefuseTaken refuses a derived class whose name is already taken by an unrelated ClusterClass.
 func RefuseTaken(path *field.Path, base, class string) *field.Error {
 	return refusal.NameClash.Invalid(path, class, "the class needs the ClusterClass %s, which exists and was not derived from %s; rename one of the two", DerivedName(base, class), base)
 }
@@ -136,7 +148,7 @@ type Family struct {
 	Named, Base *clusterv1.ClusterClass
 }
 
-// For returns the member that serves a class.
+// For returns the ClusterClass that serves a control-plane class.
 func (f Family) For(class Class) *clusterv1.ClusterClass {
 	switch {
 	case !class.Derived():
@@ -144,7 +156,7 @@ func (f Family) For(class Class) *clusterv1.ClusterClass {
 	case f.Named.Name == DerivedName(f.Base.Name, class.Name):
 		return f.Named
 	}
-	derived, _ := Derive(f.Base, class) // its mistakes are the base's to answer for
+	derived, _ := Derive(f.Base, class) // the errors are reported when the base is validated
 	derived.Status.Variables = f.Base.Status.Variables
 	return derived
 }

@@ -8,9 +8,9 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 )
 
-// narrow takes the control plane out of the selectors that no longer match it, and drops what then
+// applicableDefinitions takes the control plane out of the selectors that no longer match it, and drops what then
 // selects nothing. Cluster API refuses a selector with any part that matches nothing.
-func narrow(definitions []clusterv1.PatchDefinition, spec clusterv1.ClusterClassSpec) []clusterv1.PatchDefinition {
+func applicableDefinitions(definitions []clusterv1.PatchDefinition, spec clusterv1.ClusterClassSpec) []clusterv1.PatchDefinition {
 	var kept []clusterv1.PatchDefinition
 	for _, d := range definitions {
 		if ptr.Deref(d.Selector.MatchResources.ControlPlane, false) && !selectsControlPlane(d.Selector, spec) {
@@ -26,17 +26,27 @@ func narrow(definitions []clusterv1.PatchDefinition, spec clusterv1.ClusterClass
 // selects reports whether a selector matches any template of a ClusterClass.
 func selects(s clusterv1.PatchSelector, spec clusterv1.ClusterClassSpec) bool {
 	parts := s.MatchResources
-	found := ptr.Deref(parts.ControlPlane, false) && selectsControlPlane(s, spec) ||
-		ptr.Deref(parts.InfrastructureCluster, false) && matches(s, spec.Infrastructure.TemplateRef)
-	for _, c := range spec.Workers.MachineDeployments {
-		found = found || parts.MachineDeploymentClass != nil && named(parts.MachineDeploymentClass.Names, c.Class) &&
-			matches(s, c.Infrastructure.TemplateRef, c.Bootstrap.TemplateRef)
+	if ptr.Deref(parts.ControlPlane, false) && selectsControlPlane(s, spec) {
+		return true
 	}
-	for _, c := range spec.Workers.MachinePools {
-		found = found || parts.MachinePoolClass != nil && named(parts.MachinePoolClass.Names, c.Class) &&
-			matches(s, c.Infrastructure.TemplateRef, c.Bootstrap.TemplateRef)
+	if ptr.Deref(parts.InfrastructureCluster, false) && matches(s, spec.Infrastructure.TemplateRef) {
+		return true
 	}
-	return found
+	if selected := parts.MachineDeploymentClass; selected != nil {
+		for _, c := range spec.Workers.MachineDeployments {
+			if matchesClassName(selected.Names, c.Class) && matches(s, c.Infrastructure.TemplateRef, c.Bootstrap.TemplateRef) {
+				return true
+			}
+		}
+	}
+	if selected := parts.MachinePoolClass; selected != nil {
+		for _, c := range spec.Workers.MachinePools {
+			if matchesClassName(selected.Names, c.Class) && matches(s, c.Infrastructure.TemplateRef, c.Bootstrap.TemplateRef) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func selectsControlPlane(s clusterv1.PatchSelector, spec clusterv1.ClusterClassSpec) bool {
@@ -49,10 +59,13 @@ func matches(s clusterv1.PatchSelector, refs ...clusterv1.ClusterClassTemplateRe
 	})
 }
 
-// named reports whether a worker class is among names, which may start or end with '*'.
-func named(names []string, class string) bool {
+// matchesClassName reports whether a worker class is among names, which may start or end with '*'.
+func matchesClassName(names []string, class string) bool {
 	return slices.ContainsFunc(names, func(name string) bool {
-		before, after, wild := strings.Cut(name, "*")
-		return name == class || wild && strings.HasPrefix(class, before) && strings.HasSuffix(class, after)
+		prefix, suffix, hasWildcard := strings.Cut(name, "*")
+		if !hasWildcard {
+			return name == class
+		}
+		return strings.HasPrefix(class, prefix) && strings.HasSuffix(class, suffix)
 	})
 }

@@ -40,7 +40,7 @@ type Settings struct {
 	DerivedFor string
 }
 
-// Parse reads the settings that stand at path.
+// Parse reads the settings of faultline's patch. path is their path in errors.
 func Parse(raw map[string]string, path *field.Path) (Settings, field.ErrorList) {
 	var (
 		settings Settings
@@ -75,7 +75,7 @@ func (s *Settings) parseClasses(text string, path *field.Path) field.ErrorList {
 	if err != nil {
 		return field.ErrorList{refusal.InvalidSettings.Forbidden(path, "%v", err)}
 	}
-	// Each class is decoded by itself, so that one's mistake hides no other's.
+	// Each class is decoded by itself, so that an error in one does not hide the errors in the others.
 	document, errs := strict.Decode[struct {
 		Default string            `json:"default"`
 		Classes []json.RawMessage `json:"classes"`

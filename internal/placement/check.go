@@ -12,7 +12,7 @@ import (
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
-// domainName admits every name that can stand in a comma-separated list.
+// domainName matches every name that can be an item of a comma-separated list.
 var domainName = regexp.MustCompile(`^[^,\pC\pZ]([^,\pC]*[^,\pC\pZ])?$`)
 
 // Check returns everything in the layout that cannot work on any provider.
@@ -52,7 +52,9 @@ func (l *Layout) checkControlPlane() field.ErrorList {
 		errs = append(errs, refusal.UnknownClass.Invalid(l.ClassPath(), name,
 			"not a control-plane class of the ClusterClass; %s", words.OneOf(name, l.Settings.Names())))
 	}
-	if routed := l.Settings.DerivedFor; l.Class.Name != routed && (routed != "" || l.Class.Derived()) {
+	// A derived class needs the ClusterClass that was derived for it, and such a ClusterClass serves no other class.
+	involvesDerivedClass := l.Settings.DerivedFor != "" || l.Class.Derived()
+	if involvesDerivedClass && l.Class.Name != l.Settings.DerivedFor {
 		errs = append(errs, refusal.NotRouted.Invalid(l.ClassPath(), l.Class.Name, "this ClusterClass does not serve the class; faultline's admission webhook "+
 			"routes a Cluster by classRef.name, to <base>-<class> for a derived class, so check that it is installed; "+
 			"if the two control planes differ in kind, Cluster API allows no move, so delete the Cluster and apply it again"))

@@ -11,12 +11,12 @@ import (
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
-// Declaration is what a Cluster and its ClusterClass say about everything but the single workers.
+// Declaration is what a Cluster and its ClusterClass say about placement, apart from the individual MachineDeployments.
 type Declaration struct {
 	Settings classes.Settings
 	// Variables are cluster-wide; Overrides are the control plane's.
 	Variables, Overrides Variables
-	// Evacuate is the value of that annotation.
+	// Evacuate is the value of the evacuate annotation.
 	Evacuate string
 	// Infrastructure and ControlPlaneMachine are the kinds of those templates. A hosted control
 	// plane has no machine template.
@@ -61,13 +61,13 @@ func VariablesOf(list []clusterv1.ClusterVariable) Variables {
 }
 
 // Domain returns the failureDomain variable, or "".
-func (v Variables) Domain() string { return text(v.FailureDomain) }
+func (v Variables) Domain() string { return stringValue(v.FailureDomain) }
 
 // Class returns the controlPlaneClass variable, or "".
-func (v Variables) Class() string { return text(v.ControlPlaneClass) }
+func (v Variables) Class() string { return stringValue(v.ControlPlaneClass) }
 
-// text reads a value that is not text as unset; checkText refuses it.
-func text(value json.RawMessage) string {
+// stringValue returns "" for a value that is not a JSON string; checkDomainIsString refuses it.
+func stringValue(value json.RawMessage) string {
 	var s string
 	if value == nil || json.Unmarshal(value, &s) != nil {
 		return ""
@@ -80,14 +80,14 @@ var (
 	variablesPath = topologyPath.Child("variables")
 	overridesPath = topologyPath.Child("controlPlane", "variables", "overrides")
 
-	// Path is where the placement variable's value stands in a Cluster.
+	// Path is the path of the placement variable's value in a Cluster.
 	Path = variablesPath.Key(api.PlacementVariable).Child("value")
 )
 
 // DomainPath is where a domain is declared. Paths go by name, so that reordering a list changes no message.
 func DomainPath(name string) *field.Path { return Path.Child("failureDomains").Key(name) }
 
-// WorkerPath is where a MachineDeployment's entry stands.
+// WorkerPath is the path of a MachineDeployment's entry in the topology.
 func WorkerPath(name string) *field.Path {
 	return topologyPath.Child("workers", "machineDeployments").Key(name)
 }

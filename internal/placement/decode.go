@@ -33,7 +33,7 @@ var placementValidator = sync.OnceValue(func() validation.SchemaValidator {
 // and the same value comes with every reconcile.
 var validDigests = lru.New(4096)
 
-// Decode reads the placement variable and holds it to its schema. Admission needs that,
+// Decode reads the placement variable and validates it against its schema. Admission needs that,
 // because it runs before Cluster API has validated anything.
 func Decode(data []byte, path *field.Path) (api.Placement, field.ErrorList) {
 	if len(data) > maxPlacementBytes {
@@ -47,7 +47,8 @@ func Decode(data []byte, path *field.Path) (api.Placement, field.ErrorList) {
 		if err := utiljson.Unmarshal(data, &value); err != nil {
 			return api.Placement{}, field.ErrorList{refusal.InvalidVariable.Forbidden(path, "%v", err)}
 		}
-		if errs = validation.ValidateCustomResource(path, value, placementValidator()); len(errs) == 0 {
+		errs = validation.ValidateCustomResource(path, value, placementValidator())
+		if len(errs) == 0 {
 			validDigests.Add(digest, nil)
 		}
 	}

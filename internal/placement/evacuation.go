@@ -23,7 +23,8 @@ var evacuatePath = field.NewPath("metadata", "annotations").Key(api.EvacuateAnno
 func ParseEvacuation(value string) []string {
 	var names []string
 	for name := range strings.SplitSeq(value, ",") {
-		if name = strings.TrimSpace(name); name != "" {
+		name = strings.TrimSpace(name)
+		if name != "" {
 			names = append(names, name)
 		}
 	}
@@ -51,7 +52,7 @@ func (l *Layout) KnownDomains() []string {
 }
 
 // CheckEvacuable refuses the names that are no domain of the Cluster. It is for names that are new
-// in the annotation: an old one may outlast its domain.
+// in the annotation: an old name may remain after its domain is removed.
 func (l *Layout) CheckEvacuable(names []string) field.ErrorList {
 	if len(names) > maxDomains {
 		return field.ErrorList{refusal.UndeclaredDomain.TooMany(evacuatePath, len(names), maxDomains, "list only domains that the Cluster has")}
@@ -69,11 +70,12 @@ func (l *Layout) CheckEvacuable(names []string) field.ErrorList {
 	return errs
 }
 
-// warnStaying names the workers that an evacuation does not move.
-func (l *Layout) warnStaying() []string {
+// warnNotEvacuated names the workers that an evacuation does not move.
+func (l *Layout) warnNotEvacuated() []string {
 	var warnings []string
 	for i, p := range l.WorkerPools {
-		switch stays := slices.DeleteFunc(l.PoolDomains(&l.WorkerPools[i]), func(d string) bool { return !l.IsEvacuated(d) }); {
+		stays := slices.DeleteFunc(l.PoolDomains(&l.WorkerPools[i]), func(d string) bool { return !l.IsEvacuated(d) })
+		switch {
 		case len(stays) == 0:
 		case p.ReplicasPerDomain == nil:
 			warnings = append(warnings, fmt.Sprintf("the pool %s has no domain but the evacuated %s, so it stays where it is; to move it, add a domain to its failureDomains", p.Name, words.List(stays)))
@@ -89,7 +91,7 @@ func (l *Layout) warnStaying() []string {
 	return warnings
 }
 
-// EvacuateAfter is how long a domain must be silent before faultline evacuates it, where it does.
+// EvacuateAfter is how long a domain's Nodes must be unresponsive before faultline evacuates it, if automatic evacuation is on.
 func (l *Layout) EvacuateAfter() time.Duration {
 	return time.Duration(cmp.Or(l.OnDomainFailure.AfterSeconds, api.DefaultAfterSeconds)) * time.Second
 }

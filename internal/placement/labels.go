@@ -14,15 +14,15 @@ import (
 )
 
 // JoinLabels adds labels to a list of the form "k=v,k=v". A key that the list has keeps its place,
-// so that declaring a label which is there already changes nothing. One that the list may have only on
-// some machines is added at the end, where it wins.
+// so that declaring a label which is there already changes nothing. A key inside a template's
+// condition may be set only on some machines, so it is added again at the end, where it takes precedence.
 func JoinLabels(list string, labels map[string]string) string {
 	var pairs []string
 	missing := maps.Clone(labels)
 	for _, pair := range splitLabels(list) {
 		key, _, _ := strings.Cut(pair, "=")
 		key = strings.TrimSpace(key)
-		if value, ours := labels[key]; ours && !strings.Contains(pair, "{%") {
+		if value, declared := labels[key]; declared && !strings.Contains(pair, "{%") {
 			pair = key + "=" + value
 			delete(missing, key)
 		}
@@ -36,7 +36,7 @@ func JoinLabels(list string, labels map[string]string) string {
 	return strings.Join(pairs, ",")
 }
 
-// commaOrExpansion matches a comma, or else text that a machine expands, whose commas are its own: cloud-init's
+// commaOrExpansion matches a comma, or else text that a machine expands, whose commas do not separate labels: cloud-init's
 // blocks, statements and expressions, and a shell's substitutions.
 var commaOrExpansion = regexp.MustCompile(`(?s),|\{%[-+\s]*(?:if|for)\b.*\{%[-+\s]*end.*?%\}|\{%.*?%\}|\{\{.*?\}\}|\$\{[^}]*\}|\$\((?:[^()]|\([^()]*\))*\)|` + "`[^`]*`")
 
@@ -44,13 +44,14 @@ func splitLabels(list string) (pairs []string) {
 	start := 0
 	for _, match := range commaOrExpansion.FindAllStringIndex(list, -1) {
 		if list[match[0]] == ',' {
-			pairs, start = append(pairs, list[start:match[0]]), match[1]
+			pairs = append(pairs, list[start:match[0]])
+			start = match[1]
 		}
 	}
 	return append(pairs, list[start:])
 }
 
-// checkNodeLabels also keeps users' text inside the kubelet's argument: a label has no comma, space or brace.
+// checkNodeLabels validates labels. A valid label has no comma, space or brace, so it cannot inject anything into the kubelet's arguments.
 func checkNodeLabels(labels map[string]string, path *field.Path) field.ErrorList {
 	var errs field.ErrorList
 	for key, value := range labels {

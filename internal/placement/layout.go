@@ -31,7 +31,8 @@ func Resolve(d Declaration) (*Layout, field.ErrorList) {
 	l := &Layout{Declaration: d, Evacuated: ParseEvacuation(d.Evacuate)}
 	if d.Variables.Placement != nil {
 		var errs field.ErrorList
-		if l.Placement, errs = Decode(d.Variables.Placement, Path); len(errs) > 0 {
+		l.Placement, errs = Decode(d.Variables.Placement, Path)
+		if len(errs) > 0 {
 			return nil, errs
 		}
 	}

@@ -12,20 +12,21 @@ import (
 	"github.com/capi-faultline/faultline/internal/words"
 )
 
-// checkMachineSpec keeps a Cluster's author to the fields that the ClusterClass's author has offered.
+// checkMachineSpec refuses the fields that the ClusterClass does not list in domainMachineFields.
 func (l *Layout) checkMachineSpec(spec map[string]json.RawMessage, path *field.Path) field.ErrorList {
 	var errs field.ErrorList
 	for key, raw := range spec {
 		var value any
 		_ = json.Unmarshal(raw, &value) // it has come from JSON
-		errs = slices.Concat(errs, l.checkOffered("", key, value, path), checkValue(value, path.Child(key), 1))
+		errs = slices.Concat(errs, l.checkFieldAllowed("", key, value, path), checkValue(value, path.Child(key), 1))
 	}
 	return errs
 }
 
-func (l *Layout) checkOffered(prefix, key string, value any, path *field.Path) field.ErrorList {
+func (l *Layout) checkFieldAllowed(prefix, key string, value any, path *field.Path) field.ErrorList {
 	name, offered := prefix+key, l.Settings.DomainMachineFields
 	object, _ := value.(map[string]any)
+	isChild := func(offeredField string) bool { return strings.HasPrefix(offeredField, name+".") }
 	switch {
 	case strings.Contains(key, "."):
 		return field.ErrorList{refusal.FieldNotOffered.Invalid(path, key, "a key is one field's name; nest the fields in place of joining them with dots")}
@@ -33,12 +34,12 @@ func (l *Layout) checkOffered(prefix, key string, value any, path *field.Path) f
 		return nil
 	case len(offered) == 0:
 		return field.ErrorList{refusal.FieldNotOffered.Forbidden(path.Child(key), "the ClusterClass lets a domain set no field; have its author list this one in the setting domainMachineFields")}
-	case len(object) == 0 || !slices.ContainsFunc(offered, func(o string) bool { return strings.HasPrefix(o, name+".") }):
+	case len(object) == 0 || !slices.ContainsFunc(offered, isChild):
 		return field.ErrorList{refusal.FieldNotOffered.Forbidden(path.Child(key), "not in the ClusterClass's domainMachineFields; %s", words.OneOf(name, offered))}
 	}
 	var errs field.ErrorList
 	for child, value := range object {
-		errs = append(errs, l.checkOffered(name+".", child, value, path.Child(key))...)
+		errs = append(errs, l.checkFieldAllowed(name+".", child, value, path.Child(key))...)
 	}
 	return errs
 }

@@ -50,31 +50,31 @@ func IsEntryName(name string) bool {
 
 var notInName = regexp.MustCompile(`[^a-z0-9]+`)
 
-// DefaultEntryName is <pool>-<domain>. Where that is no valid name, a digest keeps apart the domains that simplifying would confuse.
+// DefaultEntryName is <pool>-<domain>. If that is not a valid name, it is sanitized and gets a hash, so that different domains still give different names.
 func DefaultEntryName(pool, domain string) string {
 	name := pool + "-" + domain
 	if IsEntryName(name) {
 		return name
 	}
-	return simplified(name, digest(pool, domain))
+	return sanitizedName(name, digest(pool, domain))
 }
 
-func simplified(name, sum string) string {
+func sanitizedName(name, sum string) string {
 	suffix := "-" + sum[:8]
 	name = notInName.ReplaceAllString(strings.ToLower(name), "-")
 	return strings.TrimPrefix(strings.Trim(name[:min(len(name), maxEntryName-len(suffix))], "-")+suffix, "-")
 }
 
-// TakesMachineSpec reports whether a domain's machineSpec reaches an entry with these annotations. That is on the entry,
+// TakesMachineSpec reports whether a domain's machineSpec applies to an entry with these annotations. This is recorded on the entry,
 // and not read from its pool, so that an entry that is leaving or has been ejected keeps its templates.
 func TakesMachineSpec(annotations map[string]string) bool {
 	return annotations[marks.MachineSpec] != "false"
 }
 
-// DomainLabelValue returns a domain's name as a label's value. One that cannot be that is simplified, as for an entry's name.
+// DomainLabelValue returns a domain's name as a label's value. A name that is not a valid value is sanitized, as in DefaultEntryName.
 func DomainLabelValue(domain string) string {
 	if len(validation.IsValidLabelValue(domain)) == 0 {
 		return domain
 	}
-	return simplified(domain, digest("", domain))
+	return sanitizedName(domain, digest("", domain))
 }

@@ -10,9 +10,9 @@ import (
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
-// checkPerDomain holds a pool's weights, its entries' names and its spill-over to what its size and its domains allow.
+// checkPerDomain validates a pool's weights, its entries' names and its spill-over against its size and its domains.
 func (l *Layout) checkPerDomain(p *api.WorkerPool, path *field.Path) field.ErrorList {
-	const counted = "the pool has replicasPerDomain, so every domain gets the same number; remove this, or give the pool replicas"
+	const fixedPerDomain = "the pool has replicasPerDomain, so every domain gets the same number; remove this, or give the pool replicas"
 	var errs field.ErrorList
 	domains := l.ListedDomains(p)
 	for i, d := range p.PerDomain {
@@ -27,19 +27,19 @@ func (l *Layout) checkPerDomain(p *api.WorkerPool, path *field.Path) field.Error
 			errs = append(errs, refusal.InvalidPool.Invalid(at.Child("entry"), d.Entry, "use lower-case letters, digits, '-' and '.', starting and ending with a letter or digit"))
 		}
 		if d.Weight != nil && p.ReplicasPerDomain != nil {
-			errs = append(errs, refusal.InvalidPool.Forbidden(at.Child("weight"), counted))
+			errs = append(errs, refusal.InvalidPool.Forbidden(at.Child("weight"), fixedPerDomain))
 		}
 	}
 	if p.SpillOverAfterSeconds > 0 && p.ReplicasPerDomain != nil {
-		errs = append(errs, refusal.InvalidPool.Forbidden(path.Child("spillOverAfterSeconds"), counted))
+		errs = append(errs, refusal.InvalidPool.Forbidden(path.Child("spillOverAfterSeconds"), fixedPerDomain))
 	}
-	if len(domains) > 0 && len(l.weighted(p, domains)) == 0 {
+	if len(domains) > 0 && len(l.domainsWithWeight(p, domains)) == 0 {
 		errs = append(errs, refusal.InvalidPool.Forbidden(path, "each of the pool's domains has the weight 0, so all are standbys; give one a weight, in perDomain or in placement.failureDomains"))
 	}
 	return errs
 }
 
-// weighted leaves out of domains those that are the pool's standbys.
-func (l *Layout) weighted(p *api.WorkerPool, domains []string) []string {
+// domainsWithWeight returns those of domains in which the pool's weight is not 0.
+func (l *Layout) domainsWithWeight(p *api.WorkerPool, domains []string) []string {
 	return slices.DeleteFunc(slices.Clone(domains), func(domain string) bool { return Weight(p, domain, l.Domain(domain)) == 0 })
 }

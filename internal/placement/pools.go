@@ -30,8 +30,8 @@ func (l *Layout) Pool(name string) *api.WorkerPool {
 	return &l.WorkerPools[i]
 }
 
-// PoolDomains lists the domains that a pool spreads over now. Machines that are counted per domain
-// cannot be made up for elsewhere, so such a pool is not evacuated, and nor is one with nowhere to go.
+// PoolDomains lists the domains that a pool spreads over now. Evacuated domains are left out, unless the pool
+// has replicasPerDomain, whose Machines cannot move to another domain, or all its domains are evacuated.
 func (l *Layout) PoolDomains(p *api.WorkerPool) []string {
 	if p.ReplicasPerDomain != nil || l.IsStranded(p) {
 		return l.ListedDomains(p)
@@ -41,7 +41,10 @@ func (l *Layout) PoolDomains(p *api.WorkerPool) []string {
 
 // IsStranded reports whether a pool would leave evacuated domains, but has no other. It stays in those that it is in.
 func (l *Layout) IsStranded(p *api.WorkerPool) bool {
-	return p.ReplicasPerDomain == nil && len(l.Evacuated) > 0 && !slices.ContainsFunc(l.ListedDomains(p), func(domain string) bool { return !l.IsEvacuated(domain) })
+	if p.ReplicasPerDomain != nil || len(l.Evacuated) == 0 {
+		return false
+	}
+	return !slices.ContainsFunc(l.ListedDomains(p), func(domain string) bool { return !l.IsEvacuated(domain) })
 }
 
 // ListedDomains lists the domains that a pool may spread over, evacuated or not.
@@ -65,10 +68,10 @@ func (w Worker) Leaving() bool {
 	return w.Pool() != "" && w.Annotations[api.DomainFromAnnotation] == api.FromLeaving
 }
 
-// CheckPools returns all that keeps the pools from becoming entries.
+// CheckPools returns every problem that prevents generating MachineDeployment entries from the pools.
 func (l *Layout) CheckPools() field.ErrorList {
 	var errs field.ErrorList
-	owners, heirs := make(map[string]string, len(l.Workers)), map[string]string{}
+	owners, replacedBy := make(map[string]string, len(l.Workers)), map[string]string{}
 	for _, w := range l.Workers {
 		if w.Pool() == "" {
 			owners[w.Name] = "an entry in workers.machineDeployments"
@@ -77,7 +80,11 @@ func (l *Layout) CheckPools() field.ErrorList {
 	for i := range l.WorkerPools {
 		p := &l.WorkerPools[i]
 		path := PoolPath(p.Name)
-		errs = slices.Concat(errs, checkPoolSize(p, path), l.checkPoolDomains(p, path), l.checkPerDomain(p, path), checkReplaces(p, heirs, path), l.checkPoolEntry(p.MachineDeployment, path.Child("machineDeployment")))
+		errs = append(errs, checkPoolSize(p, path)...)
+		errs = append(errs, l.checkPoolDomains(p, path)...)
+		errs = append(errs, l.checkPerDomain(p, path)...)
+		errs = append(errs, checkReplaces(p, replacedBy, path)...)
+		errs = append(errs, l.checkPoolEntry(p.MachineDeployment, path.Child("machineDeployment"))...)
 		if len(validation.IsDNS1123Label(p.Name)) > 0 {
 			errs = append(errs, refusal.InvalidPool.Invalid(path.Child("name"), p.Name, "use lower-case letters, digits and '-', starting and ending with a letter or digit"))
 		}
@@ -141,12 +148,12 @@ func (l *Layout) checkPoolDomains(p *api.WorkerPool, path *field.Path) field.Err
 	return errs
 }
 
-// checkReplaces adds the names that a pool replaces to heirs, which holds each name's pool.
-func checkReplaces(p *api.WorkerPool, heirs map[string]string, path *field.Path) field.ErrorList {
+// checkReplaces refuses a name that another pool replaces too. It records the pool's names in replacedBy, which maps each to its replacing pool.
+func checkReplaces(p *api.WorkerPool, replacedBy map[string]string, path *field.Path) field.ErrorList {
 	var errs field.ErrorList
 	for _, name := range words.Names(p.Replaces) {
-		if first, taken := heirs[name]; !taken {
-			heirs[name] = p.Name
+		if first, taken := replacedBy[name]; !taken {
+			replacedBy[name] = p.Name
 		} else if first != p.Name {
 			errs = append(errs, refusal.Duplicate.Invalid(path.Child("replaces"), name, "the pool %s replaces this too; keep one of the two", first))
 		}
@@ -154,7 +161,7 @@ func checkReplaces(p *api.WorkerPool, heirs map[string]string, path *field.Path)
 	return errs
 }
 
-// checkPoolEntry refuses what the pool itself decides.
+// checkPoolEntry refuses the fields of a pool's machineDeployment that faultline sets from the pool.
 func (l *Layout) checkPoolEntry(e clusterv1.MachineDeploymentTopology, path *field.Path) field.ErrorList {
 	var errs field.ErrorList
 	refuse := func(set bool, at *field.Path, instead string) {
@@ -182,23 +189,28 @@ func (l *Layout) checkPoolEntry(e clusterv1.MachineDeploymentTopology, path *fie
 
 // CheckExpanded refuses a pool that lacks an entry. Cluster API would delete that entry's machines.
 func (l *Layout) CheckExpanded() field.ErrorList {
-	type place struct{ pool, domain string }
+	type poolDomain struct{ pool, domain string }
 	var errs field.ErrorList
-	present := make(map[place]bool, len(l.Workers))
+	present := make(map[poolDomain]bool, len(l.Workers))
 	for _, w := range l.Workers {
 		if w.Pool() == "" || w.Leaving() {
 			continue
 		}
-		present[place{w.Pool(), w.Domain}] = true
-		if w.Domain != "" && !l.allows(w.Domain) {
-			errs = append(errs, refusal.NotAdmitted.Forbidden(WorkerPath(w.Name), "it is left over in %s, which is no longer declared; %s", w.Domain, admitAgain))
+		present[poolDomain{w.Pool(), w.Domain}] = true
+		if w.Domain != "" && !l.allowsDomain(w.Domain) {
+			errs = append(errs, refusal.NotAdmitted.Forbidden(WorkerPath(w.Name), "it is left over in %s, which is no longer declared; %s", w.Domain, notAdmittedAdvice))
 		}
 	}
 	for i, p := range l.WorkerPools {
 		domains := l.PoolDomains(&l.WorkerPools[i])
-		missing := slices.DeleteFunc(slices.Clone(domains), func(domain string) bool { return present[place{p.Name, domain}] })
-		if len(missing) > 0 && (len(missing) == len(domains) || !l.IsStranded(&l.WorkerPools[i])) {
-			errs = append(errs, refusal.NotAdmitted.Forbidden(PoolPath(p.Name), "the pool has no entry for %s; %s", strings.Join(missing, ", "), admitAgain))
+		missing := slices.DeleteFunc(slices.Clone(domains), func(domain string) bool { return present[poolDomain{p.Name, domain}] })
+		if len(missing) == 0 {
+			continue
+		}
+		// A pool whose domains are all evacuated keeps the entries that it has, and gets no new ones.
+		hasEntries := len(missing) < len(domains)
+		if !hasEntries || !l.IsStranded(&l.WorkerPools[i]) {
+			errs = append(errs, refusal.NotAdmitted.Forbidden(PoolPath(p.Name), "the pool has no entry for %s; %s", strings.Join(missing, ", "), notAdmittedAdvice))
 		}
 	}
 	return errs

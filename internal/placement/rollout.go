@@ -32,10 +32,11 @@ func (l *Layout) TakesTurns(p *api.WorkerPool) bool {
 	return cmp.Or(p.Rollout.Strategy, l.Rollout.Strategy) != api.AllAtOnce
 }
 
-// warnRollout names what a rollout does not do, though its author may expect it.
+// warnRollout warns of rollout settings that have no effect, and of MachineDeployments that they do not apply to.
 func (l *Layout) warnRollout() []string {
 	r := l.Rollout
-	if r.Strategy == api.AllAtOnce && !slices.ContainsFunc(l.WorkerPools, func(p api.WorkerPool) bool { return l.TakesTurns(&p) }) {
+	anyPoolRollsByDomain := slices.ContainsFunc(l.WorkerPools, func(p api.WorkerPool) bool { return l.TakesTurns(&p) })
+	if r.Strategy == api.AllAtOnce && !anyPoolRollsByDomain {
 		if len(r.Order) > 0 || r.SoakSeconds > 0 || r.Approval == api.Manual {
 			return []string{"rollout's order, soakSeconds and approval have no effect while its strategy is AllAtOnce"}
 		}
@@ -56,7 +57,7 @@ func (l *Layout) warnRollout() []string {
 	return []string{"hand-written MachineDeployments do not take turns, so a change rolls these at once, in any domain: " + words.List(handWritten)}
 }
 
-// SetsRollout reports whether the user has said anything of turns, and so expects to hear of them between rollouts too.
+// SetsRollout reports whether the user has configured rolling one domain at a time, and so expects its status between rollouts too.
 func (l *Layout) SetsRollout() bool {
 	r := l.Rollout
 	return r.Strategy == api.OneDomainAtATime || len(r.Order) > 0 || r.SoakSeconds > 0 || r.Approval != ""

@@ -10,9 +10,9 @@ import (
 
 // A change to a result in this file moves or replaces Machines in Clusters that exist.
 
-// SplitEvenly deals total machines evenly over domains. The remainder goes first to the domains that
+// SplitEvenly distributes total machines evenly over domains. The remainder goes first to the domains that
 // hold more than their even share now, so that the fewest machines move. It then follows an order
-// that differs from seed to seed, so that the remainders of many pools do not pile up.
+// that differs from seed to seed, so that the remainders of many pools do not all go to one domain.
 func SplitEvenly(total int32, domains []string, seed string, current map[string]int32) map[string]int32 {
 	if len(domains) == 0 {
 		return nil
@@ -34,9 +34,9 @@ func SplitEvenly(total int32, domains []string, seed string, current map[string]
 	return shares
 }
 
-// SplitByWeight deals total machines in proportion to the domains' weights. Each share is its exact proportion
-// rounded up or down, and a larger total takes no machine from any domain. Domains of one weight share
-// theirs Evenly. A domain of weight 0 gets machines only if all have that weight.
+// SplitByWeight distributes total machines in proportion to the domains' weights. Each share is its exact proportion
+// rounded up or down, and a larger total takes no machine from any domain. Domains of equal weight divide
+// their machines with SplitEvenly. A domain of weight 0 gets machines only if all have that weight.
 func SplitByWeight(total int32, weights map[string]int32, seed string, current map[string]int32) map[string]int32 {
 	groups := map[int32][]string{}
 	for domain, weight := range weights {
@@ -55,33 +55,38 @@ func SplitByWeight(total int32, weights map[string]int32, seed string, current m
 // apportion is the quota method of Balinski and Young, and returns the sum for each weight. Rounding by largest
 // remainder would sometimes take a machine from a domain as the pool grows.
 func apportion(total int32, weights map[string]int32, seed string) map[int32]int32 {
-	type claim struct {
-		rank          string
-		weight, dealt int64
+	type domainShare struct {
+		rank             string
+		weight, assigned int64
 	}
 	var (
-		claims []claim
+		shares []domainShare
 		sum    int64
 	)
 	for domain, weight := range weights {
-		claims, sum = append(claims, claim{rank: digest(seed, domain), weight: int64(weight)}), sum+int64(weight)
+		shares = append(shares, domainShare{rank: digest(seed, domain), weight: int64(weight)})
+		sum += int64(weight)
 	}
-	slices.SortFunc(claims, func(a, b claim) int { return cmp.Compare(a.rank, b.rank) })
-	// The shares are exact at each multiple of the weights' sum, so only the rest is dealt one by one.
+	slices.SortFunc(shares, func(a, b domainShare) int { return cmp.Compare(a.rank, b.rank) })
+	// The shares are exact at each multiple of the weights' sum, so only the rest is assigned one by one.
 	for n := int64(1); n <= int64(total)%sum; n++ {
-		var next *claim
-		for i := range claims {
-			c := &claims[i]
-			belowQuota := c.dealt*sum < c.weight*n
-			if belowQuota && (next == nil || c.weight*(next.dealt+1) > next.weight*(c.dealt+1)) {
+		var next *domainShare
+		for i := range shares {
+			c := &shares[i]
+			belowQuota := c.assigned*sum < c.weight*n
+			if !belowQuota {
+				continue
+			}
+			// The next machine goes to the domain with the highest weight/(assigned+1).
+			if next == nil || c.weight*(next.assigned+1) > next.weight*(c.assigned+1) {
 				next = c
 			}
 		}
-		next.dealt++
+		next.assigned++
 	}
 	totals := map[int32]int32{}
-	for _, c := range claims {
-		totals[int32(c.weight)] += int32(c.dealt + int64(total)/sum*c.weight)
+	for _, c := range shares {
+		totals[int32(c.weight)] += int32(c.assigned + int64(total)/sum*c.weight)
 	}
 	return totals
 }

@@ -10,20 +10,20 @@ import (
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
-// storageGroups reports whether storage groups are on.
-func (l *Layout) storageGroups() bool { return ptr.Deref(l.EnableStorageGroups, false) }
+// storageGroupsEnabled reports whether storage groups are on.
+func (l *Layout) storageGroupsEnabled() bool { return ptr.Deref(l.EnableStorageGroups, false) }
 
-// IsManual reports whether a pool's Machines go only by name. onDelete says that it has that strategy, perhaps from its class.
+// IsManual reports whether a pool's Machines are deleted only when a user names them. onDelete says that it has the OnDelete strategy, perhaps from its class.
 func (l *Layout) IsManual(p *api.WorkerPool, onDelete bool) bool {
 	if p.MachineDeletion != "" {
 		return p.MachineDeletion == api.ManualDeletion
 	}
-	return p.Autoscaling == nil && (onDelete || l.storageGroups())
+	return p.Autoscaling == nil && (onDelete || l.storageGroupsEnabled())
 }
 
 // StorageGroup returns the value of the storage-group label for a machine in a domain, or "".
 func (l *Layout) StorageGroup(domain string) string {
-	if d := l.Domain(domain); d != nil && d.StorageGroup > 0 && l.storageGroups() {
+	if d := l.Domain(domain); d != nil && d.StorageGroup > 0 && l.storageGroupsEnabled() {
 		return fmt.Sprint(d.StorageGroup)
 	}
 	return ""
@@ -31,16 +31,16 @@ func (l *Layout) StorageGroup(domain string) string {
 
 func (l *Layout) checkStorage() field.ErrorList {
 	var errs field.ErrorList
-	on := l.storageGroups()
-	if on && len(l.FailureDomains) == 0 {
+	enabled := l.storageGroupsEnabled()
+	if enabled && len(l.FailureDomains) == 0 {
 		errs = append(errs, refusal.StorageGroup.Required(Path.Child("failureDomains"), "storage groups are on; declare the domains, each with a storageGroup"))
 	}
 	for _, d := range l.FailureDomains {
 		path := DomainPath(d.Name)
 		switch {
-		case on && d.StorageGroup == 0:
+		case enabled && d.StorageGroup == 0:
 			errs = append(errs, refusal.StorageGroup.Required(path.Child("storageGroup"), "storage groups are on, so every domain needs one; give it a number from 1"))
-		case !on && d.StorageGroup != 0:
+		case !enabled && d.StorageGroup != 0:
 			errs = append(errs, refusal.StorageGroup.Invalid(path.Child("storageGroup"), d.StorageGroup, "storage groups are not on; remove it, or set enableStorageGroups to true if it has never been set"))
 		}
 		errs = append(errs, l.CheckOwnLabels(d.NodeLabels, path.Child("nodeLabels"))...)
@@ -53,7 +53,7 @@ func (l *Layout) checkStorage() field.ErrorList {
 			continue
 		}
 		errs = append(errs, l.CheckOwnLabels(w.Labels, WorkerPath(w.Name).Child("metadata", "labels"))...)
-		if on && w.Domain == "" {
+		if enabled && w.Domain == "" {
 			errs = append(errs, refusal.StorageGroup.Required(WorkerPath(w.Name).Child("failureDomain"),
 				"storage groups are on, so every MachineDeployment needs a domain; give it one, or let a pool replace it"))
 		}
@@ -61,7 +61,7 @@ func (l *Layout) checkStorage() field.ErrorList {
 	return errs
 }
 
-// CheckOwnLabels refuses those that faultline writes itself among labels that a user gives to machines.
+// CheckOwnLabels refuses a user's labels for machines if faultline writes the same ones.
 func (l *Layout) CheckOwnLabels(labels map[string]string, path *field.Path) (errs field.ErrorList) {
 	if value, set := labels[api.StorageGroupLabel]; set && l.Variables.Placement != nil {
 		errs = append(errs, refusal.ReservedMark.Invalid(path.Key(api.StorageGroupLabel), value, "faultline writes this label from the domain's storageGroup; remove it"))

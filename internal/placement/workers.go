@@ -21,7 +21,7 @@ func (d Declaration) DomainByVariable(overrides Variables) (domain, from string)
 }
 
 func (l *Layout) checkWorkers() field.ErrorList {
-	errs := checkText(l.Variables, variablesPath)
+	errs := checkDomainIsString(l.Variables, variablesPath)
 	if domain := l.Variables.Domain(); domain != "" {
 		errs = append(errs, l.checkDeclared(domain, variablesPath.Key(api.FailureDomainVariable).Child("value"))...)
 	}
@@ -54,35 +54,37 @@ func (l *Layout) checkWorkerOverrides(overrides Variables, path *field.Path) fie
 	return errs
 }
 
-// CheckAdmitted refuses workers that admission has not marked. Hooks cannot see a worker's
+// CheckAdmitted refuses workers that admission has not annotated with their domain. Hooks cannot see a worker's
 // failureDomain field, so they would patch such a worker for a domain that it is not in.
 func (l *Layout) CheckAdmitted() field.ErrorList {
 	var errs field.ErrorList
 	patchesWorkers := l.PatchesWorkers()
 	for _, w := range l.Workers {
-		mark, marked := w.Annotations[api.DomainAnnotation]
+		annotation, annotated := w.Annotations[api.DomainAnnotation]
 		from := w.Annotations[api.DomainFromAnnotation]
 		byVariable, _ := l.DomainByVariable(w.Overrides)
 		if w.Leaving() {
-			byVariable = "" // it stays as it was
+			byVariable = "" // a leaving worker keeps its domain, whatever the variable says
 		}
-		stale := (from == api.FromOverride || from == api.FromVariable) && mark != byVariable
-		if stale || (mark == "" && byVariable != "") || (!marked && patchesWorkers) {
-			errs = append(errs, refusal.NotAdmitted.Forbidden(WorkerPath(w.Name), "its domain has not been resolved; %s", admitAgain))
+		stale := (from == api.FromOverride || from == api.FromVariable) && annotation != byVariable
+		variableNotApplied := annotation == "" && byVariable != ""
+		neededForPatches := !annotated && patchesWorkers
+		if stale || variableNotApplied || neededForPatches {
+			errs = append(errs, refusal.NotAdmitted.Forbidden(WorkerPath(w.Name), "its domain has not been resolved; %s", notAdmittedAdvice))
 		}
 	}
 	return errs
 }
 
-const admitAgain = "this clears once faultline's admission webhook has seen the Cluster, so if it lasts, check that the webhook is installed"
+const notAdmittedAdvice = "this clears once faultline's admission webhook has seen the Cluster, so if it lasts, check that the webhook is installed"
 
-// allows reports whether workers may be in a domain: it is declared, or none is.
-func (l *Layout) allows(domain string) bool {
+// allowsDomain reports whether workers may be in a domain: it is declared, or none is.
+func (l *Layout) allowsDomain(domain string) bool {
 	return len(l.FailureDomains) == 0 || l.Domain(domain) != nil
 }
 
 func (l *Layout) checkDeclared(domain string, path *field.Path) field.ErrorList {
-	if l.allows(domain) {
+	if l.allowsDomain(domain) {
 		return nil
 	}
 	return field.ErrorList{refusal.UndeclaredDomain.Invalid(path, domain,
@@ -90,7 +92,7 @@ func (l *Layout) checkDeclared(domain string, path *field.Path) field.ErrorList 
 }
 
 func checkOverrides(overrides Variables, path *field.Path) field.ErrorList {
-	errs := checkText(overrides, path)
+	errs := checkDomainIsString(overrides, path)
 	if overrides.Placement != nil {
 		errs = append(errs, refusal.MisplacedVariable.Forbidden(path.Key(api.PlacementVariable),
 			"placement is cluster-wide and cannot be overridden; move it to spec.topology.variables"))
@@ -98,7 +100,7 @@ func checkOverrides(overrides Variables, path *field.Path) field.ErrorList {
 	return errs
 }
 
-func checkText(v Variables, path *field.Path) field.ErrorList {
+func checkDomainIsString(v Variables, path *field.Path) field.ErrorList {
 	if v.FailureDomain == nil || v.Domain() != "" {
 		return nil
 	}

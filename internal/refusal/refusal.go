@@ -1,4 +1,4 @@
-// Package refusal words what faultline will not do. A refusal is a field.Error whose origin is a
+// Package refusal builds and formats the errors with which faultline refuses input. A refusal is a field.Error whose origin is a
 // Reason: the code by which users look it up and by which it is counted.
 package refusal
 
@@ -13,7 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
-// A message lands in a condition, which holds 32 KiB.
+// A message is copied into a condition, which holds 32 KiB.
 const (
 	maxListed    = 25
 	maxLineBytes = 1024
@@ -34,19 +34,19 @@ func (r Reason) Required(path *field.Path, format string, args ...any) *field.Er
 	return r.Of(field.Required(path, fmt.Sprintf(format, args...)))
 }
 
-// TooMany refuses a list of n items, of which there may be only most.
-func (r Reason) TooMany(path *field.Path, n, most int, wayOut string) *field.Error {
-	err := field.TooMany(path, n, most)
-	err.Detail += "; " + wayOut
+// TooMany refuses a list of n items, of which there may be only limit.
+func (r Reason) TooMany(path *field.Path, n, limit int, advice string) *field.Error {
+	err := field.TooMany(path, n, limit)
+	err.Detail += "; " + advice
 	return r.Of(err)
 }
 
-// Of gives the reason to an error that a library made.
+// Of sets the reason as the origin of an existing error.
 func (r Reason) Of(err *field.Error) *field.Error {
 	return err.WithOrigin(string(r))
 }
 
-// Lines words each refusal once, in an order that does not depend on the input's.
+// Lines formats each refusal once, in an order that does not depend on the input's.
 func Lines(errs field.ErrorList) []string {
 	lines := make([]string, 0, len(errs))
 	for _, err := range errs {
@@ -56,7 +56,7 @@ func Lines(errs field.ErrorList) []string {
 	return slices.Compact(lines)
 }
 
-// Message words all refusals as one text of bounded length.
+// Message formats all refusals as one text of bounded length.
 func Message(errs field.ErrorList) string {
 	lines := Lines(errs)
 	if more := len(lines) - maxListed; more > 0 {
@@ -113,7 +113,7 @@ func Printable(text string) string {
 // Line makes one printable line of bounded length of any text.
 func Line(text string) string { return shorten(Printable(text)) }
 
-// shorten cuts from the middle, since a line starts with the field and ends with the way out.
+// shorten cuts from the middle, since a line starts with the field and ends with the advice.
 func shorten(line string) string {
 	if len(line) <= maxLineBytes {
 		return line

@@ -22,7 +22,7 @@ func Decode[T any](data []byte, path *field.Path, reason refusal.Reason) (T, fie
 	var value T
 	problems, err := kjson.UnmarshalStrict(data, &value)
 	if err != nil {
-		return value, field.ErrorList{mistyped(err, path, reason)}
+		return value, field.ErrorList{decodeError(err, path, reason)}
 	}
 	var errs field.ErrorList
 	for _, problem := range problems {
@@ -44,15 +44,15 @@ func Decode[T any](data []byte, path *field.Path, reason refusal.Reason) (T, fie
 
 const unknownKey = "unknown key; "
 
-// IsUnknownKey reports whether an error of Decode is for a key that the value has been read without.
+// IsUnknownKey reports whether an error of Decode is for an unknown key. The rest of the value has been decoded in that case.
 func IsUnknownKey(err *field.Error) bool { return strings.HasPrefix(err.Detail, unknownKey) }
 
 var index = regexp.MustCompile(`\[\d+\]`)
 
-// WithoutIndexes returns a path as Decode gives it for a value of the wrong type.
+// WithoutIndexes removes the list indexes from a path. Decode reports a value of the wrong type by such a path.
 func WithoutIndexes(path string) string { return index.ReplaceAllString(path, "") }
 
-func mistyped(err error, path *field.Path, reason refusal.Reason) *field.Error {
+func decodeError(err error, path *field.Path, reason refusal.Reason) *field.Error {
 	var wrong *json.UnmarshalTypeError
 	if !errors.As(err, &wrong) {
 		return reason.Forbidden(path, "%v", err)

@@ -31,7 +31,7 @@ func YAMLToJSON(text []byte, maxBytes int) ([]byte, error) {
 		if !first && document.Content[0].Tag != "!!null" {
 			return nil, fmt.Errorf("line %d: a second YAML document starts; join them into one", document.Line)
 		}
-		if err := (&ruler{budget: maxBytes}).measure(&document, 0, true); err != nil {
+		if err := (&limitChecker{bytesLeft: maxBytes}).check(&document, 0, true); err != nil {
 			return nil, err
 		}
 		if first {
@@ -44,10 +44,10 @@ func YAMLToJSON(text []byte, maxBytes int) ([]byte, error) {
 	return json.Marshal(value)
 }
 
-// Screen holds YAML to the same bounds, before another decoder expands it. A repeated key is refused in the
-// objects whose apiVersion matters. A syntax error is returned by itself: such a text has not been screened.
-func Screen(text []byte, maxBytes int, matters func(apiVersion string) bool) (refused, syntax error) {
-	decoder, r := yamlv3.NewDecoder(bytes.NewReader(text)), ruler{budget: maxBytes, matters: matters}
+// Screen checks YAML against the limits of YAMLToJSON, before another decoder expands it. A repeated key is refused only in objects
+// for whose apiVersion needsUniqueKeys is true. A syntax error is returned separately, and means that the text was not fully checked.
+func Screen(text []byte, maxBytes int, needsUniqueKeys func(apiVersion string) bool) (refused, syntax error) {
+	decoder, c := yamlv3.NewDecoder(bytes.NewReader(text)), limitChecker{bytesLeft: maxBytes, needsUniqueKeys: needsUniqueKeys}
 	for {
 		var document yamlv3.Node
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
@@ -55,14 +55,14 @@ func Screen(text []byte, maxBytes int, matters func(apiVersion string) bool) (re
 		} else if err != nil {
 			return nil, err
 		}
-		if err := r.measure(&document, 0, false); err != nil {
+		if err := c.check(&document, 0, false); err != nil {
 			return err, nil
 		}
 	}
 }
 
 // ScreenJSON is Screen for one JSON value, which need not be YAML.
-func ScreenJSON(text []byte, matters func(apiVersion string) bool) error {
+func ScreenJSON(text []byte, needsUniqueKeys func(apiVersion string) bool) error {
 	var value any
 	repeated, err := kjson.UnmarshalStrict(text, &value, kjson.DisallowDuplicateFields)
 	fields, _ := value.(map[string]any)
@@ -71,7 +71,7 @@ func ScreenJSON(text []byte, matters func(apiVersion string) bool) error {
 		return err
 	case depthOf(value) > MaxDepth:
 		return errTooDeep
-	case len(repeated) > 0 && (matters(apiVersion) || fields["kind"] == "List"):
+	case len(repeated) > 0 && (needsUniqueKeys(apiVersion) || fields["kind"] == "List"):
 		return fmt.Errorf("%w; keep one", repeated[0])
 	}
 	return nil
@@ -90,37 +90,47 @@ func depthOf(value any) (depth int) {
 	return depth
 }
 
-// ruler walks a document as its aliases would expand it, without building anything.
-type ruler struct {
-	budget  int
-	matters func(apiVersion string) bool
+// limitChecker checks the size and depth that a document would have with its aliases expanded, without expanding them.
+type limitChecker struct {
+	bytesLeft       int
+	needsUniqueKeys func(apiVersion string) bool
 }
 
-// measure refuses a repeated key where unique is set, and in an object that matters.
-func (r *ruler) measure(node *yamlv3.Node, depth int, unique bool) error {
+// check walks a node. It refuses a repeated key if unique is set, or within an object for which needsUniqueKeys is true.
+func (c *limitChecker) check(node *yamlv3.Node, depth int, unique bool) error {
 	if node.Kind == yamlv3.AliasNode {
 		node = node.Alias
 	}
 	if depth > MaxDepth {
 		return fmt.Errorf("line %d: %w", node.Line, errTooDeep)
 	}
-	if r.budget -= 1 + len(node.Value); r.budget < 0 {
+	c.bytesLeft -= 1 + len(node.Value)
+	if c.bytesLeft < 0 {
 		return errors.New("too large once its aliases are expanded; use fewer of them")
 	}
-	if i := slices.IndexFunc(node.Content, func(n *yamlv3.Node) bool { return n.Value == "apiVersion" }); !unique && i >= 0 && i+1 < len(node.Content) {
-		unique = r.matters(node.Content[i+1].Value)
+	if apiVersion, found := apiVersionOf(node); found && !unique {
+		unique = c.needsUniqueKeys(apiVersion)
 	}
 	keys := map[string]bool{}
 	for i, child := range node.Content {
-		if unique && node.Kind == yamlv3.MappingNode && i%2 == 0 && child.Tag != "!!merge" {
+		isKey := node.Kind == yamlv3.MappingNode && i%2 == 0
+		if unique && isKey && child.Tag != "!!merge" {
 			if keys[child.Value] {
 				return fmt.Errorf("line %d: the key %q appears twice; keep one", child.Line, child.Value)
 			}
 			keys[child.Value] = true
 		}
-		if err := r.measure(child, depth+1, unique); err != nil {
+		if err := c.check(child, depth+1, unique); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func apiVersionOf(node *yamlv3.Node) (apiVersion string, found bool) {
+	i := slices.IndexFunc(node.Content, func(n *yamlv3.Node) bool { return n.Value == "apiVersion" })
+	if i < 0 || i+1 == len(node.Content) {
+		return "", false
+	}
+	return node.Content[i+1].Value, true
 }

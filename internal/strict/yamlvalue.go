@@ -9,10 +9,11 @@ import (
 	yamlv3 "go.yaml.in/yaml/v3"
 )
 
-// valueOf converts a measured node to JSON's types. sigs.k8s.io/yaml is not used because it lets a
+// valueOf converts a node that limitChecker has passed to JSON's types. sigs.k8s.io/yaml is not used because it lets a
 // merge overwrite the keys written before it, so "name: large" above "<<: *base" would be lost.
 func valueOf(node *yamlv3.Node) (value any, err error) {
-	switch node = cmp.Or(node.Alias, node); {
+	node = cmp.Or(node.Alias, node)
+	switch {
 	case node.Kind == yamlv3.MappingNode:
 		return mappingOf(node)
 	case node.Kind == yamlv3.SequenceNode:
@@ -27,7 +28,8 @@ func valueOf(node *yamlv3.Node) (value any, err error) {
 		return node.Value, nil
 	case node.Tag == "!!str" && node.Style == 0:
 		// As for kubectl, an unquoted yes, no, on or off is a boolean.
-		if flag := false; node.Decode(&flag) == nil {
+		var flag bool
+		if err := node.Decode(&flag); err == nil {
 			return flag, nil
 		}
 	}

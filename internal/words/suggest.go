@@ -8,10 +8,10 @@ import (
 	"github.com/agnivade/levenshtein"
 )
 
-// These bound the work on one refusal, of which a write can earn thousands.
+// These bound the work on one refusal, since one request can cause thousands of them.
 const (
-	maxName   = 64
-	maxListed = 400
+	maxNameLength = 64
+	maxListBytes  = 400
 )
 
 // OneOf asks whether the nearest of known was meant, and otherwise lists them. It does not guess between names that are
@@ -22,27 +22,28 @@ func OneOf(name string, known []string) string {
 	}
 	known = slices.Compact(slices.Sorted(slices.Values(known)))
 	listed, size := 1, len(known[0])
-	for ; listed < len(known) && size+len(known[listed]) < maxListed; listed++ {
+	for ; listed < len(known) && size+len(known[listed]) < maxListBytes; listed++ {
 		size += len(known[listed]) + 2
 	}
 	choices := "use one of: " + strings.Join(known[:listed], ", ")
 	if listed < len(known) {
 		choices += fmt.Sprintf(" and %d more", len(known)-listed)
 	}
-	if len(name) > maxName {
+	if len(name) > maxNameLength {
 		return choices
 	}
-	nearest, least, tied := "", max(2, len(name)/3)+1, false
+	nearest, bestDistance, tied := "", max(2, len(name)/3)+1, false
 	for _, candidate := range known {
-		if max(len(name)-len(candidate), len(candidate)-len(name)) > least {
+		lengthDifference := max(len(name)-len(candidate), len(candidate)-len(name))
+		if lengthDifference > bestDistance {
 			continue
 		}
 		distance := levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(candidate))
 		switch {
-		case distance >= len(candidate):
-		case distance < least:
-			nearest, least, tied = candidate, distance, false
-		case distance == least:
+		case distance >= len(candidate): // the names have nothing in common
+		case distance < bestDistance:
+			nearest, bestDistance, tied = candidate, distance, false
+		case distance == bestDistance:
 			tied = true
 		}
 	}

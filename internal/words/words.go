@@ -30,7 +30,8 @@ type Tally struct {
 // Add counts n more in a domain, which may be none.
 func (t *Tally) Add(n int32, domain string) {
 	if n > 0 {
-		t.Total, t.parts = t.Total+n, append(t.parts, fmt.Sprint(n, " in ", cmp.Or(domain, "no domain")))
+		t.Total += n
+		t.parts = append(t.parts, fmt.Sprint(n, " in ", cmp.Or(domain, "no domain")))
 	}
 }
 
@@ -43,18 +44,19 @@ func Names(list string) []string {
 
 var plainWord = regexp.MustCompile(`^[\w./=:,-]+$`)
 
-// Command makes a line that a shell reads as just these arguments.
+// Command joins arguments into a command line, and quotes those that a shell would interpret.
 func Command(args ...string) string {
 	quoted := make([]string, len(args))
 	for i, arg := range args {
-		if quoted[i] = arg; !plainWord.MatchString(arg) {
+		quoted[i] = arg
+		if !plainWord.MatchString(arg) {
 			quoted[i] = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
 		}
 	}
 	return strings.Join(quoted, " ")
 }
 
-// Domain names a domain as the heading of a column does.
+// Domain returns a domain's name for the heading of a column.
 func Domain(name string, evacuated bool) string {
 	if evacuated {
 		return name + " (evacuated)"

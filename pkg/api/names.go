@@ -19,13 +19,13 @@ const (
 const (
 	// SettledCondition is true when every Machine is where it belongs, up to date and available.
 	SettledCondition = "PlacementSettled"
-	// ResilientCondition is true when etcd's quorum and every pool that spans domains outlive the loss of any one domain.
+	// ResilientCondition is true when etcd's quorum and every pool that spans domains survive the loss of any one domain.
 	ResilientCondition = "PlacementResilient"
-	// WritesFailingCondition is there, and true, only while the API server keeps refusing a step that faultline must take.
+	// WritesFailingCondition is present, and true, only while the API server keeps refusing a step that faultline must take.
 	WritesFailingCondition = "PlacementWritesFailing"
 )
 
-// Conditions lists them all.
+// Conditions lists the types of all of faultline's conditions.
 var Conditions = []string{SettledCondition, ResilientCondition, WritesFailingCondition}
 
 // Prefix starts the keys of faultline's labels and annotations.
@@ -49,7 +49,7 @@ const (
 	DerivedFromLabel = Prefix + "derived-from"
 
 	// RebalancingAnnotation on a control plane lists the domains that a replacement was started for,
-	// until that ends in balance. It keeps a replacement that did not help from being repeated.
+	// until the control plane is balanced. It keeps a replacement that did not help from being repeated.
 	RebalancingAnnotation = Prefix + "rebalancing"
 
 	// DomainsAnnotation on an in-memory DevCluster lists its domains, for which it has no field.
