@@ -25,13 +25,13 @@ type clusterReconciler struct {
 	fleet      *fleet
 	gauges     *gauges.Fleet
 	// settledSince is when each Cluster's generation began to look settled, and failingSince when its writes began to fail.
-	settledSince, failingSince *timers
+	settledSince, failingSince *startTimes
 }
 
 func newClusterReconciler(c *clients, o Options) clusterReconciler {
 	return clusterReconciler{
 		clients: c, stuckAfter: o.StuckAfter, fleet: &fleet{Fleet: controlplane.NewFleet(o.MaxConcurrentRebalances)},
-		gauges: &gauges.Fleet{}, settledSince: &timers{}, failingSince: &timers{},
+		gauges: &gauges.Fleet{}, settledSince: &startTimes{}, failingSince: &startTimes{},
 	}
 }
 

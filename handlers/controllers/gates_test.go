@@ -330,7 +330,7 @@ func TestTheDefaultRollout(t *testing.T) {
 			fail p-c
 			settle
 			status: Moving: the rollout does not start in b while the Machine c-p-c-5 in c is not available
-			silent: delete
+			not-status: delete
 			wait 900
 			status: if that lasts, evacuate c, or as a last resort delete the Machine, which loses the data on it (since 2000-01-01T01:0
 			delete p-c 0`,
@@ -352,7 +352,7 @@ func TestTheDefaultRollout(t *testing.T) {
 			settle
 			gone: c-p-c-3 c-p-a-1
 			status: the rollout needs approval to go on from a to b
-			silent: Stuck`,
+			not-status: Stuck`,
 		"so does a pool that replaces hand-written entries": `
 			WRITE entry old 1; entry md 1 in=b; gate manual
 			settle

@@ -19,7 +19,7 @@ import (
 //	warned: TEXT      the last write got this warning
 //	status: TEXT      faultline status says this
 //	settled: TEXT     and so does the PlacementSettled condition
-//	silent: TEXT      faultline status does not say this
+//	not-status: TEXT  faultline status does not say this
 //	machines: TEXT    the Machines that are not being deleted are exactly these
 //	rolled: TEXT      the pools have lost machines to rollouts in these domains, in this order
 //	deleted: N        so many Machines have been deleted since the start
@@ -57,7 +57,7 @@ func follow(t *testing.T, w *model.World, script string) {
 			require.Contains(t, strings.Join(answer.Warnings, "\n"), want)
 		case "status":
 			require.Contains(t, w.Status(), want)
-		case "silent":
+		case "not-status":
 			require.NotContains(t, w.Status(), want)
 		case "machines":
 			require.Equal(t, want, w.Machines())

@@ -114,7 +114,7 @@ func (l *Live) Blocked(entry string) engine.Awaited {
 	case l.AwaitsUpgrade(entry) && l.deferred.Has(entry):
 		return engine.DeferredUpgrade
 	case l.AwaitsUpgrade(entry):
-		return engine.UpgradeTurn
+		return engine.UpgradeSlot
 	case md != nil && annotations.HasPaused(md):
 		return engine.UserPause
 	}

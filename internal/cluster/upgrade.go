@@ -17,18 +17,18 @@ const (
 	deferral    = clusterv1.ClusterTopologyDeferUpgradeAnnotation
 )
 
-// UpgradeTurnsOf reads what faultline has changed in a stored Cluster.
-func UpgradeTurnsOf(stored *clusterv1.Cluster) UpgradeTurns {
-	var turns UpgradeTurns
+// UpgradeSlotsOf reads what faultline has changed in a stored Cluster.
+func UpgradeSlotsOf(stored *clusterv1.Cluster) UpgradeSlots {
+	var slots UpgradeSlots
 	if own, marked := stored.Annotations[marks.OwnConcurrency]; marked && isRaised(stored) {
-		turns.Extra = max(0, concurrencyNumber(stored.Annotations[concurrency])-concurrencyNumber(own))
+		slots.Extra = max(0, concurrencyNumber(stored.Annotations[concurrency])-concurrencyNumber(own))
 	}
 	for _, e := range entries.Of(stored) {
 		if e.Metadata.Annotations[deferral] == marks.Ours {
-			turns.Deferred = append(turns.Deferred, e.Name)
+			slots.Deferred = append(slots.Deferred, e.Name)
 		}
 	}
-	return turns
+	return slots
 }
 
 // UsersConcurrency returns the user's upgrade-concurrency, for a Cluster that is written over a stored one.
@@ -50,12 +50,12 @@ func isRaised(cluster *clusterv1.Cluster) bool {
 	return strings.HasPrefix(cluster.Annotations[concurrency], "0")
 }
 
-// StoreUpgradeTurns writes turns into a Cluster. With none it puts back all that the user had.
-func StoreUpgradeTurns(cluster, stored *clusterv1.Cluster, turns UpgradeTurns) {
+// StoreUpgradeSlots writes slots into a Cluster. With none it puts back all that the user had.
+func StoreUpgradeSlots(cluster, stored *clusterv1.Cluster, slots UpgradeSlots) {
 	switch value := usersConcurrency(cluster, stored); {
-	case turns.Extra > 0 && concurrencyNumber(value) > 0: // any other value stays, for Cluster API to refuse
+	case slots.Extra > 0 && concurrencyNumber(value) > 0: // any other value stays, for Cluster API to refuse
 		metav1.SetMetaDataAnnotation(&cluster.ObjectMeta, marks.OwnConcurrency, value)
-		metav1.SetMetaDataAnnotation(&cluster.ObjectMeta, concurrency, "0"+strconv.Itoa(concurrencyNumber(value)+turns.Extra))
+		metav1.SetMetaDataAnnotation(&cluster.ObjectMeta, concurrency, "0"+strconv.Itoa(concurrencyNumber(value)+slots.Extra))
 	case value == "":
 		delete(cluster.Annotations, marks.OwnConcurrency)
 		delete(cluster.Annotations, concurrency)
@@ -67,7 +67,7 @@ func StoreUpgradeTurns(cluster, stored *clusterv1.Cluster, turns UpgradeTurns) {
 		e := &entries.Of(cluster)[i]
 		switch value, has := e.Metadata.Annotations[deferral]; {
 		case has && value != marks.Ours:
-		case slices.Contains(turns.Deferred, e.Name):
+		case slices.Contains(slots.Deferred, e.Name):
 			entries.Annotate(e, deferral, marks.Ours)
 		case has:
 			entries.Unannotate(e, deferral)
@@ -83,10 +83,11 @@ func concurrencyNumber(value string) int {
 	return int(n)
 }
 
-// UpgradeTurns is what faultline changes of that turn-taking. The zero value changes nothing.
-type UpgradeTurns struct {
+// UpgradeSlots is how faultline changes the number of MachineDeployments that Cluster API upgrades at a time, each in one slot.
+// The zero value changes nothing.
+type UpgradeSlots struct {
 	// Extra is added to the user's upgrade-concurrency.
 	Extra int
-	// Deferred names the entries without a gate, which are kept from taking the extra turns.
+	// Deferred names the entries without a gate, which are kept from taking the extra slots.
 	Deferred []string
 }

@@ -30,7 +30,7 @@ func TestTheUsersConcurrencyComesBack(t *testing.T) {
 	} {
 		object, stored := &clusterv1.Cluster{}, &clusterv1.Cluster{}
 		object.Annotations, stored.Annotations = maps.Clone(test.sent), test.stored
-		cluster.StoreUpgradeTurns(object, stored, cluster.UpgradeTurns{Extra: test.extra})
+		cluster.StoreUpgradeSlots(object, stored, cluster.UpgradeSlots{Extra: test.extra})
 		assert.Equal(t, test.want, object.Annotations, name)
 	}
 }

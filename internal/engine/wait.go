@@ -2,7 +2,7 @@ package engine
 
 import "time"
 
-// Wait is one thing that keeps a pool from being at rest. It only informs: whatever the controller must do is an Action.
+// Wait is one thing that keeps a pool from being at rest. No handler acts on it: whatever the controller must do is an Action.
 type Wait struct {
 	For           Awaited
 	Entry, Domain string
@@ -27,8 +27,8 @@ const (
 	DeploymentCreation Awaited = "DeploymentCreation"
 	// UserPause lasts until the user removes the paused annotation from the MachineDeployment.
 	UserPause Awaited = "UserPause"
-	// UpgradeTurn lasts until Cluster API has upgraded the control plane and the MachineDeployments before this one.
-	UpgradeTurn Awaited = "UpgradeTurn"
+	// UpgradeSlot lasts until Cluster API has upgraded the control plane and the MachineDeployments before this one.
+	UpgradeSlot Awaited = "UpgradeSlot"
 	// DeferredUpgrade lasts while the user defers or holds the MachineDeployment's upgrade.
 	DeferredUpgrade Awaited = "DeferredUpgrade"
 	// MachineCreation lasts until the MachineDeployment has created its Machines.
@@ -96,7 +96,7 @@ const (
 )
 
 // IsOpenEnded reports whether a wait may rightly last for days, because the user, a domain's recovery or another wait ends it.
-// Such a wait is never called stuck, and the controller hears of its end through a watch.
+// Such a wait is never called stuck, and the controller hears of its end through a watch, or wakes at Until.
 func (w Wait) IsOpenEnded() bool {
 	switch w.For {
 	case ReplacementTurns, SpillRecovery, CurrentTurn, Soak, SoakRestart, Approval, Resumption, HeldDomain,

@@ -1,6 +1,7 @@
 // Package marks lists every label and annotation that faultline stores, and turns older formats into today's.
 //
 // The webhooks' match conditions, what the caches keep, what plan --eject strips and the reference page all come from Table.
+// The chart adds a few conditions by hand, for marks that matter only when they are removed or beside another annotation.
 package marks
 
 import (

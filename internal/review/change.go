@@ -57,7 +57,7 @@ func (c *change) leave() Outcome {
 	c.next = cluster.Foreign(c.object, c.old.ClusterClass)
 	c.next.Live = c.live
 	c.removeGates()
-	cluster.StoreUpgradeTurns(c.object, c.old.Cluster, cluster.UpgradeTurns{})
+	cluster.StoreUpgradeSlots(c.object, c.old.Cluster, cluster.UpgradeSlots{})
 	c.checkDroppedEntries()
 	for _, key := range []string{marks.Format, marks.Shares, marks.Returning} {
 		delete(c.object.Annotations, key)

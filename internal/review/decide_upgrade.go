@@ -10,60 +10,60 @@ import (
 	"github.com/capi-faultline/faultline/internal/engine"
 )
 
-// decideUpgradeTurns keeps a Kubernetes upgrade from hanging. Cluster API upgrades as many MachineDeployments at a time as the
-// Cluster's upgrade-concurrency says, and one that waits for its turn creates no Machine. So a MachineDeployment that will not
-// finish its upgrade soon gets a turn of its own.
-func (c *change) decideUpgradeTurns() {
-	turns := cluster.UpgradeTurnsOf(c.old.Cluster)
+// decideUpgradeSlots keeps a Kubernetes upgrade from hanging. Cluster API upgrades as many MachineDeployments at a time as the
+// Cluster's upgrade-concurrency says, and one that waits for a slot creates no Machine. So a MachineDeployment that will not
+// finish its upgrade soon gets a slot of its own.
+func (c *change) decideUpgradeSlots() {
+	slots := cluster.UpgradeSlotsOf(c.old.Cluster)
 	if c.takesStep() {
-		turns = c.upgradeTurns()
+		slots = c.upgradeSlots()
 	}
 	hasMachinePools := len(c.object.Spec.Topology.Workers.MachinePools) > 0
-	if c.out.Rollout != nil && hasMachinePools && (turns.Extra > 0 || c.next.Layout.SetsRollout()) {
+	if c.out.Rollout != nil && hasMachinePools && (slots.Extra > 0 || c.next.Layout.SetsRollout()) {
 		c.warn("MachinePools are not gated, and they upgrade together while faultline has raised the Cluster's upgrade-concurrency")
 	}
-	cluster.StoreUpgradeTurns(c.object, c.old.Cluster, turns)
+	cluster.StoreUpgradeSlots(c.object, c.old.Cluster, slots)
 }
 
-// upgradeTurns gives an extra turn to each MachineDeployment that the others must not wait for. Those that have a gate
+// upgradeSlots gives an extra slot to each MachineDeployment that the others must not wait for. Those that have a gate
 // all get one, so they get the version together and leave the order to the gates.
-func (c *change) upgradeTurns() (turns cluster.UpgradeTurns) {
+func (c *change) upgradeSlots() (slots cluster.UpgradeSlots) {
 	list := c.next.Entries()
 	if !slices.ContainsFunc(list, func(e entry) bool { return c.live.AwaitsUpgrade(e.Name) }) {
-		return turns
+		return slots
 	}
 	declared, anyGated := entries.ByName(list), false
-	usersTurnsLeft := cluster.UsersConcurrency(c.object, c.old.Cluster)
+	usersSlotsLeft := cluster.UsersConcurrency(c.object, c.old.Cluster)
 	for i := range c.live.Deployments {
 		md := &c.live.Deployments[i]
 		name := cluster.EntryOf(md)
 		isUpgrading := name != "" && c.live.IsUpgrading(md)
 		switch {
 		case c.next.HasGate(declared[name]) && (isUpgrading || c.live.AwaitsUpgrade(name)):
-			turns.Extra++
+			slots.Extra++
 			anyGated = true
 		case isUpgrading && c.isUpgradeStalled(md, declared[name]):
-			turns.Extra++
+			slots.Extra++
 		case isUpgrading:
-			usersTurnsLeft--
+			usersSlotsLeft--
 		}
 	}
 	if !anyGated {
-		return turns
+		return slots
 	}
-	// Entries that have no gate must not take the extra turns, so they are deferred beyond the user's own concurrency.
+	// Entries that have no gate must not take the extra slots, so they are deferred beyond the user's own concurrency.
 	deferredByUser := entries.Deferred(list)
 	for _, e := range list {
-		awaitsTurn := c.live.AwaitsUpgrade(e.Name) && !deferredByUser.Has(e.Name) && !c.live.IsUpgrading(c.live.DeploymentOf(e.Name))
-		if !awaitsTurn || c.next.HasGate(e) {
+		awaitsSlot := c.live.AwaitsUpgrade(e.Name) && !deferredByUser.Has(e.Name) && !c.live.IsUpgrading(c.live.DeploymentOf(e.Name))
+		if !awaitsSlot || c.next.HasGate(e) {
 			continue
 		}
-		if usersTurnsLeft <= 0 {
-			turns.Deferred = append(turns.Deferred, e.Name)
+		if usersSlotsLeft <= 0 {
+			slots.Deferred = append(slots.Deferred, e.Name)
 		}
-		usersTurnsLeft--
+		usersSlotsLeft--
 	}
-	return turns
+	return slots
 }
 
 // isUpgradeStalled reports whether a MachineDeployment that is upgrading is not worth waiting for. e is zero if its entry has gone.
@@ -80,6 +80,6 @@ func (c *change) isUpgradeStalled(md *clusterv1.MachineDeployment, e entry) bool
 
 func (c *change) moveAwaitsUpgrade() bool {
 	return slices.ContainsFunc(c.out.Pools, func(p Pool) bool {
-		return slices.ContainsFunc(p.Waits, func(w engine.Wait) bool { return w.For == engine.UpgradeTurn })
+		return slices.ContainsFunc(p.Waits, func(w engine.Wait) bool { return w.For == engine.UpgradeSlot })
 	})
 }

@@ -152,13 +152,14 @@ func (c *change) decide(ctx context.Context) {
 	c.holdPools()
 	c.trackReturns()
 	c.warnOfEvacuations()
-	c.decideUpgradeTurns()
+	c.decideUpgradeSlots()
 	c.readRedefinitions(ctx)
 	c.markControlPlane()
 	marks.Stamp(c.object)
 }
 
 // check applies the rules. Those about the change come first, then those about the Cluster as it will be.
+// The rules about generated entries have run in decide, since they need what the engines were given.
 func (c *change) check(ctx context.Context) error {
 	if c.Mode == Validate {
 		c.readRedefinitions(ctx)

@@ -101,7 +101,7 @@ func (r reporter) moveWait(poolName string, w engine.Wait) (t timed, needsUser b
 			message: "the MachineDeployment " + md + " is paused, so it makes no Machine",
 			command: r.State.Kubectl("annotate", "machinedeployment", md, clusterv1.PausedAnnotation+"-"),
 		}, true
-	case w.For == engine.UpgradeTurn:
+	case w.For == engine.UpgradeSlot:
 		return timed{
 			message: "the MachineDeployment " + md + " makes no Machine before its turn in the upgrade; " +
 				"the Cluster's TopologyReconciled condition says whose turn it is, and evacuating that one's domain frees it",

@@ -22,7 +22,7 @@ func TestEveryWaitTurnsStuckAndSaysWhatToDo(t *testing.T) {
 	since := time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
 	for awaited, wayOut := range map[engine.Awaited]string{
 		engine.ClusterAPI: "describe cluster c", engine.DeploymentCreation: "describe cluster c",
-		engine.UserPause: "cluster.x-k8s.io/paused-", engine.UpgradeTurn: "evacuating", engine.DeferredUpgrade: "remove the annotation defer-upgrade",
+		engine.UserPause: "cluster.x-k8s.io/paused-", engine.UpgradeSlot: "evacuating", engine.DeferredUpgrade: "remove the annotation defer-upgrade",
 		engine.MachineCreation: "describe machinedeployment p-a", engine.Availability: "describe cluster c",
 	} {
 		outcome := review.Outcome{Cluster: read.Cluster, State: read, Pools: []review.Pool{{Name: "p", Result: pool.Result{

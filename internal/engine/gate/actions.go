@@ -70,7 +70,7 @@ func (p *planner) isOutsideBounds() bool { return p.bounds.Clamp(p.md.Replicas) 
 // needsScaling reports whether the MachineDeployment is outside its bounds, and nobody else will mend that. The autoscaler
 // leaves such a one alone, and Cluster API writes nothing to one that awaits an upgrade.
 func (p *planner) needsScaling() bool {
-	unattended := p.Autoscaled || p.Blocked == engine.UpgradeTurn || p.Blocked == engine.DeferredUpgrade
+	unattended := p.Autoscaled || p.Blocked == engine.UpgradeSlot || p.Blocked == engine.DeferredUpgrade
 	return unattended && p.isOutsideBounds()
 }
 

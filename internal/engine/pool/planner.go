@@ -32,7 +32,7 @@ type domainState struct {
 	target int32
 	// spilled is the part of the target that other domains provide.
 	spilled int32
-	// limit is the most that the entry may ask for. It is above the share while the entry has a surplus.
+	// limit is the most that the entry may ask for. While the entry has a surplus it is above the share, and the entry asks for exactly this.
 	limit int32
 }
 

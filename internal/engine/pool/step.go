@@ -44,7 +44,7 @@ func (r Result) Moving() bool { return len(r.Entries) > 0 && r.Entries[0].Phase 
 
 // Step returns what a pool's entries are to be now. stored holds its entries as they are in the Cluster, with those that it replaces.
 //
-// A step of its own result changes nothing, until a Machine changes or Cluster API has seen that the leaving entries are gone.
+// Repeating a step on its result, with the same Machines and the same Moment, changes nothing.
 func Step(want Want, stored []EntryState, at engine.Moment) Result {
 	// Kept entries take no part in a move, so the pool never counts on their Machines.
 	active, kept := want.separateKept(stored)

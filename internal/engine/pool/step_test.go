@@ -45,7 +45,7 @@ func describe(r pool.Result) string {
 
 func TestStep(t *testing.T) {
 	held := running("b", 2, 2)
-	held.Live.Blocked = engine.UpgradeTurn
+	held.Live.Blocked = engine.UpgradeSlot
 	for name, test := range map[string]struct {
 		want    pool.Want
 		have    []pool.EntryState
@@ -65,7 +65,7 @@ func TestStep(t *testing.T) {
 		"a leaving entry waits for Cluster API": {want: fixed(-1, 2), have: []pool.EntryState{running("a", 2, 2), running("b", 2, 2)}, unseen: true,
 			next: "b=2:Growing a=2:Leaving ClusterAPI()", deletes: 2},
 		"an entry that awaits an upgrade makes no Machine": {want: fixed(-1, 4), have: []pool.EntryState{running("a", 2, 2), held},
-			next: "b=4:Growing a=2:Leaving UpgradeTurn(b)"},
+			next: "b=4:Growing a=2:Leaving UpgradeSlot(b)"},
 	} {
 		r := pool.Step(test.want, test.have, engine.Moment{Now: start, Seen: !test.unseen})
 		assert.Equal(t, test.next, describe(r), name)

@@ -50,7 +50,7 @@ func (e Entry) needsTurn() bool { return e.isReadyForTurn() || e.Role == Replace
 
 // awaitsVersion reports whether Cluster API has yet to give the MachineDeployment a new version.
 func (e Entry) awaitsVersion() bool {
-	return e.opensInTurn() && e.Blocked == engine.UpgradeTurn && !e.Deployment.HasInterimVersion
+	return e.opensInTurn() && e.Blocked == engine.UpgradeSlot && !e.Deployment.HasInterimVersion
 }
 
 // isAvailable reports whether the entry has all its replicas, and all its Machines are available.
@@ -107,7 +107,7 @@ func (e Entry) isClosed() bool {
 	if md == nil || e.Role == Removed {
 		return true
 	}
-	heldByUpgrade := e.Blocked == engine.DeferredUpgrade || e.Blocked == engine.UpgradeTurn && !md.HasInterimVersion
+	heldByUpgrade := e.Blocked == engine.DeferredUpgrade || e.Blocked == engine.UpgradeSlot && !md.HasInterimVersion
 	return md.Paused || len(md.Machines) == 0 || heldByUpgrade
 }
 

@@ -176,7 +176,7 @@ func (w *World) checkPools() {
 	fresh, _ := empty.admit(written.object(), nil, "kubectl")
 	anyDead := slices.Contains(slices.Collect(maps.Values(w.health)), dead)
 	outdated := slices.ContainsFunc(w.deployments, func(d *deployment) bool { return d.paused() && d.outdated() })
-	if outdated || cluster.TurnOf(w.stored).Stage != "" || cluster.UpgradeTurnsOf(w.stored).Extra > 0 {
+	if outdated || cluster.TurnOf(w.stored).Stage != "" || cluster.UpgradeSlotsOf(w.stored).Extra > 0 {
 		fresh = nil // a dead domain holds up a rollout, whose marks are in the entries
 	}
 	for i := range w.manifest.placement.WorkerPools {
