@@ -16,10 +16,12 @@ func (w Webhooks) validateClusterClass(ctx context.Context, req admission.Reques
 		return answer{}, err
 	}
 	if old != nil {
-		// Without the stored one, the rules look at no Cluster.
-		if madeUp, err := isMadeUp(ctx, w, client.ObjectKeyFromObject(old), old); err != nil {
+		madeUp, err := isMadeUp(ctx, w, client.ObjectKeyFromObject(old), old)
+		if err != nil {
 			return answer{}, err
-		} else if madeUp {
+		}
+		if madeUp {
+			// The request is then checked as a creation, so that the answer tells nothing of the Clusters that use the ClusterClass.
 			old = nil
 		}
 	}

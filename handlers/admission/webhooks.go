@@ -82,8 +82,8 @@ func (w Webhooks) Handle(ctx context.Context, name string, req admission.Request
 	return response
 }
 
-// refused answers a creation as the API server's own validation does, which kubectl prints as a list. To that answer for an update,
-// kubectl apply --force and Flux with force: true would delete the object and create it anew.
+// refused answers a creation with the status Invalid, as the API server's own validation does, which kubectl prints as a list.
+// An update gets Forbidden instead: after Invalid, kubectl apply --force and Flux with force: true delete the object and create it again.
 func refused(req admission.Request, errs field.ErrorList) admission.Response {
 	message := refusal.Message(errs)
 	if req.Operation == admissionv1.Update {

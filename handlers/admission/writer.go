@@ -44,22 +44,24 @@ func (w writer) mode() review.Mode {
 }
 
 // noteEvacuations warns of an evacuation that a write ends, and records that in the Cluster.
-func (w writer) noteEvacuations(cluster, old *clusterv1.Cluster, o review.Outcome) (warnings []string) {
+func (w writer) noteEvacuations(cluster, old *clusterv1.Cluster, o review.Outcome) []string {
 	if old == nil || o.State == nil {
 		return nil
 	}
-	if untold := old.Annotations[marks.Ended]; untold != "" && w.mode() != review.Advance {
-		metav1.SetMetaDataAnnotation(&cluster.ObjectMeta, marks.Ended, untold) // no manifest holds it
+	// No manifest has the endings that the controller is yet to announce, so they are carried over a user's write.
+	if unannounced := old.Annotations[marks.Ended]; unannounced != "" && w.mode() != review.Advance {
+		metav1.SetMetaDataAnnotation(&cluster.ObjectMeta, marks.Ended, unannounced)
 	}
-	if ending := (evacuation.Ending{Domains: evacuation.Ended(old, cluster), By: w.String(), At: time.Now()}); len(ending.Domains) > 0 {
-		if len(o.Expired) > 0 {
-			ending.By = "its time is over, so " + ending.By
-			if evacuation.TermsOf(old)[o.Expired[0]].By == evacuation.ByFaultline {
-				ending.By = "the domain has recovered, so faultline"
-			}
+	ending := evacuation.Ending{Domains: evacuation.Ended(old, cluster), By: w.String(), At: time.Now()}
+	if len(ending.Domains) == 0 {
+		return nil
+	}
+	if len(o.Expired) > 0 {
+		ending.By = "its time is over, so " + ending.By
+		if evacuation.TermsOf(old)[o.Expired[0]].By == evacuation.ByFaultline {
+			ending.By = "the domain has recovered, so faultline"
 		}
-		ending.Record(cluster)
-		warnings = append(warnings, ending.String())
 	}
-	return warnings
+	ending.Record(cluster)
+	return []string{ending.String()}
 }

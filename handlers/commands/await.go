@@ -17,62 +17,62 @@ import (
 // pollInterval is short beside the minutes that a machine takes.
 const pollInterval = 2 * time.Second
 
-// maxProgress bounds the lines that one look at a fleet prints.
-const maxProgress = 20
+// maxProgressLines bounds the lines that one poll of a fleet prints.
+const maxProgressLines = 20
 
-// await looks until nothing is left, and prints each line that is new. When the timeout has passed it fails with all that is left.
-// A look that fails is repeated, since the API server may be restarting. With no timeout it waits until ctx ends.
-func await(ctx context.Context, timeout time.Duration, progress io.Writer, look func(context.Context) (left []string, err error)) error {
-	waiting := ctx
+// await polls until nothing is left, and prints each line that is new. When the timeout has passed it fails with all that is left.
+// A poll that fails is repeated, since the API server may be restarting. With no timeout it waits until ctx ends.
+func await(ctx context.Context, timeout time.Duration, progress io.Writer, poll func(context.Context) (left []string, err error)) error {
+	waitCtx := ctx
 	if timeout > 0 {
 		var cancel context.CancelFunc
-		waiting, cancel = context.WithTimeout(ctx, timeout)
+		waitCtx, cancel = context.WithTimeout(ctx, timeout)
 		defer cancel()
 	}
 	var left []string
-	// The first look outlasts the timeout, so that there is something to tell.
-	for looking := ctx; ; looking = waiting {
+	// The first poll ignores the timeout, so that the error can always say what is left.
+	for pollCtx := ctx; ; pollCtx = waitCtx {
 		start := time.Now()
-		now, err := look(looking)
-		switch {
-		case looking.Err() != nil:
-		case err != nil:
-			now = append(slices.DeleteFunc(slices.Clone(left), isProblem), problem+err.Error())
-			fallthrough
-		case len(now) > 0:
-			if err := tell(progress, left, now); err != nil {
+		now, err := poll(pollCtx)
+		if err != nil {
+			now = append(slices.DeleteFunc(slices.Clone(left), isPollFailure), pollFailedPrefix+err.Error())
+		}
+		// A poll that was cut short tells nothing, so the result of the one before it stays.
+		if pollCtx.Err() == nil {
+			if len(now) == 0 {
+				return nil
+			}
+			if err := printNewLines(progress, left, now); err != nil {
 				return err
 			}
 			left = now
-		default:
-			return nil
 		}
 		select {
-		case <-waiting.Done():
-			return fmt.Errorf("%s, while still waiting for:\n  %s", ending(ctx, timeout), strings.Join(left, "\n  "))
-		case <-time.After(max(pollInterval, time.Since(start))): // a fleet's API server gets half the time off
+		case <-waitCtx.Done():
+			return fmt.Errorf("%s, while still waiting for:\n  %s", whyStopped(ctx, timeout), strings.Join(left, "\n  "))
+		case <-time.After(max(pollInterval, time.Since(start))): // slow polls take up at most half of the API server's time
 		}
 	}
 }
 
-const problem = "the last look failed: "
+const pollFailedPrefix = "the last look failed: "
 
-func isProblem(line string) bool { return strings.HasPrefix(line, problem) }
+func isPollFailure(line string) bool { return strings.HasPrefix(line, pollFailedPrefix) }
 
-func ending(ctx context.Context, timeout time.Duration) string {
+func whyStopped(ctx context.Context, timeout time.Duration) string {
 	if ctx.Err() != nil {
 		return "interrupted"
 	}
 	return "timed out after " + timeout.String()
 }
 
-func tell(progress io.Writer, before, now []string) error {
-	told := sets.New(before...)
-	news := slices.DeleteFunc(slices.Clone(now), told.Has)
-	if more := len(news) - maxProgress; more > 0 {
-		news = append(news[:maxProgress], "and "+words.Count(more, "more line"))
+func printNewLines(progress io.Writer, before, now []string) error {
+	printed := sets.New(before...)
+	added := slices.DeleteFunc(slices.Clone(now), printed.Has)
+	if more := len(added) - maxProgressLines; more > 0 {
+		added = append(added[:maxProgressLines], "and "+words.Count(more, "more line"))
 	}
-	for _, line := range news {
+	for _, line := range added {
 		if _, err := fmt.Fprintln(progress, time.Now().Format(time.TimeOnly), refusal.Printable(line)); err != nil {
 			return err
 		}

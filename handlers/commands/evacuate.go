@@ -52,8 +52,8 @@ func (e Evacuate) Run(ctx context.Context, c client.Client, out io.Writer) error
 		return e.runFleet(ctx, c, out)
 	}
 	var result string
-	err := again(func() (err error) {
-		result, err = e.try(ctx, c)
+	err := retryOnConflict(func() (err error) {
+		result, err = e.editOne(ctx, c)
 		return err
 	})
 	if err == nil {
@@ -63,7 +63,7 @@ func (e Evacuate) Run(ctx context.Context, c client.Client, out io.Writer) error
 		return err
 	}
 	one := &outcome{cluster: e.Cluster, domains: e.domains()}
-	if err = errors.Join(e.follow(ctx, c, out, []*outcome{one}), one.err); err != nil {
+	if err = errors.Join(e.waitForMoves(ctx, c, out, []*outcome{one}), one.err); err != nil {
 		return err
 	}
 	if len(one.staying) > 0 {
@@ -77,12 +77,16 @@ func (e Evacuate) Run(ctx context.Context, c client.Client, out io.Writer) error
 var ErrStaying = errors.New("not all Machines could leave")
 
 func (e Evacuate) check() error {
-	switch fleet := e.All || e.Selector != ""; {
+	byName, bySelector := e.Cluster.Name != "", e.Selector != ""
+	noChoice := !byName && !bySelector && !e.All
+	twoChoices := byName && (bySelector || e.All) || bySelector && e.All
+	hasTerms := e.For != nil || e.Reason != nil || e.Keep != nil || e.KeepControlPlane != nil
+	switch {
 	case len(e.domains()) == 0:
 		return errors.New("name the domain")
-	case fleet == (e.Cluster.Name != "") || e.All && e.Selector != "":
+	case noChoice || twoChoices:
 		return errors.New("choose the Clusters in one way: by a name before the domain, with -l, or with --all")
-	case e.Undo && (e.For != nil || e.Reason != nil || e.Keep != nil || e.KeepControlPlane != nil):
+	case e.Undo && hasTerms:
 		return errors.New("--undo ends the evacuation with all its terms; leave out --for, --reason, --keep and --keep-control-plane")
 	case e.DryRun && e.Wait:
 		return errors.New("--dry-run moves nothing, so there is nothing to wait for; leave out --wait")
@@ -94,7 +98,8 @@ func (e Evacuate) check() error {
 
 func (e Evacuate) domains() []string { return placement.ParseEvacuation(e.Domain) }
 
-func (e Evacuate) try(ctx context.Context, c client.Client) (string, error) {
+// editOne makes one attempt to edit a single Cluster, and returns the text to print.
+func (e Evacuate) editOne(ctx context.Context, c client.Client) (string, error) {
 	stored := &clusterv1.Cluster{}
 	if err := c.Get(ctx, e.Cluster, stored); err != nil {
 		return "", withAdvice(err)

@@ -25,8 +25,8 @@ import (
 	"github.com/capi-faultline/faultline/internal/words"
 )
 
-// writers is how many Clusters are written at once.
-const writers = 8
+// maxConcurrentWrites is how many Clusters are written at once.
+const maxConcurrentWrites = 8
 
 // outcome is what has become of one Cluster.
 type outcome struct {
@@ -45,20 +45,20 @@ type outcome struct {
 	err      error
 }
 
-// runFleet leaves each Cluster's verdict to admission, which has its Machines in a cache.
+// runFleet edits many Clusters. It does not review a write itself, since admission does, and has the Machines in a cache.
 func (e Evacuate) runFleet(ctx context.Context, c client.Client, out io.Writer) error {
 	clusters, err := e.selection().list(ctx, c)
 	if err != nil {
 		return err
 	}
 	var group errgroup.Group
-	group.SetLimit(writers)
+	group.SetLimit(maxConcurrentWrites)
 	outcomes, r, now := make([]*outcome, len(clusters)), kube.Snapshot(c), time.Now()
 	for i := range clusters {
 		o := &outcome{cluster: client.ObjectKeyFromObject(&clusters[i])}
 		outcomes[i] = o
 		group.Go(func() error {
-			o.err = e.visit(ctx, c, r, &clusters[i], now, o)
+			o.err = e.editInFleet(ctx, c, r, &clusters[i], now, o)
 			return nil
 		})
 	}
@@ -67,7 +67,8 @@ func (e Evacuate) runFleet(ctx context.Context, c client.Client, out io.Writer) 
 	text := warningLines(outcomes)
 	if e.Wait {
 		_, err = io.WriteString(out, text)
-		err, text = errors.Join(err, e.follow(ctx, c, out, outcomes)), ""
+		text = ""
+		err = errors.Join(err, e.waitForMoves(ctx, c, out, outcomes))
 	}
 	if len(outcomes) > 0 {
 		text += e.table(outcomes)
@@ -75,16 +76,16 @@ func (e Evacuate) runFleet(ctx context.Context, c client.Client, out io.Writer) 
 	if e.DryRun {
 		text += dryRun
 	}
-	_, written := io.WriteString(out, text)
-	return errors.Join(err, written, e.verdict(outcomes))
+	_, writeErr := io.WriteString(out, text)
+	return errors.Join(err, writeErr, e.fleetError(outcomes))
 }
 
 func (e Evacuate) selection() selection {
 	return selection{Namespace: e.Cluster.Namespace, Name: e.Cluster.Name, Selector: e.Selector}
 }
 
-// visit edits one Cluster of a fleet.
-func (e Evacuate) visit(ctx context.Context, c client.Client, r kube.Reader, stored *clusterv1.Cluster, now time.Time, o *outcome) error {
+// editInFleet edits one Cluster of a fleet.
+func (e Evacuate) editInFleet(ctx context.Context, c client.Client, r kube.Reader, stored *clusterv1.Cluster, now time.Time, o *outcome) error {
 	if !stored.DeletionTimestamp.IsZero() {
 		o.detail = "it is being deleted"
 		return nil
@@ -104,7 +105,8 @@ func (e Evacuate) visit(ctx context.Context, c client.Client, r kube.Reader, sto
 		o.detail = "it does not have " + words.List(e.domains())
 		return e.findUndeclared(ctx, r, stored, o)
 	}
-	return again(func() error {
+	return retryOnConflict(func() error {
+		// The first attempt uses the Cluster from the list, and each later one reads it again.
 		if stored == nil {
 			stored = &clusterv1.Cluster{}
 			if err := c.Get(ctx, o.cluster, stored); err != nil {
@@ -112,8 +114,9 @@ func (e Evacuate) visit(ctx context.Context, c client.Client, r kube.Reader, sto
 			}
 		}
 		before := stored
+		stored = nil
 		edited, changed := e.edit(before, o.domains, now)
-		stored, o.changed, o.warnings, o.detail = nil, changed, nil, e.describe(edited, o.domains)
+		o.changed, o.warnings, o.detail = changed, nil, e.describe(edited, o.domains)
 		if e.DryRun {
 			s, err := review.TakeSurvey(ctx, r, edited, before, e.StuckAfter)
 			if err != nil {
@@ -218,8 +221,8 @@ func warningLines(outcomes []*outcome) string {
 	return out.String()
 }
 
-// verdict fails a run in which a Cluster has failed, a domain has matched none, or Machines stay that were to leave.
-func (e Evacuate) verdict(outcomes []*outcome) error {
+// fleetError fails a run in which a Cluster has failed, a domain has matched none, or Machines stay that were to leave.
+func (e Evacuate) fleetError(outcomes []*outcome) error {
 	failed, staying, known := 0, 0, sets.New[string]()
 	for _, o := range outcomes {
 		known.Insert(o.known...)
@@ -233,7 +236,7 @@ func (e Evacuate) verdict(outcomes []*outcome) error {
 		return fmt.Errorf("%d of %s failed; running the command again is safe", failed, words.Count(len(outcomes), "Cluster"))
 	}
 	if unknown := slices.DeleteFunc(e.domains(), known.Has); len(unknown) > 0 {
-		return noDomain(unknown[0], known)
+		return unknownDomainError(unknown[0], known)
 	}
 	if staying > 0 && !e.DryRun {
 		return fmt.Errorf("%w, in %d of %s", ErrStaying, staying, words.Count(len(outcomes), "Cluster"))

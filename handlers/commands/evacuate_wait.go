@@ -15,8 +15,8 @@ import (
 	"github.com/capi-faultline/faultline/internal/review"
 )
 
-// follow waits for the machines of the Clusters that have been written, or needed no write.
-func (e Evacuate) follow(ctx context.Context, c client.Client, progress io.Writer, outcomes []*outcome) error {
+// waitForMoves waits for the machines of the Clusters that have been written, or needed no write.
+func (e Evacuate) waitForMoves(ctx context.Context, c client.Client, progress io.Writer, outcomes []*outcome) error {
 	for _, o := range outcomes {
 		o.waiting = o.err == nil && len(o.domains) > 0
 	}
@@ -35,7 +35,7 @@ func (e Evacuate) follow(ctx context.Context, c client.Client, progress io.Write
 			if !o.waiting {
 				continue
 			}
-			lines, err := e.look(ctx, r, byKey[o.cluster], o)
+			lines, err := e.pollCluster(ctx, r, byKey[o.cluster], o)
 			if err != nil {
 				return nil, err
 			}
@@ -45,8 +45,8 @@ func (e Evacuate) follow(ctx context.Context, c client.Client, progress io.Write
 	})
 }
 
-// look returns what a Cluster's machines have yet to do. It fails the outcome if they never will.
-func (e Evacuate) look(ctx context.Context, r kube.Reader, cluster *clusterv1.Cluster, o *outcome) ([]string, error) {
+// pollCluster returns what a Cluster's machines have yet to do. It fails the outcome if they never will.
+func (e Evacuate) pollCluster(ctx context.Context, r kube.Reader, cluster *clusterv1.Cluster, o *outcome) ([]string, error) {
 	if cluster == nil {
 		o.err = errors.New("the Cluster has been deleted, or no longer matches")
 		return nil, nil
@@ -60,12 +60,12 @@ func (e Evacuate) look(ctx context.Context, r kube.Reader, cluster *clusterv1.Cl
 	case e.Undo && evacuated.HasAny(o.domains...):
 		o.err = errors.New("the domain has been evacuated again")
 	case e.Undo:
-		return of(cluster, unfinished(s, nil)), nil
+		return prefixWithCluster(cluster, unfinished(s, nil)), nil
 	case !evacuated.HasAll(o.domains...):
 		o.err = errors.New("the evacuation has ended before the domain was empty; the Cluster's Events say who ended it")
 	default:
 		o.staying = staying(s, o.domains)
-		return of(cluster, unfinished(s, o.domains)), nil
+		return prefixWithCluster(cluster, unfinished(s, o.domains)), nil
 	}
 	return nil, nil
 }

@@ -25,13 +25,14 @@ import (
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
-// tries outlasts other evacuations, and Cluster API, which can add and remove an annotation over and over.
-var tries = wait.Backoff{Steps: 25, Duration: 10 * time.Millisecond, Jitter: 5}
+// conflictBackoff allows for many conflicting writes: other evacuations, and Cluster API,
+// which can add and remove an annotation over and over.
+var conflictBackoff = wait.Backoff{Steps: 25, Duration: 10 * time.Millisecond, Jitter: 5}
 
-// again repeats a try while its patch's test fails, which the API server calls invalid.
-func again(try func() error) (err error) {
+// retryOnConflict repeats a write while the test operation of its JSON patch fails, which the API server reports as Invalid.
+func retryOnConflict(try func() error) (err error) {
 	// OnError's own result is nil for a cancelled try.
-	_ = retry.OnError(tries, apierrors.IsInvalid, func() error {
+	_ = retry.OnError(conflictBackoff, apierrors.IsInvalid, func() error {
 		err = try()
 		return err
 	})
@@ -48,7 +49,7 @@ func (e Evacuate) edit(stored *clusterv1.Cluster, domains []string, now time.Tim
 		if !evacuated || term.By == evacuation.ByFaultline {
 			term.By = evacuation.ByHand
 		}
-		terms[domain] = e.amend(term, now)
+		terms[domain] = e.applyFlags(term, now)
 		if e.Undo {
 			delete(terms, domain)
 		}
@@ -59,7 +60,8 @@ func (e Evacuate) edit(stored *clusterv1.Cluster, domains []string, now time.Tim
 	return edited, len(terms) != len(before) || terms.String() != before.String()
 }
 
-func (e Evacuate) amend(term evacuation.Term, now time.Time) evacuation.Term {
+// applyFlags sets those of a term's fields that the command was given.
+func (e Evacuate) applyFlags(term evacuation.Term, now time.Time) evacuation.Term {
 	if e.For != nil {
 		term.Until = time.Time{}
 		if *e.For > 0 {
@@ -83,9 +85,11 @@ func (e Evacuate) write(ctx context.Context, c client.Writer, stored, edited *cl
 	}
 	written, err := kube.SwapAnnotations(ctx, c, stored, edited, []string{marks.Terms}, options...)
 	if err == nil && !e.DryRun {
-		listed, domains := written.DeepCopy(), sets.New(evacuation.Domains(written)...)
 		before, after := sets.New(evacuation.Domains(stored)...), sets.New(evacuation.Domains(edited)...)
-		if wanted := domains.Difference(before.Difference(after)).Union(after.Difference(before)); !wanted.Equal(domains) {
+		begun, ended := after.Difference(before), before.Difference(after)
+		admitted := sets.New(evacuation.Domains(written)...)
+		if wanted := admitted.Difference(ended).Union(begun); !wanted.Equal(admitted) {
+			listed := written.DeepCopy()
 			evacuation.SetDomains(listed, sets.List(wanted))
 			_, err = kube.SwapAnnotations(ctx, c, written, listed, []string{api.EvacuateAnnotation}, options...)
 		}

@@ -48,7 +48,8 @@ func (s Simplyblock) nodeSet(ctx context.Context, c client.Reader) (simplyblock.
 		return simplyblock.NodeSet{}, err
 	}
 	export := simplyblock.Export{Nodes: nodes.Items, AllowRemoval: s.AllowRemoval}
-	if export.Cluster, err = s.cluster(ctx, c); err != nil {
+	export.Cluster, err = s.cluster(ctx, c)
+	if err != nil {
 		return simplyblock.NodeSet{}, err
 	}
 	export.Name = cmp.Or(s.Name, export.Cluster.Metadata.Name)
@@ -72,9 +73,10 @@ func (s Simplyblock) cluster(ctx context.Context, c client.Reader) (simplyblock.
 	if err != nil {
 		return simplyblock.Cluster{}, err
 	}
+	takesTheOnlyOne := s.StorageCluster == "" && len(clusters) == 1
 	var names []string
 	for _, cluster := range clusters {
-		if cluster.Metadata.Name == s.StorageCluster || s.StorageCluster == "" && len(clusters) == 1 {
+		if cluster.Metadata.Name == s.StorageCluster || takesTheOnlyOne {
 			return cluster, nil
 		}
 		names = append(names, cluster.Metadata.Name)

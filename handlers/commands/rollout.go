@@ -78,7 +78,8 @@ func (r Rollout) read(ctx context.Context, c client.Client) (object *clusterv1.C
 		}
 		s, err = review.TakeSurvey(ctx, kube.Direct(c), object, object, engine.DefaultStuckAfter)
 		next := ptr.Deref(s.Rollout, rollout.Result{}).Turn
-		return r.Verb != Approve || cluster.TurnOf(object).Stage != rollout.Rolling || next.Ended.IsZero(), err
+		endIsNotStored := cluster.TurnOf(object).Stage == rollout.Rolling && !next.Ended.IsZero()
+		return r.Verb != Approve || !endIsNotStored, err
 	})
 	if wait.Interrupted(err) && ctx.Err() == nil {
 		err = errors.New("the domain has rolled, but faultline has not recorded that; check that it is running")

@@ -46,7 +46,7 @@ const noClusters = "No Cluster here uses faultline. Choose a namespace with -n, 
 func (s Status) Run(ctx context.Context, c client.Reader, out, problems io.Writer) error {
 	found, err := s.read(ctx, c)
 	if err == nil && s.Wait {
-		found, err = s.settled(ctx, c, found, problems)
+		found, err = s.waitUntilSettled(ctx, c, found, problems)
 	}
 	if err != nil {
 		return err
@@ -77,7 +77,7 @@ func (s Status) watch(ctx context.Context, c client.Reader, last string, out, pr
 			_, err = fmt.Fprintln(problems, "Error:", err)
 		case text != last:
 			last = text
-			_, err = io.WriteString(out, map[string]string{"table": "\n" + time.Now().Format(time.TimeOnly) + "\n", "yaml": "---\n"}[s.Format]+text)
+			_, err = io.WriteString(out, s.separator()+text)
 		}
 		return false, err
 	})
@@ -87,8 +87,19 @@ func (s Status) watch(ctx context.Context, c client.Reader, last string, out, pr
 	return err
 }
 
-// settled waits for the condition, and returns the Clusters as they then are.
-func (s Status) settled(ctx context.Context, c client.Reader, found []finding, progress io.Writer) ([]finding, error) {
+// separator is printed before each update of a watch.
+func (s Status) separator() string {
+	switch s.Format {
+	case "table":
+		return "\n" + time.Now().Format(time.TimeOnly) + "\n"
+	case "yaml":
+		return "---\n"
+	}
+	return ""
+}
+
+// waitUntilSettled waits for the condition, and returns the Clusters as they then are.
+func (s Status) waitUntilSettled(ctx context.Context, c client.Reader, found []clusterStatus, progress io.Writer) ([]clusterStatus, error) {
 	if len(found) == 0 {
 		return nil, errors.New("there is no Cluster to wait for; check -n, -A and -l")
 	}
@@ -102,7 +113,7 @@ func (s Status) settled(ctx context.Context, c client.Reader, found []finding, p
 	return found, err
 }
 
-func (s Status) render(found []finding) (string, error) {
+func (s Status) render(found []clusterStatus) (string, error) {
 	if s.Domain != "" {
 		return s.renderLosses(found)
 	}
@@ -113,7 +124,7 @@ func (s Status) render(found []finding) (string, error) {
 	return inFormat(s.Format, statuses, cmp.Or(strings.Join(texts, "\n"), noClusters))
 }
 
-func (s Status) renderLosses(found []finding) (string, error) {
+func (s Status) renderLosses(found []clusterStatus) (string, error) {
 	losses, known := []status.Loss{}, sets.New[string]()
 	for _, f := range found {
 		losses = append(losses, f.table.Loss(s.Domain))
@@ -122,13 +133,13 @@ func (s Status) renderLosses(found []finding) (string, error) {
 		}
 	}
 	if !known.Has(s.Domain) {
-		return "", noDomain(s.Domain, known)
+		return "", unknownDomainError(s.Domain, known)
 	}
 	return inFormat(s.Format, losses, status.LossTable(s.Domain, losses))
 }
 
-// noDomain keeps a misspelt domain from passing for one that nobody uses.
-func noDomain(name string, known sets.Set[string]) error {
+// unknownDomainError keeps a misspelt domain from passing for one that nobody uses.
+func unknownDomainError(name string, known sets.Set[string]) error {
 	known.Delete("")
 	if len(known) == 0 {
 		return fmt.Errorf("none of these Clusters has the failure domain %s, or any other; check -n, -A and -l", name)
@@ -145,13 +156,13 @@ func inFormat[T any](format string, clusters []T, table string) (string, error) 
 	return out.String(), err
 }
 
-// A finding is one Cluster's status, with what keeps it from being settled.
-type finding struct {
+// clusterStatus is one Cluster's status, with what keeps it from being settled.
+type clusterStatus struct {
 	table     status.Status
 	unsettled []string
 }
 
-func (s Status) read(ctx context.Context, c client.Reader) (found []finding, err error) {
+func (s Status) read(ctx context.Context, c client.Reader) (found []clusterStatus, err error) {
 	chosen := selection{Namespace: s.Namespace, Name: s.Name, Selector: s.Selector}
 	clusters, err := chosen.list(ctx, c)
 	if err != nil {
@@ -167,7 +178,7 @@ func (s Status) read(ctx context.Context, c client.Reader) (found []finding, err
 		table := status.Of(taken)
 		table.Namespace, table.Name = cluster.Namespace, cluster.Name
 		if now := meta.FindStatusCondition(status.Conditions(taken, table), api.SettledCondition); now != nil {
-			found = append(found, finding{table, unsettled(cluster, *now)})
+			found = append(found, clusterStatus{table, whyUnsettled(cluster, *now)})
 		} else if s.Name != "" {
 			return nil, whyNotManaged(ctx, c, cluster)
 		}
@@ -175,20 +186,20 @@ func (s Status) read(ctx context.Context, c client.Reader) (found []finding, err
 	return found, nil
 }
 
-// unsettled asks for both the stored condition and the present one. An evacuation of the control plane alone
-// changes no generation, so nothing else shows that the stored one is out of date.
-func unsettled(cluster *clusterv1.Cluster, now metav1.Condition) (lines []string) {
+// whyUnsettled says why a Cluster is not settled. Both the stored condition and the one worked out now must be true.
+// An evacuation of the control plane alone changes no generation, so nothing else shows that the stored one is out of date.
+func whyUnsettled(cluster *clusterv1.Cluster, now metav1.Condition) (lines []string) {
 	if now.Status != metav1.ConditionTrue {
-		return of(cluster, slices.Collect(strings.SplitSeq(now.Message, "\n")))
+		return prefixWithCluster(cluster, slices.Collect(strings.SplitSeq(now.Message, "\n")))
 	}
 	if !status.IsSettled(cluster) {
-		return of(cluster, []string{"waiting for faultline to set " + api.SettledCondition + ", which takes seconds unless it is down or the Cluster is paused"})
+		return prefixWithCluster(cluster, []string{"waiting for faultline to set " + api.SettledCondition + ", which takes seconds unless it is down or the Cluster is paused"})
 	}
 	return nil
 }
 
-// of puts a Cluster's name before lines.
-func of(cluster *clusterv1.Cluster, lines []string) []string {
+// prefixWithCluster puts a Cluster's name before lines.
+func prefixWithCluster(cluster *clusterv1.Cluster, lines []string) []string {
 	for i, line := range lines {
 		lines[i] = client.ObjectKeyFromObject(cluster).String() + ": " + line
 	}

@@ -39,25 +39,25 @@ type outcome struct {
 	warnings, refusals []string
 	// unchecked says what only a real management cluster can tell.
 	unchecked []string
-	// destructive says that the rules have looked at imagined Machines.
-	destructive bool
+	// dependsOnLive says that the edit takes something away, and that the rules about that have seen only imagined Machines.
+	dependsOnLive bool
 	// emptied lists the removed domains that are taken to have been evacuated.
 	emptied []string
 	// real is nil unless the Machines are a management cluster's.
-	real *machines
+	real *realMachines
 }
 
-// machines are a Cluster's real ones.
-type machines struct {
+// realMachines is what a management cluster has of a Cluster.
+type realMachines struct {
 	live         cluster.Inventory
 	controlPlane review.ControlPlane
 	// settled holds the MachineDeployments as they are once every move has ended.
 	settled map[string]*clusterv1.MachineDeployment
 }
 
-func (o *outcome) topology() *cluster.State { return o.subject.State }
+func (o *outcome) state() *cluster.State { return o.subject.State }
 
-// apply plays kubectl apply of a manifest. inherited says that the manifest stands for a stored one.
+// apply simulates kubectl apply of a manifest. inherited says that the manifest stands for a stored one.
 func (m *management) apply(ctx context.Context, manifest *clusterv1.Cluster, from start, inherited bool) *outcome {
 	o := m.admit(ctx, manifest, from, inherited)
 	if len(o.refusals) == 0 {
@@ -69,31 +69,35 @@ func (m *management) apply(ctx context.Context, manifest *clusterv1.Cluster, fro
 // admit passes a manifest through the webhooks, and lets its moves end.
 func (m *management) admit(ctx context.Context, manifest *clusterv1.Cluster, from start, inherited bool) *outcome {
 	o, cluster, s := &outcome{}, from.prepare(manifest), m.server
-	if o.refusals = m.checkClass(cluster); len(o.refusals) > 0 {
+	o.refusals = m.checkClass(cluster)
+	if len(o.refusals) > 0 {
 		return o
 	}
 	s.classes, s.controlPlane = maps.Clone(s.classes), from.controlPlane
-	s.live, o.emptied = from.evacuated(cluster, s.classes[cluster.GetClassKey()])
+	s.live, o.emptied = from.assumeEvacuated(cluster, s.classes[cluster.GetClassKey()])
 	if from.stored != nil {
 		s.classes[from.stored.GetClassKey()] = cmp.Or(s.classes[from.stored.GetClassKey()], from.class)
 	}
 	reviewed, err := review.Run(ctx, kube.Direct(s), request(cluster, from.stored, inherited, false))
-	o.warnings, o.destructive = reviewed.Warnings, reviewed.TakesAway() && from.stored != nil && !from.real
-	if o.refusals = append(refusal.Lines(reviewed.Refusals), messages(err)...); len(o.refusals) > 0 {
+	o.warnings, o.dependsOnLive = reviewed.Warnings, reviewed.TakesAway() && from.stored != nil && !from.real
+	o.refusals = append(refusal.Lines(reviewed.Refusals), clusterAPIMessages(err)...)
+	if len(o.refusals) > 0 {
 		return o
 	}
 	cluster, o.moves = cmp.Or(reviewed.Cluster, cluster), slices.DeleteFunc(reviewed.Pools, func(p review.Pool) bool { return !p.Moving() })
-	o.class = tolerate(s.classes[cluster.GetClassKey()], cluster)
+	o.class = withUnknownVariables(s.classes[cluster.GetClassKey()], cluster)
 	s.classes[cluster.GetClassKey()] = o.class
 	warnings, err := admitByClusterAPI(ctx, s, cluster, from.stored)
-	if o.warnings, o.refusals = append(o.warnings, warnings...), messages(err); err != nil {
+	o.warnings, o.refusals = append(o.warnings, warnings...), clusterAPIMessages(err)
+	if err != nil {
 		return o
 	}
 
 	o.admitted = cluster
 	settled, err := o.settle(ctx, s)
-	if o.refusals = messages(err); err == nil && from.real {
-		o.real = &machines{live: from.live, controlPlane: o.realControlPlane(from.live, reviewed.ControlPlane), settled: settled.DeploymentsByEntry()}
+	o.refusals = clusterAPIMessages(err)
+	if err == nil && from.real {
+		o.real = &realMachines{live: from.live, controlPlane: o.realControlPlane(from.live, reviewed.ControlPlane), settled: settled.DeploymentsByEntry()}
 	}
 	return o
 }
@@ -115,30 +119,33 @@ func (o *outcome) realControlPlane(live cluster.Inventory, reviewed review.Contr
 	if members == nil {
 		members = cluster.AsMembers(live.Members(), nil)
 	}
-	return review.NewControlPlane(o.topology(), members)
+	return review.NewControlPlane(o.state(), members)
 }
 
 // prepare returns a manifest as it reaches admission. With a real start it has been merged with the stored Cluster already.
 func (s start) prepare(manifest *clusterv1.Cluster) *clusterv1.Cluster {
 	copyOf := asApplied
 	if s.real {
-		copyOf = seen
+		copyOf = asReconciled
 	}
 	cluster := copyOf(manifest)
-	if s.stored != nil && (!s.real || !appliedRefs(s.stored)) {
+	if s.stored == nil {
+		return cluster
+	}
+	if applyRemovesRefs := s.real && hasAppliedRefs(s.stored); !applyRemovesRefs {
 		cluster.Spec.ControlPlaneRef, cluster.Spec.InfrastructureRef = s.stored.Spec.ControlPlaneRef, s.stored.Spec.InfrastructureRef
 	}
 	return cluster
 }
 
-// appliedRefs reports whether kubectl has recorded the references that Cluster API fills in. It then removes them
+// hasAppliedRefs reports whether kubectl has recorded the references that Cluster API fills in. It then removes them
 // with the first manifest that lacks them, which Cluster API refuses.
-func appliedRefs(stored *clusterv1.Cluster) bool {
+func hasAppliedRefs(stored *clusterv1.Cluster) bool {
 	return cluster.LastApplied(stored).Spec.ControlPlaneRef.IsDefined()
 }
 
-// seen copies a stored Cluster as one that Cluster API has caught up with, so that nothing waits for that.
-func seen(cluster *clusterv1.Cluster) *clusterv1.Cluster {
+// asReconciled copies a stored Cluster as one that Cluster API has caught up with, so that nothing waits for that.
+func asReconciled(cluster *clusterv1.Cluster) *clusterv1.Cluster {
 	cluster = cluster.DeepCopy()
 	meta.SetStatusCondition(&cluster.Status.Conditions, metav1.Condition{
 		Type: clusterv1.ClusterTopologyReconciledCondition, Status: metav1.ConditionTrue, ObservedGeneration: cluster.Generation,
@@ -151,13 +158,13 @@ func (m *management) checkClass(cluster *clusterv1.Cluster) []string {
 	key, path := cluster.GetClassKey(), field.NewPath("spec", "topology")
 	class := m.classes[key]
 	if class == nil {
-		problem := m.lacking(clusterv1.ClusterClassKind, key, slices.Collect(maps.Keys(m.classes)))
+		problem := m.describeMissing(clusterv1.ClusterClassKind, key, slices.Collect(maps.Keys(m.classes)))
 		return refusal.Lines(field.ErrorList{refusal.InvalidFile.Invalid(path.Child("classRef", "name"), key.Name, "%s", problem)})
 	}
 	var errs field.ErrorList
 	for _, v := range cluster.Spec.Topology.Variables {
 		ours := v.Name == api.PlacementVariable || v.Name == api.ControlPlaneClassVariable || v.Name == api.FailureDomainVariable
-		if ours && !classes.UsesFaultline(class) && !defines(tolerate(class, cluster), v.Name) {
+		if ours && !classes.UsesFaultline(class) && !defines(withUnknownVariables(class, cluster), v.Name) {
 			errs = append(errs, refusal.InvalidPatch.Forbidden(path.Child("variables").Key(v.Name), "the ClusterClass %s lacks faultline's patch, which defines this variable; "+
 				"add to its spec.patches: {name: %[2]s, external: {discoverVariablesExtension: %[3]s.%[2]s, generatePatchesExtension: %[4]s.%[2]s, validateTopologyExtension: %[5]s.%[2]s}}",
 				key.Name, api.Extension, api.DiscoverVariablesHandler, api.GeneratePatchesHandler, api.ValidateTopologyHandler))
@@ -200,14 +207,14 @@ func (o *outcome) settle(ctx context.Context, s server) (cluster.Inventory, erro
 	object := o.admitted
 	if !classes.UsesFaultline(o.class) {
 		o.subject = status.Subject{State: cluster.Foreign(object, o.class), ControlPlaneIsImmobile: true}
-		return imagine(o.topology(), s.live), nil
+		return imagineInventory(o.state(), s.live), nil
 	}
 	t, errs := cluster.Read(object, o.class)
 	if t == nil {
 		return s.live, refusal.Error(errs)
 	}
 	for step := 0; ; step++ {
-		s.live = imagine(t, s.live)
+		s.live = imagineInventory(t, s.live)
 		reviewed, err := review.Run(ctx, kube.Direct(s), request(object, object, false, true))
 		if err != nil {
 			return s.live, err
@@ -225,6 +232,6 @@ func (o *outcome) settle(ctx context.Context, s server) (cluster.Inventory, erro
 		// The table shows what the Cluster asks for, and none of the imagined Machines.
 		t.Live = &cluster.Live{}
 		o.subject = status.SubjectOf(review.Outcome{State: t, ControlPlane: review.NewControlPlane(t, nil)})
-		return imagine(t, s.live), nil
+		return imagineInventory(t, s.live), nil
 	}
 }

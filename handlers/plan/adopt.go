@@ -20,7 +20,7 @@ import (
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
-// adoption is one Cluster's way to pools. Each step is rendered, and taken only if it changes no group of machines.
+// adoption turns one Cluster's hand-written entries into pools. Each step is rendered, and taken only if it changes no group of machines.
 type adoption struct {
 	plan       *clusterPlan
 	management *management
@@ -31,76 +31,81 @@ type adoption struct {
 
 // adopt sets the plan's adopted Cluster. It is the Cluster as it was if no pool can be made.
 func (c *clusterPlan) adopt(ctx context.Context, m *management) {
-	a := adoption{plan: c, management: m, manifest: withoutState(asApplied(c.source.Object))}
+	a := adoption{plan: c, management: m, manifest: withoutProgressAnnotations(asApplied(c.source.Object))}
 	c.adopted = a.manifest
 	switch {
 	case c.outcome == nil || len(c.outcome.refusals) > 0:
 		return
-	case !classes.UsesFaultline(c.outcome.topology().ClusterClass):
-		c.note("NotAdopted", "nothing is adopted, since the ClusterClass lacks faultline's patch; add that first")
+	case !classes.UsesFaultline(c.outcome.state().ClusterClass):
+		c.warn("NotAdopted", "nothing is adopted, since the ClusterClass lacks faultline's patch; add that first")
 		return
 	}
-	t := c.outcome.topology()
+	t := c.outcome.state()
 	a.placement = t.Layout.Placement
 	a.placement.WorkerPools = slices.Clone(a.placement.WorkerPools)
 	if t.Layout.Variables.Placement != nil {
 		c.adopted = adopt.Manifest(a.manifest, a.placement)
 	}
 	groups, left := adopt.Groups(t)
-	declares, known := len(t.Layout.FailureDomains) == 0, len(a.placement.WorkerPools)
-	if len(groups) > 0 && (!declares || a.declare(ctx)) {
+	lacksDomains, poolsBefore := len(t.Layout.FailureDomains) == 0, len(a.placement.WorkerPools)
+	canAdopt := len(groups) > 0
+	if canAdopt && lacksDomains {
+		canAdopt = a.declareDomains(ctx)
+	}
+	if canAdopt {
 		for _, g := range groups {
 			a.addPool(ctx, g, left)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(left)) {
-		c.note("NotAdopted", "the entry %s stays hand-written: %s", name, left[name])
+		c.warn("NotAdopted", "the entry %s stays hand-written: %s", name, left[name])
 	}
-	if len(a.placement.WorkerPools) > known {
+	if len(a.placement.WorkerPools) > poolsBefore {
 		c.adopted = adopt.Manifest(a.manifest, a.placement)
-		if declares {
+		if lacksDomains {
 			a.noteControlPlane()
 		}
 	}
 }
 
 // try renders the Cluster with a placement, and says by each group's name what that would do to it. "" is the control plane.
-func (a *adoption) try(ctx context.Context, p api.Placement) (harms map[string]string, refusal string) {
+func (a *adoption) try(ctx context.Context, p api.Placement) (sideEffects map[string]string, refusal string) {
 	trial := a.management.apply(ctx, adopt.Manifest(a.manifest, p), a.plan.outcome.start(), false)
 	if len(trial.refusals) > 0 {
 		return nil, trial.refusals[0]
 	}
-	harms = map[string]string{}
+	sideEffects = map[string]string{}
 	for _, c := range compare(a.plan.outcome, trial) {
 		switch {
 		case len(c.Causes) > 0:
-			harms[c.Name] = "adopting it would replace its machines, because of " + words.List(c.Causes)
+			sideEffects[c.Name] = "adopting it would replace its machines, because of " + words.List(c.Causes)
 		case c.Action != unchanged:
-			harms[c.Name] = fmt.Sprintf("adopting it would change its size from %s to %s, since no weights give both of the autoscaler's bounds", c.From, c.To)
+			sideEffects[c.Name] = fmt.Sprintf("adopting it would change its size from %s to %s, since no weights give both of the autoscaler's bounds", c.From, c.To)
 		}
 	}
-	return harms, ""
+	return sideEffects, ""
 }
 
-// declare gives the placement its domains. The control plane gets those that it has, if the Cluster tells them and the provider allows it.
-func (a *adoption) declare(ctx context.Context) bool {
+// declareDomains gives the placement its domains. The control plane gets those that it has, if the Cluster tells them and the provider allows it.
+func (a *adoption) declareDomains(ctx context.Context) bool {
 	var problem string
 	for _, offered := range [][]clusterv1.FailureDomain{a.plan.source.Object.Status.FailureDomains, nil} {
 		p := a.placement
-		p.FailureDomains = adopt.Domains(a.plan.outcome.topology(), offered)
+		p.FailureDomains = adopt.Domains(a.plan.outcome.state(), offered)
 		if p.RebalanceControlPlane == nil && len((&placement.Layout{Placement: p}).Eligible()) > 0 {
 			p.RebalanceControlPlane = new(false)
 		}
-		harms, refusal := a.try(ctx, p)
-		if problem = refusal; len(harms) > 0 {
-			problem = "it would replace the machines of " + cmp.Or(slices.Min(slices.Collect(maps.Keys(harms))), "the control plane")
+		sideEffects, refusal := a.try(ctx, p)
+		problem = refusal
+		if len(sideEffects) > 0 {
+			problem = "it would replace the machines of " + cmp.Or(slices.Min(slices.Collect(maps.Keys(sideEffects))), "the control plane")
 		}
 		if problem == "" {
 			a.placement = p
 			return true
 		}
 	}
-	a.plan.note("NotAdopted", "nothing is adopted, since the domains cannot be declared: %s", problem)
+	a.plan.warn("NotAdopted", "nothing is adopted, since the domains cannot be declared: %s", problem)
 	return false
 }
 
@@ -108,21 +113,21 @@ func (a *adoption) declare(ctx context.Context) bool {
 func (a *adoption) addPool(ctx context.Context, g adopt.Group, left map[string]string) {
 	for len(g) > 1 {
 		p := a.placement
-		p.WorkerPools = append(slices.Clip(p.WorkerPools), g.Pool(a.plan.outcome.topology(), p.WorkerPools))
-		harms, refusal := a.try(ctx, p)
-		if len(harms) == 0 && refusal == "" {
+		p.WorkerPools = append(slices.Clip(p.WorkerPools), g.Pool(a.plan.outcome.state(), p.WorkerPools))
+		sideEffects, refusal := a.try(ctx, p)
+		if len(sideEffects) == 0 && refusal == "" {
 			a.placement = p
 			return
 		}
-		own := slices.ContainsFunc(g, func(e entries.Entry) bool { return harms[e.Name] != "" })
+		changesOwnEntry := slices.ContainsFunc(g, func(e entries.Entry) bool { return sideEffects[e.Name] != "" })
 		g = slices.DeleteFunc(g, func(e entries.Entry) bool {
 			switch {
 			case refusal != "":
 				left[e.Name] = "its pool would be refused: " + refusal
-			case !own:
+			case !changesOwnEntry:
 				left[e.Name] = "its pool would replace other machines"
-			case harms[e.Name] != "":
-				left[e.Name] = harms[e.Name]
+			case sideEffects[e.Name] != "":
+				left[e.Name] = sideEffects[e.Name]
 			}
 			return left[e.Name] != ""
 		})
@@ -134,17 +139,17 @@ func (a *adoption) addPool(ctx context.Context, g adopt.Group, left map[string]s
 
 func (a *adoption) noteControlPlane() {
 	if domains := (&placement.Layout{Placement: a.placement}).Eligible(); len(domains) > 0 {
-		a.plan.note("ControlPlane", "the control plane would be rebalanced if its Machines are uneven over %s, so rebalanceControlPlane is false; "+
+		a.plan.warn("ControlPlane", "the control plane would be rebalanced if its Machines are uneven over %s, so rebalanceControlPlane is false; "+
 			"faultline status shows where they are, and once you remove that field the control plane follows its domains and their evacuations", words.List(domains))
 		return
 	}
-	a.plan.note("ControlPlane", "every domain has controlPlane: false, so the control plane stays where the ClusterClass puts it; "+
+	a.plan.warn("ControlPlane", "every domain has controlPlane: false, so the control plane stays where the ClusterClass puts it; "+
 		"without those fields it would be rebalanced over the domains, which can replace its Machines")
 }
 
-// withoutState takes off a dump's annotations what only an upgrade or a rollout puts there.
-func withoutState(object *clusterv1.Cluster) *clusterv1.Cluster {
-	cluster.StoreUpgradeTurns(object, object, cluster.UpgradeTurns{})
+// withoutProgressAnnotations removes from a stored Cluster the annotations that only an upgrade or a rollout puts there.
+func withoutProgressAnnotations(object *clusterv1.Cluster) *clusterv1.Cluster {
+	cluster.StoreUpgradeSlots(object, object, cluster.UpgradeSlots{})
 	marks.Strip(nil, object.Annotations, func(m marks.Mark) bool { return m.On == marks.OnCluster && !m.Stays })
 	for _, key := range []string{runtimev1.PendingHooksAnnotation, clusterv1.ClusterTopologyUpgradeStepAnnotation} {
 		delete(object.Annotations, key)

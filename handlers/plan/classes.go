@@ -31,14 +31,14 @@ type management struct {
 	files *manifests.Set
 	// templates holds what the valid ClusterClasses refer to, in the version that they ask for.
 	templates map[corev1.ObjectReference]*unstructured.Unstructured
-	// families holds what each valid ClusterClass, with its base and all that is derived from that, is made from.
-	families map[client.ObjectKey]*ingredients
+	// contents holds what each valid ClusterClass, with its base and all that is derived from that, is made from.
+	contents map[client.ObjectKey]*classContents
 	// unconverted says, of a template that its file has in another version, that it is used as it is.
 	unconverted map[corev1.ObjectReference]string
 	// refused are the ClusterClasses that are in the files but not in the server.
 	refused  sets.Set[client.ObjectKey]
 	refusals []manifests.Problem
-	// borrowed holds the objects, by title, that are not from these files but from later ones.
+	// borrowed holds the titles of the objects that these files lack, and that are taken from the later files instead.
 	borrowed sets.Set[string]
 }
 
@@ -60,14 +60,15 @@ func install(ctx context.Context, files *manifests.Set, before *management, from
 	m := &management{
 		server: server{Client: newFake(), classes: map[client.ObjectKey]*clusterv1.ClusterClass{}, remote: from}, files: files,
 		templates: map[corev1.ObjectReference]*unstructured.Unstructured{}, unconverted: map[corev1.ObjectReference]string{},
-		families: map[client.ObjectKey]*ingredients{}, refused: sets.New[client.ObjectKey](),
+		contents: map[client.ObjectKey]*classContents{}, refused: sets.New[client.ObjectKey](),
 	}
 	for _, key := range sortedKeys(files.Classes) {
 		source := files.Classes[key]
-		if slices.ContainsFunc(classes.BaseNames(key.Name), func(base string) bool {
+		hasBaseInFiles := slices.ContainsFunc(classes.BaseNames(key.Name), func(base string) bool {
 			return files.Classes[client.ObjectKey{Namespace: key.Namespace, Name: base}] != nil && classes.IsDerivedFrom(source.Object, base)
-		}) {
-			continue // it is derived again
+		})
+		if hasBaseInFiles {
+			continue // it is derived again from that
 		}
 		members := family(source.Object.DeepCopy())
 		lines := m.add(ctx, members[0], before)
@@ -84,9 +85,9 @@ func install(ctx context.Context, files *manifests.Set, before *management, from
 			delete(m.classes, key)
 			continue
 		}
-		made := ingredientsOf(source.Object, files)
+		made := contentsOf(source.Object, files)
 		for _, member := range members {
-			m.families[client.ObjectKeyFromObject(member)] = made
+			m.contents[client.ObjectKeyFromObject(member)] = made
 		}
 	}
 	return m
@@ -111,11 +112,11 @@ func (m *management) add(ctx context.Context, class *clusterv1.ClusterClass, bef
 	// The first pass only notes that the ClusterClass is not paused.
 	for range 2 {
 		if _, err := controller.Reconcile(ctx, reconcile.Request{NamespacedName: key}); err != nil {
-			return messages(err)
+			return clusterAPIMessages(err)
 		}
 	}
 	if err := own.Get(ctx, key, class); err != nil {
-		return messages(err)
+		return clusterAPIMessages(err)
 	}
 	m.classes[key] = class
 	return nil
@@ -134,12 +135,12 @@ func (m *management) validate(ctx context.Context, class *clusterv1.ClusterClass
 		}
 	}
 	errs, err := review.Class(ctx, kube.Direct(users), class, old)
-	theirs := &capiadmission.ClusterClass{Client: users}
+	capiWebhook := &capiadmission.ClusterClass{Client: users}
 	var refused error
 	if old == nil {
-		_, refused = theirs.ValidateCreate(ctx, class)
+		_, refused = capiWebhook.ValidateCreate(ctx, class)
 	} else {
-		_, refused = theirs.ValidateUpdate(ctx, old, class)
+		_, refused = capiWebhook.ValidateUpdate(ctx, old, class)
 	}
-	return slices.Concat(refusal.Lines(errs), messages(err), messages(refused))
+	return slices.Concat(refusal.Lines(errs), clusterAPIMessages(err), clusterAPIMessages(refused))
 }

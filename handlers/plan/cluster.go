@@ -40,7 +40,7 @@ type clusterPlan struct {
 	outcome *outcome
 	// adopted is the Cluster with pools in place of its hand-written entries, if that was asked for.
 	adopted *clusterv1.Cluster
-	// dumped says that the plan knows the entries that the Cluster really has.
+	// dumped says that the Cluster comes from an API server, so that the plan knows the entries that it really has.
 	dumped bool
 }
 
@@ -51,20 +51,22 @@ func (c *clusterPlan) uncertain() bool { return c.Incomplete && c.Changed && c.e
 
 func (c *clusterPlan) disruptive() bool { return c.uncertain() || c.Totals.disruptive() }
 
-// plan plans one Cluster. A bug that one of them meets is its refusal, and hides no other's plan.
+// plan plans one Cluster. A panic becomes that Cluster's refusal, so that the other Clusters are still planned.
 func (e edit) plan(ctx context.Context, key client.ObjectKey, adopt bool) (c *clusterPlan) {
 	c = &clusterPlan{Status: status.Status{Namespace: key.Namespace, Name: key.Name}}
 	if e.before != nil {
-		c.earlier, c.Changed = e.before.files.Clusters[key], !e.leavesAlone(key)
+		c.earlier, c.Changed = e.before.files.Clusters[key], !e.isUnchanged(key)
 	}
 	c.source = cmp.Or(e.after.files.Clusters[key], c.earlier)
-	c.File, c.dumped = c.source.File, c.source.Object.UID != "" || c.earlier != nil && c.earlier.Object.UID != ""
+	c.File = c.source.File
+	c.dumped = c.source.Object.UID != "" || c.earlier != nil && c.earlier.Object.UID != ""
 	defer func() {
 		if cause := recover(); cause != nil {
 			c.outcome = &outcome{refusals: refusal.Lines(field.ErrorList{refusal.InternalError.Forbidden(field.NewPath("spec"), "faultline failed on it: %v; please report this", cause)})}
 		}
 	}()
-	if c.fill(ctx, e); adopt {
+	c.fill(ctx, e)
+	if adopt {
 		c.adopt(ctx, e.after)
 	}
 	return c
@@ -74,24 +76,24 @@ func (c *clusterPlan) fill(ctx context.Context, e edit) {
 	manifest := c.source.Object
 	if c.earlier != nil && c.earlier.Object.Spec.Topology.IsDefined() != manifest.Spec.Topology.IsDefined() {
 		if _, err := (&capiadmission.Cluster{Client: e.after.server}).ValidateUpdate(ctx, c.earlier.Object, manifest); err != nil {
-			c.outcome = &outcome{refusals: messages(err)}
+			c.outcome = &outcome{refusals: clusterAPIMessages(err)}
 			return
 		}
 	}
 	removed := e.after.files.Clusters[client.ObjectKeyFromObject(manifest)] == nil
 	if removed {
-		c.note("Deleted", "the Cluster is no longer in the files")
+		c.warn("Deleted", "the Cluster is no longer in the files")
 	}
 	switch {
 	case manifest.Spec.Topology.IsDefined():
 	case removed:
-		c.incomplete("the Cluster has no spec.topology, so its machines cannot be counted")
+		c.markIncomplete("the Cluster has no spec.topology, so its machines cannot be counted")
 		return
 	default:
 		c.inform("Skipped", "the Cluster has no spec.topology, so there is nothing to plan")
 		return
 	}
-	old, from := c.recall(ctx, e.before)
+	old, from := c.planEarlier(ctx, e.before)
 	if removed {
 		c.setChanges(compare(old, nil))
 		return
@@ -109,11 +111,13 @@ func (c *clusterPlan) fill(ctx context.Context, e edit) {
 			defer func() { c.outcome.refusals = refusals }()
 		}
 	}
-	if c.noteAdmission(); c.refused() {
+	c.noteAdmission()
+	if c.refused() {
 		c.Notes = slices.DeleteFunc(c.Notes, func(n status.Note) bool { return strings.HasSuffix(n.Message, c.outcome.refusals[0]) }) // it was refused alike before
 		return
 	}
-	if old != nil || e.before != nil && c.earlier == nil {
+	isNew := e.before != nil && c.earlier == nil
+	if old != nil || isNew {
 		c.setChanges(compare(old, c.outcome))
 	}
 	c.describe(old)
@@ -127,20 +131,20 @@ func (c *clusterPlan) fill(ctx context.Context, e edit) {
 		return
 	}
 	c.tryOtherHistories(ctx, e, old)
-	c.noteUnseen(old)
-	if borrowed := e.before.borrowedBy(old.topology().ClusterClass); len(borrowed) > 0 {
-		c.note("Assumed", "%s", lacksEarlier(borrowed))
+	c.noteChangedDefaults(old)
+	if borrowed := e.before.borrowedBy(old.state().ClusterClass); len(borrowed) > 0 {
+		c.warn("Assumed", "%s", lacksEarlier(borrowed))
 	}
 }
 
-// recall works out what the Cluster was. It returns nil for a new Cluster, and for one that cannot be compared.
-func (c *clusterPlan) recall(ctx context.Context, before *management) (*outcome, start) {
+// planEarlier works out what the Cluster was. It returns nil for a new Cluster, and for one that cannot be compared.
+func (c *clusterPlan) planEarlier(ctx context.Context, before *management) (*outcome, start) {
 	if c.earlier == nil {
 		return nil, start{}
 	}
 	earlier, from := c.earlier.Object, start{}
 	if !earlier.Spec.Topology.IsDefined() {
-		c.incomplete("the Cluster cannot be compared, since it had no topology")
+		c.markIncomplete("the Cluster cannot be compared, since it had no topology")
 		return nil, from
 	}
 	if before.remote != nil {
@@ -148,14 +152,14 @@ func (c *clusterPlan) recall(ctx context.Context, before *management) (*outcome,
 	}
 	old := before.apply(ctx, earlier, from, true)
 	if len(old.refusals) > 0 {
-		c.incomplete("the Cluster cannot be compared, since it is refused as it was: %s", old.refusals[0])
+		c.markIncomplete("the Cluster cannot be compared, since it is refused as it was: %s", old.refusals[0])
 		return nil, from
 	}
 	for _, line := range old.unchecked {
-		c.incomplete("%s", line)
+		c.markIncomplete("%s", line)
 	}
 	if from.real {
-		from.stored, from.class = seen(earlier), old.class
+		from.stored, from.class = asReconciled(earlier), old.class
 		return old, from
 	}
 	return old, c.startOf(old)
@@ -164,7 +168,7 @@ func (c *clusterPlan) recall(ctx context.Context, before *management) (*outcome,
 func (c *clusterPlan) startOf(old *outcome) start {
 	from := old.start()
 	if !c.dumped {
-		from.unannotated = old.topology()
+		from.unannotated = old.state()
 	}
 	return from
 }
@@ -175,18 +179,18 @@ func (c *clusterPlan) setChanges(changes []change) { c.Changes, c.Totals = chang
 func (c *clusterPlan) describe(old *outcome) {
 	now := c.outcome
 	for _, line := range now.rendered.overwritten {
-		c.note("Overwritten", "%s", line)
+		c.warn("Overwritten", "%s", line)
 	}
 	c.noteControlPlane(old)
-	terms := now.topology().Terms
-	for _, domain := range now.topology().Layout.Evacuated {
+	terms := now.state().Terms
+	for _, domain := range now.state().Layout.Evacuated {
 		c.inform("Evacuated", "%s is %s", domain, status.Terms(terms[domain]))
 	}
 	notes := c.Notes
 	c.Status = now.subject.Table()
 	c.Notes, c.QuorumSurvives = notes, now.subject.QuorumAsWanted()
 	for _, line := range now.unchecked {
-		c.incomplete("%s", line)
+		c.markIncomplete("%s", line)
 	}
 	for _, gate := range now.rendered.gates() {
 		c.inform("FeatureGate", "the management cluster needs the feature gate %s=true", gate)
@@ -197,8 +201,11 @@ func (c *clusterPlan) describe(old *outcome) {
 // keepEvacuation keeps the annotation that the command has put on a stored Cluster, as an apply does.
 func keepEvacuation(manifest, stored *clusterv1.Cluster) *clusterv1.Cluster {
 	value, evacuated := stored.Annotations[api.EvacuateAnnotation]
-	if !evacuated || metav1.HasAnnotation(manifest.ObjectMeta, api.EvacuateAnnotation) || manifest.UID != "" ||
-		metav1.HasAnnotation(cluster.LastApplied(stored).ObjectMeta, api.EvacuateAnnotation) {
+	manifestDecides := metav1.HasAnnotation(manifest.ObjectMeta, api.EvacuateAnnotation) || manifest.UID != ""
+	if !evacuated || manifestDecides {
+		return manifest
+	}
+	if applyRemovesIt := metav1.HasAnnotation(cluster.LastApplied(stored).ObjectMeta, api.EvacuateAnnotation); applyRemovesIt {
 		return manifest
 	}
 	manifest = manifest.DeepCopy()

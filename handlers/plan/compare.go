@@ -57,50 +57,53 @@ func compare(old, now *outcome) []change {
 	before, after := old.groups(), now.groups()
 	var changes []change
 	for _, name := range sets.List(sets.KeySet(before).Union(sets.KeySet(after))) {
-		c := between(before[name], after[name])
+		c := compareGroup(before[name], after[name])
 		if before[name] != nil && now != nil && now.keeps(before[name], after[name]) {
 			c = change{Action: kept, From: c.From, To: c.From, pool: c.pool}
 		}
-		if c.Kind, c.Name = status.MachineDeployment, name; name == "" {
+		c.Kind, c.Name = status.MachineDeployment, name
+		if name == "" {
 			c.Kind = status.ControlPlane
 			if old != nil && now != nil && len(c.Causes) == 0 {
-				c.rebalanced(old, now)
+				c.addRebalance(old, now)
 			}
 		}
 		if pool, is := strings.CutPrefix(name, machinePoolPrefix); is {
 			c.Kind, c.Name = status.MachinePool, pool
 		}
-		if name != "" || !cmp.Or(now, old).topology().Layout.ControlPlaneMachine.Empty() {
+		if name != "" || !cmp.Or(now, old).state().Layout.ControlPlaneMachine.Empty() {
 			changes = append(changes, c)
 		}
 	}
 	return changes
 }
 
-// keeps reports whether a pool has left an entry's domain, and keeps its Machines. Files may not show that an autoscaled one has any, and it is then gone.
+// keeps reports whether a pool has left an entry's domain, and keeps its Machines.
+// Files may not show that an autoscaled entry has any Machine, and the planned Cluster then lacks the entry.
 func (o *outcome) keeps(before, after *group) bool {
-	left := after == nil && o.topology().Layout.Pool(before.pool) != nil && !before.real || after != nil && after.leaving
-	return left && o.topology().Terms.KeepsWorkers(before.domain)
+	isLeaving := after != nil && after.leaving
+	goneForLackOfMachines := after == nil && !before.real && o.state().Layout.Pool(before.pool) != nil
+	return (isLeaving || goneForLackOfMachines) && o.state().Terms.KeepsWorkers(before.domain)
 }
 
-func between(before, after *group) change {
+func compareGroup(before, after *group) change {
 	c := change{Action: unchanged, From: before.label(), To: after.label(), pool: cmp.Or(after, before).pool}
 	switch {
 	case before == nil:
-		c.Action, c.Totals.Created = created, after.first()
+		c.Action, c.Totals.Created = created, after.initialCount()
 		return c
 	case after == nil:
-		c.Action, c.Totals.Deleted, c.Machines = deleted, before.holds, before.machines
+		c.Action, c.Totals.Deleted, c.Machines = deleted, before.count, before.machines
 	default:
 		c.Causes, c.DependsOnLive = causes(before, after)
 		rolls := len(c.Causes) > 0
-		c.Totals = after.takeOver(before, before.holds.Least, rolls).or(after.takeOver(before, before.holds.Most, rolls))
+		c.Totals = after.tallyFrom(before, before.count.Least, rolls).or(after.tallyFrom(before, before.count.Most, rolls))
 		if after.moving && !after.real && after.size != before.size {
-			c.Totals.Created.Most = max(c.Totals.Created.Most, after.holds.Most-before.holds.Least)
+			c.Totals.Created.Most = max(c.Totals.Created.Most, after.count.Most-before.count.Least)
 		}
 		switch {
 		case rolls && after.manual:
-			c.holdBack(after.marked)
+			c.limitToMarked(after.marked)
 		case rolls && c.DependsOnLive != "":
 			c.Action, c.Totals.Replaced.Least = replaced, 0
 		case rolls:
@@ -108,43 +111,44 @@ func between(before, after *group) change {
 		case c.From != c.To || c.Totals != (tally{}):
 			c.Action = scaled
 		}
-		if after.forgetsSize(before) {
+		if after.dropsReplicas(before) {
 			c.To, c.DependsOnLive = "1", cmp.Or(c.DependsOnLive, "without replicas, Cluster API sets it to 1, unless another field manager holds that field")
 		}
 	}
-	if c.Disruptive = c.Totals.disruptive(); c.Disruptive && before.holds.Least != before.holds.Most {
+	c.Disruptive = c.Totals.disruptive()
+	if c.Disruptive && before.count.Least != before.count.Most {
 		c.DependsOnLive = cmp.Or(c.DependsOnLive, "the files do not say how many Machines there are")
 	}
 	return c
 }
 
-// holdBack counts as replaced only those of a manual pool's Machines that are marked. Any that the pool gives up are among them.
-func (c *change) holdBack(marked int64) {
+// limitToMarked counts as replaced only those of a manual pool's Machines that are marked. Any that the pool gives up are among them.
+func (c *change) limitToMarked(marked int64) {
 	outdated := c.Totals.Replaced.Most
 	marked = min(outdated, max(0, marked-c.Totals.Deleted.Most))
 	c.Action, c.Totals.Replaced, c.Totals.Waiting = waiting, exactly(marked), outdated-marked
 	c.DependsOnLive = "machineDeletion is Manual, so a Machine stays until you replace or mark it"
 }
 
-// first is how many machines a new group gets.
-func (g *group) first() span {
+// initialCount is how many machines a new group gets.
+func (g *group) initialCount() span {
 	switch {
 	case g.size.Sizing == entries.Unsized:
 		return exactly(1)
 	case g.moving:
-		return g.holds
+		return g.count
 	}
-	return exactly(g.holds.Least)
+	return exactly(g.count.Least)
 }
 
-func (g *group) forgetsSize(before *group) bool {
+func (g *group) dropsReplicas(before *group) bool {
 	return g.size.Sizing == entries.Unsized && before.size.Sizing == entries.Fixed
 }
 
-// takeOver counts what happens to a group that had n machines.
-func (g *group) takeOver(before *group, n int64, rolls bool) tally {
-	after := min(max(n, g.holds.Least), g.holds.Most)
-	if g.forgetsSize(before) {
+// tallyFrom counts what happens to a group that had n machines.
+func (g *group) tallyFrom(before *group, n int64, rolls bool) tally {
+	after := min(max(n, g.count.Least), g.count.Most)
+	if g.dropsReplicas(before) {
 		after = 1
 	}
 	t := tally{Created: exactly(max(0, after-n)), Deleted: exactly(max(0, n-after))}
@@ -156,8 +160,9 @@ func (g *group) takeOver(before *group, n int64, rolls bool) tally {
 
 // causes lists why a group's machines are replaced, and says how that depends on them.
 func causes(before, after *group) (fields []string, depends string) {
-	fields = differences(nil, "", before.build, after.build)
-	switch first := func(path string) bool { return strings.Contains(path, ".initConfiguration") }; {
+	fields = differences(nil, "", before.comparedFields, after.comparedFields)
+	affectsEveryMachine := func(path string) bool { return !strings.Contains(path, ".initConfiguration") }
+	switch {
 	case len(fields) == 0:
 	case after.byProvider:
 		return fields, "the provider decides which machines of a MachinePool a change replaces"
@@ -165,13 +170,15 @@ func causes(before, after *group) (fields []string, depends string) {
 		return fields, "under the OnDelete strategy a Machine is replaced only when you delete it"
 	case after.deferred && slices.Contains(fields, "version"):
 		return fields, "not until its upgrade is no longer deferred or held"
-	case !slices.ContainsFunc(fields, func(path string) bool { return !first(path) }):
+	case !slices.ContainsFunc(fields, affectsEveryMachine):
 		return fields, "only the Machine that founded the cluster is compared with this"
 	default:
 		return fields, ""
 	}
+	isRaised := after.rolloutAfter.After(before.rolloutAfter)
+	isBroughtForward := !after.rolloutAfter.IsZero() && after.rolloutAfter.Before(before.rolloutAfter) && before.rolloutAfter.After(time.Now())
 	switch {
-	case after.after.After(before.after), !after.after.IsZero() && after.after.Before(before.after) && before.after.After(time.Now()):
+	case isRaised, isBroughtForward:
 		return []string{"rollout.after"}, "those made before that time, once it has come"
 	case after.expiryDays > before.expiryDays:
 		return []string{"rollout.before.certificatesExpiryDays"}, "those whose certificates expire so soon"

@@ -22,21 +22,21 @@ func (o *outcome) controlPlaneIn(domains []string) review.ControlPlane {
 	for i, domain := range domains {
 		members[i] = controlplane.Member{Name: strconv.Itoa(i), Domain: domain}
 	}
-	return review.NewControlPlane(o.topology(), members)
+	return review.NewControlPlane(o.state(), members)
 }
 
 // controlPlaneDomains are where its Machines are: in the placement's domains and any evacuated one that keeps them, or else in those
 // that the infrastructure cluster has from its template.
 func (o *outcome) controlPlaneDomains() []string {
-	l, terms := o.topology().Layout, o.topology().Terms
+	l, terms := o.state().Layout, o.state().Terms
 	if len(l.ControlPlane) == 0 {
 		return patches.ListedDomains(l, o.rendered.infrastructure)
 	}
 	return slices.DeleteFunc(l.Offered(), func(domain string) bool { return l.IsEvacuated(domain) && !terms[domain].KeepControlPlane })
 }
 
-// members deals the control plane's Machines out over its domains. Files do not say which domains have one more, so the first do.
-func (o *outcome) members(domains []string) []string {
+// memberDomains returns the domain of each control-plane Machine. Files do not say which domains have one more, so the first ones are taken to.
+func (o *outcome) memberDomains(domains []string) []string {
 	if o.real != nil {
 		var members []string
 		for _, m := range o.real.controlPlane.Members {
@@ -44,7 +44,7 @@ func (o *outcome) members(domains []string) []string {
 		}
 		return members
 	}
-	members := make([]string, min(max(ptr.Deref(o.topology().Cluster.Spec.Topology.ControlPlane.Replicas, 1), 0), maxMembers))
+	members := make([]string, min(max(ptr.Deref(o.state().Cluster.Spec.Topology.ControlPlane.Replicas, 1), 0), maxMembers))
 	for i := range members {
 		if len(domains) > 0 {
 			members[i] = domains[i%len(domains)]
@@ -56,24 +56,24 @@ func (o *outcome) members(domains []string) []string {
 // maxMembers is far above any real control plane.
 const maxMembers = 99
 
-// redefined returns the Nutanix domains whose definition differs between the two NutanixClusters.
-func redefined(old, now *outcome) []string {
+// redefinedDomains returns the Nutanix domains whose definition differs between the two NutanixClusters.
+func redefinedDomains(old, now *outcome) []string {
 	if now.rendered.infrastructure == nil || old.rendered.infrastructure == nil || now.rendered.infrastructure.GetKind() != "NutanixCluster" {
 		return nil
 	}
 	// A list that does not decode is one that the provider's CRD refuses.
 	before, _ := nutanix.Embedded(old.rendered.infrastructure)
 	after, _ := nutanix.Embedded(now.rendered.infrastructure)
-	return slices.DeleteFunc(slices.Clone(now.topology().Layout.ControlPlane), func(name string) bool {
+	return slices.DeleteFunc(slices.Clone(now.state().Layout.ControlPlane), func(name string) bool {
 		_, had := before[name]
-		edited := nutanix.Declared(old.topology().Layout.Domain(name)) != nutanix.Declared(now.topology().Layout.Domain(name))
+		edited := nutanix.Declared(old.state().Layout.Domain(name)) != nutanix.Declared(now.state().Layout.Domain(name))
 		return !had || !edited || before[name] == after[name]
 	})
 }
 
-// rebalanced fills in a change for the Machines that faultline replaces.
-func (c *change) rebalanced(old, now *outcome) {
-	was, is, stale := old.controlPlaneDomains(), now.topology().Layout.ControlPlane, redefined(old, now)
+// addRebalance fills in a change for the Machines that faultline replaces.
+func (c *change) addRebalance(old, now *outcome) {
+	was, is, stale := old.controlPlaneDomains(), now.state().Layout.ControlPlane, redefinedDomains(old, now)
 	var moves span
 	if now.real == nil {
 		moves = possibleMoves(old, now, stale)
@@ -94,11 +94,11 @@ func (c *change) rebalanced(old, now *outcome) {
 		c.Causes = []string{"it is rebalanced again"}
 	}
 	if now.real == nil {
-		c.DependsOnLive = fmt.Sprintf("%s of %d, if they are where the earlier files put them; each needs room for one more machine", moves, len(old.members(nil)))
+		c.DependsOnLive = fmt.Sprintf("%s of %d, if they are where the earlier files put them; each needs room for one more machine", moves, len(old.memberDomains(nil)))
 	}
 }
 
-func (m *machines) leaving() []string {
+func (m *realMachines) leaving() []string {
 	if !m.controlPlane.IsMovable() {
 		return nil
 	}
@@ -107,15 +107,15 @@ func (m *machines) leaving() []string {
 
 // possibleMoves counts the replacements in any control plane that the old files allow.
 func possibleMoves(old, now *outcome, stale []string) span {
-	was, is := old.controlPlaneDomains(), now.topology().Layout.ControlPlane
+	was, is := old.controlPlaneDomains(), now.state().Layout.ControlPlane
 	if now.controlPlaneIn(was).Blocker != controlplane.NoBlocker {
 		return span{}
 	}
-	if old.controlPlaneIn(nil).Blocker != controlplane.NoBlocker && len(old.topology().Layout.ControlPlane) > 0 {
-		return span{0, int64(len(old.members(nil)))} // they may be anywhere
+	if old.controlPlaneIn(nil).Blocker != controlplane.NoBlocker && len(old.state().Layout.ControlPlane) > 0 {
+		return span{0, int64(len(old.memberDomains(nil)))} // they may be anywhere
 	}
 	moves := func(domains []string) int {
-		s := now.controlPlaneIn(old.members(domains))
+		s := now.controlPlaneIn(old.memberDomains(domains))
 		for i, m := range s.Members {
 			s.Members[i].Stale = slices.Contains(stale, m.Domain)
 		}
@@ -127,17 +127,19 @@ func possibleMoves(old, now *outcome, stale []string) span {
 	return exactly(moves(slices.Concat(kept, gone))).or(exactly(moves(slices.Concat(gone, kept))))
 }
 
-// noteControlPlane leaves the Machines of a control plane that faultline does not move where the old files put them.
+// noteControlPlane is for a control plane that faultline does not move. It shows the Machines where the old files put them, and warns of that.
 func (c *clusterPlan) noteControlPlane(old *outcome) {
 	now := c.outcome
-	if quirks := now.controlPlaneIn(nil).Quirks; quirks.Stalls != "" && !slices.Contains(now.warnings, quirks.Stalls) && slices.ContainsFunc(c.Changes, change.editsMachineTemplate) {
-		c.note("Placement", "%s", quirks.Stalls)
+	stalls := now.controlPlaneIn(nil).Quirks.Stalls
+	mayStall := stalls != "" && slices.ContainsFunc(c.Changes, change.editsMachineTemplate)
+	if mayStall && !slices.Contains(now.warnings, stalls) {
+		c.warn("Placement", "%s", stalls)
 	}
 	rolls := slices.ContainsFunc(c.Changes, change.replacesControlPlane)
 	if old == nil || rolls || now.subject.ControlPlaneIsImmobile {
 		return
 	}
-	members := old.members(old.controlPlaneDomains())
+	members := old.memberDomains(old.controlPlaneDomains())
 	if now.controlPlaneIn(members).IsMovable() {
 		return
 	}
@@ -146,7 +148,7 @@ func (c *clusterPlan) noteControlPlane(old *outcome) {
 	for _, domain := range members {
 		now.subject.AssumedMembers[domain]++
 	}
-	// Scaling spreads it by itself, as far as it goes.
+	// Scaling the control plane spreads it somewhat by itself, so the warning is about the Machines that it has afterwards.
 	members = nil
 	for domain, n := range now.subject.WantedControlPlane() {
 		members = append(members, slices.Repeat([]string{domain}, int(min(max(n, 0), maxMembers)))...)

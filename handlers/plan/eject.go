@@ -29,7 +29,7 @@ func (p *Plan) checkEjectable() error {
 			errs = append(errs, fmt.Errorf("the pool %s of the Cluster %s/%s is in the middle of a move, so its old entries and its extra machines would stay for good; "+
 				"wait until %s shows no move, and eject the Cluster as it is stored then", name, c.Namespace, c.Name, words.Command("faultline", "status", "-n", c.Namespace, c.Name)))
 		}
-		if c.outcome != nil && len(c.outcome.topology().Layout.WorkerPools) > 0 && c.rolls() {
+		if c.outcome != nil && len(c.outcome.state().Layout.WorkerPools) > 0 && c.rolls() {
 			errs = append(errs, fmt.Errorf("the Cluster %s/%s has a rollout that is under way, waits or is paused, so without its gates all its domains could roll at once; "+
 				"let it end, or revert the change, and eject the Cluster as it is stored then", c.Namespace, c.Name))
 		}
@@ -45,9 +45,9 @@ func (c *clusterPlan) rolls() bool {
 		stored = append(stored, c.earlier.Object)
 	}
 	for _, object := range stored {
-		steered := cluster.TurnOf(object).UnderWay() || cluster.IsRolloutPaused(object)
+		inTurnOrPaused := cluster.TurnOf(object).UnderWay() || cluster.IsRolloutPaused(object)
 		resized := slices.ContainsFunc(entries.Of(object), entries.IsResized)
-		if steered || resized || status.IsRolling(object) {
+		if inTurnOrPaused || resized || status.IsRolling(object) {
 			return true
 		}
 	}
@@ -75,31 +75,32 @@ func (c *clusterPlan) movingPools() []string {
 // eject returns the Cluster with its pools as plain entries. The domains stay declared: without their
 // patches the machines would be replaced.
 func (c *clusterPlan) eject() *clusterv1.Cluster {
-	l, uneven := c.outcome.topology().Layout, sets.New[string]()
-	for _, peers := range unevenPeers(c.outcome.topology()) {
-		uneven.Insert(entries.Pool(c.outcome.topology().Entries()[peers[0]]))
+	l, uneven := c.outcome.state().Layout, sets.New[string]()
+	for _, peers := range unevenPeers(c.outcome.state()) {
+		uneven.Insert(entries.Pool(c.outcome.state().Entries()[peers[0]]))
 	}
 	for _, name := range sets.List(uneven) {
 		if !c.dumped {
-			c.note("DependsOnLive", "the pool %s does not divide evenly, and a live Cluster may hold the remainder in other domains; "+
+			c.warn("DependsOnLive", "the pool %s does not divide evenly, and a live Cluster may hold the remainder in other domains; "+
 				"to be sure, eject it as it is stored, from kubectl get -o yaml", name)
 		}
 	}
-	cluster := withoutState(c.outcome.admitted.DeepCopy())
+	cluster := withoutProgressAnnotations(c.outcome.admitted.DeepCopy())
 	t := &cluster.Spec.Topology
-	if !classes.UsesFaultline(c.outcome.topology().ClusterClass) {
+	if !classes.UsesFaultline(c.outcome.state().ClusterClass) {
 		return cluster
 	}
 	for i := range t.Workers.MachineDeployments {
 		e := &t.Workers.MachineDeployments[i]
 		p := l.Pool(entries.Pool(*e))
-		if entries.StripAll(e); p != nil {
+		entries.StripAll(e)
+		if p != nil {
 			e.Rollout = p.MachineDeployment.Rollout
 		}
 	}
 	for _, p := range l.WorkerPools {
-		if c.outcome.topology().IsManualPool(&p) {
-			c.note("Placement", "the pool %s has machineDeletion: Manual, and a hand-written entry has nothing like it; Cluster API may delete its Machines from now on", p.Name)
+		if c.outcome.state().IsManualPool(&p) {
+			c.warn("Placement", "the pool %s has machineDeletion: Manual, and a hand-written entry has nothing like it; Cluster API may delete its Machines from now on", p.Name)
 		}
 	}
 	for i, v := range t.Variables {

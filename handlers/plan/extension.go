@@ -19,16 +19,16 @@ import (
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
-// extension is Cluster API's way to the hooks. Any other extension answers that it has nothing to add.
+// extension is the runtime client through which Cluster API calls faultline's hooks. A call to any other extension succeeds with no patch.
 type extension struct {
 	// The other methods register extensions, which Cluster API's rendering does not do.
 	runtimeclient.Client
 	// refusals are the lines of faultline's last refusal.
 	refusals []string
-	// lenient lets the rendering go on past them.
-	lenient bool
+	// ignoresRefusals lets the rendering go on past them.
+	ignoresRefusals bool
 	// infrastructure is what faultline was asked about the infrastructure cluster, and answered.
-	infrastructure exchange
+	infrastructure hookCall
 	// topology is the Cluster that is being rendered, if one is.
 	topology    *cluster.State
 	overwritten overwrites
@@ -37,7 +37,8 @@ type extension struct {
 func (e *extension) CallExtension(ctx context.Context, _ runtimecatalog.Hook, _ client.Object, name string,
 	req runtimehooksv1.RequestObject, resp runtimehooksv1.ResponseObject, _ ...runtimeclient.CallExtensionOption,
 ) error {
-	if resp.SetStatus(runtimehooksv1.ResponseStatusSuccess); !isOurs(name) {
+	resp.SetStatus(runtimehooksv1.ResponseStatusSuccess)
+	if !isOurs(name) {
 		return nil
 	}
 	switch req := req.(type) {
@@ -45,7 +46,7 @@ func (e *extension) CallExtension(ctx context.Context, _ runtimecatalog.Hook, _ 
 		hooks.Handler{}.DiscoverVariables(ctx, req, resp.(*runtimehooksv1.DiscoverVariablesResponse))
 	case *runtimehooksv1.GeneratePatchesRequest:
 		hooks.Handler{}.GeneratePatches(ctx, req, resp.(*runtimehooksv1.GeneratePatchesResponse))
-		e.infrastructure = infrastructureExchange(req, resp.(*runtimehooksv1.GeneratePatchesResponse))
+		e.infrastructure = infrastructureCall(req, resp.(*runtimehooksv1.GeneratePatchesResponse))
 		e.overwritten.find(e.topology, req, resp.(*runtimehooksv1.GeneratePatchesResponse))
 	case *runtimehooksv1.ValidateTopologyRequest:
 		hooks.Handler{}.ValidateTopology(ctx, req, resp.(*runtimehooksv1.ValidateTopologyResponse))
@@ -53,7 +54,8 @@ func (e *extension) CallExtension(ctx context.Context, _ runtimecatalog.Hook, _ 
 	if resp.GetStatus() == runtimehooksv1.ResponseStatusSuccess {
 		return nil
 	}
-	if e.refusals = strings.Split(resp.GetMessage(), "\n"); e.lenient {
+	e.refusals = strings.Split(resp.GetMessage(), "\n")
+	if e.ignoresRefusals {
 		resp.SetStatus(runtimehooksv1.ResponseStatusSuccess)
 		return nil
 	}
@@ -62,16 +64,16 @@ func (e *extension) CallExtension(ctx context.Context, _ runtimecatalog.Hook, _ 
 
 func isOurs(handler string) bool { return strings.HasSuffix(handler, "."+api.Extension) }
 
-// foreign returns the patches that call another extension.
-func foreign(class *clusterv1.ClusterClass) []clusterv1.ClusterClassPatch {
+// otherExtensionPatches returns the patches that call another extension.
+func otherExtensionPatches(class *clusterv1.ClusterClass) []clusterv1.ClusterClassPatch {
 	return slices.DeleteFunc(slices.Clone(class.Spec.Patches), func(p clusterv1.ClusterClassPatch) bool {
 		return p.External == nil || isOurs(cmp.Or(p.External.GeneratePatchesExtension, p.External.ValidateTopologyExtension, p.External.DiscoverVariablesExtension))
 	})
 }
 
-// tolerate returns a ClusterClass that takes the Cluster's unknown variables, if another extension may define them.
-func tolerate(class *clusterv1.ClusterClass, cluster *clusterv1.Cluster) *clusterv1.ClusterClass {
-	if !slices.ContainsFunc(foreign(class), func(p clusterv1.ClusterClassPatch) bool { return p.External.DiscoverVariablesExtension != "" }) {
+// withUnknownVariables returns a ClusterClass that takes the Cluster's unknown variables, if another extension may define them.
+func withUnknownVariables(class *clusterv1.ClusterClass, cluster *clusterv1.Cluster) *clusterv1.ClusterClass {
+	if !slices.ContainsFunc(otherExtensionPatches(class), func(p clusterv1.ClusterClassPatch) bool { return p.External.DiscoverVariablesExtension != "" }) {
 		return class
 	}
 	t := cluster.Spec.Topology
@@ -98,8 +100,8 @@ func defines(class *clusterv1.ClusterClass, variable string) bool {
 	return slices.ContainsFunc(class.Status.Variables, func(known clusterv1.ClusterClassStatusVariable) bool { return known.Name == variable })
 }
 
-// messages words what Cluster API's code has refused.
-func messages(err error) []string {
+// clusterAPIMessages words what Cluster API's code has refused.
+func clusterAPIMessages(err error) []string {
 	var status apierrors.APIStatus
 	if err == nil {
 		return nil

@@ -17,11 +17,11 @@ import (
 	"github.com/capi-faultline/faultline/internal/review"
 )
 
-// group is what decides about the machines of the control plane or of a MachineDeployment.
+// group is the control plane, a MachineDeployment or a MachinePool, reduced to what decides whether its machines are created, replaced or deleted.
 type group struct {
 	size entries.Size
-	// holds is how many machines it has, and real says that a management cluster has told.
-	holds span
+	// count is how many machines it has, and real says that this was read from a management cluster.
+	count span
 	real  bool
 	// machines names the real ones.
 	machines []string
@@ -31,11 +31,11 @@ type group struct {
 	// leaving says that the pool has no share in its domain.
 	leaving bool
 	domain  string
-	// build holds, as template JSON by title, all that replaces the machines if it changes.
-	build map[string]any
-	// after and expiryDays replace the machines that are too old when they are raised.
-	after      time.Time
-	expiryDays int64
+	// comparedFields holds, as template JSON by title, all that replaces the machines if it changes.
+	comparedFields map[string]any
+	// rolloutAfter and expiryDays replace the machines that are too old when they are raised.
+	rolloutAfter time.Time
+	expiryDays   int64
 	// onDelete and deferred hold back a rollout: any, or an upgrade.
 	onDelete, deferred bool
 	// manual says that a Machine is replaced only once it is marked, and marked counts those that are.
@@ -53,28 +53,30 @@ func (g *group) label() string {
 	case g.size.Sizing == entries.Unsized && !g.real:
 		return "any"
 	case g.size.Sizing == entries.Unsized || g.size.Bounds.Min == g.size.Bounds.Max:
-		return g.holds.String()
+		return g.count.String()
 	case g.real:
-		return fmt.Sprint(g.holds, " of ", g.size.Bounds.Min, "-", g.size.Bounds.Max)
+		return fmt.Sprint(g.count, " of ", g.size.Bounds.Min, "-", g.size.Bounds.Max)
 	}
 	return fmt.Sprint(g.size.Bounds.Min, "-", g.size.Bounds.Max)
 }
 
 func (g *group) resize(size entries.Size) {
-	if g.size, g.holds = size, (span{int64(size.Bounds.Min), int64(size.Bounds.Max)}); size.Sizing == entries.Unsized {
-		g.holds = span{0, unbounded}
+	g.size, g.count = size, span{int64(size.Bounds.Min), int64(size.Bounds.Max)}
+	if size.Sizing == entries.Unsized {
+		g.count = span{0, unbounded}
 	}
 }
 
-// know gives a group its real Machines, and the number that it has once every move has ended.
-func (g *group) know(machines []*clusterv1.Machine, replicas int32) {
+// setRealMachines gives a group its real Machines, and the number that it has once every move has ended.
+func (g *group) setRealMachines(machines []*clusterv1.Machine, replicas int32) {
 	for _, m := range machines {
 		if m.DeletionTimestamp.IsZero() {
 			g.machines = append(g.machines, m.Name)
 		}
 	}
-	if g.real = true; g.size.Sizing != entries.Fixed {
-		g.holds = exactly(replicas)
+	g.real = true
+	if g.size.Sizing != entries.Fixed {
+		g.count = exactly(replicas)
 	}
 }
 
@@ -86,17 +88,17 @@ func (o *outcome) groups() map[string]*group {
 	if o == nil {
 		return nil
 	}
-	t := o.topology().Cluster.Spec.Topology
-	cp := &group{build: map[string]any{"version": t.Version, o.rendered.controlPlane.GetKind(): controlPlaneBuild(o.rendered.controlPlane)}}
+	t := o.state().Cluster.Spec.Topology
+	cp := &group{comparedFields: map[string]any{"version": t.Version, o.rendered.controlPlane.GetKind(): comparedControlPlaneSpec(o.rendered.controlPlane)}}
 	cp.resize(entries.SizeOf(entries.Entry{Replicas: t.ControlPlane.Replicas}, nil))
 	var workers map[string][]*clusterv1.Machine
 	if o.real != nil {
 		members := o.real.live.Members()
-		cp.know(members, int32(len(members)))
+		cp.setRealMachines(members, int32(len(members)))
 		workers = o.real.live.MachinesByEntry()
 	}
 	after, _, _ := unstructured.NestedString(o.rendered.controlPlane.Object, "spec", "rollout", "after")
-	cp.after, _ = time.Parse(time.RFC3339, after) // it is zero where there is none
+	cp.rolloutAfter, _ = time.Parse(time.RFC3339, after) // it is zero where there is none
 	cp.expiryDays, _, _ = unstructured.NestedInt64(o.rendered.controlPlane.Object, "spec", "rollout", "before", "certificatesExpiryDays")
 	addTemplate(cp, o.rendered.controlPlaneMachine)
 
@@ -105,15 +107,16 @@ func (o *outcome) groups() map[string]*group {
 		w := o.rendered.workers[e.Name]
 		spec := w.Object.Spec
 		g := &group{
-			build: map[string]any{"version": spec.Template.Spec.Version, "failureDomain": spec.Template.Spec.FailureDomain},
-			after: spec.Rollout.After.Time, deferred: deferred.Has(e.Name), onDelete: o.topology().HasUsersOnDelete(e),
+			comparedFields: map[string]any{"version": spec.Template.Spec.Version, "failureDomain": spec.Template.Spec.FailureDomain},
+			rolloutAfter:   spec.Rollout.After.Time, deferred: deferred.Has(e.Name), onDelete: o.state().HasUsersOnDelete(e),
 		}
 		g.pool, g.moving = entries.Pool(e), slices.ContainsFunc(o.moves, func(p review.Pool) bool { return p.Name == entries.Pool(e) })
 		g.leaving, g.domain = entries.IsLeaving(e), e.FailureDomain
-		g.manual = entries.Pool(e) != "" && o.topology().IsManual(e)
-		if g.resize(asDefaulted(o.topology().Size(e), w.Object)); o.real != nil {
+		g.manual = entries.Pool(e) != "" && o.state().IsManual(e)
+		g.resize(asDefaulted(o.state().Size(e), w.Object))
+		if o.real != nil {
 			g.marked = int64(o.real.live.CountWhere(func(m *clusterv1.Machine) bool { return cluster.EntryOf(m) == e.Name && cluster.IsMarked(m) }))
-			g.know(workers[e.Name], *o.real.settled[e.Name].Spec.Replicas)
+			g.setRealMachines(workers[e.Name], *o.real.settled[e.Name].Spec.Replicas)
 		}
 		addTemplate(g, w.InfrastructureMachineTemplate)
 		addTemplate(g, w.BootstrapTemplate)
@@ -124,9 +127,9 @@ func (o *outcome) groups() map[string]*group {
 		pools = append(pools, entries.Entry{Name: p.Name, Metadata: p.Metadata})
 	}
 	deferred = entries.Deferred(pools)
-	for _, p := range o.topology().MachinePools() {
+	for _, p := range o.state().MachinePools() {
 		rendered := o.rendered.machinePools[p.Name]
-		g := &group{byProvider: true, deferred: deferred.Has(p.Name), build: map[string]any{"version": t.Version, "failureDomains": slices.Sorted(slices.Values(p.FailureDomains))}}
+		g := &group{byProvider: true, deferred: deferred.Has(p.Name), comparedFields: map[string]any{"version": t.Version, "failureDomains": slices.Sorted(slices.Values(p.FailureDomains))}}
 		g.resize(asDefaulted(entries.SizeOf(entries.Entry{Replicas: p.Replicas}, rendered.Object.Annotations), rendered.Object))
 		addTemplate(g, rendered.InfrastructureMachinePoolObject)
 		addTemplate(g, rendered.BootstrapObject)
@@ -145,12 +148,12 @@ func asDefaulted(size entries.Size, o metav1.Object) entries.Size {
 
 func addTemplate(g *group, template *unstructured.Unstructured) {
 	if template != nil {
-		g.build[template.GetKind()] = map[string]any{"spec": template.Object["spec"]}
+		g.comparedFields[template.GetKind()] = map[string]any{"spec": template.Object["spec"]}
 	}
 }
 
-// controlPlaneBuild is what a KubeadmControlPlane compares with its Machines. Of another kind, it is nearly the whole spec.
-func controlPlaneBuild(controlPlane *unstructured.Unstructured) map[string]any {
+// comparedControlPlaneSpec is what a KubeadmControlPlane compares with its Machines. Of another kind, it is nearly the whole spec.
+func comparedControlPlaneSpec(controlPlane *unstructured.Unstructured) map[string]any {
 	spec, _, _ := unstructured.NestedMap(controlPlane.Object, "spec")
 	config := &bootstrapv1.KubeadmConfig{}
 	if given, ok := spec["kubeadmConfigSpec"].(map[string]any); ok && runtime.DefaultUnstructuredConverter.FromUnstructured(given, &config.Spec) == nil {

@@ -31,22 +31,23 @@ func (c *clusterPlan) tryOtherHistories(ctx context.Context, e edit, old *outcom
 	}
 }
 
-// tryOtherRemainders gives each domain of a pool its turn at holding the remainder.
+// tryOtherRemainders plans the edit again with a pool's remainder in each of its other domains.
 func (c *clusterPlan) tryOtherRemainders(ctx context.Context, after *management, old *outcome) {
-	was, is := old.topology().Layout, c.outcome.topology().Layout
+	was, is := old.state().Layout, c.outcome.state().Layout
 	resized := !reflect.DeepEqual(was.Placement, is.Placement) || !slices.Equal(was.Evacuated, is.Evacuated)
 	rotations := 0
-	for _, peers := range unevenPeers(old.topology()) {
+	for _, peers := range unevenPeers(old.state()) {
 		rotations = max(rotations, len(peers))
 	}
 	if rotations > maxRotations && resized {
-		c.incomplete("a pool has a remainder over more than %d domains, and the files do not say which hold it; --live does", maxRotations)
+		c.markIncomplete("a pool has a remainder over more than %d domains, and the files do not say which hold it; --live does", maxRotations)
 	}
 	assumed := slices.Clone(c.Changes)
 	for n := 1; n < min(rotations, maxRotations); n++ {
 		other, now := old.rotated(n), c.outcome.rotated(n)
 		if resized {
-			if now = after.admit(ctx, c.source.Object, c.startOf(other), false); len(now.refusals) > 0 {
+			now = after.admit(ctx, c.source.Object, c.startOf(other), false)
+			if len(now.refusals) > 0 {
 				continue
 			}
 			now.rendered = c.outcome.rendered
@@ -54,19 +55,20 @@ func (c *clusterPlan) tryOtherRemainders(ctx context.Context, after *management,
 		changes := compare(other, now)
 		c.Totals = c.Totals.or(total(changes))
 		for _, possible := range changes {
-			c.allowFor(possible, assumed)
+			c.markPossibleLoss(possible, assumed)
 		}
 	}
 }
 
-// allowFor marks a row that takes Machines only in another history, unless the plan shows the same loss in another of the pool's domains.
-func (c *clusterPlan) allowFor(possible change, assumed []change) {
+// markPossibleLoss marks a row that takes Machines only in another history, unless the plan shows the same loss in another of the pool's domains.
+func (c *clusterPlan) markPossibleLoss(possible change, assumed []change) {
 	i := slices.IndexFunc(c.Changes, func(row change) bool { return row.Kind == possible.Kind && row.Name == possible.Name })
 	if i < 0 || !possible.Disruptive || assumed[i].Disruptive {
 		return
 	}
 	row := &c.Changes[i]
-	if row.Action == deleted || row.Action == replaced || !slices.ContainsFunc(assumed, func(other change) bool { return other.pool == row.pool && other.Disruptive }) {
+	poolShowsLoss := slices.ContainsFunc(assumed, func(other change) bool { return other.pool == row.pool && other.Disruptive })
+	if row.Action == deleted || row.Action == replaced || !poolShowsLoss {
 		row.Disruptive, row.DependsOnLive = true, "it loses a Machine if the live Cluster holds the pool's remainder here, which the files do not say"
 	}
 }
@@ -94,11 +96,11 @@ func unevenPeers(t *cluster.State) (uneven [][]int) {
 
 // rotated returns the outcome with each pool's sizes passed n domains on.
 func (o *outcome) rotated(n int) *outcome {
-	t, other := *o.topology(), *o
+	t, other := *o.state(), *o
 	t.Cluster, other.subject.State = t.Cluster.DeepCopy(), &t
-	for _, peers := range unevenPeers(o.topology()) {
+	for _, peers := range unevenPeers(o.state()) {
 		for i, index := range peers {
-			size := o.topology().Size(o.topology().Entries()[peers[(i+n)%len(peers)]])
+			size := o.state().Size(o.state().Entries()[peers[(i+n)%len(peers)]])
 			entries.StoreState(&t.Entries()[index], pool.EntryState{Bounds: size.Bounds, Autoscaled: size.Sizing == entries.Autoscaled})
 		}
 	}
@@ -109,12 +111,14 @@ func (o *outcome) rotated(n int) *outcome {
 func (c *clusterPlan) tryOtherClasses(ctx context.Context, e edit, old *outcome) {
 	earlier, manifest := c.earlier.Object, c.source.Object
 	settings, _ := classes.SettingsOf(e.before.classes[earlier.GetClassKey()])
-	if cluster.ChosenClass(earlier) != "" || settings.DerivedFor != "" || slices.ContainsFunc(c.Changes, change.replacesControlPlane) ||
-		cluster.ChosenClass(manifest) == "" && earlier.GetClassKey() == manifest.GetClassKey() && e.sameClass(manifest) {
+	classIsKnown := cluster.ChosenClass(earlier) != "" || settings.DerivedFor != ""
+	classStaysAsItWas := cluster.ChosenClass(manifest) == "" && earlier.GetClassKey() == manifest.GetClassKey() && e.sameClass(manifest)
+	replacedAnyway := slices.ContainsFunc(c.Changes, change.replacesControlPlane)
+	if classIsKnown || classStaysAsItWas || replacedAnyway {
 		return
 	}
 	for _, name := range settings.Names() {
-		if name == old.topology().Layout.Class.Name {
+		if name == old.state().Layout.Class.Name {
 			continue
 		}
 		kept := earlier.DeepCopy()
@@ -124,8 +128,9 @@ func (c *clusterPlan) tryOtherClasses(ctx context.Context, e edit, old *outcome)
 		if len(other.refusals) > 0 {
 			continue
 		}
-		if now := e.after.apply(ctx, manifest, c.startOf(other), false); len(now.refusals) == 0 && slices.ContainsFunc(compare(other, now), change.replacesControlPlane) {
-			c.incomplete("the earlier file names no controlPlaneClass, so it cannot know which class the live Cluster has kept; if that is %s, its control plane is replaced; --live reads it", name)
+		now := e.after.apply(ctx, manifest, c.startOf(other), false)
+		if len(now.refusals) == 0 && slices.ContainsFunc(compare(other, now), change.replacesControlPlane) {
+			c.markIncomplete("the earlier file names no controlPlaneClass, so it cannot know which class the live Cluster has kept; if that is %s, its control plane is replaced; --live reads it", name)
 			return
 		}
 	}

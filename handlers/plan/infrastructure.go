@@ -16,15 +16,15 @@ import (
 // infrastructureCluster is the kind of its change.
 const infrastructureCluster = "InfrastructureCluster"
 
-// exchange is faultline's part in the infrastructure cluster.
-type exchange struct {
-	// asked is its spec before faultline's patch, as template JSON.
-	asked map[string]any
+// hookCall is what faultline's hook was given of the infrastructure cluster, and what it patched there.
+type hookCall struct {
+	// unpatchedSpec is its spec before faultline's patch, as template JSON.
+	unpatchedSpec map[string]any
 	// written are the fields that the patch writes.
 	written []string
 }
 
-func infrastructureExchange(req *runtimehooksv1.GeneratePatchesRequest, resp *runtimehooksv1.GeneratePatchesResponse) (e exchange) {
+func infrastructureCall(req *runtimehooksv1.GeneratePatchesRequest, resp *runtimehooksv1.GeneratePatchesResponse) (e hookCall) {
 	i := slices.IndexFunc(req.Items, func(item runtimehooksv1.GeneratePatchesRequestItem) bool {
 		return item.HolderReference.Kind == clusterv1.ClusterKind && item.HolderReference.FieldPath == "spec.infrastructureRef"
 	})
@@ -33,7 +33,7 @@ func infrastructureExchange(req *runtimehooksv1.GeneratePatchesRequest, resp *ru
 	}
 	var template map[string]any
 	_ = utiljson.Unmarshal(req.Items[i].Object.Raw, &template) // the hook has read it
-	e.asked, _, _ = unstructured.NestedMap(template, "spec", "template", "spec")
+	e.unpatchedSpec, _, _ = unstructured.NestedMap(template, "spec", "template", "spec")
 	for _, item := range resp.Items {
 		var ops []jsonpatch.Operation
 		if item.UID != req.Items[i].UID || json.Unmarshal(item.Patch, &ops) != nil {
@@ -58,14 +58,15 @@ func (c *clusterPlan) compareInfrastructure(old *outcome) {
 	if len(fields) == 0 {
 		return
 	}
-	kind, written := is.infrastructure.GetKind(), slices.Concat(was.exchange.written, is.exchange.written)
+	kind, written := is.infrastructure.GetKind(), slices.Concat(was.hookCall.written, is.hookCall.written)
 	c.Changes = append(c.Changes, change{Kind: infrastructureCluster, Name: kind, Action: changed, Causes: fields})
-	others := slices.ContainsFunc(fields, func(path string) bool {
+	differsOutsidePatch := slices.ContainsFunc(fields, func(path string) bool {
 		return !slices.ContainsFunc(written, func(ours string) bool {
 			return strings.HasPrefix(path+".", ours+".") || strings.HasPrefix(ours, path+".")
 		})
 	})
-	if others || was.exchange.asked != nil && is.exchange.asked != nil && !reflect.DeepEqual(was.exchange.asked, is.exchange.asked) {
-		c.incomplete("the %s changes, and only its provider knows what that does to machines", kind)
+	differsBeforePatch := was.hookCall.unpatchedSpec != nil && is.hookCall.unpatchedSpec != nil && !reflect.DeepEqual(was.hookCall.unpatchedSpec, is.hookCall.unpatchedSpec)
+	if differsOutsidePatch || differsBeforePatch {
+		c.markIncomplete("the %s changes, and only its provider knows what that does to machines", kind)
 	}
 }

@@ -113,8 +113,8 @@ func sortedKeys[V any, M ~map[client.ObjectKey]V](m M) []client.ObjectKey {
 	})
 }
 
-// leavesAlone reports whether a Cluster is as it was, with all that it is made from.
-func (e edit) leavesAlone(key client.ObjectKey) bool {
+// isUnchanged reports whether a Cluster is as it was, with all that it is made from.
+func (e edit) isUnchanged(key client.ObjectKey) bool {
 	if e.before == nil {
 		return false
 	}
@@ -123,7 +123,7 @@ func (e edit) leavesAlone(key client.ObjectKey) bool {
 }
 
 func (e edit) sameClass(cluster *clusterv1.Cluster) bool {
-	was, is := e.before.families[cluster.GetClassKey()], e.after.families[cluster.GetClassKey()]
+	was, is := e.before.contents[cluster.GetClassKey()], e.after.contents[cluster.GetClassKey()]
 	return !cluster.Spec.Topology.IsDefined() || was != nil && reflect.DeepEqual(was, is)
 }
 

@@ -54,7 +54,7 @@ func (p *Plan) sections() (sections []string) {
 		}
 	}
 	for _, s := range summarize(changed) {
-		sections = append(sections, folded(s.heading(), s.gist(), s.body()))
+		sections = append(sections, folded(s.heading(), s.headline(), s.body()))
 	}
 	if notes := others.notes(); notes != "" {
 		sections = append(sections, folded(words.Count(len(others), "unchanged Cluster"), "notes", notes))
@@ -62,25 +62,26 @@ func (p *Plan) sections() (sections []string) {
 	return sections
 }
 
-func (s summary) gist() string {
+func (s summary) headline() string {
 	if s[0].refused() {
 		return "refused"
 	}
 	return totals(s).brief()
 }
 
-func folded(heading, gist, body string) string {
-	if gist != "" {
-		gist = ": " + gist
+func folded(heading, headline, body string) string {
+	if headline != "" {
+		headline = ": " + headline
 	}
-	return fmt.Sprintf("\n<details><summary><code>%s</code>%s</summary>\n\n%s\n</details>\n", html.EscapeString(heading), gist, fenced(body))
+	return fmt.Sprintf("\n<details><summary><code>%s</code>%s</summary>\n\n%s\n</details>\n", html.EscapeString(heading), headline, fenced(body))
 }
 
 var backticks = regexp.MustCompile("(?m)^ *`{3,}")
 
 // fenced makes a code block that no line of the text can close.
 func fenced(text string) string {
-	if text = strings.TrimLeft(text, "\n"); len(text) > maxBlock {
+	text = strings.TrimLeft(text, "\n")
+	if len(text) > maxBlock {
 		text = strings.ToValidUTF8(text[:maxBlock], "") + "\n… and more, which -o table prints\n"
 	}
 	return "```text\n" + backticks.ReplaceAllString(text, "    $0") + "```\n"

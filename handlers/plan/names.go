@@ -21,8 +21,8 @@ const placeholder = "xxxxx"
 // withStableNames returns a ClusterClass whose naming templates have no random part.
 func withStableNames(class *clusterv1.ClusterClass, cluster *clusterv1.Cluster) *clusterv1.ClusterClass {
 	class = &clusterv1.ClusterClass{ObjectMeta: class.ObjectMeta, Spec: *class.Spec.DeepCopy(), Status: class.Status}
-	pin(&class.Spec.Infrastructure.Naming.Template, cluster.Name, "", []string{""})
-	pin(&class.Spec.ControlPlane.Naming.Template, cluster.Name, "", []string{""})
+	pinNamingTemplate(&class.Spec.Infrastructure.Naming.Template, cluster.Name, "", []string{""})
+	pinNamingTemplate(&class.Spec.ControlPlane.Naming.Template, cluster.Name, "", []string{""})
 	deployments, pools := map[string][]string{}, map[string][]string{}
 	for _, e := range cluster.Spec.Topology.Workers.MachineDeployments {
 		deployments[e.Class] = append(deployments[e.Class], e.Name)
@@ -31,16 +31,17 @@ func withStableNames(class *clusterv1.ClusterClass, cluster *clusterv1.Cluster) 
 		pools[e.Class] = append(pools[e.Class], e.Name)
 	}
 	for i, c := range class.Spec.Workers.MachineDeployments {
-		pin(&class.Spec.Workers.MachineDeployments[i].Naming.Template, cluster.Name, "machineDeployment", deployments[c.Class])
+		pinNamingTemplate(&class.Spec.Workers.MachineDeployments[i].Naming.Template, cluster.Name, "machineDeployment", deployments[c.Class])
 	}
 	for i, c := range class.Spec.Workers.MachinePools {
-		pin(&class.Spec.Workers.MachinePools[i].Naming.Template, cluster.Name, "machinePool", pools[c.Class])
+		pinNamingTemplate(&class.Spec.Workers.MachinePools[i].Naming.Template, cluster.Name, "machinePool", pools[c.Class])
 	}
 	return class
 }
 
-// pin rewrites a naming template. holder is the key under which that finds an entry's name, or "" where there is no entry.
-func pin(text *string, cluster, holder string, names []string) {
+// pinNamingTemplate rewrites a naming template so that it has no random part.
+// holder is the key under which the template finds an entry's name, or "" where there is no entry.
+func pinNamingTemplate(text *string, cluster, holder string, names []string) {
 	topologyName := "." + holder + ".topologyName"
 	if holder == "" {
 		*text = cmp.Or(*text, "{{ .cluster.name }}-{{ .random }}")
@@ -60,9 +61,11 @@ func pin(text *string, cluster, holder string, names []string) {
 	for _, entry := range names {
 		name := generate(entry, placeholder)
 		// Where only the random part keeps names apart, a digest of the entry's name takes its place.
-		if len(name) > validation.DNS1123LabelMaxLength || holder != "" && name == generate("", placeholder) {
+		ignoresEntry := holder != "" && name == generate("", placeholder)
+		if len(name) > validation.DNS1123LabelMaxLength || ignoresEntry {
 			random := fmt.Sprintf("%x", sha256.Sum256([]byte(entry)))[:len(placeholder)]
-			if plain, name = false, generate(entry, random); len(name) > validation.DNS1123LabelMaxLength {
+			plain, name = false, generate(entry, random)
+			if len(name) > validation.DNS1123LabelMaxLength {
 				name = name[:validation.DNS1123LabelMaxLength-len(random)] + random
 			}
 		}
@@ -73,13 +76,14 @@ func pin(text *string, cluster, holder string, names []string) {
 		}
 	}
 	// Cluster API parses the text again for each entry, so the table is only for those that need it.
-	if *text = strings.ReplaceAll(*text, ".random", strconv.Quote(placeholder)); !plain {
+	*text = strings.ReplaceAll(*text, ".random", strconv.Quote(placeholder))
+	if !plain {
 		*text = table.String()
 	}
 }
 
-// stabilize does the same for the names that no ClusterClass chooses, wherever patches have copied them.
-func (r rendered) stabilize() {
+// stabilizeNames replaces the random part of the names that no ClusterClass chooses, wherever patches have copied them.
+func (r rendered) stabilizeNames() {
 	objects := r.objects()
 	for _, p := range r.machinePools {
 		objects = append(objects, p.BootstrapObject, p.InfrastructureMachinePoolObject)

@@ -11,8 +11,8 @@ import (
 	"github.com/capi-faultline/faultline/internal/status"
 )
 
-// note adds a warning, unless the plan has it already.
-func (c *clusterPlan) note(reason status.Reason, format string, args ...any) {
+// warn adds a warning, unless the plan has it already.
+func (c *clusterPlan) warn(reason status.Reason, format string, args ...any) {
 	if n := (status.Note{Reason: reason, Warning: true, Message: fmt.Sprintf(format, args...)}); !slices.Contains(c.Notes, n) {
 		c.Notes = append(c.Notes, n)
 	}
@@ -25,9 +25,9 @@ func (c *clusterPlan) inform(reason status.Reason, format string, args ...any) {
 
 const incompletePrefix = "the plan is incomplete: "
 
-func (c *clusterPlan) incomplete(format string, args ...any) {
+func (c *clusterPlan) markIncomplete(format string, args ...any) {
 	c.Incomplete = true
-	c.note("Incomplete", incompletePrefix+format, args...)
+	c.warn("Incomplete", incompletePrefix+format, args...)
 }
 
 // kindOf is the word that a note's line starts with.
@@ -46,26 +46,28 @@ func (c *clusterPlan) noteAdmission() {
 	}
 	c.Notes = slices.Concat(c.Notes, status.OfWarnings(manifests.Unexpanded(c.source)), status.OfWarnings(now.warnings))
 	for _, domain := range now.emptied {
-		c.note("DependsOnLive", "removing the domain %s is refused until it is empty; unless that has been done, "+
+		c.warn("DependsOnLive", "removing the domain %s is refused until it is empty; unless that has been done, "+
 			"first merge an edit that gives it weight: 0 and controlPlane: false, which makes the moves that are shown", domain)
 	}
-	if now.destructive {
+	if now.dependsOnLive {
 		c.inform("DependsOnLive", "the rules about changes depend on live Machines: these were taken to be where the earlier files put them, with each autoscaled "+
 			"pool at its minimum; --live reads the real ones")
 	}
 }
 
-// noteUnseen tells of the changes whose effect the files do not settle.
-func (c *clusterPlan) noteUnseen(old *outcome) {
+// noteChangedDefaults warns of a variable whose default has changed, since the files do not say whether the Cluster gets the new one.
+func (c *clusterPlan) noteChangedDefaults(old *outcome) {
 	named := func(list []clusterv1.ClusterVariable, name string) int {
 		return slices.IndexFunc(list, func(v clusterv1.ClusterVariable) bool { return v.Name == name })
 	}
-	stored := old.topology().Cluster.Spec.Topology.Variables
-	for _, v := range c.outcome.topology().Cluster.Spec.Topology.Variables {
+	stored := old.state().Cluster.Spec.Topology.Variables
+	for _, v := range c.outcome.state().Cluster.Spec.Topology.Variables {
 		i := named(stored, v.Name)
-		if i >= 0 && !bytes.Equal(stored[i].Value.Raw, v.Value.Raw) && named(c.source.Object.Spec.Topology.Variables, v.Name) < 0 &&
-			(c.dumped || named(c.earlier.Object.Spec.Topology.Variables, v.Name) < 0) {
-			c.note("DependsOnLive", "the variable %s is planned with its present default; a server-side apply keeps the one that the Cluster has stored", v.Name)
+		differs := i >= 0 && !bytes.Equal(stored[i].Value.Raw, v.Value.Raw)
+		isDefaulted := named(c.source.Object.Spec.Topology.Variables, v.Name) < 0
+		mayHaveBeenDefaulted := c.dumped || named(c.earlier.Object.Spec.Topology.Variables, v.Name) < 0
+		if differs && isDefaulted && mayHaveBeenDefaulted {
+			c.warn("DependsOnLive", "the variable %s is planned with its present default; a server-side apply keeps the one that the Cluster has stored", v.Name)
 		}
 	}
 }

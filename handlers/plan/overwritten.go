@@ -23,7 +23,7 @@ type overwrite struct {
 	pooled            bool
 }
 
-// overwrites holds what each becomes, with the domain.
+// overwrites holds the new values of each overwrite, each with its domain.
 type overwrites map[overwrite][]string
 
 var pointerUnescaper = strings.NewReplacer("~1", "/", "~0", "~")
@@ -35,7 +35,9 @@ func (o overwrites) find(t *cluster.State, req *runtimehooksv1.GeneratePatchesRe
 		patches[item.UID] = item.Patch
 	}
 	for _, item := range req.Items {
-		if holder := item.HolderReference; patches[item.UID] == nil || holder.Kind != "MachineDeployment" || holder.FieldPath != "spec.template.spec.infrastructureRef" {
+		holder := item.HolderReference
+		isWorkerMachine := holder.Kind == "MachineDeployment" && holder.FieldPath == "spec.template.spec.infrastructureRef"
+		if !isWorkerMachine || patches[item.UID] == nil {
 			continue
 		}
 		var (
@@ -61,7 +63,8 @@ func (o overwrites) add(t *cluster.State, e entries.Entry, template map[string]a
 		return
 	}
 	key := overwrite{group: "the MachineDeployment " + e.Name, field: strings.Join(path, "."), was: asJSON(was)}
-	if key.pooled = entries.Pool(e) != ""; key.pooled {
+	key.pooled = entries.Pool(e) != ""
+	if key.pooled {
 		key.group = "the pool " + entries.Pool(e)
 	}
 	becomes := asJSON(op.Value)

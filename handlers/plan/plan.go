@@ -79,7 +79,7 @@ func Make(ctx context.Context, o Options) (*Plan, error) {
 	if e.before != nil && in.remote == nil {
 		p.gaps = append(p.gaps, e.unplanned()...)
 		if o.ChangedOnly {
-			p.warnings = append(p.warnings, e.assumed(words.List(o.From))...)
+			p.warnings = append(p.warnings, e.borrowedWarnings(words.List(o.From))...)
 		}
 	}
 
@@ -89,7 +89,8 @@ func Make(ctx context.Context, o Options) (*Plan, error) {
 			p.refusals = append(p.refusals, c.source.Problems(c.outcome.refusals...)...)
 		}
 	}
-	if p.refusals = in.files.BlameKustomize(p.refusals); len(p.refusals) == 0 {
+	p.refusals = in.files.BlameKustomize(p.refusals)
+	if len(p.refusals) == 0 {
 		p.gaps = append(p.gaps, in.files.Kustomizations()...)
 	}
 	return p, ctx.Err()
@@ -99,7 +100,7 @@ func (p *Plan) planClusters(ctx context.Context, e edit, o Options) {
 	keys := e.keys()
 	all := len(keys)
 	if o.ChangedOnly {
-		keys = slices.DeleteFunc(keys, e.leavesAlone)
+		keys = slices.DeleteFunc(keys, e.isUnchanged)
 	}
 	p.clusters = make([]*clusterPlan, len(keys))
 	var (
@@ -110,7 +111,8 @@ func (p *Plan) planClusters(ctx context.Context, e edit, o Options) {
 		p.clusters[i] = e.plan(ctx, keys[i], o.Adopt)
 		progress.Lock()
 		defer progress.Unlock()
-		if done++; o.Progress != nil {
+		done++
+		if o.Progress != nil {
 			o.Progress(done, len(keys))
 		}
 	})

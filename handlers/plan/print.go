@@ -87,7 +87,7 @@ func (c *clusterPlan) rewritten(manifest *clusterv1.Cluster) *clusterv1.Cluster 
 			}
 		}
 	}
-	if source.UID != "" && source.Spec.Topology.IsDefined() && !appliedRefs(source) {
+	if source.UID != "" && source.Spec.Topology.IsDefined() && !hasAppliedRefs(source) {
 		source = &clusterv1.Cluster{}
 	}
 	manifest.Spec.InfrastructureRef, manifest.Spec.ControlPlaneRef = source.Spec.InfrastructureRef, source.Spec.ControlPlaneRef
@@ -96,7 +96,7 @@ func (c *clusterPlan) rewritten(manifest *clusterv1.Cluster) *clusterv1.Cluster 
 
 // objects lists the Cluster, its derived ClusterClass unless that has been printed, and what is rendered.
 func (c *clusterPlan) objects(printed sets.Set[client.ObjectKey]) []client.Object {
-	objects, class := []client.Object{asApplied(c.outcome.admitted)}, c.outcome.topology().ClusterClass
+	objects, class := []client.Object{asApplied(c.outcome.admitted)}, c.outcome.state().ClusterClass
 	if key := client.ObjectKeyFromObject(class); class.Labels[api.DerivedFromLabel] != "" && !printed.Has(key) {
 		printed.Insert(key)
 		objects = append(objects, &clusterv1.ClusterClass{

@@ -69,8 +69,8 @@ func (r *remote) get(ctx context.Context, kind schema.GroupVersionKind, key clie
 	return o, nil
 }
 
-// keep puts a stored object into some Sets.
-func (r *remote) keep(ctx context.Context, kind schema.GroupVersionKind, key client.ObjectKey, into ...*manifests.Set) error {
+// copyStored puts a stored object into some Sets.
+func (r *remote) copyStored(ctx context.Context, kind schema.GroupVersionKind, key client.ObjectKey, into ...*manifests.Set) error {
 	o, err := r.get(ctx, kind, key)
 	for _, s := range into {
 		if o != nil && !s.Unread.Has(manifests.Title(kind.Kind, key)) {
@@ -129,19 +129,21 @@ func (r *remote) applyClasses(ctx context.Context) error {
 // readClassesInUse adds the ClusterClasses that no file has, but that a Cluster names or that use a template of the files.
 func (r *remote) readClassesInUse(ctx context.Context) error {
 	wanted := sets.New[client.ObjectKey]()
-	// A template in a group of its own may be a provider's, or have nothing to do with Cluster API.
-	surely := map[string]bool{}
 	for _, s := range []*manifests.Set{r.stored, r.files} {
 		for _, c := range s.Clusters {
 			wanted.Insert(c.Object.GetClassKey())
 		}
 	}
+	// A template outside Cluster API's groups may have nothing to do with it, so the user need not be allowed to list that namespace's ClusterClasses.
+	hasClusterAPITemplate := map[string]bool{}
 	for key := range r.files.Templates {
-		surely[key.Namespace] = surely[key.Namespace] || strings.HasSuffix(key.Group, clusterv1.GroupVersion.Group)
+		hasClusterAPITemplate[key.Namespace] = hasClusterAPITemplate[key.Namespace] || strings.HasSuffix(key.Group, clusterv1.GroupVersion.Group)
 	}
-	for namespace, needed := range surely {
+	for namespace, needed := range hasClusterAPITemplate {
 		list := &clusterv1.ClusterClassList{}
-		if err := r.client.List(ctx, list, client.InNamespace(namespace)); err != nil && (needed || !apierrors.IsForbidden(err)) {
+		err := r.client.List(ctx, list, client.InNamespace(namespace))
+		mayIgnore := !needed && apierrors.IsForbidden(err)
+		if err != nil && !mayIgnore {
 			return err
 		}
 		for _, class := range list.Items {
@@ -156,7 +158,7 @@ func (r *remote) readClassesInUse(ctx context.Context) error {
 			key.Name = family.Base.Name
 		}
 		if err == nil && key.Name != "" && r.files.Classes[key] == nil {
-			err = r.keep(ctx, clusterv1.GroupVersion.WithKind(clusterv1.ClusterClassKind), key, r.stored, r.files)
+			err = r.copyStored(ctx, clusterv1.GroupVersion.WithKind(clusterv1.ClusterClassKind), key, r.stored, r.files)
 		}
 		if err != nil {
 			return err
@@ -198,14 +200,14 @@ func (r *remote) readTemplate(ctx context.Context, s *manifests.Set, ref corev1.
 			return nil
 		}
 	}
-	return r.keep(ctx, ref.GroupVersionKind(), key.ObjectKey, s)
+	return r.copyStored(ctx, ref.GroupVersionKind(), key.ObjectKey, s)
 }
 
 // readUsers adds the Clusters that no file has, but that an edited ClusterClass reaches.
 func (r *remote) readUsers(ctx context.Context) error {
 	for _, key := range sortedKeys(r.stored.Classes) {
 		was, is := r.stored.Classes[key].Object, r.files.Classes[key]
-		if is == nil || reflect.DeepEqual(ingredientsOf(was, r.stored), ingredientsOf(is.Object, r.files)) {
+		if is == nil || reflect.DeepEqual(contentsOf(was, r.stored), contentsOf(is.Object, r.files)) {
 			continue
 		}
 		names, err := r.reader.DerivedNames(ctx, was)
@@ -220,7 +222,7 @@ func (r *remote) readUsers(ctx context.Context) error {
 		}
 		for _, user := range users {
 			if key := client.ObjectKeyFromObject(&user); r.files.Clusters[key] == nil {
-				if err := r.keep(ctx, clusterv1.GroupVersion.WithKind(clusterv1.ClusterKind), key, r.stored, r.files); err != nil {
+				if err := r.copyStored(ctx, clusterv1.GroupVersion.WithKind(clusterv1.ClusterKind), key, r.stored, r.files); err != nil {
 					return err
 				}
 			}
@@ -231,7 +233,8 @@ func (r *remote) readUsers(ctx context.Context) error {
 
 func (r *remote) readMachines(ctx context.Context) (err error) {
 	for key, c := range r.stored.Clusters {
-		if r.inventories[key], err = r.reader.Inventory(ctx, c.Object); err != nil {
+		r.inventories[key], err = r.reader.Inventory(ctx, c.Object)
+		if err != nil {
 			return err
 		}
 	}

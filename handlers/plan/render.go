@@ -32,7 +32,7 @@ type rendered struct {
 	machinePools                                      map[string]*scope.MachinePoolState
 	// overwritten words the values that the domains' machineSpec replaces.
 	overwritten []string
-	exchange    exchange
+	hookCall    hookCall
 }
 
 // noWorkloadCluster is never called: Cluster API asks it only about MachinePools that have Nodes.
@@ -40,33 +40,36 @@ type noWorkloadCluster struct{ clustercache.ClusterCache }
 
 // render fills in an admitted outcome. What may fail only for want of another extension or of a CRD is no refusal.
 func (m *management) render(ctx context.Context, o *outcome) {
-	others := false
-	for _, patch := range foreign(o.class) {
-		others = others || patch.External.GeneratePatchesExtension != ""
+	hasOtherExtension := false
+	for _, patch := range otherExtensionPatches(o.class) {
+		hasOtherExtension = hasOtherExtension || patch.External.GeneratePatchesExtension != ""
 		o.unchecked = append(o.unchecked, "the patch "+patch.Name+" calls another extension, which cannot be run here")
 	}
 	o.unchecked = append(o.unchecked, m.unconvertedOf(o.class)...)
-	calls := &extension{overwritten: overwrites{}, topology: o.topology(), lenient: others}
+	calls := &extension{overwritten: overwrites{}, topology: o.state(), ignoresRefusals: hasOtherExtension}
 	r, err := m.generate(ctx, o.class, calls)
-	if failed := failedPatch(o.class, err); failed != nil && (others || errors.Is(err, jsonpatch.ErrMissing) && needsDefaults(*failed)) {
+	failed := failedPatch(o.class, err)
+	mayLackDefaults := failed != nil && errors.Is(err, jsonpatch.ErrMissing) && needsDefaults(*failed)
+	mayLackOtherExtension := failed != nil && hasOtherExtension
+	if mayLackDefaults || mayLackOtherExtension {
 		o.unchecked = append(o.unchecked, fmt.Sprintf("no patch is applied, since the patch %s fails here; that is right unless it needs what a CRD's defaults or another extension would give: %v", failed.Name, err))
 		unpatched := *o.class
 		unpatched.Spec.Patches = nil
 		r, err = m.generate(ctx, &unpatched, calls)
 	}
 	switch {
-	case len(calls.refusals) > 0 && !others:
+	case len(calls.refusals) > 0 && !hasOtherExtension:
 		o.refusals = calls.refusals
 		return
 	case err != nil:
 		if strings.HasSuffix(err.Error(), "does not exist") && strings.Contains(err.Error(), "variable") {
 			err = fmt.Errorf("%w; set it for the whole Cluster, or override it on every entry and in every pool's machineDeployment", err)
 		}
-		o.refusals = messages(err)
+		o.refusals = clusterAPIMessages(err)
 		return
 	}
-	o.rendered, o.refusals = r, slices.Concat(calls.refusals, r.store(), validateControlPlane(ctx, r.controlPlane))
-	if others {
+	o.rendered, o.refusals = r, slices.Concat(calls.refusals, r.convertForStorage(), validateControlPlane(ctx, r.controlPlane))
+	if hasOtherExtension {
 		for _, line := range o.refusals {
 			o.unchecked = append(o.unchecked, "this is refused unless the other extension mends it: "+line)
 		}
@@ -108,12 +111,12 @@ func (m *management) generate(ctx context.Context, class *clusterv1.ClusterClass
 	}
 	r := rendered{state.InfrastructureCluster, state.ControlPlane.Object, state.ControlPlane.InfrastructureMachineTemplate, state.Cluster.Spec.ControlPlaneRef,
 		state.MachineDeployments, state.MachinePools, calls.overwritten.lines(), calls.infrastructure}
-	r.stabilize()
+	r.stabilizeNames()
 	return r, nil
 }
 
-// store makes of the objects what an API server would, and returns what that would refuse.
-func (r rendered) store() (refusals []string) {
+// convertForStorage converts the objects as an API server would before storing them, and returns what that would refuse.
+func (r rendered) convertForStorage() (refusals []string) {
 	for _, o := range r.objects() {
 		manifests.WithoutNulls(o.Object)
 		o.SetOwnerReferences(nil)
@@ -158,7 +161,7 @@ func validateControlPlane(ctx context.Context, o *unstructured.Unstructured) []s
 	if err == nil {
 		_, err = webhook.ValidateCreate(ctx, kcp)
 	}
-	lines := messages(err)
+	lines := clusterAPIMessages(err)
 	for i := range lines {
 		lines[i] = "its KubeadmControlPlane: " + lines[i]
 	}

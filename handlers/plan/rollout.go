@@ -18,7 +18,7 @@ import (
 
 // noteRollout says in which order the pools' domains roll, and warns of the pools that roll in all of them together.
 func (c *clusterPlan) noteRollout(old *outcome) {
-	t := c.outcome.topology()
+	t := c.outcome.state()
 	inTurn, together := sets.New(c.outcome.replacedDomains()...), map[string][]entries.Entry{}
 	declared := entries.ByName(t.Entries())
 	for _, change := range c.Changes {
@@ -39,7 +39,9 @@ func (c *clusterPlan) noteRollout(old *outcome) {
 	c.RolloutOrder = slices.DeleteFunc(slices.SortedFunc(maps.Keys(inTurn), rollout.Order(t.Layout.Rollout.Order).Compare), t.Layout.IsEvacuated)
 
 	// Cluster API itself gives an upgrade to one MachineDeployment at a time, with whatever else has changed.
-	if old == nil || old.topology().Cluster.Spec.Topology.Version != t.Cluster.Spec.Topology.Version && cluster.UsersConcurrency(t.Cluster, t.Cluster) == 1 {
+	isUpgrade := old != nil && old.state().Cluster.Spec.Topology.Version != t.Cluster.Spec.Topology.Version
+	upgradesOneAtATime := isUpgrade && cluster.UsersConcurrency(t.Cluster, t.Cluster) == 1
+	if old == nil || upgradesOneAtATime {
 		return
 	}
 	for _, name := range slices.Sorted(maps.Keys(together)) {
@@ -50,9 +52,9 @@ func (c *clusterPlan) noteRollout(old *outcome) {
 // replacedDomains lists the domains in whose turns a pool gives up the entries that it replaces.
 func (o *outcome) replacedDomains() (domains []string) {
 	for _, p := range o.moves {
-		for _, slot := range p.Entries {
-			if slot.AwaitsTurn {
-				domains = append(domains, slot.Domain)
+		for _, e := range p.Entries {
+			if e.AwaitsTurn {
+				domains = append(domains, e.Domain)
 			}
 		}
 	}
@@ -63,7 +65,7 @@ func (c *clusterPlan) warnOfRollingTogether(name string, rolling []entries.Entry
 	if len(rolling) < 2 {
 		return
 	}
-	t := c.outcome.topology()
+	t := c.outcome.state()
 	var (
 		domains     []string
 		down, total int32
@@ -77,7 +79,7 @@ func (c *clusterPlan) warnOfRollingTogether(name string, rolling []entries.Entry
 	if down > 0 {
 		risk = fmt.Sprintf("%d of %s can be down together, since maxUnavailable counts in each domain", down, words.Count(total, "Machine"))
 	}
-	c.note("RollsTogether", "the pool %s rolls in %s together, so %s; to roll one domain at a time, remove the strategy AllAtOnce", name, words.List(domains), risk)
+	c.warn("RollsTogether", "the pool %s rolls in %s together, so %s; to roll one domain at a time, remove the strategy AllAtOnce", name, words.List(domains), risk)
 }
 
 func (c *clusterPlan) rolloutOrder() string {

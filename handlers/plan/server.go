@@ -41,7 +41,8 @@ func newFake(objects ...client.Object) client.Client {
 func (s server) Get(ctx context.Context, key client.ObjectKey, into client.Object, options ...client.GetOption) error {
 	switch into := into.(type) {
 	case *metav1.PartialObjectMetadata:
-		if into.Labels = contracts; s.remote != nil {
+		into.Labels = contracts
+		if s.remote != nil {
 			if crd, err := s.remote.crd(ctx, key.Name); err == nil {
 				into.Labels = crd.Labels
 			}
@@ -73,7 +74,8 @@ func (s server) Get(ctx context.Context, key client.ObjectKey, into client.Objec
 func (s server) List(_ context.Context, into client.ObjectList, options ...client.ListOption) error {
 	// Cluster API's own checks of what is live have a field selector or a label selector of their own, and find nothing.
 	selector := (&client.ListOptions{}).ApplyOptions(options)
-	if selector.FieldSelector != nil || selector.LabelSelector != nil && strings.Contains(selector.LabelSelector.String(), ",") {
+	hasSeveralLabels := selector.LabelSelector != nil && strings.Contains(selector.LabelSelector.String(), ",")
+	if selector.FieldSelector != nil || hasSeveralLabels {
 		return nil
 	}
 	switch into := into.(type) {

@@ -33,27 +33,30 @@ type start struct {
 
 // start returns an outcome as the state that another manifest is applied to.
 func (o *outcome) start() start {
-	t := o.topology()
-	s := start{stored: t.Cluster.DeepCopy(), class: t.ClusterClass, live: imagine(t, cluster.Inventory{}), controlPlane: running(o.rendered.controlPlane)}
-	if domains := o.controlPlaneDomains(); len(t.Layout.ControlPlane) == 0 && len(domains) > 0 && !t.Layout.ControlPlaneMachine.Empty() {
-		for _, domain := range o.members(domains) {
-			s.live.Machines = append(s.live.Machines, clusterv1.Machine{ObjectMeta: member(len(s.live.Machines)), Spec: clusterv1.MachineSpec{FailureDomain: domain}, Status: available})
+	t := o.state()
+	s := start{stored: t.Cluster.DeepCopy(), class: t.ClusterClass, live: imagineInventory(t, cluster.Inventory{}), controlPlane: withRunningStatus(o.rendered.controlPlane)}
+	domains := o.controlPlaneDomains()
+	placedByClusterClass := len(t.Layout.ControlPlane) == 0 && len(domains) > 0
+	if placedByClusterClass && t.HasControlPlaneMachines() {
+		for _, domain := range o.memberDomains(domains) {
+			s.live.Machines = append(s.live.Machines, clusterv1.Machine{ObjectMeta: memberMeta(len(s.live.Machines)), Spec: clusterv1.MachineSpec{FailureDomain: domain}, Status: available})
 		}
 	}
 	s.stored.Spec.ControlPlaneRef = o.rendered.controlPlaneRef
 	return s
 }
 
-// running returns a control plane with the status of one that has come up.
-func running(controlPlane *unstructured.Unstructured) *unstructured.Unstructured {
+// withRunningStatus returns a control plane with the status of one that has come up.
+func withRunningStatus(controlPlane *unstructured.Unstructured) *unstructured.Unstructured {
 	controlPlane = controlPlane.DeepCopy()
 	version, _, _ := unstructured.NestedString(controlPlane.Object, "spec", "version")
 	controlPlane.Object["status"] = map[string]any{"version": version}
 	return controlPlane
 }
 
-// evacuated takes out of the domains that an edit removes the Machines that an evacuation would have, and names those domains.
-func (s start) evacuated(object *clusterv1.Cluster, class *clusterv1.ClusterClass) (live cluster.Inventory, domains []string) {
+// assumeEvacuated assumes that each domain which the edit removes was evacuated first.
+// It returns the Machines that are left, and the domains that are then empty.
+func (s start) assumeEvacuated(object *clusterv1.Cluster, class *clusterv1.ClusterClass) (live cluster.Inventory, domains []string) {
 	if s.unannotated == nil {
 		return s.live, nil
 	}
@@ -64,8 +67,10 @@ func (s start) evacuated(object *clusterv1.Cluster, class *clusterv1.ClusterClas
 	was, emptied := s.unannotated.Layout, sets.New[string]()
 	live = cluster.Inventory{Deployments: s.live.Deployments, Machines: slices.DeleteFunc(slices.Clone(s.live.Machines), func(m clusterv1.Machine) bool {
 		domain, p := m.Spec.FailureDomain, was.Pool(m.Labels[api.PoolLabel])
-		leaves := cluster.IsControlPlane(&m) || p != nil && p.ReplicasPerDomain == nil && len(was.PoolDomains(p)) > 1
-		if leaves = leaves && was.Domain(domain) != nil && next.Layout.Domain(domain) == nil; leaves {
+		poolCanMove := p != nil && p.ReplicasPerDomain == nil && len(was.PoolDomains(p)) > 1
+		domainIsRemoved := was.Domain(domain) != nil && next.Layout.Domain(domain) == nil
+		leaves := domainIsRemoved && (cluster.IsControlPlane(&m) || poolCanMove)
+		if leaves {
 			emptied.Insert(domain)
 		}
 		return leaves
@@ -76,17 +81,17 @@ func (s start) evacuated(object *clusterv1.Cluster, class *clusterv1.ClusterClas
 // available is the status of an imagined Machine.
 var available = clusterv1.MachineStatus{Conditions: []metav1.Condition{{Type: clusterv1.MachineAvailableCondition, Status: metav1.ConditionTrue}}}
 
-// member is the metadata of the nth imagined Machine, which is the control plane's.
-func member(n int) metav1.ObjectMeta {
+// memberMeta is the metadata of the nth imagined Machine, which is the control plane's.
+func memberMeta(n int) metav1.ObjectMeta {
 	return metav1.ObjectMeta{Name: fmt.Sprint("member-", n), Labels: map[string]string{clusterv1.MachineControlPlaneLabel: ""}}
 }
 
 // maxImagined bounds the memory of a plan. Kubernetes itself takes 5,000 nodes.
 const maxImagined = 20000
 
-// imagine returns the Machines that a Cluster is sure to have once it has settled. An entry without
+// imagineInventory returns the Machines that a Cluster is sure to have once it has settled. An entry without
 // replicas keeps those that it had earlier, as far as its bounds allow.
-func imagine(t *cluster.State, earlier cluster.Inventory) cluster.Inventory {
+func imagineInventory(t *cluster.State, earlier cluster.Inventory) cluster.Inventory {
 	var live cluster.Inventory
 	add := func(n int32, object metav1.ObjectMeta, domain string) {
 		for range min(n, int32(maxImagined-len(live.Machines))) {
@@ -98,7 +103,7 @@ func imagine(t *cluster.State, earlier cluster.Inventory) cluster.Inventory {
 			break // a hosted control plane's replicas are Pods
 		}
 		for range min(ptr.Deref(t.Cluster.Spec.Topology.ControlPlane.Replicas, 0)/int32(len(t.Layout.ControlPlane)), maxImagined) {
-			add(1, member(len(live.Machines)), domain)
+			add(1, memberMeta(len(live.Machines)), domain)
 		}
 	}
 	had, before := earlier.DeploymentsByEntry(), cluster.NewLive(t.Cluster, earlier, planTime, engine.DefaultStuckAfter)
@@ -106,7 +111,8 @@ func imagine(t *cluster.State, earlier cluster.Inventory) cluster.Inventory {
 		size := t.Size(e)
 		replicas := size.Bounds.Min
 		if md := had[e.Name]; md != nil {
-			if replicas = ptr.Deref(md.Spec.Replicas, 0); size.Sizing != entries.Unsized {
+			replicas = ptr.Deref(md.Spec.Replicas, 0)
+			if size.Sizing != entries.Unsized {
 				replicas = size.Bounds.Clamp(replicas)
 			}
 		}

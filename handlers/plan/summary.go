@@ -12,7 +12,7 @@ import (
 	"github.com/capi-faultline/faultline/internal/status"
 )
 
-// A summary tells once of the Clusters that change in the same way.
+// A summary is the Clusters that change in the same way, which are printed as one.
 type summary []*clusterPlan
 
 // summarize groups Clusters, and puts first those that may lose machines.
@@ -73,7 +73,7 @@ func (s summary) heading() string {
 	if len(s) == 1 {
 		return "Cluster " + s[0].title()
 	}
-	return fmt.Sprintf("%d Clusters: %s", len(s), some(s.titles()))
+	return fmt.Sprintf("%d Clusters: %s", len(s), shortList(s.titles()))
 }
 
 func (s summary) body() string {
@@ -93,10 +93,10 @@ func (s summary) body() string {
 	return body + s.notes()
 }
 
-// notes words each once, and names its Clusters unless all have it.
+// notes prints each note once, and names its Clusters unless all have it.
 func (s summary) notes() string {
 	var texts []string
-	tellers := map[string]summary{}
+	clustersByNote := map[string]summary{}
 	for _, c := range s {
 		var own []string
 		if order := c.rolloutOrder(); order != "" && c.Totals.disruptive() {
@@ -108,16 +108,16 @@ func (s summary) notes() string {
 			}
 		}
 		for _, text := range own {
-			if tellers[text] == nil {
+			if clustersByNote[text] == nil {
 				texts = append(texts, text)
 			}
-			tellers[text] = append(tellers[text], c)
+			clustersByNote[text] = append(clustersByNote[text], c)
 		}
 	}
 	var out strings.Builder
 	for _, text := range texts {
-		if len(tellers[text]) < len(s) {
-			text += " (" + some(tellers[text].titles()) + ")"
+		if len(clustersByNote[text]) < len(s) {
+			text += " (" + shortList(clustersByNote[text].titles()) + ")"
 		}
 		out.WriteString(text + "\n")
 	}

@@ -22,11 +22,12 @@ func (m *management) findTemplates(class *clusterv1.ClusterClass) []string {
 	for path, ref := range references(class) {
 		found := m.files.Templates[manifests.KeyOf(ref)]
 		if found == nil {
-			errs = append(errs, refusal.InvalidFile.Invalid(field.NewPath(path), ref.Name, "%s", m.lacks(manifests.KeyOf(ref))))
+			errs = append(errs, refusal.InvalidFile.Invalid(field.NewPath(path), ref.Name, "%s", m.describeMissingTemplate(manifests.KeyOf(ref))))
 			continue
 		}
 		template, problems := manifests.Served(found.Object, ref.GroupVersionKind().Version)
-		if errs = append(errs, problems...); template.GetAPIVersion() != ref.APIVersion {
+		errs = append(errs, problems...)
+		if template.GetAPIVersion() != ref.APIVersion {
 			m.unconverted[ref] = fmt.Sprintf("the %s %s is %s, the ClusterClass asks for it as %s, and only its provider can convert it",
 				ref.Kind, ref.Name, template.GroupVersionKind().Version, ref.GroupVersionKind().Version)
 			template = template.DeepCopy()
@@ -50,18 +51,18 @@ func (m *management) unconvertedOf(class *clusterv1.ClusterClass) (lines []strin
 	return lines
 }
 
-func (m *management) lacks(wanted manifests.TemplateKey) string {
+func (m *management) describeMissingTemplate(wanted manifests.TemplateKey) string {
 	var others []client.ObjectKey
 	for key := range m.files.Templates {
 		if key.GroupKind == wanted.GroupKind {
 			others = append(others, key.ObjectKey)
 		}
 	}
-	return m.lacking(wanted.Kind, wanted.ObjectKey, others)
+	return m.describeMissing(wanted.Kind, wanted.ObjectKey, others)
 }
 
-// lacking words why an object is not among the others of its kind, and the way out.
-func (m *management) lacking(kind string, key client.ObjectKey, others []client.ObjectKey) string {
+// describeMissing says why an object is not among the others of its kind, and what the user can do.
+func (m *management) describeMissing(kind string, key client.ObjectKey, others []client.ObjectKey) string {
 	var known, elsewhere []string
 	for _, other := range others {
 		if other.Namespace == key.Namespace {
@@ -132,15 +133,15 @@ func familyReferences(base *clusterv1.ClusterClass) (refs []corev1.ObjectReferen
 	return refs
 }
 
-// ingredients are all that a ClusterClass brings to its Clusters.
-type ingredients struct {
+// classContents is the spec of a ClusterClass and of each of its templates.
+type classContents struct {
 	spec clusterv1.ClusterClassSpec
 	// templates holds the version and the spec of each, as template JSON.
 	templates map[corev1.ObjectReference][2]any
 }
 
-func ingredientsOf(base *clusterv1.ClusterClass, files *manifests.Set) *ingredients {
-	made := &ingredients{spec: base.Spec, templates: map[corev1.ObjectReference][2]any{}}
+func contentsOf(base *clusterv1.ClusterClass, files *manifests.Set) *classContents {
+	made := &classContents{spec: base.Spec, templates: map[corev1.ObjectReference][2]any{}}
 	for _, ref := range familyReferences(base) {
 		if template := files.Templates[manifests.KeyOf(ref)]; template != nil {
 			made.templates[ref] = [2]any{template.Object.GetAPIVersion(), template.Object.Object["spec"]}

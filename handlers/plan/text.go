@@ -12,7 +12,7 @@ import (
 	"github.com/capi-faultline/faultline/internal/words"
 )
 
-func lines(kind string, problems []manifests.Problem) string {
+func problemLines(kind string, problems []manifests.Problem) string {
 	var out strings.Builder
 	for _, problem := range problems {
 		fmt.Fprintf(&out, "%s: %s\n", kind, problem)
@@ -26,13 +26,13 @@ func (p *Plan) problems() string {
 	for i := range gaps {
 		gaps[i].Message = incompletePrefix + gaps[i].Message
 	}
-	return lines("Warning", slices.Concat(p.warnings, gaps)) + lines("Refused", p.refusals)
+	return problemLines("Warning", slices.Concat(p.warnings, gaps)) + problemLines("Refused", p.refusals)
 }
 
 func (c *clusterPlan) warnings() string {
 	var out strings.Builder
 	for _, note := range c.Notes {
-		out.WriteString(lines(kindOf(note), c.source.Problems(note.Message)))
+		out.WriteString(problemLines(kindOf(note), c.source.Problems(note.Message)))
 	}
 	return out.String()
 }
@@ -150,7 +150,7 @@ func table(rows [][]string) string {
 // maxNamed is the most names in one line. The JSON has them all.
 const maxNamed = 12
 
-func some(names []string) string {
+func shortList(names []string) string {
 	if more := len(names) - maxNamed; more > 0 {
 		return fmt.Sprintf("%s and %d more", words.List(names[:maxNamed]), more)
 	}
@@ -165,5 +165,5 @@ func machineNames(changes []change) string {
 	if len(names) == 0 {
 		return ""
 	}
-	return refusal.Printable("These Machines go: "+some(names)) + "\n"
+	return refusal.Printable("These Machines go: "+shortList(names)) + "\n"
 }

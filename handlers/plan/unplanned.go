@@ -14,16 +14,18 @@ import (
 // unplanned lists the edits between two sets of files that may take machines, and that no Cluster's plan shows.
 func (e edit) unplanned() (gaps []manifests.Problem) {
 	was, is := e.before.files, e.after.files
-	used := sets.New[*ingredients]()
+	used := sets.New[*classContents]()
 	for _, key := range sortedKeys(is.Clusters) {
 		now := is.Clusters[key]
-		used.Insert(e.after.families[now.Object.GetClassKey()])
+		used.Insert(e.after.contents[now.Object.GetClassKey()])
 		if earlier := was.Clusters[key]; earlier != nil && is.Listings(now.File) < was.Listings(earlier.File) {
 			gaps = append(gaps, now.Problems("a kustomization no longer lists its file or its folder, so a tool that prunes may delete the Cluster")...)
 		}
 	}
 	for _, key := range sortedKeys(is.Classes) {
-		if before, after := e.before.families[key], e.after.families[key]; before != nil && after != nil && !used.Has(after) && !reflect.DeepEqual(before, after) {
+		before, after := e.before.contents[key], e.after.contents[key]
+		isEdited := before != nil && after != nil && !reflect.DeepEqual(before, after)
+		if isEdited && !used.Has(after) {
 			gaps = append(gaps, is.Classes[key].Problems("it or a template of it has changed, and no file has a Cluster that uses it; pass its Clusters with -f, or use --live")...)
 		}
 	}
@@ -36,9 +38,9 @@ func (e edit) unplanned() (gaps []manifests.Problem) {
 	return gaps
 }
 
-// assumed warns of the ClusterClasses and templates that the earlier files lack. Each Cluster's plan does so too, but
+// borrowedWarnings warns of the ClusterClasses and templates that the earlier files lack. Each Cluster's plan does so too, but
 // ChangedOnly leaves most of those out.
-func (e edit) assumed(from string) []manifests.Problem {
+func (e edit) borrowedWarnings(from string) []manifests.Problem {
 	borrowed := sets.New[string]()
 	for _, c := range e.before.files.Clusters {
 		if class := e.before.classes[c.Object.GetClassKey()]; class != nil {
@@ -52,5 +54,5 @@ func (e edit) assumed(from string) []manifests.Problem {
 }
 
 func lacksEarlier(titles []string) string {
-	return "--from lacks " + some(titles) + ", so an edit there is not seen; pass the earlier files too"
+	return "--from lacks " + shortList(titles) + ", so an edit there is not seen; pass the earlier files too"
 }

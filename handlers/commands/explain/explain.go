@@ -90,7 +90,8 @@ func writeFields(out *strings.Builder, s schema, indent string, recursive bool) 
 		if slices.Contains(s.Required, name) {
 			required = " -required-"
 		}
-		if fmt.Fprintf(out, "%s%s\t<%s>%s\n", indent, name, typeOf(child), required); recursive {
+		fmt.Fprintf(out, "%s%s\t<%s>%s\n", indent, name, typeOf(child), required)
+		if recursive {
 			writeFields(out, element(child), indent+"  ", true)
 		} else {
 			out.WriteString(bounds(child, indent) + wrapped(child.Description, indent+"  ") + "\n")

@@ -59,11 +59,11 @@ func (e Export) NodeSet() (NodeSet, field.ErrorList) {
 	}
 	was := e.Existing.Spec
 	grows := slices.ContainsFunc(spec.WorkerNodes, func(name string) bool { return !slices.Contains(was.WorkerNodes, name) })
-	first := status == unready || len(was.WorkerNodes) == 0
-	spec.Expand = was.Expand || grows && !first
+	notActivated := status == unready || len(was.WorkerNodes) == 0
+	spec.Expand = was.Expand || grows && !notActivated
 	spec.JournalManager.Count = max(was.JournalManager.Count, leastJournalManagers)
-	errs = append(e.checkChanges(groups), e.checkLayout(groups, first)...)
-	if e.AllowRemoval && !first {
+	errs = append(e.checkChanges(groups), e.checkLayout(groups, notActivated)...)
+	if e.AllowRemoval && !notActivated {
 		errs = append(errs, e.checkRemoval(groups, grows)...)
 	}
 	return set, errs
@@ -141,15 +141,15 @@ func groupSizes(groups map[string]int32) map[int32]int {
 	return sizes
 }
 
-// checkLayout applies simplyblock's rules. first says that the set is yet to be activated.
-func (e Export) checkLayout(groups map[string]int32, first bool) field.ErrorList {
+// checkLayout applies simplyblock's rules. They are stricter for a set that is yet to be activated.
+func (e Export) checkLayout(groups map[string]int32, notActivated bool) field.ErrorList {
 	sizes := groupSizes(groups)
 	var errs field.ErrorList
 	if len(sizes) < 2 {
 		errs = append(errs, refusal.StorageExport.Forbidden(nodesPath, "all are in one group, and simplyblock needs two; select Nodes of another group too"))
 	}
 	need, rule := slices.Max(slices.Collect(maps.Values(sizes))), "activates only groups of equal size"
-	if !first {
+	if !notActivated {
 		need, rule = need-1, "lets groups differ by one node at most"
 	}
 	for group, size := range sizes {

@@ -36,7 +36,7 @@ func Groups(t *cluster.State) (groups []Group, left map[string]string) {
 			continue
 		}
 		i := slices.IndexFunc(groups, func(g Group) bool {
-			return t.Size(g[0]).Sizing == t.Size(e).Sizing && entries.Same(shared(t, g[0]), shared(t, e)) &&
+			return t.Size(g[0]).Sizing == t.Size(e).Sizing && entries.Same(commonFields(t, g[0]), commonFields(t, e)) &&
 				!slices.ContainsFunc(g, func(other entries.Entry) bool { return t.Domain(other) == t.Domain(e) })
 		})
 		if i < 0 {
@@ -47,8 +47,8 @@ func Groups(t *cluster.State) (groups []Group, left map[string]string) {
 	return groups, left
 }
 
-// shared returns an entry without its name, its domain and its size.
-func shared(t *cluster.State, e entries.Entry) entries.Entry {
+// commonFields returns an entry without its name, its domain and its size.
+func commonFields(t *cluster.State, e entries.Entry) entries.Entry {
 	e = *e.DeepCopy()
 	entries.StripAll(&e)
 	entries.DropImpliedOrder(&e, t.WorkerClass(e.Class))
@@ -63,7 +63,7 @@ func shared(t *cluster.State, e entries.Entry) entries.Entry {
 
 // Pool returns the pool that adopts a group. Its name is none of those that are taken.
 func (g Group) Pool(t *cluster.State, taken []api.WorkerPool) api.WorkerPool {
-	p := api.WorkerPool{Name: g.name(t, taken), Class: g[0].Class, MachineDeployment: shared(t, g[0])}
+	p := api.WorkerPool{Name: g.name(t, taken), Class: g[0].Class, MachineDeployment: commonFields(t, g[0])}
 	p.MachineDeployment.Class = ""
 	if !slices.ContainsFunc(g, func(e entries.Entry) bool { return e.Deletion.Order != g[0].Deletion.Order }) {
 		p.MachineDeployment.Deletion.Order = g[0].Deletion.Order
@@ -76,7 +76,8 @@ func (g Group) Pool(t *cluster.State, taken []api.WorkerPool) api.WorkerPool {
 		bounds := t.Size(e).Bounds
 		total.Min, total.Max, sizes = total.Min+bounds.Min, total.Max+bounds.Max, append(sizes, bounds.Max)
 	}
-	if p.Replicas = &total.Max; t.Size(g[0]).Sizing == entries.Autoscaled {
+	p.Replicas = &total.Max
+	if t.Size(g[0]).Sizing == entries.Autoscaled {
 		p.Replicas, p.Autoscaling = nil, &api.Autoscaling{Min: total.Min, Max: total.Max}
 	}
 	weights := weightsOf(sizes)

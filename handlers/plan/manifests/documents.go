@@ -29,27 +29,28 @@ const (
 type document struct {
 	file string
 	text []byte
-	// above counts the file's lines before it, and budget is the size that its aliases may give it.
-	above, budget int
-	// named says that the user named its file, and concerns that the file seems to hold something that a plan needs.
-	named, concerns bool
+	// linesBefore counts the file's lines before it, and maxExpandedBytes is the size that its aliases may give it.
+	linesBefore, maxExpandedBytes int
+	// named says that the user named its file, and looksRelevant that the file seems to hold something that a plan needs.
+	named, looksRelevant bool
 	// err is why the file could not be split any further.
 	err error
 }
 
-// ours matches the text of a file with Cluster API's objects, even where it is a template.
-var ours = regexp.MustCompile(`(?m)^[\s{"']*apiVersion\W+((infrastructure|bootstrap|controlplane)\.)?cluster\.x-k8s\.io/|^[\s{"']*kind\W+ClusterClass\b|\btopology\W+(class|version)|\bclassRef\W`)
+// clusterAPIText matches the text of a file with Cluster API's objects, even where it is a template.
+var clusterAPIText = regexp.MustCompile(`(?m)^[\s{"']*apiVersion\W+((infrastructure|bootstrap|controlplane)\.)?cluster\.x-k8s\.io/|^[\s{"']*kind\W+ClusterClass\b|\btopology\W+(class|version)|\bclassRef\W`)
 
 // split cuts a file where kubectl does.
 func split(file string, text []byte, named bool) (documents []document) {
-	parts, d := utilyaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(text))), document{file: file, named: named, concerns: named || ours.Match(text)}
+	parts, d := utilyaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(text))), document{file: file, named: named, looksRelevant: named || clusterAPIText.Match(text)}
 	for d.err == nil {
-		if d.text, d.err = parts.Read(); errors.Is(d.err, io.EOF) {
+		d.text, d.err = parts.Read()
+		if errors.Is(d.err, io.EOF) {
 			break
 		}
-		d.budget = aliasFactor*len(d.text) + int(int64(maxAliasBytes)*int64(len(d.text))/int64(max(len(text), 1)))
+		d.maxExpandedBytes = aliasFactor*len(d.text) + int(int64(maxAliasBytes)*int64(len(d.text))/int64(max(len(text), 1)))
 		documents = append(documents, d)
-		d.above += bytes.Count(d.text, []byte("\n")) + 1
+		d.linesBefore += bytes.Count(d.text, []byte("\n")) + 1
 	}
 	return documents
 }
@@ -58,9 +59,9 @@ func (d document) read(namespace string) (f findings) {
 	values, refused, syntax := d.values()
 	switch {
 	case refused != nil:
-		f.problems = append(f.problems, invalid(d.file, "", "%s", d.located(refused)))
-	case syntax != nil && d.concerns:
-		f.problems = append(f.problems, invalid(d.file, "", "%s%s", d.located(syntax), d.hint()))
+		f.problems = append(f.problems, invalid(d.file, "", "%s", d.withFileLine(refused)))
+	case syntax != nil && d.looksRelevant:
+		f.problems = append(f.problems, invalid(d.file, "", "%s%s", d.withFileLine(syntax), d.hint()))
 	}
 	for _, data := range values {
 		var value any
@@ -81,7 +82,8 @@ func (d document) values() (values [][]byte, refused, syntax error) {
 	if d.err != nil {
 		return nil, nil, d.err
 	}
-	if refused, syntax = strict.Screen(d.text, d.budget, isClusterAPI); refused != nil {
+	refused, syntax = strict.Screen(d.text, d.maxExpandedBytes, isClusterAPI)
+	if refused != nil {
 		return nil, refused, nil
 	}
 	if stream := jsonStream(d.text); stream != nil {
@@ -116,14 +118,14 @@ func jsonStream(text []byte) (values [][]byte) {
 
 var lineNumber = regexp.MustCompile(`^((?:yaml: )?line )(\d+)`)
 
-// located counts an error's line from the top of the file.
-func (d document) located(err error) string {
+// withFileLine counts an error's line from the top of the file.
+func (d document) withFileLine(err error) string {
 	match := lineNumber.FindStringSubmatch(err.Error())
 	if match == nil {
 		return err.Error()
 	}
 	line, _ := strconv.Atoi(match[2])
-	return fmt.Sprint(match[1], d.above+line, err.Error()[len(match[0]):])
+	return fmt.Sprint(match[1], d.linesBefore+line, err.Error()[len(match[0]):])
 }
 
 // hint says what to do with a document that is another tool's input.

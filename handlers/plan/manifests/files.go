@@ -36,7 +36,7 @@ type Options struct {
 // Read reads files, folders with all that is below them, and for "-" stdin. It returns what could not be opened
 // or listed. What is wrong inside a file is in the Set.
 func Read(ctx context.Context, paths []string, o Options) (*Set, []Problem) {
-	r := &reader{options: o, met: sets.New[string]()}
+	r := &reader{options: o, visited: sets.New[string]()}
 	for _, path := range paths {
 		if path == "-" {
 			r.stream("stdin", o.Stdin, true)
@@ -56,7 +56,7 @@ func Read(ctx context.Context, paths []string, o Options) (*Set, []Problem) {
 
 type reader struct {
 	options    Options
-	met        sets.Set[string]
+	visited    sets.Set[string]
 	documents  []document
 	unreadable []Problem
 }
@@ -65,13 +65,14 @@ func (r *reader) fail(file, format string, args ...any) {
 	r.unreadable = append(r.unreadable, invalid(file, "", format, args...))
 }
 
-// first reports whether a file or folder is met for the first time, by whatever path.
-func (r *reader) first(path string) bool {
+// markVisited records a file or folder as visited, and reports whether this is its first visit by any path.
+func (r *reader) markVisited(path string) bool {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path, _ = filepath.Abs(target)
 	}
-	defer r.met.Insert(path)
-	return !r.met.Has(path)
+	isNew := !r.visited.Has(path)
+	r.visited.Insert(path)
+	return isNew
 }
 
 // CheckGlobs refuses a glob that can match nothing.
@@ -110,7 +111,7 @@ func (r *reader) visit(path string, named bool) {
 }
 
 func (r *reader) folder(root string) {
-	if !r.first(root) {
+	if isNew := r.markVisited(root); !isNew {
 		return
 	}
 	listed, err := os.ReadDir(root)
@@ -125,7 +126,7 @@ func (r *reader) folder(root string) {
 }
 
 func (r *reader) file(path string, named bool) {
-	if !r.first(path) {
+	if isNew := r.markVisited(path); !isNew {
 		return
 	}
 	file, err := os.Open(path)

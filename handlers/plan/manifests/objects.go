@@ -61,14 +61,17 @@ func (f *findings) value(d document, value any, namespace string) {
 	}
 	gvk, title := o.GroupVersionKind(), object{written: o}.title()
 	core := gvk.Group == clusterv1.GroupVersion.Group
-	switch isTopology := gvk.Kind == "Cluster" || gvk.Kind == "ClusterClass"; {
+	isTopology := gvk.Kind == "Cluster" || gvk.Kind == "ClusterClass"
+	hasWrongGroup := isTopology && !core && (gvk.Group == "" || isClusterAPI(gvk.Group) || namesClass(o))
+	hasWrongVersion := isTopology && core && gvk.Version != "v1beta1" && gvk.Version != "v1beta2"
+	switch {
 	case o.IsList():
 		for _, item := range o.Object["items"].([]any) {
 			f.value(d, item, namespace)
 		}
 	case core && coreKinds[gvk.Kind] == nil:
 		f.problems = append(f.problems, invalid(d.file, title, "Cluster API has no kind %q; %s", gvk.Kind, words.OneOf(gvk.Kind, []string{"Cluster", "ClusterClass"})))
-	case isTopology && !core && (gvk.Group == "" || isClusterAPI(gvk.Group) || namesClass(o)), isTopology && core && gvk.Version != "v1beta1" && gvk.Version != "v1beta2":
+	case hasWrongGroup, hasWrongVersion:
 		f.problems = append(f.problems, invalid(d.file, title, "its apiVersion is %q; use %s, or v1beta1", o.GetAPIVersion(), clusterv1.GroupVersion))
 	case isTopology && core, strings.HasSuffix(gvk.Kind, clusterv1.TemplateSuffix): // a provider may have a group of its own
 		if _, _, err := unstructured.NestedString(o.Object, "metadata", "namespace"); err == nil {
@@ -102,15 +105,18 @@ func decode(file string, written *unstructured.Unstructured) object {
 		_, errs = Convert(written, written.GroupVersionKind().Version)
 	}
 	// A ClusterClass and its templates are often a provider's, and installed by a tool that does not mind an unknown key.
-	if o.cluster == nil && len(errs) > 0 && !slices.ContainsFunc(errs, func(err *field.Error) bool { return !strict.IsUnknownKey(err) }) {
+	onlyUnknownKeys := len(errs) > 0 && !slices.ContainsFunc(errs, func(err *field.Error) bool { return !strict.IsUnknownKey(err) })
+	if o.cluster == nil && onlyUnknownKeys {
 		for _, err := range errs {
 			o.warnings = append(o.warnings, Problem{file, o.title(), "the API server prunes " + err.Field + ", and kubectl apply refuses it: " + err.Detail})
 		}
-		if errs = nil; o.class == nil {
+		errs = nil
+		if o.class == nil {
 			prune(written)
 		}
 	}
-	if errs = blameVariables(written, errs); len(errs) == 0 && written.GetName() == "" {
+	errs = blameVariables(written, errs)
+	if len(errs) == 0 && written.GetName() == "" {
 		errs = append(errs, refusal.InvalidFile.Required(field.NewPath("metadata", "name"), "give the object a name, as text"))
 	}
 	for _, line := range refusal.Lines(errs) {

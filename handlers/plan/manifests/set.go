@@ -146,7 +146,8 @@ func (s *Set) gather(f findings, earlier bool) {
 func (s *Set) keep(o object) {
 	key := client.ObjectKeyFromObject(o.written)
 	title := Title(o.written.GetKind(), key)
-	if s.Problems = append(s.Problems, o.problems...); len(o.problems) > 0 {
+	s.Problems = append(s.Problems, o.problems...)
+	if len(o.problems) > 0 {
 		s.Unread.Insert(title)
 	}
 	switch usable := !s.Unread.Has(title); o.written.GetKind() {
@@ -160,7 +161,9 @@ func (s *Set) keep(o object) {
 }
 
 func store[K comparable, V any](m map[K]V, key K, value V, usable bool) {
-	if m[key] = value; !usable {
+	if usable {
+		m[key] = value
+	} else {
 		delete(m, key)
 	}
 }

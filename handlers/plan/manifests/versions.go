@@ -25,11 +25,11 @@ type converter struct {
 }
 
 var kubeadm = map[string]converter{
-	"KubeadmConfigTemplate.bootstrap.cluster.x-k8s.io": between(
+	"KubeadmConfigTemplate.bootstrap.cluster.x-k8s.io": newConverter(
 		bootstrapconversion.ConvertKubeadmConfigTemplateV1Beta1ToHub, bootstrapconversion.ConvertKubeadmConfigTemplateHubToV1Beta1),
-	"KubeadmControlPlaneTemplate.controlplane.cluster.x-k8s.io": between(
+	"KubeadmControlPlaneTemplate.controlplane.cluster.x-k8s.io": newConverter(
 		controlplaneconversion.ConvertKubeadmControlPlaneTemplateV1Beta1ToHub, controlplaneconversion.ConvertKubeadmControlPlaneTemplateHubToV1Beta1),
-	"KubeadmControlPlane.controlplane.cluster.x-k8s.io": between(
+	"KubeadmControlPlane.controlplane.cluster.x-k8s.io": newConverter(
 		controlplaneconversion.ConvertKubeadmControlPlaneV1Beta1ToHub, controlplaneconversion.ConvertKubeadmControlPlaneHubToV1Beta1),
 }
 
@@ -66,7 +66,7 @@ func Served(o *unstructured.Unstructured, version string) (*unstructured.Unstruc
 	return o, errs
 }
 
-func between[Old, New any](up func(context.Context, *Old, *New) error, down func(context.Context, *New, *Old) error) converter {
+func newConverter[Old, New any](up func(context.Context, *Old, *New) error, down func(context.Context, *New, *Old) error) converter {
 	typed := func(version string) runtime.Object {
 		if version == Hub {
 			return any(new(New)).(runtime.Object)

@@ -53,9 +53,9 @@ func NewKind(root *apiextensionsv1.JSONSchemaProps) (*Kind, error) {
 // Apply returns the object, pruned and with the CRD's defaults, as it reaches the webhooks. stored is nil for a new one. The manifest
 // is taken to be applied in the way, and by the field manager, that wrote the most of it before.
 func (k *Kind) Apply(stored, manifest *unstructured.Unstructured) (*unstructured.Unstructured, error) {
-	result := written(manifest)
+	result := userFields(manifest)
 	if stored != nil {
-		merged, err := k.over(stored, result)
+		merged, err := k.mergeOver(stored, result)
 		if err != nil {
 			return nil, err
 		}
@@ -70,8 +70,8 @@ func (k *Kind) Apply(stored, manifest *unstructured.Unstructured) (*unstructured
 	return result, nil
 }
 
-// written copies what a user writes of an object.
-func written(o *unstructured.Unstructured) *unstructured.Unstructured {
+// userFields copies what a user writes of an object.
+func userFields(o *unstructured.Unstructured) *unstructured.Unstructured {
 	w := &unstructured.Unstructured{Object: map[string]any{"spec": runtime.DeepCopyJSONValue(o.Object["spec"])}}
 	w.SetGroupVersionKind(o.GroupVersionKind())
 	w.SetNamespace(o.GetNamespace())
@@ -83,8 +83,8 @@ func written(o *unstructured.Unstructured) *unstructured.Unstructured {
 	return w
 }
 
-func (k *Kind) over(stored, manifest *unstructured.Unstructured) (*unstructured.Unstructured, error) {
-	have, errHave := k.parser.FromUnstructured(written(stored).Object, typed.AllowDuplicates)
+func (k *Kind) mergeOver(stored, manifest *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	have, errHave := k.parser.FromUnstructured(userFields(stored).Object, typed.AllowDuplicates)
 	want, errWant := k.parser.FromUnstructured(manifest.Object)
 	if err := cmp.Or(errHave, errWant); err != nil {
 		return nil, err
@@ -104,7 +104,7 @@ func (k *Kind) over(stored, manifest *unstructured.Unstructured) (*unstructured.
 	default: // nothing tells who wrote what in this version, so the manifest replaces the whole spec
 		last.Object = map[string]any{"spec": stored.Object["spec"]}
 	}
-	return clientSide(last, written(stored), manifest)
+	return clientSide(last, userFields(stored), manifest)
 }
 
 // ownersOf reads the managed fields of the object's own version, and names the manager that has the most of the wanted spec.
@@ -154,7 +154,7 @@ func clientSide(last, stored, manifest *unstructured.Unstructured) (*unstructure
 		data, _ := json.Marshal(o.Object) // it has come from JSON
 		return data
 	}
-	patch, err := jsonmergepatch.CreateThreeWayJSONMergePatch(encode(byKey(last)), encode(byKey(manifest)), encode(stored))
+	patch, err := jsonmergepatch.CreateThreeWayJSONMergePatch(encode(withAnnotationsMap(last)), encode(withAnnotationsMap(manifest)), encode(stored))
 	if err != nil {
 		return nil, err
 	}
@@ -165,9 +165,9 @@ func clientSide(last, stored, manifest *unstructured.Unstructured) (*unstructure
 	return o, err
 }
 
-// byKey gives an object its annotations even if it has none, as kubectl does, so that a patch removes them one by one.
-func byKey(o *unstructured.Unstructured) *unstructured.Unstructured {
-	o = written(o)
+// withAnnotationsMap gives an object its annotations even if it has none, as kubectl does, so that a patch removes them one by one.
+func withAnnotationsMap(o *unstructured.Unstructured) *unstructured.Unstructured {
+	o = userFields(o)
 	o.SetAnnotations(labels.Merge(o.GetAnnotations(), nil))
 	return o
 }
