@@ -59,6 +59,9 @@ func TestTheAPIServerAcceptsEachOption(t *testing.T) {
 		"alerts":                     {flags: "--set prometheusRule.enabled=true,prometheusRule.labels.release=monitoring", has: []string{"PrometheusRule"}, says: "release: monitoring"},
 		"dashboard":                  {flags: "--set dashboard.enabled=true", has: []string{"ConfigMap"}, says: "grafana_dashboard"},
 		"bare metal":                 {flags: "--set stuckAfter=1h30m", says: "--stuck-after=1h30m"},
+		"more workers":               {flags: "--set concurrency=20", says: "--concurrency=20"},
+		"one namespace":              {flags: "--set watchNamespace=team-a", says: "--namespace=team-a"},
+		"a watch filter":             {flags: "--set watchFilter=blue", says: "--watch-filter=blue"},
 		"more templates":             {flags: "--set extraTemplates[0].apiGroup=example.com,extraTemplates[0].resource=examplemachinetemplates", says: "- examplemachinetemplates"},
 		"own Secret for one Service": {flags: "--set tls.existingSecret=mine --set-file tls.caBundle=" + authority, says: "/readyz?exclude=cache"},
 		"own Secret for both":        {flags: "--set tls.existingSecret=mine,tls.coversHooksService=true --set-file tls.caBundle=" + authority, says: "publishNotReadyAddresses: true"},
@@ -86,6 +89,7 @@ func TestBadValuesAreRefused(t *testing.T) {
 		"extraTemplates[0].apiGroup=example.com,extraTemplates[0].resource=*": "extraTemplates",
 		"stuckAfter=soon": "stuckAfter",
 		"hooksOnly=true,prometheusRule.enabled=true": "prometheusRule needs the controllers",
+		"concurrency=0":           "concurrency",
 		"replicas=0":              "replicas",
 		"tls.existingSecret=mine": "tls.existingSecret needs tls.caBundle",
 	} {
