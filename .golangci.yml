@@ -67,11 +67,11 @@ linters:
         handlers:
           files: ["**/handlers/admission/*", "**/handlers/commands/*", "**/handlers/controllers/*", "**/handlers/hooks/*", "!$test"]
           deny:
-          - {pkg: github.com/capi-faultline/faultline/handlers/admission, desc: "no handler imports another, except plan, which runs them"}
-          - {pkg: github.com/capi-faultline/faultline/handlers/commands, desc: "no handler imports another, except plan, which runs them"}
-          - {pkg: github.com/capi-faultline/faultline/handlers/controllers, desc: "no handler imports another, except plan, which runs them"}
-          - {pkg: github.com/capi-faultline/faultline/handlers/hooks, desc: "no handler imports another, except plan, which runs them"}
-          - {pkg: github.com/capi-faultline/faultline/handlers/plan, desc: "no handler imports another, except plan, which runs them"}
+          - {pkg: github.com/capi-faultline/faultline/handlers/admission$, desc: "no handler imports another, except plan, which runs them"}
+          - {pkg: github.com/capi-faultline/faultline/handlers/commands$, desc: "no handler imports another, except plan, which runs them"}
+          - {pkg: github.com/capi-faultline/faultline/handlers/controllers$, desc: "no handler imports another, except plan, which runs them"}
+          - {pkg: github.com/capi-faultline/faultline/handlers/hooks$, desc: "no handler imports another, except plan, which runs them"}
+          - {pkg: github.com/capi-faultline/faultline/handlers/plan$, desc: "no handler imports another, except plan, which runs them"}
         fixtures:
           files: ["$all", "!**/internal/testing/**", "!**/admissiontest/**", "!$test"]
           deny:

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util"
@@ -38,11 +39,13 @@ func newClusterReconciler(c *clients, o Options) clusterReconciler {
 // Reconcile surveys a Cluster, acts on that, and reports it.
 func (r clusterReconciler) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
 	object := &clusterv1.Cluster{}
-	if err := r.cached.Get(ctx, req.NamespacedName, object); client.IgnoreNotFound(err) != nil {
-		return reconcile.Result{}, err
-	} else if err != nil || !r.isWatched(object) {
+	err := r.cached.Get(ctx, req.NamespacedName, object)
+	if apierrors.IsNotFound(err) || err == nil && !r.isWatched(object) {
 		r.forget(req.NamespacedName)
 		return reconcile.Result{}, nil
+	}
+	if err != nil {
+		return reconcile.Result{}, err
 	}
 	s, err := review.TakeSurvey(ctx, r.cached, object, object, r.stuckAfter)
 	if err != nil {

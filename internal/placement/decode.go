@@ -2,7 +2,6 @@ package placement
 
 import (
 	"crypto/sha256"
-	_ "embed"
 	"encoding/json"
 	"sync"
 

@@ -57,7 +57,7 @@ func TakeSurvey(ctx context.Context, r kube.Reader, object, stored *clusterv1.Cl
 		// The workers' evacuation must not depend on it.
 		s.Warnings, s.ReadFailed = append(s.Warnings, "faultline cannot read the control plane, so it moves none of its Machines: "+unreadable.Error()), true
 		s.Rebalance.Wait = controlplane.ReadableObject
-		return s, nil
+		return s, nil //nolint:nilerr // the warning has the error
 	}
 	s.ControlPlaneObject, s.ControlPlane.Object = controlPlane, controlPlane.ForEngine()
 	s.Rebalance = s.ControlPlane.Decide()

@@ -16,9 +16,10 @@ const (
 	// RolloutByAge is a rollout with rollout.after alone, as format 1 began them.
 	RolloutByAge Awaited = "RolloutByAge"
 
-	// FleetQueue is for a control plane that has just become ready for a replacement, and FleetTurn for one that has been Queued before.
+	// FleetQueue is for a control plane that has just become ready for a replacement.
 	FleetQueue Awaited = "FleetQueue"
-	FleetTurn  Awaited = "FleetTurn"
+	// FleetTurn is for one that has been Queued before.
+	FleetTurn Awaited = "FleetTurn"
 
 	// ProviderOffer lasts until the provider offers the control plane exactly its domains.
 	ProviderOffer Awaited = "ProviderOffer"
