@@ -3,6 +3,7 @@ package faults
 import (
 	"context"
 	"errors"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -45,8 +46,10 @@ func TestAnOutageHarmsNoMachine(t *testing.T) {
 	s.Run("delete", "cluster", "doomed", "--timeout=3m")
 	user.Workers = strings.Replace(user.Workers, "replicas: 1", "replicas: 2", 1)
 	assert.Contains(t, s.Refused(user.String()), "failed calling webhook")
+	// If the ClusterClass is resynced first, it is the discovery of its variables that fails.
+	hooksAreGone := regexp.MustCompile(`generate-patches\.faultline|VariablesReady`)
 	during := s.Await("Cluster API to find the hooks gone", func(state *live.State) error {
-		if err := state.Rendered(); err == nil || !strings.Contains(err.Error(), "generate-patches.faultline") {
+		if err := state.Rendered(); err == nil || !hooksAreGone.MatchString(err.Error()) {
 			return errors.Join(errors.New("it has not"), err)
 		}
 		return nil
