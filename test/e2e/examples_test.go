@@ -22,6 +22,7 @@ func applyExample(t *testing.T, folder, cluster string) *scene.Scene {
 }
 
 func TestDevExample(t *testing.T) {
+	scene.Extra(t, "TestMakeDemo applies the same example")
 	t.Parallel()
 	s := applyExample(t, "dev", "demo")
 	s.Expect(scene.Layout{cp: "zone-a zone-b zone-c", "by-field": "zone-a", "by-variable": "edge",

@@ -13,6 +13,7 @@ import (
 )
 
 func TestHandWrittenEntriesBecomeAPool(t *testing.T) {
+	scene.Extra(t, "TestTheGuides adopts hand-written entries too")
 	t.Parallel()
 	s := scene.New(t, management)
 	s.ApplyClass(s.DevClass(nil))

@@ -27,6 +27,7 @@ func TestAControlPlaneWithNoDomainsIsSpread(t *testing.T) {
 }
 
 func TestOnlyTheMisplacedMemberIsReplaced(t *testing.T) {
+	scene.Extra(t, "TestMakeDemo and the test of restarts rebalance a control plane too")
 	t.Parallel()
 	s := scene.New(t, management)
 	hide := func(domain string, hidden bool, want string) {

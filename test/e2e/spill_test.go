@@ -30,6 +30,7 @@ func availableWorkers(state *live.State) (n int32) {
 
 // A third Cluster is the clock: once it has come up and spilled, the others have had the time to do more.
 func TestAPoolSpillsOutOfABrokenDomainAndOnlyIntoOneThatWorks(t *testing.T) {
+	scene.Extra(t, "it is slow, and the model has the same steps")
 	t.Parallel()
 	s := scene.New(t, management)
 	hopeless := s.Of("hopeless")

@@ -38,6 +38,7 @@ func awaitLabels(t *testing.T, s *scene.Scene, label string, groups map[string]s
 }
 
 func TestLabelNodesLabelsEveryNodeAndReplacesNone(t *testing.T) {
+	scene.Extra(t, "TestEveryNodeHasItsGroup labels Nodes in the same way")
 	t.Parallel()
 	const label = "faultline.node.cluster.x-k8s.io/failure-domain"
 	s := scene.New(t, management)
