@@ -314,6 +314,15 @@ func TestAPoolThatIsEditedInAnEvacuationReturnsToItsSize(t *testing.T) {
 			WRITE evacuate c keep
 			WRITE pool p weight=b:0
 			WRITE undo c`,
+		"a write that misses the webhook drops its record": `
+			replace pool q 4..8
+			settle
+			run 335 40
+			settle
+			replace evacuate b keep for=30
+			replace weigh b 1000
+			settle
+			missed replace pool p 0each`,
 		"it replaces an entry": `
 			WRITE pool p 0..2; entry old 4..8 in=a; pool q 0..6
 			WRITE evacuate c keep for=30

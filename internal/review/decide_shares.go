@@ -18,7 +18,7 @@ import (
 func (c *change) want(p poolInput, baseline pool.Baseline) (pool.Want, pool.Baseline) {
 	shares := c.shares(p, baseline)
 	if c.edited {
-		baseline = baseline.MakeRoom(shares, p.newlyReplacedSize())
+		baseline = baseline.MakeRoom(shares, p.newlyReplacedSize()+p.unrecordedSize(baseline))
 	}
 	for i, share := range shares {
 		shares[i].Bounds.Max = baseline.Maximum(share)
@@ -26,6 +26,16 @@ func (c *change) want(p poolInput, baseline pool.Baseline) (pool.Want, pool.Base
 	return pool.Want{
 		Shares: shares, Autoscaled: p.Autoscaling != nil, SpillAfter: time.Duration(p.SpillOverAfterSeconds) * time.Second, KeptDomains: c.keptDomains(),
 	}, baseline
+}
+
+// unrecordedSize is what the pool asks for in the domains that its baseline lacks, as after a write that missed the webhook.
+func (p poolInput) unrecordedSize(baseline pool.Baseline) (n int32) {
+	for domain, asked := range p.askedByDomain() {
+		if _, recorded := baseline[domain]; !recorded {
+			n += asked
+		}
+	}
+	return n
 }
 
 // newlyReplacedSize is what the entries ask for that the pool takes over in this write.

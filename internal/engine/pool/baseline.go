@@ -91,7 +91,7 @@ func (b Baseline) Maximum(share Share) int32 {
 }
 
 // MakeRoom raises the ceilings where an edit would otherwise leave the pool no room for its size. That happens when the edit takes
-// away a domain or a part of its share, or has the pool replace other entries, which ask for added Machines.
+// away a domain or a part of its share, or has the pool replace other entries. added counts the Machines that no ceiling covers.
 func (b Baseline) MakeRoom(shares []Share, added int32) Baseline {
 	if !b.HasCeilings() {
 		return b
