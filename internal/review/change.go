@@ -81,7 +81,7 @@ func (c *change) takesStep() bool { return c.Mode == Advance || c.edited }
 
 // moment describes the stored Cluster for the engines.
 func (c *change) moment() engine.Moment {
-	halted := c.isHalted && !c.LookAhead
+	halted := c.isHalted() && !c.LookAhead
 	return engine.Moment{
 		Now: c.Now, LastWrite: cluster.LastWrite(c.old.Cluster, c.Now),
 		Seen: cluster.IsSeen(c.old.Cluster) && !halted, Advance: c.Mode == Advance && !c.edited, Halted: halted,

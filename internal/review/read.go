@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
+	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -43,7 +45,8 @@ type input struct {
 	// previous holds the stored entries by name, with those that such a write has dropped.
 	previous map[string]entry
 	// isHalted says that the stored Cluster is paused, or that a status of one of its pools is missing.
-	isHalted bool
+	// It reads every Machine, so only a write that takes a step asks.
+	isHalted func() bool
 
 	warnings []string
 	refusals field.ErrorList
@@ -154,12 +157,16 @@ func (in *input) readPrevious() {
 			}
 		}
 	}
-	in.isHalted = in.old.IsPaused()
+	var pooled []string
 	for name, e := range in.previous {
-		if entries.Pool(e) != "" && in.live.Deployment(name).StatusIsMissing() {
-			in.isHalted = true
+		if entries.Pool(e) != "" {
+			pooled = append(pooled, name)
 		}
 	}
+	paused, live := in.old.IsPaused(), in.live
+	in.isHalted = sync.OnceValue(func() bool {
+		return paused || slices.ContainsFunc(pooled, func(name string) bool { return live.Deployment(name).StatusIsMissing() })
+	})
 }
 
 func hasMissedWrite(stored *placement.Layout) bool {
