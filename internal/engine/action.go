@@ -64,6 +64,7 @@ const (
 	SuccessorReady    Reason = "SuccessorReady"
 	SuccessorFailed   Reason = "SuccessorFailed"
 	NoLongerSurplus   Reason = "NoLongerSurplus"
+	Surplus           Reason = "Surplus"
 	FailedHealthCheck Reason = "FailedHealthCheck"
 	EvacuationBegun   Reason = "EvacuationBegun"
 	EvacuationOver    Reason = "EvacuationOver"

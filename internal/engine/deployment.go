@@ -73,6 +73,14 @@ func (d *Deployment) Find(match func(Machine) bool) *Machine {
 	return nil
 }
 
+// Where returns the Machines that match.
+func (d *Deployment) Where(match func(Machine) bool) []Machine {
+	if d == nil {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(d.Machines), func(m Machine) bool { return !match(m) })
+}
+
 // Has reports whether any Machine matches.
 func (d *Deployment) Has(match func(Machine) bool) bool { return d.Find(match) != nil }
 

@@ -15,6 +15,10 @@ type Machine struct {
 	StandIn bool
 	// Unhealthy says that a health check has chosen it.
 	Unhealthy bool
+	// NotReady says that its Node answers, and reports that it is not ready.
+	NotReady bool
+	// Volumes is what is known of its local volumes.
+	Volumes Volumes
 	// Overdue says that it has been Starting for too long.
 	Overdue bool
 	// OutdatedAt and UnavailableAt are zero while it is up to date, or available.

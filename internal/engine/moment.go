@@ -7,6 +7,8 @@ type Moment struct {
 	Now time.Time
 	// LastWrite is when the Cluster last changed. A wait whose start is not recorded anywhere counts from then.
 	LastWrite time.Time
+	// WorkloadsSince is when the workload cluster began to hold something up.
+	WorkloadsSince time.Time
 	// Seen says that Cluster API has seen the stored entries. Until then it may still carry out an
 	// earlier write, and delete Machines that the step would count on.
 	Seen bool

@@ -95,6 +95,21 @@ const (
 	ManualRemediation Awaited = "ManualRemediation"
 )
 
+// The waits for the workload cluster. faultline rollout approve passes each of them.
+const (
+	// WorkloadReport lasts until faultline has looked into the workload cluster.
+	WorkloadReport Awaited = "WorkloadReport"
+	// Workloads lasts until what runs there is ready for a domain's turn, or has recovered from it.
+	Workloads Awaited = "Workloads"
+	// LocalVolume lasts while a Machine that is to go has one.
+	LocalVolume Awaited = "LocalVolume"
+)
+
+// IsForWorkloads reports whether a wait is one of those.
+func (w Wait) IsForWorkloads() bool {
+	return w.For == WorkloadReport || w.For == Workloads || w.For == LocalVolume
+}
+
 // IsOpenEnded reports whether a wait may rightly last for days, because the user, a domain's recovery or another wait ends it.
 // Such a wait is never called stuck, and the controller hears of its end through a watch, or wakes at Until.
 func (w Wait) IsOpenEnded() bool {

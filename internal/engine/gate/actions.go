@@ -50,6 +50,9 @@ func (p *planner) machineActions() []engine.Action {
 	if len(p.standInActions) > 0 {
 		return p.standInActions
 	}
+	if actions := p.markSurplus(); len(actions) > 0 {
+		return actions
+	}
 	return p.markStandIns(p.size)
 }
 

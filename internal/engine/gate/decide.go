@@ -26,6 +26,8 @@ type Entry struct {
 	Autoscaled     bool
 	// Manual says that a Machine goes only once the user has named it.
 	Manual bool
+	// ChecksVolumes says that it gives up a Machine only once that is known to have no local volume, or the user has approved it.
+	ChecksVolumes bool
 	// UsersOnDelete says that the user has given it the OnDelete strategy, and OurOnDelete that faultline has.
 	UsersOnDelete, OurOnDelete bool
 	// Leaving says that its pool wants no Machines in it.
@@ -51,6 +53,8 @@ type Decision struct {
 	Replacement Replacement
 	// OutdatedSet names the MachineSet in which a replacement would be created, unless that is the current one.
 	OutdatedSet string
+	// Going lists the Machines whose local volumes matter to the decision.
+	Going []engine.Machine
 	// Actions must be taken in order, and none after one that has failed.
 	Actions []engine.Action
 	Waits   []engine.Wait
@@ -69,10 +73,11 @@ func Decide(e Entry, at engine.Moment) Decision {
 		p.Replacement.Size = p.Wanted.Clamp(p.Replacement.Size)
 	}
 	p.Replacement = p.nextReplacement()
+	p.surplus = p.findSurplus()
 	p.size, p.bounds = p.nextSize()
 	p.onDelete = p.needsOnDelete()
 
-	d := Decision{Bounds: p.bounds, OnDelete: p.onDelete, Replacement: p.Replacement, Actions: p.actions(), Waits: p.waits()}
+	d := Decision{Bounds: p.bounds, OnDelete: p.onDelete, Replacement: p.Replacement, Going: p.surplus, Actions: p.actions(), Waits: p.waits()}
 	for i := range d.Actions {
 		d.Actions[i].Entry = e.Name
 	}
@@ -88,6 +93,8 @@ type planner struct {
 	Entry
 	md *engine.Deployment
 	at engine.Moment
+	// surplus lists the Machines that must be marked before the entry shrinks, in the order in which they go.
+	surplus []engine.Machine
 	// size is the number of Machines that the entry is to have.
 	size int32
 	// bounds are what is to be stored. They ask for more than size until the right Machines have gone.
@@ -101,6 +108,9 @@ type planner struct {
 func (p *planner) hasOutdated() bool { return p.md.Has(engine.Machine.ActiveOutdated) }
 
 func (p *planner) machines() int32 { return p.md.Count(engine.Machine.Active) }
+
+// presentSize is what the entry has been asking for.
+func (p *planner) presentSize() int32 { return min(p.md.Replicas, p.Stored.Max) }
 
 // isRolling reports whether Cluster API is replacing outdated Machines. It then chooses for itself which go.
 func (p *planner) isRolling() bool {

@@ -24,6 +24,8 @@ type Replacement struct {
 	// Size is the entry's without the new Machine. Under the autoscaler nothing else remembers it.
 	Size  int32     `json:"size"`
 	Since time.Time `json:"since"`
+	// Updates says that the new Machine gets the new template, although the entry's turn is yet to come.
+	Updates bool `json:"updates,omitempty"`
 }
 
 // UnderWay reports whether there is a replacement.
@@ -89,8 +91,12 @@ func (p *planner) startReplacement() Replacement {
 	if m == nil || p.isRolling() || !p.canCreateMachines() || p.machines() < size {
 		return Replacement{}
 	}
-	return Replacement{Machine: m.Name, Phase: Surging, Size: size, Since: p.at.Now}
+	return Replacement{Machine: m.Name, Phase: Surging, Size: size, Since: p.at.Now, Updates: UpdatesByName(*m)}
 }
+
+// UpdatesByName reports whether replacing a Machine gives its successor the new template. An outdated successor
+// would take over the local volume's data, and the rollout would wait for that one next.
+func UpdatesByName(m engine.Machine) bool { return m.Outdated && m.Volumes == engine.HasLocalVolume }
 
 // awaitsReplacement reports whether the user has asked for a Machine to be replaced. In a manual pool a mark
 // does so too, if the Machine has failed or is outdated, and the entry is not shrinking.

@@ -40,7 +40,7 @@ func (p *planner) needsNewTemplate() bool {
 	case scaled.Current:
 		return false
 	}
-	replacesByName := p.Manual && p.Replacement.Phase == Surging
+	replacesByName := (p.Manual || p.Replacement.Updates) && p.Replacement.Phase == Surging
 	return p.UsersOnDelete || scaled.OldVersion || replacesByName || len(p.neverJoined()) > 0
 }
 
@@ -105,9 +105,12 @@ func (p *planner) scaleSets() []engine.Action {
 
 	var marks, scaleUps, scaleDowns []engine.Action
 	for _, m := range slices.Backward(p.md.Machines) {
-		if slices.Contains(staying, m.Name) {
+		switch {
+		case slices.Contains(staying, m.Name):
 			replicas[m.Set]++
-		} else if m.ActiveUnmarked() {
+		case p.mustWaitFor(m):
+			return nil
+		case m.ActiveUnmarked():
 			marks = append(marks, engine.Action{Do: engine.Mark, Why: engine.ResizedBehindGate, Name: m.Name})
 		}
 	}

@@ -13,11 +13,12 @@ func (p *planner) nextSize() (size int32, bounds engine.Bounds) {
 	if p.Replacement.UnderWay() {
 		bounds = engine.Exactly(size)
 	}
-	size = max(size, p.protectedSize())
+	protected := max(p.protectedSize(), p.sizeUntilMarked())
+	size = max(size, protected)
 	if p.mustNotGrow(size) {
 		bounds.Max = size
 	}
-	minimum := max(bounds.Min, p.protectedSize(), p.safeMinimum(size))
+	minimum := max(bounds.Min, protected, p.safeMinimum(size))
 	if p.DomainHeld {
 		// The autoscaler would remove the Nodes that are not ready, or that are empty.
 		minimum = max(minimum, min(size, p.md.Count(engine.Machine.MayHaveNode)))
@@ -78,7 +79,7 @@ func (p *planner) yetToBeCreated() int32 {
 // safeMinimum is the size below which Cluster API would, for now, delete other Machines than those that an entry of this size
 // gives up. It is never above the present size, so it asks for no new Machine.
 func (p *planner) safeMinimum(size int32) int32 {
-	present, current := min(p.md.Replicas, p.Stored.Max), p.md.CurrentSet()
+	present, current := p.presentSize(), p.md.CurrentSet()
 	var fromNewTemplate int32
 	if p.needsNewTemplate() {
 		fromNewTemplate = p.missing(size)
@@ -108,18 +109,26 @@ func (p *planner) keepsOutdated(size int32) bool {
 	return p.md.Has(func(m engine.Machine) bool { return m.Outdated && slices.Contains(staying, m.Name) })
 }
 
-// staying names the Machines that an entry of this size keeps. Among those of equal priority it gives up the newest, whatever their templates.
+// staying names the Machines that an entry of this size keeps.
 func (p *planner) staying(size int32) (names []string) {
+	staying, _ := p.split(size)
+	for _, m := range staying {
+		names = append(names, m.Name)
+	}
+	return names
+}
+
+// split returns the Machines that an entry of this size keeps, and those that it gives up, of which the last goes first.
+// Among those of equal priority it gives up the newest, whatever their templates.
+func (p *planner) split(size int32) (staying, going []engine.Machine) {
 	failed := p.neverJoined()
-	machines := slices.DeleteFunc(slices.Clone(p.md.Machines), func(m engine.Machine) bool { return !m.Active() || slices.Contains(failed, m.Name) })
+	machines := p.md.Where(func(m engine.Machine) bool { return m.Active() && !slices.Contains(failed, m.Name) })
 	if p.md.OldestFirst {
 		slices.Reverse(machines)
 	}
 	slices.SortStableFunc(machines, func(a, b engine.Machine) int { return deletePriority(a) - deletePriority(b) })
-	for _, m := range machines[:min(len(machines), int(size))] {
-		names = append(names, m.Name)
-	}
-	return names
+	n := min(len(machines), int(size))
+	return machines[:n], machines[n:]
 }
 
 // deletePriority is highest for the Machine that goes first.
@@ -133,7 +142,7 @@ func deletePriority(m engine.Machine) int {
 		return 3
 	case m.StandIn:
 		return 2
-	case m.Unhealthy:
+	case m.Unhealthy || m.NotReady:
 		return 1
 	}
 	return 0

@@ -48,7 +48,7 @@ func (p *planner) markStandIns(size int32) (actions []engine.Action) {
 	}
 	staying := p.staying(size)
 	for _, m := range slices.Backward(p.md.Machines) {
-		if m.ActiveStandIn() && !m.Marked && !slices.Contains(staying, m.Name) {
+		if m.ActiveStandIn() && !m.Marked && !slices.Contains(staying, m.Name) && !p.mustWaitFor(m) {
 			actions = append(actions, engine.Action{Do: engine.Mark, Why: engine.EvacuationOver, Name: m.Name})
 		}
 	}

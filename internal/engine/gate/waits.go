@@ -34,6 +34,7 @@ func (p *planner) waits() (waits []engine.Wait) {
 			add(engine.Wait{For: engine.ManualUpdate, Machine: m.Name})
 		}
 	}
+	waits = append(waits, engine.VolumeWaits(p.Name, p.Domain, p.surplus, p.at)...)
 	surplus := p.md.Count(engine.Machine.ActiveUnmarked) - p.withSuccessor(p.Wanted.Max)
 	if p.Manual && surplus > 0 {
 		add(engine.Wait{For: engine.DeleteMarks, Machines: surplus})

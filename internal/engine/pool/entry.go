@@ -20,6 +20,8 @@ type EntryState struct {
 	Manual bool
 	// AwaitsTurn says that another entry replaces this one, and that it may not go before its domain's turn in a rollout.
 	AwaitsTurn bool
+	// AwaitsVolumes says that it may not be removed yet, because that could lose a local volume.
+	AwaitsVolumes bool
 	// Target is the number of Machines that a move must have available here.
 	Target int32
 	// Move is nil at rest, and for an entry that was stored before moves had a mark.

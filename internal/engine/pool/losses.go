@@ -1,6 +1,10 @@
 package pool
 
-import "github.com/capi-faultline/faultline/internal/engine"
+import (
+	"slices"
+
+	"github.com/capi-faultline/faultline/internal/engine"
+)
 
 // Loss counts the Machines that an edit takes from one entry.
 type Loss struct {
@@ -20,7 +24,9 @@ func (p *planner) losses(want Want, stored []EntryState) (losses []Loss) {
 		sizeNow[d.share.Entry], sizeAtRest[d.share.Entry] = d.limit, d.share.Bounds.Max
 	}
 	for _, e := range p.leaving {
-		sizeNow[e.Name] = e.Asked()
+		if !slices.Contains(p.superfluous, e.Name) {
+			sizeNow[e.Name] = e.Asked()
+		}
 	}
 	for _, e := range stored {
 		if want.keepsForDomain(e) {

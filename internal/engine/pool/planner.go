@@ -14,6 +14,8 @@ type planner struct {
 	domains []domainState
 	// leaving holds the entries that have no share, and removed those of them that this step takes out of the Cluster.
 	leaving, removed []EntryState
+	// superfluous names those that it would take out, whatever their volumes.
+	superfluous []string
 	// wasMoving says that the stored entries are in a move.
 	wasMoving bool
 	// startsMoving says that an edit has given an entry more Machines than its share, or has taken its share away.

@@ -31,7 +31,10 @@ func (p *planner) targetsAvailable() bool {
 func (p *planner) removeLeaving() {
 	var waiting []EntryState
 	for _, e := range p.leaving {
-		if e.AwaitsTurn {
+		if !e.AwaitsTurn {
+			p.superfluous = append(p.superfluous, e.Name)
+		}
+		if e.AwaitsTurn || e.AwaitsVolumes {
 			waiting = append(waiting, e)
 		} else {
 			p.removed = append(p.removed, e)

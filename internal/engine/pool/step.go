@@ -35,6 +35,8 @@ type Result struct {
 	Waits   []engine.Wait
 	// Losses says which domains lose Machines, for the warning that an edit gets.
 	Losses []Loss
+	// Superfluous names the entries that the step removes, or would but for their volumes.
+	Superfluous []string
 	// TargetsAvailable says that every entry has its target available, so that those which are Leaving wait only for their turns.
 	TargetsAvailable bool
 }
@@ -70,6 +72,7 @@ func Step(want Want, stored []EntryState, at engine.Moment) Result {
 		Entries:          entries,
 		Waits:            append(moveWaits(entries), spillWaits(entries, want.SpillAfter)...),
 		Losses:           scaledDown.losses(want, stored),
+		Superfluous:      scaledDown.superfluous,
 		TargetsAvailable: p.targetsAvailable(),
 	}
 }

@@ -42,6 +42,14 @@ func (e Entry) isOutdated() bool {
 	return e.opensInTurn() && e.Deployment.Has(engine.Machine.ActiveOutdated)
 }
 
+// outdated returns the Machines that the entry's turn replaces.
+func (e Entry) outdated() []engine.Machine {
+	if !e.opensInTurn() {
+		return nil
+	}
+	return e.Deployment.Where(engine.Machine.ActiveOutdated)
+}
+
 // isReadyForTurn reports whether a turn would have something to do in the entry.
 func (e Entry) isReadyForTurn() bool { return e.isOutdated() || e.Role == Superfluous }
 

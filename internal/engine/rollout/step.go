@@ -16,6 +16,9 @@ type Result struct {
 	// Next is the domain that starts next, if one is ready for a turn.
 	Next  string
 	Waits []engine.Wait
+	// Check is what the rollout needs to know of the workload cluster, and Going lists the Machines whose local volumes matter to it.
+	Check Check
+	Going []engine.Machine
 }
 
 // Progress is how far a domain has come.
@@ -23,11 +26,12 @@ type Progress string
 
 // A domain is done until a change reaches it.
 const (
-	DomainDone    Progress = "done"
-	DomainRolling Progress = "rolling"
-	DomainSoaking Progress = "soaking"
-	DomainWaiting Progress = "waiting"
-	DomainSkipped Progress = "skipped"
+	DomainDone     Progress = "done"
+	DomainRolling  Progress = "rolling"
+	DomainChecking Progress = "checking"
+	DomainSoaking  Progress = "soaking"
+	DomainWaiting  Progress = "waiting"
+	DomainSkipped  Progress = "skipped"
 )
 
 // Step takes the present turn to its next stage, starts the next domain's if nothing stands in the way, and says which gates are open.
@@ -42,9 +46,11 @@ func Step(policy Policy, turn Turn, entries []Entry, at engine.Moment) Result {
 		p.advanceTurn()
 	}
 
+	p.askInTurn()
+
 	var result Result
 	if next := p.nextInOrder(); next != nil {
-		result.Waits = p.waitsBeforeTurn(next.Domain)
+		result.Waits = p.askBeforeTurn(next.Domain, p.waitsBeforeTurn(next.Domain))
 		if at.Advance && len(result.Waits) == 0 {
 			p.turn = Turn{Domain: next.Domain, Stage: Rolling, Since: at.Now}
 		} else {
@@ -53,7 +59,7 @@ func Step(policy Policy, turn Turn, entries []Entry, at engine.Moment) Result {
 	}
 
 	result.Turn, result.Open, result.Domains = p.turn, p.openGates(), p.progress()
-	result.Waits = append(result.Waits, p.waitsInTurn()...)
+	result.Waits, result.Check, result.Going = append(result.Waits, p.waitsInTurn()...), p.check, p.going
 	return result
 }
 
@@ -64,6 +70,9 @@ type planner struct {
 	// entries are in the order of their domains.
 	entries []Entry
 	at      engine.Moment
+	// check and going are what the workload cluster is asked about.
+	check Check
+	going []engine.Machine
 }
 
 // find returns the first entry that matches, or nil.
@@ -91,8 +100,11 @@ func (p *planner) advanceTurn() {
 	case stage == Rolling:
 		unfinished := p.hasIn(domain, func(e Entry) bool { return !e.hasFinished() })
 		if p.at.Seen && !unfinished {
-			p.turn = p.turn.enter(Soaking, p.at.Now)
+			p.turn = p.turn.enter(Checking, p.at.Now)
+			p.advanceChecking()
 		}
+	case stage == Checking || stage == Retrying:
+		p.advanceChecking()
 	case p.hasIn(domain, Entry.isOutdated):
 		p.turn = Turn{} // another change has come, and starts from the first domain
 	case stage == Soaking && hasUnready:
@@ -100,7 +112,7 @@ func (p *planner) advanceTurn() {
 	case stage == Recovering && !hasUnready:
 		p.turn = p.turn.enter(Soaking, p.at.Now)
 	}
-	if p.turn.Stage != Rolling && !p.has(Entry.needsTurn) {
+	if !p.turn.blocksNext() && !p.has(Entry.needsTurn) {
 		p.turn = Turn{}
 	}
 }
@@ -108,8 +120,11 @@ func (p *planner) advanceTurn() {
 // nextInOrder returns an entry of the domain that is to start next, or nil.
 func (p *planner) nextInOrder() *Entry {
 	next := p.find(func(e Entry) bool { return e.isReadyForTurn() && !p.turn.Rolls(e.Domain) })
-	if next == nil || p.turn.Stage == Rolling {
+	if next == nil || p.turn.blocksNext() {
 		return next
+	}
+	if p.turn.Stage == Retrying {
+		return p.find(func(e Entry) bool { return e.Domain == p.turn.Domain && e.isOutdated() })
 	}
 	// A domain whose rollout has failed goes first. It would hold up all others for good, and its turn degrades no further domain.
 	if failed := p.find(Entry.hasFailedRollout); failed != nil {
@@ -119,19 +134,24 @@ func (p *planner) nextInOrder() *Entry {
 }
 
 func (p *planner) openGates() (open []string) {
-	if p.policy.Paused || p.at.Halted {
+	if p.at.Halted {
 		return nil
 	}
 	atRest := !p.turn.UnderWay() && !p.has(Entry.needsTurn)
 	for _, e := range p.entries {
-		hasTurn := e.opensInTurn() && p.turn.Rolls(e.Domain)
+		hasTurn := e.opensInTurn() && p.turn.Rolls(e.Domain) && len(p.volumeWaitsInTurn(e)) == 0
 		// With no Machine to lose and no template left to try first, an empty entry takes up the new template at once.
 		needsNoTurn := e.isEmptyAndOutdated() && atRest
-		if (hasTurn || needsNoTurn) && !slices.Contains(p.policy.Held, e.Domain) {
+		if (hasTurn || needsNoTurn) && !p.isSuspended(e.Domain) {
 			open = append(open, e.Name)
 		}
 	}
 	return open
+}
+
+// isSuspended reports whether a domain's gates stay closed even in its turn.
+func (p *planner) isSuspended(domain string) bool {
+	return p.policy.Paused || slices.Contains(p.policy.Held, domain)
 }
 
 func (p *planner) progress() map[string]Progress {
@@ -143,6 +163,8 @@ func (p *planner) progress() map[string]Progress {
 			domains[e.Domain] = DomainSkipped
 		case p.turn.Rolls(e.Domain):
 			domains[e.Domain] = DomainRolling
+		case e.Domain == p.turn.Domain && p.turn.Stage == Checking:
+			domains[e.Domain] = DomainChecking
 		case e.Domain == p.turn.Domain && p.isSoaking():
 			domains[e.Domain] = DomainSoaking
 		case e.needsTurn() || e.awaitsVersion():

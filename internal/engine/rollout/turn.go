@@ -17,6 +17,9 @@ type Policy struct {
 	Evacuated []string
 	// Held lists the domains whose turn waits, since they are silent or recovering.
 	Held []string
+	// WaitsForWorkloads says that the workload cluster has a say, and Verdict is the last that it has given.
+	WaitsForWorkloads bool
+	Verdict           Verdict
 	// ControlPlaneSince is when the control plane's rollout last made progress. It is zero while none of its Machines is outdated.
 	ControlPlaneSince time.Time
 }
@@ -41,13 +44,20 @@ type Stage string
 const (
 	// Rolling has the domain's gates open.
 	Rolling Stage = "Rolling"
-	// Soaking follows once the domain is up to date and available. It lasts until the next domain starts.
+	// Checking follows once the domain is up to date and available. It lasts until the workloads have recovered.
+	Checking Stage = "Checking"
+	// Retrying is for a domain whose workloads have not recovered when another change comes. That may be the fix, so the domain rolls again first.
+	Retrying Stage = "Retrying"
+	// Soaking follows Checking. It lasts until the next domain starts.
 	Soaking Stage = "Soaking"
 	// Recovering is Soaking while a Machine is unavailable. The soak then starts again.
 	Recovering Stage = "Recovering"
 	// Skipped is for a domain that was evacuated during its turn.
 	Skipped Stage = "Skipped"
 )
+
+// Stages lists them all.
+var Stages = []Stage{Rolling, Checking, Retrying, Soaking, Recovering, Skipped}
 
 // Turn is all that a rollout has to remember. It is zero between rollouts.
 type Turn struct {
@@ -64,6 +74,12 @@ func (t Turn) UnderWay() bool { return t.Stage != "" }
 
 // Rolls reports whether it is a domain's turn to lose Machines.
 func (t Turn) Rolls(domain string) bool { return t.Stage == Rolling && t.Domain == domain }
+
+// blocksNext reports whether the domain has yet to finish its turn.
+func (t Turn) blocksNext() bool { return t.Stage == Rolling || t.Stage == Checking }
+
+// follows reports whether the next turn comes after another with the same change.
+func (t Turn) follows() bool { return t.UnderWay() && t.Stage != Retrying }
 
 // enter returns the turn in another stage.
 func (t Turn) enter(stage Stage, now time.Time) Turn {

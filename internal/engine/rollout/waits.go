@@ -14,7 +14,7 @@ const quietPeriod = 10 * time.Second
 
 // waitsBeforeTurn lists all that keeps a domain's turn from starting.
 func (p *planner) waitsBeforeTurn(domain string) (waits []engine.Wait) {
-	if p.turn.Stage == Rolling {
+	if p.turn.blocksNext() {
 		return []engine.Wait{{For: engine.CurrentTurn, Domain: p.turn.Domain, Since: p.lastProgress()}}
 	}
 	// The domain has been ready since the last change or the end of the last turn, and no wait begins earlier.
@@ -32,7 +32,7 @@ func (p *planner) waitsBeforeTurn(domain string) (waits []engine.Wait) {
 	if p.isSoaking() {
 		waits = append(waits, p.soakWait())
 	}
-	if p.turn.UnderWay() && p.policy.NeedsApproval && !p.policy.Approved {
+	if p.turn.follows() && p.policy.NeedsApproval && !p.policy.Approved {
 		add(engine.Approval, ready)
 	}
 	if p.at.Halted {
@@ -48,7 +48,7 @@ func (p *planner) waitsBeforeTurn(domain string) (waits []engine.Wait) {
 	}
 	if p.hasIn(domain, Entry.awaitsVersion) {
 		add(engine.ControlPlaneVersion, p.policy.ControlPlaneSince)
-	} else if !p.turn.UnderWay() && !p.policy.ControlPlaneSince.IsZero() {
+	} else if !p.turn.follows() && !p.policy.ControlPlaneSince.IsZero() {
 		add(engine.ControlPlaneRollout, p.policy.ControlPlaneSince)
 	}
 	if p.has(Entry.hasUnreadableTemplates) {
@@ -94,10 +94,12 @@ func (p *planner) soakWait() engine.Wait {
 	return engine.Wait{For: engine.Soak, Domain: p.turn.Domain, Since: p.turn.Since, Until: p.turn.Since.Add(p.policy.Soak)}
 }
 
-// waitsInTurn lists all that keeps the rolling domain's turn from ending.
+// waitsInTurn lists all that keeps the present turn from ending.
 func (p *planner) waitsInTurn() (waits []engine.Wait) {
 	domain := p.turn.Domain
 	switch {
+	case p.turn.Stage == Checking:
+		return p.checkWaits()
 	case p.turn.Stage != Rolling:
 		return nil
 	case p.policy.Paused:
@@ -109,6 +111,10 @@ func (p *planner) waitsInTurn() (waits []engine.Wait) {
 	}
 	for _, e := range p.entries {
 		if e.Domain != domain || e.hasFinished() {
+			continue
+		}
+		if volumes := p.volumeWaitsInTurn(e); len(volumes) > 0 {
+			waits = append(waits, volumes...)
 			continue
 		}
 		w := engine.Wait{For: engine.Removal, Entry: e.Name, Domain: domain, Since: p.lastProgress()}
