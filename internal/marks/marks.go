@@ -26,6 +26,8 @@ const (
 	OwnConcurrency = api.Prefix + "own-upgrade-concurrency"
 	Redefined      = api.Prefix + "redefined"
 	Follows        = api.Prefix + "control-plane-follows"
+	Workloads      = api.Prefix + "workloads"
+	Cordons        = api.Prefix + "cordons"
 
 	Move            = api.Prefix + "move"
 	Spill           = api.Prefix + "spill"
@@ -40,6 +42,7 @@ const (
 	Held      = api.Prefix + "held"
 	StandIn   = api.Prefix + "stand-in"
 	Replacing = api.Prefix + "replacing"
+	Cordoned  = api.Prefix + "cordoned"
 )
 
 // Ours is the value of one of Cluster API's annotations where faultline has set it. Any other value is the user's.
@@ -57,6 +60,7 @@ const (
 	OnControlPlane Holder = "Control plane"
 	OnClusterClass Holder = "ClusterClass"
 	OnDevCluster   Holder = "DevCluster"
+	OnNode         Holder = "Node"
 )
 
 // Mark is one label or annotation.
@@ -111,6 +115,9 @@ func Strip(labels, annotations map[string]string, match func(Mark) bool) {
 
 // FieldManager is that of the controllers' writes. The webhooks' match conditions name it too.
 const FieldManager = "faultline"
+
+// Reporter is the field manager that writes what faultline has found in a workload cluster. No webhook is called for its writes.
+const Reporter = "faultline-workloads"
 
 // Evacuator is the field manager of faultline evacuate.
 const Evacuator = "faultline-evacuate"

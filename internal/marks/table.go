@@ -13,7 +13,7 @@ var Table = []Mark{
 	{Key: api.EvacuateAnnotation, On: OnCluster, Watched: true, Stays: true,
 		Meaning: "The [evacuated](evacuation.md#where-it-is-stored) domains. You may write this one yourself"},
 	{Key: Terms, On: OnCluster, Derived: true, Watched: true, Stays: true,
-		Meaning: "JSON: each evacuated domain's [terms](evacuation.md#terms) `until`, `reason`, `giveUpWorkers` and `keepControlPlane`, and `by`, which is `hand` or `faultline` unless a manifest has begun it. " +
+		Meaning: "JSON: each evacuated domain's [terms](evacuation.md#terms) `until`, `reason`, `drain`, `giveUpWorkers` and `keepControlPlane`, and `by`, which is `hand` or `faultline` unless a manifest has begun it. " +
 			"A write that lacks the annotation keeps it"},
 	{Key: Shares, On: OnCluster, Derived: true, Watched: true,
 		Meaning: "JSON, from the start of an evacuation until the pool is back: each pool's `share` in each domain. An autoscaled pool also has its `machines` there, those `made` since, and on the way back a `ceiling`"},
@@ -33,6 +33,10 @@ var Table = []Mark{
 		Meaning: "The domains whose `nutanix` field has changed, until their control-plane Machines are replaced"},
 	{Key: Follows, On: OnCluster, Derived: true, Stays: true,
 		Meaning: "You have edited the domains of a control plane of k3s, or on Metal3 or Scaleway, so faultline may rebalance it"},
+	{Key: Workloads, On: OnCluster,
+		Meaning: "JSON, while Machines are about to go: [what the workload cluster has shown](architecture.md#workload-clusters), how ready its workloads were before the turn, and what you have approved"},
+	{Key: Cordons, On: OnCluster, Stays: true,
+		Meaning: "JSON, from the start of an evacuation until its Nodes are uncordoned: how far their cordon and drain have come"},
 
 	{Key: api.PoolLabel, On: OnEntry, Label: true, OfPool: true,
 		Meaning: "The pool that generates the entry"},
@@ -52,7 +56,7 @@ var Table = []Mark{
 	{Key: WantedSize, On: OnEntry, OfPool: true, Passing: true,
 		Meaning: "JSON: the `min` and `max` that the pool wants, while the entry is larger so that it loses no Machine or the wrong one"},
 	{Key: Replacement, On: OnEntry, OfPool: true, Passing: true,
-		Meaning: "JSON: the `machine` that is being [replaced](pools.md#replacing-one-machine), the `phase`, the entry's `size` without the new Machine, and `since` when"},
+		Meaning: "JSON: the `machine` that is being [replaced](pools.md#replacing-one-machine), the `phase`, the entry's `size` without the new Machine, `since` when, and whether it `updates` the template"},
 	{Key: OnDelete, On: OnEntry, OfPool: true,
 		Meaning: "The entry's `OnDelete` strategy is part of faultline's [gate](architecture.md#gates), and not yours"},
 	{Key: clusterv1.MachineSkipRemediationAnnotation, On: OnEntry, Borrowed: true, OfPool: true,
@@ -87,4 +91,6 @@ var Table = []Mark{
 		Meaning: "The name of a derived ClusterClass's base"},
 	{Key: api.DomainsAnnotation, On: OnDevCluster,
 		Meaning: "Its domains as JSON, since the in-memory backend has no field for them"},
+	{Key: Cordoned, On: OnNode,
+		Meaning: "faultline has [cordoned](evacuation.md#shifting-the-work) the Node for an evacuation. It never lifts a cordon that lacks this mark"},
 }

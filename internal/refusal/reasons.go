@@ -16,6 +16,7 @@ const (
 	GeneratedEntry         Reason = "GeneratedEntry"
 	HetznerRegion          Reason = "HetznerRegion"
 	InternalError          Reason = "InternalError"
+	InvalidCheck           Reason = "InvalidCheck"
 	InvalidFile            Reason = "InvalidFile"
 	InvalidNodeLabel       Reason = "InvalidNodeLabel"
 	InvalidPatch           Reason = "InvalidPatch"

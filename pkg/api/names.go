@@ -34,6 +34,9 @@ const Prefix = "capi-faultline.github.io/"
 // EvacuateAnnotation on a Cluster lists, separated by commas, the domains that the control plane and the pools leave.
 const EvacuateAnnotation = Prefix + "evacuate"
 
+// WaitAnnotation with the value "false", on a workload, a disruption budget, a claim or a namespace in a workload cluster, keeps faultline from waiting for that.
+const WaitAnnotation = Prefix + "wait"
+
 const (
 	// DomainAnnotation on a MachineDeployment's topology entry holds its resolved domain, which
 	// Cluster API does not send to hooks. It is empty for one that is left to the provider.

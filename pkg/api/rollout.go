@@ -26,6 +26,48 @@ type Rollout struct {
 	// +optional
 	// +kubebuilder:validation:Enum=Automatic;Manual
 	Approval RolloutApproval `json:"approval,omitempty"`
+
+	// waitForWorkloads is true by default. A rollout then waits for the workload cluster's StatefulSets, Deployments, DaemonSets and
+	// disruption budgets between domains, and no rollout, move or shrinking deletes a Machine that has a local volume until you approve that.
+	// +optional
+	WaitForWorkloads *bool `json:"waitForWorkloads,omitempty"`
+
+	// checks are objects in the workload cluster whose conditions must be true between domains.
+	// +optional
+	// +kubebuilder:validation:MaxItems=50
+	Checks []RolloutCheck `json:"checks,omitempty"`
+}
+
+// RolloutCheck is a condition of one object in the workload cluster, such as a database operator's Ready.
+type RolloutCheck struct {
+	// apiVersion is the object's, such as postgresql.cnpg.io/v1.
+	// +required
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=317
+	APIVersion string `json:"apiVersion"`
+
+	// kind is the object's.
+	// +required
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=63
+	Kind string `json:"kind"`
+
+	// namespace is the object's. Leave it out for a kind that has none.
+	// +optional
+	// +kubebuilder:validation:MaxLength=63
+	Namespace string `json:"namespace,omitempty"`
+
+	// name is the object's.
+	// +required
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=253
+	Name string `json:"name"`
+
+	// condition is the type of the item in the object's status.conditions that must be true.
+	// +required
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=316
+	Condition string `json:"condition"`
 }
 
 // PoolRollout is how one pool differs from placement.rollout.

@@ -28,7 +28,7 @@ func TestAFieldIsDescribed(t *testing.T) {
 
 	_, err = explain.Text("placement.workerPool", false)
 	assert.ErrorContains(t, err, `placement has no field "workerPool"; did you mean "workerPools"?`)
-	assert.Equal(t, []string{"placement.rollout.approval", "placement.rollout.order", "placement.rollout.soakSeconds", "placement.rollout.strategy"}, explain.Complete("placement.rollout.s"))
+	assert.Equal(t, []string{"placement.rollout.approval", "placement.rollout.checks", "placement.rollout.order", "placement.rollout.soakSeconds", "placement.rollout.strategy", "placement.rollout.waitForWorkloads"}, explain.Complete("placement.rollout.s"))
 }
 
 func TestTheSchemaTakesTheExamplesAndFindsMistakes(t *testing.T) {
