@@ -18,6 +18,7 @@ func newEvacuate() *cobra.Command {
 		Short: "Move the control planes and pools of Clusters out of a failure domain, or back",
 		Example: `  faultline evacuate demo zone-b
   faultline evacuate -A -l env=prod zone-b --for 2h --reason "power cut" --wait
+  faultline evacuate demo zone-b --drain --for 30m
   faultline evacuate -A --all zone-b --undo`,
 		Args: cobra.RangeArgs(1, 2),
 	}
@@ -32,6 +33,7 @@ func newEvacuate() *cobra.Command {
 	reason := f.String("reason", "", "Text for status and the Cluster's Events.")
 	keep := f.Bool("keep", true, "Keep the domain's workers beside their replacements. --keep=false gives them up, with the data on them.")
 	keepControlPlane := f.Bool("keep-control-plane", false, "Leave the control plane's Machines in the domain too.")
+	drain := f.Bool("drain", false, "Also evict the Pods from the domain's workers, within their disruption budgets. The Nodes are cordoned in any case.")
 	bindWait(cmd, &evacuate.Wait, &evacuate.Timeout, "Show progress until the machines have moved and the pools are whole. The exit code is 3 if some stay that were to leave.")
 	bindStuckAfter(cmd, &evacuate.StuckAfter)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -39,6 +41,7 @@ func newEvacuate() *cobra.Command {
 		evacuate.Reason = ifSet(cmd, "reason", reason)
 		evacuate.Keep = ifSet(cmd, "keep", keep)
 		evacuate.KeepControlPlane = ifSet(cmd, "keep-control-plane", keepControlPlane)
+		evacuate.Drain = ifSet(cmd, "drain", drain)
 		evacuate.Domain = args[len(args)-1]
 		if len(args) == 2 {
 			evacuate.Cluster.Name = args[0]

@@ -26,7 +26,7 @@ func newRollout() *cobra.Command {
 	for verb, short := range map[commands.RolloutVerb]string{
 		commands.Pause:   "Stop replacing the pools' outdated Machines, also in the middle of a domain",
 		commands.Resume:  "Go on after a pause",
-		commands.Approve: "Let the rollout go on from the domain that has just rolled",
+		commands.Approve: "Pass what status shows a Cluster to wait for: an approval, a workload or a local volume",
 	} {
 		var conn connection
 		cmd := &cobra.Command{Use: string(verb) + " CLUSTER", Short: short, Args: cobra.ExactArgs(1)}

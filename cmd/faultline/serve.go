@@ -67,6 +67,8 @@ func newServe() *cobra.Command {
 	f.IntVar(&o.controllers.Concurrency, "concurrency", 10, "How many Clusters, and how many ClusterClasses, are reconciled at once.")
 	f.StringVar(&o.namespace, "namespace", "", "The only namespace whose Clusters and ClusterClasses are reconciled. The default is all.")
 	f.StringVar(&o.controllers.WatchFilter, "watch-filter", "", "Reconcile only the Clusters and ClusterClasses whose label "+clusterv1.WatchLabel+" has this value.")
+	f.BoolVar(&o.controllers.Workloads.Enabled, "workloads", true, "Connect to a workload cluster while its Machines are about to go or are evacuated. With false, faultline reads no Secret and judges Machines alone.")
+	f.StringSliceVar(&o.controllers.Workloads.Namespaces, "workload-namespaces", nil, "Connect only to the workload clusters of the Clusters in these namespaces. The default is all.")
 	bindStuckAfter(cmd, &o.controllers.StuckAfter)
 	addFlagCheck(cmd, o.validate)
 	flags.AddManagerOptions(f, &o.manager)
@@ -88,6 +90,11 @@ func (o *serveOptions) validate() error {
 	}
 	if o.namespace != "" && len(validation.IsDNS1123Label(o.namespace)) > 0 {
 		errs = append(errs, fmt.Errorf("--namespace must be the name of one namespace, which %q cannot be; to reconcile all namespaces, leave it out", o.namespace))
+	}
+	for _, namespace := range o.controllers.Workloads.Namespaces {
+		if len(validation.IsDNS1123Label(namespace)) > 0 {
+			errs = append(errs, fmt.Errorf("--workload-namespaces must name namespaces, which %q cannot be; separate the names with commas and no spaces", namespace))
+		}
 	}
 	if len(validation.IsValidLabelValue(o.controllers.WatchFilter)) > 0 {
 		errs = append(errs, fmt.Errorf("--watch-filter must be a label's value, which %q cannot be; give only the value of the label %s, such as team-a", o.controllers.WatchFilter, clusterv1.WatchLabel))
@@ -155,7 +162,7 @@ func (o *serveOptions) addWebhooksAndControllers(ctx context.Context, mgr manage
 		return fmt.Errorf("watching Cluster API's objects; check that it is installed: %w", err)
 	}
 	admission.Webhooks{Cached: cached, Live: kube.Direct(mgr.GetAPIReader()), StuckAfter: o.controllers.StuckAfter}.Register(mgr.GetWebhookServer())
-	return errors.Join(mgr.AddReadyzCheck("cache", kube.Filled(mgr.GetCache())), o.controllers.Setup(mgr, cached))
+	return errors.Join(mgr.AddReadyzCheck("cache", kube.Filled(mgr.GetCache())), o.controllers.Setup(ctx, mgr, cached))
 }
 
 // Leader election, and checking who reads the metrics.

@@ -28,7 +28,7 @@ func withTerms(terms string) *clusterv1.Cluster {
 func TestTermsThatCannotBeReadAreRefused(t *testing.T) {
 	const at = "metadata.annotations[capi-faultline.github.io/evacuation-terms]"
 	w := dev(t)
-	w.AssertRefused(withTerms(`{"c": {"reasn": "fire"}}`), at+`[c].reasn: Forbidden: unknown key; did you mean "reason"? Otherwise use one of: by, giveUpWorkers, keepControlPlane, reason, until [EvacuationTerms]`)
+	w.AssertRefused(withTerms(`{"c": {"reasn": "fire"}}`), at+`[c].reasn: Forbidden: unknown key; did you mean "reason"? Otherwise use one of: by, drain, giveUpWorkers, keepControlPlane, reason, until [EvacuationTerms]`)
 	w.AssertRefused(withTerms(`{"c": {"reason": "`+strings.Repeat("é", 257)+`"}}`), at+"[c].reason: Forbidden: it has more than 256 characters; shorten it [EvacuationTerms]")
 	for _, terms := range []string{"keep", "[]", `{"c": {"until": "2h"}}`, `{"c": {"keep": "yes"}}`, `{"c": {"by": "me"}}`} {
 		_, response := w.Try(withTerms(terms))

@@ -39,6 +39,7 @@ func TestAMoveOutlivesARestoreAndAnAbsentWebhook(t *testing.T) {
 func TestReplaces(t *testing.T) {
 	const old = "{name: old, class: placed, replicas: 2, failureDomain: undeclared}, {name: older, class: worker, replicas: 1}"
 	w, c := dev(t), pool(`replicas: 3, replaces: " old, older ", rollout: {strategy: AllAtOnce}`)
+	c.Placement += ", rollout: {waitForWorkloads: false}"
 	w.Apply(manifest{Workers: old})
 	w.Settle(nil)
 	w.AssertRefused(pool("replicas: 3, replaces: odl older").Object(),

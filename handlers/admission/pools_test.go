@@ -184,7 +184,9 @@ func TestAResizedEntryDeletesItsNewestMachinesFirst(t *testing.T) {
 		if w.Settle(nil); test.pool == "" {
 			assert.Empty(t, w.Entry("p-a").Deletion.Order, "an entry that has kept its size is stored as in format 1")
 		}
-		w.Apply(pool("replicas: 1, failureDomains: [a], " + test.pool))
+		smaller := pool("replicas: 1, failureDomains: [a], " + test.pool)
+		smaller.Placement += ", rollout: {waitForWorkloads: false}"
+		w.Apply(smaller)
 		assert.Equal(t, test.want, w.Entry("p-a").Deletion.Order)
 		w.Advance()
 		assert.Equal(t, test.want, w.Entry("p-a").Deletion.Order)
@@ -207,4 +209,33 @@ func TestACopyPassesWithOrWithoutTheOrderOfDeletion(t *testing.T) {
 	created := clone.Stored.DeepCopy()
 	clone.Write(later)
 	assert.Equal(t, created.Spec, clone.Stored.Spec)
+}
+
+func TestACopyPassesFromBeforeAndAfterAnEntryWaitsToShrink(t *testing.T) {
+	w := dev(t)
+	w.Apply(pool("failureDomains: [a], replicas: 1"))
+	small := w.Stored.DeepCopy()
+	w.Apply(pool("failureDomains: [a], replicas: 2"))
+	w.Settle(nil)
+	w.Write(small)
+	require.Equal(t, "p-a=2", w.Entries(), "no Machine goes before its volumes have been looked at")
+
+	waiting, edited := w.Stored.DeepCopy(), w.Stored.DeepCopy()
+	edited.Spec.Topology.Workers.MachineDeployments[0].Replicas = new(int32(5))
+	admitted, _ := w.Try(edited)
+	assert.Nil(t, admitted, "an edit of the entry is still refused")
+
+	w.Stored = small
+	w.Settle(nil)
+	w.Write(waiting)
+	assert.Equal(t, "p-a=1", w.Entries())
+}
+
+func TestChecksThatCannotWorkAreRefused(t *testing.T) {
+	const checks = value + ".rollout.checks"
+	dev(t).AssertRefused(manifest{Placement: abc + `rollout: {waitForWorkloads: false, checks: [{apiVersion: postgresql.cnpg.io, kind: Cluster, namespace: My DB, name: db/main, condition: Ready}]}`}.Object(),
+		checks+`: Forbidden: faultline reads no check while waitForWorkloads is false; remove one of the two [InvalidCheck]`,
+		checks+`[0].apiVersion: Invalid value: "postgresql.cnpg.io": not a group and a version; copy it from the object, as in postgresql.cnpg.io/v1 [InvalidCheck]`,
+		checks+`[0].name: Invalid value: "db/main": no object can have this name; give its namespace in the field namespace [InvalidCheck]`,
+		checks+`[0].namespace: Invalid value: "My DB": no namespace can have this name; copy it from the object [InvalidCheck]`)
 }

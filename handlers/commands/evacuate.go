@@ -20,6 +20,7 @@ import (
 	"github.com/capi-faultline/faultline/internal/placement"
 	"github.com/capi-faultline/faultline/internal/refusal"
 	"github.com/capi-faultline/faultline/internal/review"
+	"github.com/capi-faultline/faultline/internal/status"
 	"github.com/capi-faultline/faultline/internal/words"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
@@ -34,9 +35,9 @@ type Evacuate struct {
 	Domain       string
 	Undo, DryRun bool
 	// These are the evacuation's terms. Each stays as it is while it is nil. Keep is about the workers, and true at first.
-	For                    *time.Duration
-	Reason                 *string
-	Keep, KeepControlPlane *bool
+	For                           *time.Duration
+	Reason                        *string
+	Keep, KeepControlPlane, Drain *bool
 	// Wait follows the machines until they have moved. A Timeout of 0 is none.
 	Wait       bool
 	Timeout    time.Duration
@@ -80,14 +81,14 @@ func (e Evacuate) check() error {
 	byName, bySelector := e.Cluster.Name != "", e.Selector != ""
 	noChoice := !byName && !bySelector && !e.All
 	twoChoices := byName && (bySelector || e.All) || bySelector && e.All
-	hasTerms := e.For != nil || e.Reason != nil || e.Keep != nil || e.KeepControlPlane != nil
+	hasTerms := e.For != nil || e.Reason != nil || e.Keep != nil || e.KeepControlPlane != nil || e.Drain != nil
 	switch {
 	case len(e.domains()) == 0:
 		return errors.New("name the domain")
 	case noChoice || twoChoices:
 		return errors.New("choose the Clusters in one way: by a name before the domain, with -l, or with --all")
 	case e.Undo && hasTerms:
-		return errors.New("--undo ends the evacuation with all its terms; leave out --for, --reason, --keep and --keep-control-plane")
+		return errors.New("--undo ends the evacuation with all its terms; leave out --for, --reason, --drain, --keep and --keep-control-plane")
 	case e.DryRun && e.Wait:
 		return errors.New("--dry-run moves nothing, so there is nothing to wait for; leave out --wait")
 	case e.For != nil && *e.For < 0:
@@ -124,7 +125,11 @@ func (e Evacuate) editOne(ctx context.Context, c client.Client) (string, error) 
 	if err := e.write(ctx, c, stored, edited); err != nil {
 		return "", err
 	}
-	return e.forecast(s), nil
+	var stranded []status.Note
+	if !e.Undo {
+		findStranded(ctx, c, stranding{s.State, e.domains(), &stranded})
+	}
+	return e.forecast(s, stranded), nil
 }
 
 // refusedArgument names the command's argument where a refusal names the annotation, which the user has not typed.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -36,6 +35,9 @@ type outcome struct {
 	changed        bool
 	detail         string
 	warnings       []string
+	// state is the Cluster as it was listed, and stranded names the Pods that cannot leave its domains.
+	state    *cluster.State
+	stranded []status.Note
 	// waiting says that its machines have not finished moving.
 	waiting bool
 	// staying says which Machines remain in the domains, although they were to leave.
@@ -64,11 +66,20 @@ func (e Evacuate) runFleet(ctx context.Context, c client.Client, out io.Writer) 
 	}
 	_ = group.Wait() // each outcome has its own error
 
-	text := warningLines(outcomes)
+	// The workload clusters are read only after every write, since an evacuation never waits for one.
+	if !e.Undo {
+		err = findStrandedInFleet(ctx, c, r, outcomes)
+	}
+	warnings := fleetLines{}
+	for _, o := range outcomes {
+		warnings.add(o.cluster, o.warnings, o.stranded)
+	}
+
+	text := warnings.String()
 	if e.Wait {
-		_, err = io.WriteString(out, text)
+		_, writeErr := io.WriteString(out, text)
 		text = ""
-		err = errors.Join(err, e.waitForMoves(ctx, c, out, outcomes))
+		err = errors.Join(err, writeErr, e.waitForMoves(ctx, c, out, outcomes))
 	}
 	if len(outcomes) > 0 {
 		text += e.table(outcomes)
@@ -78,6 +89,22 @@ func (e Evacuate) runFleet(ctx context.Context, c client.Client, out io.Writer) 
 	}
 	_, writeErr := io.WriteString(out, text)
 	return errors.Join(err, writeErr, e.fleetError(outcomes))
+}
+
+// findStrandedInFleet is for the Clusters that have been evacuated.
+func findStrandedInFleet(ctx context.Context, c client.Reader, r kube.Reader, outcomes []*outcome) (err error) {
+	var questions []stranding
+	for _, o := range outcomes {
+		if o.err != nil || len(o.domains) == 0 {
+			continue
+		}
+		if o.state.Live.Inventory, err = r.Inventory(ctx, o.state.Cluster); err != nil {
+			return fmt.Errorf("the Machines cannot be read, so it is not known which Pods cannot leave: %w", err)
+		}
+		questions = append(questions, stranding{o.state, o.domains, &o.stranded})
+	}
+	findStranded(ctx, c, questions...)
+	return nil
 }
 
 func (e Evacuate) selection() selection {
@@ -99,7 +126,7 @@ func (e Evacuate) editInFleet(ctx context.Context, c client.Client, r kube.Reade
 	if t == nil {
 		return refusal.Error(errs)
 	}
-	o.known = slices.Concat(t.Layout.KnownDomains(), t.Layout.Evacuated)
+	o.state, o.known = t, slices.Concat(t.Layout.KnownDomains(), t.Layout.Evacuated)
 	o.domains = slices.DeleteFunc(e.domains(), func(domain string) bool { return !slices.Contains(o.known, domain) })
 	if len(o.domains) == 0 {
 		o.detail = "it does not have " + words.List(e.domains())
@@ -199,26 +226,6 @@ func (e Evacuate) table(outcomes []*outcome) string {
 		rows = append(rows, append([]string{"", "", "in all"}, append(total.cells(), "")...))
 	}
 	return status.Table(rows)
-}
-
-// warningLines prints each of admission's warnings once, since a fleet's Clusters are much alike.
-func warningLines(outcomes []*outcome) string {
-	const maxNamed = 3
-	warned := map[string][]string{}
-	for _, o := range outcomes {
-		for _, warning := range o.warnings {
-			warned[warning] = slices.Compact(append(warned[warning], o.cluster.String()))
-		}
-	}
-	var out strings.Builder
-	for _, warning := range slices.Sorted(maps.Keys(warned)) {
-		names := warned[warning]
-		if len(names) > maxNamed {
-			names = append(names[:maxNamed], fmt.Sprint("and ", len(names)-maxNamed, " more"))
-		}
-		fmt.Fprintf(&out, "Warning (%s): %s\n", words.List(names), refusal.Printable(warning))
-	}
-	return out.String()
 }
 
 // fleetError fails a run in which a Cluster has failed, a domain has matched none, or Machines stay that were to leave.

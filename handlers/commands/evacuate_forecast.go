@@ -63,7 +63,7 @@ func notesBeforeWrite(s review.Survey) []status.Note {
 const dryRun = "This was a dry run: nothing has changed.\n"
 
 // forecast says what the write of one Cluster will move.
-func (e Evacuate) forecast(s review.Survey) string {
+func (e Evacuate) forecast(s review.Survey, stranded []status.Note) string {
 	closing := "\nFollow it with: " + words.Command("faultline", "status", "-n", e.Cluster.Namespace, e.Cluster.Name, "--watch") + "\n"
 	if e.DryRun {
 		closing = "\n" + dryRun
@@ -79,7 +79,7 @@ func (e Evacuate) forecast(s review.Survey) string {
 	subject := status.SubjectOf(s.Outcome)
 	table := subject.Table()
 	table.QuorumSurvives = subject.QuorumAsWanted()
-	return table.Text("MACHINES", beforeAndAfter) + status.Lines(notes) + closing
+	return table.Text("MACHINES", beforeAndAfter) + status.Lines(append(notes, stranded...)) + closing
 }
 
 func beforeAndAfter(c status.Count) string {

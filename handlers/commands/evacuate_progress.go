@@ -24,7 +24,7 @@ func unfinished(s review.Survey, domains []string) []string {
 		return nil
 	}
 	for _, n := range status.Of(s).Notes {
-		if n.Moving || n.Kind() == status.KindStuck || n.Reason == status.Refused || n.Reason == status.NotReconciled {
+		if n.Moving || n.Kind() == status.KindStuck || n.Reason == status.PoolWaiting || n.Reason == status.Refused || n.Reason == status.NotReconciled {
 			lines = append(lines, n.String())
 		}
 	}
@@ -71,7 +71,7 @@ func poolsOffSize(s *cluster.State, extrasToo bool) (lines []string) {
 func hasStoppedMoving(s review.Survey) bool {
 	poolMoves := slices.ContainsFunc(s.State.Entries(), func(e entries.Entry) bool { return entries.IsMoving(e) && entries.StateOf(e).Phase != pool.Kept })
 	controlPlaneMoves := s.ControlPlane.IsMovable() && s.Rebalance.Wait.EndedBy() != controlplane.Nobody
-	return !s.Pending && cluster.IsSeen(s.Cluster) && !poolMoves && !controlPlaneMoves
+	return !s.Pending && cluster.IsSeen(s.Cluster) && !poolMoves && !controlPlaneMoves && !status.IsShifting(s)
 }
 
 // staying says which Machines remain in these evacuated domains against the terms, once nothing is unfinished.

@@ -69,7 +69,7 @@ func (e Evacuate) applyFlags(term evacuation.Term, now time.Time) evacuation.Ter
 		}
 	}
 	term.Reason, term.KeepControlPlane = ptr.Deref(e.Reason, term.Reason), ptr.Deref(e.KeepControlPlane, term.KeepControlPlane)
-	term.GiveUpWorkers = !ptr.Deref(e.Keep, !term.GiveUpWorkers)
+	term.GiveUpWorkers, term.Drain = !ptr.Deref(e.Keep, !term.GiveUpWorkers), ptr.Deref(e.Drain, term.Drain)
 	return term
 }
 

@@ -112,14 +112,14 @@ func TestAClusterWithMachinesInAnUndeclaredDomainIsNotSkipped(t *testing.T) {
 func TestEvacuateRefusesWhatCannotBeMeant(t *testing.T) {
 	w := fleet(t)
 	for want, e := range map[string]commands.Evacuate{
-		`none of these Clusters has the failure domain D; did you mean "d"?`: {All: true, Domain: "D"},
-		"or any other; check -n, -A and -l":                                  {Selector: "env=none", Domain: "d"},
-		"-l takes a label selector":                                          {Selector: "env in", Domain: "d"},
-		"choose the Clusters in one way":                                     {Domain: "d"},
-		"leave out --for, --reason, --keep and --keep-control-plane":         {All: true, Domain: "d", Undo: true, Keep: new(true)},
-		"leave out --wait":                                                   {All: true, Domain: "d", DryRun: true, Wait: true},
-		"--for must not be negative":                                         {All: true, Domain: "d", For: new(-time.Hour)},
-		"no controller may be there to end the evacuation":                   {Cluster: client.ObjectKeyFromObject(w.Stored), Domain: "d", For: new(time.Hour)},
+		`none of these Clusters has the failure domain D; did you mean "d"?`:  {All: true, Domain: "D"},
+		"or any other; check -n, -A and -l":                                   {Selector: "env=none", Domain: "d"},
+		"-l takes a label selector":                                           {Selector: "env in", Domain: "d"},
+		"choose the Clusters in one way":                                      {Domain: "d"},
+		"leave out --for, --reason, --drain, --keep and --keep-control-plane": {All: true, Domain: "d", Undo: true, Keep: new(true)},
+		"leave out --wait":                                                    {All: true, Domain: "d", DryRun: true, Wait: true},
+		"--for must not be negative":                                          {All: true, Domain: "d", For: new(-time.Hour)},
+		"no controller may be there to end the evacuation":                    {Cluster: client.ObjectKeyFromObject(w.Stored), Domain: "d", For: new(time.Hour)},
 	} {
 		_, err := runFleet(t, w, e)
 		assert.ErrorContains(t, err, want)

@@ -17,6 +17,7 @@ import (
 	"github.com/capi-faultline/faultline/internal/cluster"
 	"github.com/capi-faultline/faultline/internal/cluster/entries"
 	"github.com/capi-faultline/faultline/internal/engine"
+	"github.com/capi-faultline/faultline/internal/engine/gate"
 	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/refusal"
@@ -127,7 +128,8 @@ func describeReplacement(m *clusterv1.Machine, s review.Survey) ([]string, error
 	}
 	decision := s.Entries[e.Name]
 	template, which := md.Spec.Template.Spec, "the pool's present template"
-	if running := decision.OutdatedSet; running != "" {
+	updates := live.Deployment(e.Name).Has(func(read engine.Machine) bool { return read.Name == m.Name && gate.UpdatesByName(read) })
+	if running := decision.OutdatedSet; running != "" && !updates {
 		for _, set := range live.SetsOf(e.Name) {
 			if set.Name == running {
 				template, which = set.Spec.Template.Spec, "the earlier template that "+e.FailureDomain+" runs until its turn"

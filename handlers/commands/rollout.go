@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/utils/ptr"
@@ -51,7 +52,11 @@ func (r Rollout) Run(ctx context.Context, c client.Client, out io.Writer) error 
 		return err
 	case s.State == nil:
 		return whyNotManaged(ctx, c, cluster)
-	case s.Rollout == nil && r.Verb != Resume:
+	}
+	if approval := s.Approve(); r.Verb == Approve && len(approval.Waits) > 0 {
+		return approveWorkloads(ctx, c, cluster, approval, out)
+	}
+	if s.Rollout == nil && r.Verb != Resume {
 		return fmt.Errorf("the Cluster %s has no pool that rolls one domain at a time, so there is nothing to %s", cluster.Name, r.Verb)
 	}
 	key, value, result, err := r.decide(cluster, s)
@@ -62,11 +67,26 @@ func (r Rollout) Run(ctx context.Context, c client.Client, out io.Writer) error 
 	if err != nil {
 		return err
 	}
-	if err := c.Patch(ctx, cluster, client.RawPatch(types.MergePatchType, patch), client.FieldOwner("faultline-rollout")); err != nil {
+	if err := c.Patch(ctx, cluster, client.RawPatch(types.MergePatchType, patch), client.FieldOwner(rolloutManager)); err != nil {
 		return err
 	}
 	_, err = fmt.Fprintln(out, refusal.Printable(result))
 	return err
+}
+
+const rolloutManager = "faultline-rollout"
+
+// approveWorkloads fails if the report has changed since it was read, because the user has then not seen what they would approve.
+func approveWorkloads(ctx context.Context, c client.Writer, stored *clusterv1.Cluster, approval review.Approval, out io.Writer) error {
+	approved := stored.DeepCopy()
+	marks.Set(approved, marks.Workloads, approval.Report.String())
+	_, err := kube.SwapAnnotations(ctx, c, stored, approved, []string{marks.Workloads}, client.FieldOwner(rolloutManager))
+	if apierrors.IsInvalid(err) {
+		return fmt.Errorf("what the Cluster waits for has just changed, so nothing was approved; look at faultline status, and try again: %w", err)
+	} else if err != nil {
+		return err
+	}
+	return printLines(out, status.ApprovalLines(approval))
 }
 
 // read surveys the Cluster. status shows a domain as done a moment before the controller has stored the end of the turn, so this waits for that.
@@ -99,7 +119,7 @@ func (r Rollout) decide(object *clusterv1.Cluster, s review.Survey) (key string,
 	turn, now := cluster.TurnOf(object), s.Rollout
 	switch {
 	case s.State.Layout.Rollout.Approval != api.Manual:
-		err = errors.New("the rollout needs no approval; to approve each domain, set placement.rollout.approval to Manual")
+		err = errors.New("the rollout needs no approval, and no workload holds it up; to approve each domain, set placement.rollout.approval to Manual")
 	case turn.Stage == rollout.Rolling:
 		err = fmt.Errorf("%s is still rolling; approve it once faultline status asks for that", turn.Domain)
 	case !turn.UnderWay() || !now.Turn.UnderWay():
@@ -108,6 +128,8 @@ func (r Rollout) decide(object *clusterv1.Cluster, s review.Survey) (key string,
 	result = fmt.Sprintf("Approved %s. The rollout goes on to %s", status.DomainName(turn.Domain), status.DomainName(cmp.Or(now.Next, now.Turn.Domain)))
 	if slices.ContainsFunc(now.Waits, func(w engine.Wait) bool { return w.For == engine.Soak || w.For == engine.SoakRestart }) {
 		result += " when the soak is over"
+	} else if now.Turn.Stage == rollout.Checking {
+		result += " when its workloads have recovered"
 	}
 	return marks.Approved, new(cluster.Approval(turn)), result + ".", err
 }

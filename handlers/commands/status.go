@@ -13,12 +13,14 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	utilcache "k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/wait"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capi-faultline/faultline/handlers/internal/encode"
+	"github.com/capi-faultline/faultline/internal/cluster"
 	"github.com/capi-faultline/faultline/internal/engine"
 	"github.com/capi-faultline/faultline/internal/review"
 	"github.com/capi-faultline/faultline/internal/status"
@@ -38,6 +40,9 @@ type Status struct {
 	Wait       bool
 	Timeout    time.Duration
 	StuckAfter engine.StuckAfter
+
+	// stranded spares the workload clusters a look at each poll of a watch.
+	stranded *utilcache.Expiring
 }
 
 const noClusters = "No Cluster here uses faultline. Choose a namespace with -n, or all with -A.\n"
@@ -51,7 +56,8 @@ func (s Status) Run(ctx context.Context, c client.Reader, out, problems io.Write
 	if err != nil {
 		return err
 	}
-	last, err := s.render(found)
+	s.stranded = utilcache.NewExpiring()
+	last, err := s.render(ctx, c, found)
 	if err != nil {
 		return err
 	}
@@ -66,7 +72,7 @@ func (s Status) watch(ctx context.Context, c client.Reader, last string, out, pr
 		var text string
 		found, err := s.read(ctx, c)
 		if err == nil {
-			text, err = s.render(found)
+			text, err = s.render(ctx, c, found)
 		}
 		switch {
 		case ctx.Err() != nil:
@@ -113,21 +119,51 @@ func (s Status) waitUntilSettled(ctx context.Context, c client.Reader, found []c
 	return found, err
 }
 
-func (s Status) render(found []clusterStatus) (string, error) {
+// addStranded finds the Pods that cannot leave the Domain, or else the domains that have failed or are evacuated.
+func (s Status) addStranded(ctx context.Context, c client.Reader, found []clusterStatus) {
+	const keptFor = 20 * time.Second
+	var questions []stranding
+	key := func(q stranding) string { return fmt.Sprint(client.ObjectKeyFromObject(q.state.Cluster), q.domains) }
+	for i, f := range found {
+		if f.state == nil {
+			continue
+		}
+		q := stranding{f.state, []string{s.Domain}, &found[i].stranded}
+		if s.Domain == "" {
+			q.domains = slices.Concat(status.FailedDomains(f.state), f.state.Layout.Evacuated)
+		}
+		if notes, known := s.stranded.Get(key(q)); known {
+			found[i].stranded = notes.([]status.Note)
+		} else {
+			questions = append(questions, q)
+		}
+	}
+	findStranded(ctx, c, questions...)
+	for _, q := range questions {
+		s.stranded.Set(key(q), *q.notes, keptFor)
+	}
+}
+
+func (s Status) render(ctx context.Context, c client.Reader, found []clusterStatus) (string, error) {
+	s.addStranded(ctx, c, found)
 	if s.Domain != "" {
 		return s.renderLosses(found)
 	}
 	statuses, texts := []status.Status{}, []string{}
 	for _, f := range found {
+		f.table.Notes = append(f.table.Notes, f.stranded...)
 		statuses, texts = append(statuses, f.table), append(texts, f.table.Text("READY/WANTED", status.Count.Live)+status.Lines(f.table.Notes))
 	}
 	return inFormat(s.Format, statuses, cmp.Or(strings.Join(texts, "\n"), noClusters))
 }
 
 func (s Status) renderLosses(found []clusterStatus) (string, error) {
-	losses, known := []status.Loss{}, sets.New[string]()
+	losses, known, stranded := []status.Loss{}, sets.New[string](), fleetLines{}
 	for _, f := range found {
-		losses = append(losses, f.table.Loss(s.Domain))
+		loss := f.table.Loss(s.Domain)
+		loss.Notes = f.stranded
+		losses = append(losses, loss)
+		stranded.add(client.ObjectKey{Namespace: loss.Namespace, Name: loss.Name}, nil, f.stranded)
 		for _, d := range f.table.Domains {
 			known.Insert(d.Name)
 		}
@@ -135,7 +171,7 @@ func (s Status) renderLosses(found []clusterStatus) (string, error) {
 	if !known.Has(s.Domain) {
 		return "", unknownDomainError(s.Domain, known)
 	}
-	return inFormat(s.Format, losses, status.LossTable(s.Domain, losses))
+	return inFormat(s.Format, losses, status.LossTable(s.Domain, losses)+stranded.String())
 }
 
 // unknownDomainError keeps a misspelt domain from passing for one that nobody uses.
@@ -160,6 +196,9 @@ func inFormat[T any](format string, clusters []T, table string) (string, error) 
 type clusterStatus struct {
 	table     status.Status
 	unsettled []string
+	// state is nil if the placement cannot be read.
+	state    *cluster.State
+	stranded []status.Note
 }
 
 func (s Status) read(ctx context.Context, c client.Reader) (found []clusterStatus, err error) {
@@ -170,17 +209,17 @@ func (s Status) read(ctx context.Context, c client.Reader) (found []clusterStatu
 	}
 	r := chosen.reader(c)
 	for i := range clusters {
-		cluster := &clusters[i]
-		taken, err := review.TakeSurvey(ctx, r, cluster, cluster, s.StuckAfter)
+		object := &clusters[i]
+		taken, err := review.TakeSurvey(ctx, r, object, object, s.StuckAfter)
 		if err != nil {
 			return nil, err
 		}
 		table := status.Of(taken)
-		table.Namespace, table.Name = cluster.Namespace, cluster.Name
+		table.Namespace, table.Name = object.Namespace, object.Name
 		if now := meta.FindStatusCondition(status.Conditions(taken, table), api.SettledCondition); now != nil {
-			found = append(found, clusterStatus{table, whyUnsettled(cluster, *now)})
+			found = append(found, clusterStatus{table: table, unsettled: whyUnsettled(object, *now), state: taken.State})
 		} else if s.Name != "" {
-			return nil, whyNotManaged(ctx, c, cluster)
+			return nil, whyNotManaged(ctx, c, object)
 		}
 	}
 	return found, nil
@@ -188,20 +227,20 @@ func (s Status) read(ctx context.Context, c client.Reader) (found []clusterStatu
 
 // whyUnsettled says why a Cluster is not settled. Both the stored condition and the one worked out now must be true.
 // An evacuation of the control plane alone changes no generation, so nothing else shows that the stored one is out of date.
-func whyUnsettled(cluster *clusterv1.Cluster, now metav1.Condition) (lines []string) {
+func whyUnsettled(object *clusterv1.Cluster, now metav1.Condition) (lines []string) {
 	if now.Status != metav1.ConditionTrue {
-		return prefixWithCluster(cluster, slices.Collect(strings.SplitSeq(now.Message, "\n")))
+		return prefixWithCluster(object, slices.Collect(strings.SplitSeq(now.Message, "\n")))
 	}
-	if !status.IsSettled(cluster) {
-		return prefixWithCluster(cluster, []string{"waiting for faultline to set " + api.SettledCondition + ", which takes seconds unless it is down or the Cluster is paused"})
+	if !status.IsSettled(object) {
+		return prefixWithCluster(object, []string{"waiting for faultline to set " + api.SettledCondition + ", which takes seconds unless it is down or the Cluster is paused"})
 	}
 	return nil
 }
 
 // prefixWithCluster puts a Cluster's name before lines.
-func prefixWithCluster(cluster *clusterv1.Cluster, lines []string) []string {
+func prefixWithCluster(object *clusterv1.Cluster, lines []string) []string {
 	for i, line := range lines {
-		lines[i] = client.ObjectKeyFromObject(cluster).String() + ": " + line
+		lines[i] = client.ObjectKeyFromObject(object).String() + ": " + line
 	}
 	return lines
 }

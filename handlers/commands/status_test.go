@@ -64,9 +64,13 @@ func TestStatusNamesWhatIsStuckAndTheCommand(t *testing.T) {
 	sick, dead := &clusterv1.Machine{}, &clusterv1.Machine{}
 	require.NoError(t, w.Client.Get(t.Context(), client.ObjectKey{Namespace: "default", Name: "c-p-a-0"}, sick))
 	require.NoError(t, w.Client.Get(t.Context(), client.ObjectKey{Namespace: "default", Name: "c-p-d-0"}, dead))
-	sick.Status.Conditions = nil
-	dead.Status.Conditions = []metav1.Condition{{Type: clusterv1.MachineDeletingCondition, Reason: clusterv1.MachineDeletingDrainingNodeReason}}
-	dead.DeletionTimestamp = &long
+	sick.Spec.ReadinessGates = []clusterv1.MachineReadinessGate{{ConditionType: "Licensed"}, {ConditionType: "Burning", Polarity: clusterv1.NegativePolarityCondition}}
+	sick.Status.NodeRef.Name, sick.Status.Conditions = "sick", []metav1.Condition{{Type: "Burning", Status: metav1.ConditionFalse}}
+	dead.Status.Conditions = []metav1.Condition{
+		{Type: clusterv1.MachineDeletingCondition, Reason: clusterv1.MachineDeletingDrainingNodeReason, Message: "Drain not completed yet:\n* Pod db/x-0: the budget x needs 2"},
+		{Type: clusterv1.MachineNodeReadyCondition, Reason: clusterv1.MachineNodeReadyUnknownReason},
+	}
+	dead.Status.NodeRef.Name, dead.DeletionTimestamp = "dead", &long
 	w.Client = interceptor.NewClient(w.Client, interceptor.Funcs{List: func(ctx context.Context, c client.WithWatch, list client.ObjectList, opts ...client.ListOption) error {
 		err := c.List(ctx, list, opts...)
 		if machines, ok := list.(*clusterv1.MachineList); ok {
@@ -84,13 +88,17 @@ md md           -             -     -     -     1/1
 
 Quorum survives the loss of any one domain: yes
 Moving: the pool p keeps p-d until it has 2 in a available
-Stuck: the pool p waits for the Machine c-p-a-0, which is not available; evacuate a if that is at fault, or as a last resort delete the Machine, which loses the data on it
+Stuck: the pool p waits for the Machine c-p-a-0 (its readiness gates wait for the condition Licensed), which is not available; evacuate a if that is at fault, or as a last resort delete the Machine, which loses the data on it
   kubectl -n default delete machine c-p-a-0
 Moving: Machines in d are being deleted
-Stuck: the Machine c-p-d-0 waits for its node to drain; if the machine is dead, skip that
+Stuck: the Machine c-p-d-0 waits for its node to drain: Drain not completed yet: * Pod db/x-0: the budget x needs 2; its Node does not answer, so if the machine is dead, skip that
   kubectl -n default annotate machine c-p-d-0 machine.cluster.x-k8s.io/exclude-node-draining=true
 Note: d is evacuated, with its workers kept
-`+staying, status(t, w, "table"))
+`+staying+`Warning: it is not known which Pods cannot leave d, since you cannot get the Cluster's kubeconfig Secret
+`, status(t, w, "table"))
+
+	dead.Status.Conditions = dead.Status.Conditions[:1]
+	assert.Contains(t, status(t, w, "table"), "the budget x needs 2\n  kubectl -n default describe machine c-p-d-0\n", "a live Node's drain is not to be skipped")
 }
 
 func TestTheManualShowsWhatStatusPrints(t *testing.T) {

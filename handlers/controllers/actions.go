@@ -54,9 +54,8 @@ func (r clusterReconciler) takeActions(ctx context.Context, object *clusterv1.Cl
 // releaseForeign opens the gates and ends the holds of a Cluster that has moved to a ClusterClass without faultline.
 // A Cluster that cannot be read keeps them.
 func (r clusterReconciler) releaseForeign(ctx context.Context, object *clusterv1.Cluster) (reconcile.Result, error) {
-	key := object.GetClassKey()
-	class, err := r.cached.Class(ctx, key.Namespace, key.Name)
-	if class == nil || classes.UsesFaultline(class) {
+	class, err := r.foreignClass(ctx, object)
+	if class == nil {
 		return reconcile.Result{}, err
 	}
 	existing, err := r.cached.Inventory(ctx, object)
@@ -75,6 +74,16 @@ func (r clusterReconciler) releaseForeign(ctx context.Context, object *clusterv1
 		return reconcile.Result{RequeueAfter: review.PollInterval}, nil
 	}
 	return reconcile.Result{}, err
+}
+
+// foreignClass returns a Cluster's ClusterClass if that does not use faultline, and otherwise nil.
+func (r clusterReconciler) foreignClass(ctx context.Context, object *clusterv1.Cluster) (*clusterv1.ClusterClass, error) {
+	key := object.GetClassKey()
+	class, err := r.cached.Class(ctx, key.Namespace, key.Name)
+	if class == nil || classes.UsesFaultline(class) {
+		return nil, err
+	}
+	return class, nil
 }
 
 // take makes the write of one action.

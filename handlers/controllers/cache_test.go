@@ -100,7 +100,7 @@ func TestASoakingClusterIsLeftAloneUntilTheSoakEnds(t *testing.T) {
 		require.NoError(t, err)
 
 		var lists int
-		controller := controllers.NewActor(w.Reader(), kube.Direct(countingReader{w.Reader(), &lists}), nil, time.Duration(engine.DefaultStuckAfter))
+		controller, _ := controllers.NewActors(model.Parts{Cached: w.Reader(), Live: kube.Direct(countingReader{w.Reader(), &lists}), StuckAfter: engine.DefaultStuckAfter})
 		result, err := controller.Reconcile(t.Context(), w.Stored())
 		require.NoError(t, err)
 		assert.Equal(t, time.Until(until), result.RequeueAfter)

@@ -16,6 +16,7 @@ import (
 	"github.com/capi-faultline/faultline/internal/engine"
 	"github.com/capi-faultline/faultline/internal/engine/controlplane"
 	"github.com/capi-faultline/faultline/internal/review"
+	"github.com/capi-faultline/faultline/internal/workload"
 )
 
 // +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=clusters,verbs=patch
@@ -25,6 +26,7 @@ type clusterReconciler struct {
 	stuckAfter engine.StuckAfter
 	fleet      *fleet
 	gauges     *gauges.Fleet
+	requests   *requests
 	// settledSince is when each Cluster's generation began to look settled, and failingSince when its writes began to fail.
 	settledSince, failingSince *startTimes
 }
@@ -32,7 +34,7 @@ type clusterReconciler struct {
 func newClusterReconciler(c *clients, o Options) clusterReconciler {
 	return clusterReconciler{
 		clients: c, stuckAfter: o.StuckAfter, fleet: &fleet{Fleet: controlplane.NewFleet(o.MaxConcurrentRebalances)},
-		gauges: &gauges.Fleet{}, settledSince: &startTimes{}, failingSince: &startTimes{},
+		gauges: &gauges.Fleet{}, requests: &requests{}, settledSince: &startTimes{}, failingSince: &startTimes{},
 	}
 }
 
@@ -63,6 +65,7 @@ func (r clusterReconciler) Reconcile(ctx context.Context, req reconcile.Request)
 
 func (r clusterReconciler) forget(key client.ObjectKey) {
 	r.gauges.Forget(key)
+	r.requests.forget(key)
 	r.settledSince.stop(key)
 	r.failingSince.stop(key)
 }
@@ -71,6 +74,7 @@ func (r clusterReconciler) forget(key client.ObjectKey) {
 func (r clusterReconciler) act(ctx context.Context, object *clusterv1.Cluster, s review.Survey) (reconcile.Result, error) {
 	// The holds come first, since the health checks' timeouts are running.
 	holdErr := r.holdMachines(ctx, s)
+	r.askWorkloadCluster(ctx, object, s)
 	switch {
 	case cluster.IsPaused(object):
 		r.fleet.Report(fleetKey(object), controlplane.User, s.Now)
@@ -89,6 +93,17 @@ func (r clusterReconciler) act(ctx context.Context, object *clusterv1.Cluster, s
 		return reconcile.Result{}, err
 	}
 	return reconcile.Result{RequeueAfter: s.NextLook()}, nil
+}
+
+// askWorkloadCluster hands the survey's needs to the workload controller. A Cluster that has left faultline needs only its cordons lifted.
+func (r clusterReconciler) askWorkloadCluster(ctx context.Context, object *clusterv1.Cluster, s review.Survey) {
+	asked := request{cluster: object, question: s.Asks(), shift: s.Shift()}
+	if s.State == nil && isInUse(object) && review.IsReviewed(object) && !cluster.IsPaused(object) {
+		if class, _ := r.foreignClass(ctx, object); class != nil { // releaseForeign returns the error
+			asked.question, asked.shift = &workload.Question{}, &workload.Shift{}
+		}
+	}
+	r.requests.put(asked)
 }
 
 // surveyLive takes a survey again without the cache, before a write that cannot be taken back. It returns an empty one

@@ -2,7 +2,6 @@ package controllers
 
 import (
 	"context"
-	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"k8s.io/client-go/tools/record"
@@ -13,6 +12,7 @@ import (
 	"github.com/capi-faultline/faultline/internal/engine"
 	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/review"
+	"github.com/capi-faultline/faultline/internal/testing/model"
 )
 
 // NewClusterReconciler returns the Cluster controller without a manager, and its gauges.
@@ -27,9 +27,11 @@ func testClients(cached, live kube.Reader, writer client.Client) *clients {
 	return &clients{cached: cached, live: live, writer: writer, events: newAnnouncer(&record.FakeRecorder{})}
 }
 
-// NewActor returns the Cluster controller without its reports, whose writes and timers would hide a wake-up that a move lacks.
-func NewActor(cached, live kube.Reader, writer client.Client, stuckAfter time.Duration) reconcile.ObjectReconciler[*clusterv1.Cluster] {
-	return actor{newClusterReconciler(testClients(cached, live, writer), Options{MaxConcurrentRebalances: 1, StuckAfter: engine.StuckAfter(stuckAfter)})}
+// NewActors returns the Cluster controller without its reports, whose writes and timers would hide a wake-up that a move lacks, and the workload controller.
+func NewActors(p model.Parts) (reconcile.ObjectReconciler[*clusterv1.Cluster], reconcile.Reconciler) {
+	r := newClusterReconciler(testClients(p.Cached, p.Live, p.Writer), Options{MaxConcurrentRebalances: 1, StuckAfter: p.StuckAfter})
+	r.requests.enqueue = p.EnqueueLook
+	return actor{r}, workloadReconciler{writer: p.Writer, requests: r.requests, connect: p.Connect}
 }
 
 type actor struct{ r clusterReconciler }

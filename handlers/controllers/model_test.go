@@ -10,18 +10,14 @@ import (
 	"sync"
 	"testing"
 	"testing/synctest"
-	"time"
 
 	"github.com/go-logr/logr"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	ctrladmission "sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/capi-faultline/faultline/handlers/admission"
 	"github.com/capi-faultline/faultline/handlers/controllers"
-	"github.com/capi-faultline/faultline/internal/engine"
-	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/testing/model"
 )
 
@@ -42,16 +38,15 @@ var matches = sync.OnceValue(func() model.Matcher {
 	return model.NewMatcher(manifests)
 })
 
-func wiring(cached, live kube.Reader, writer client.Client, stuckAfter time.Duration) model.Faultline {
+func wiring(p model.Parts) model.Faultline {
 	webhook := func(name string) ctrladmission.Handler {
 		return ctrladmission.HandlerFunc(func(ctx context.Context, req ctrladmission.Request) ctrladmission.Response {
-			return admission.Webhooks{Cached: cached, Live: live, StuckAfter: engine.StuckAfter(stuckAfter)}.Handle(ctx, name, req)
+			return admission.Webhooks{Cached: p.Cached, Live: p.Live, StuckAfter: p.StuckAfter}.Handle(ctx, name, req)
 		})
 	}
-	return model.Faultline{
-		Matches: matches(), Mutate: webhook(admission.MutateCluster), Validate: webhook(admission.ValidateCluster),
-		Controller: controllers.NewActor(cached, live, writer, stuckAfter),
-	}
+	f := model.Faultline{Matches: matches(), Mutate: webhook(admission.MutateCluster), Validate: webhook(admission.ValidateCluster)}
+	f.Controller, f.Workloads = controllers.NewActors(p)
+	return f
 }
 
 func TestRandomScriptsKeepThePromises(t *testing.T) {

@@ -24,6 +24,8 @@ import (
 //	rolled: TEXT      the pools have lost machines to rollouts in these domains, in this order
 //	deleted: N        so many Machines have been deleted since the start
 //	made: N           and so many made
+//	cordoned: NAMES   exactly these Machines' Nodes are cordoned
+//	ready: DOMAINS    the database's replicas are ready in exactly these
 //	gone: NAMES       these Machines have been deleted; a name ends in the Machine's place among all that were made
 func play(t *testing.T, script string) {
 	t.Helper()
@@ -67,6 +69,10 @@ func follow(t *testing.T, w *model.World, script string) {
 			require.Equal(t, want, strconv.Itoa(w.Made()))
 		case "gone":
 			require.ElementsMatch(t, strings.Fields(want), w.Deleted())
+		case "cordoned":
+			require.ElementsMatch(t, strings.Fields(strings.Trim(want, "-")), w.Cordoned())
+		case "ready":
+			require.Equal(t, strings.Fields(want), w.ReadyReplicas())
 		case "deleted":
 			require.Equal(t, want, strconv.Itoa(len(w.Deleted())), w.Deleted())
 		default:

@@ -41,6 +41,7 @@ type Options struct {
 	StuckAfter              engine.StuckAfter
 	// WatchFilter, if set, is the value of the watch-filter label that a Cluster or a ClusterClass must have to be reconciled.
 	WatchFilter string
+	Workloads   Access
 }
 
 // clients are what both controllers read and write with.
@@ -57,7 +58,7 @@ func (c *clients) isWatched(o client.Object) bool {
 }
 
 // Setup adds the controllers to a manager. cached must read from its cache.
-func (o Options) Setup(mgr manager.Manager, cached kube.Reader) error {
+func (o Options) Setup(ctx context.Context, mgr manager.Manager, cached kube.Reader) error {
 	c := &clients{
 		cached:      cached,
 		live:        kube.Direct(mgr.GetAPIReader()),
@@ -87,6 +88,7 @@ func (o Options) Setup(mgr manager.Manager, cached kube.Reader) error {
 			Watches(&clusterv1.Machine{}, handler.EnqueueRequestsFromMapFunc(clusterOf)).
 			WithOptions(o.forController()).
 			Complete(reconciler),
+		o.setupWorkloads(ctx, mgr, c, reconciler.requests),
 		metrics.Registry.Register(reconciler.gauges),
 	)
 }

@@ -109,7 +109,8 @@ var planTime = time.Time{}.Add(time.Nanosecond)
 // request takes the controller's step in the same write, so that a plan needs no second one to start a move.
 func request(object, stored *clusterv1.Cluster, inherited, lookAhead bool) review.Request {
 	return review.Request{
-		Cluster: object, Stored: stored, Mode: review.Advance, Now: planTime, StuckAfter: engine.DefaultStuckAfter, Inherited: inherited, LookAhead: lookAhead,
+		Cluster: object, Stored: stored, Mode: review.Advance, Now: planTime, StuckAfter: engine.DefaultStuckAfter, Inherited: inherited,
+		Planned: true, LookAhead: lookAhead,
 	}
 }
 

@@ -1,12 +1,15 @@
 package cluster
 
-import (
-	"github.com/capi-faultline/faultline/internal/words"
-)
+import "github.com/capi-faultline/faultline/internal/words"
 
 // Kubectl words a kubectl command in the Cluster's namespace.
 func (s *State) Kubectl(args ...string) string {
 	return words.Command(append([]string{"kubectl", "-n", s.Cluster.Namespace}, args...)...)
+}
+
+// WorkloadKubectl words a kubectl command for the workload cluster. It names a kubeconfig, so that it fails where it would reach another.
+func (s *State) WorkloadKubectl(args ...string) string {
+	return words.Command(append([]string{"kubectl", "--kubeconfig", s.Cluster.Name + ".kubeconfig"}, args...)...)
 }
 
 // EvacuateCommand words the command that evacuates a domain.

@@ -134,7 +134,7 @@ func AsMembers(machines []*clusterv1.Machine, stale sets.Set[string]) []controlp
 	for i, m := range machines {
 		members[i] = controlplane.Member{
 			Name: m.Name, Domain: m.Spec.FailureDomain, CreatedAt: m.CreationTimestamp.Time, Stale: stale.Has(m.Name),
-			Available: IsAvailable(m), UnavailableSince: UnavailableSince(m), Silent: isSilent(m), Deleting: !m.DeletionTimestamp.IsZero(),
+			Available: IsAvailable(m), UnavailableSince: UnavailableSince(m), Silent: IsSilent(m), Deleting: !m.DeletionTimestamp.IsZero(),
 			MarkedByUser: IsMarked(m) && !IsMarkedByUs(m), ReplacementRequested: IsReplacementRequested(m),
 		}
 	}

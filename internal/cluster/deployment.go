@@ -81,7 +81,7 @@ func (l *Live) readMachine(m *clusterv1.Machine, md *clusterv1.MachineDeployment
 	read := engine.Machine{
 		Name: m.Name, State: l.MachineState(m), Outdated: IsOutdated(m), CreatedAt: m.CreationTimestamp.Time,
 		Marked: IsMarked(m), MarkedByUs: IsMarkedByUs(m), ReplacementRequested: IsReplacementRequested(m),
-		StandIn: metav1.HasAnnotation(m.ObjectMeta, marks.StandIn),
+		StandIn: metav1.HasAnnotation(m.ObjectMeta, marks.StandIn), Volumes: l.Workloads.VolumesOf(m.Name, l.Now),
 	}
 	if read.Outdated {
 		read.OutdatedAt, read.Unhealthy = changedAt(m, clusterv1.MachineUpToDateCondition), isChosenByHealthCheck(m)
@@ -95,7 +95,7 @@ func (l *Live) readMachine(m *clusterv1.Machine, md *clusterv1.MachineDeployment
 		read.Set, read.Outdated = set.Name, read.Outdated || set != current
 	}
 	if read.State != engine.Available {
-		read.UnavailableAt = UnavailableSince(m)
+		read.UnavailableAt, read.NotReady = UnavailableSince(m), conditions.IsFalse(m, clusterv1.MachineNodeReadyCondition)
 	}
 	// The time in which Cluster API could not look for its Node does not count against a Machine.
 	if read.State == engine.Starting && l.Connected != nil {

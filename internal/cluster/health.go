@@ -37,13 +37,13 @@ func ForHealth(m *clusterv1.Machine) health.Machine {
 		hasReason(m, clusterv1.MachineInfrastructureReadyCondition, clusterv1.MachineInfrastructureDeletedReason)
 	if ready := meta.FindStatusCondition(m.Status.Conditions, clusterv1.MachineNodeReadyCondition); ready != nil && read.HasNode {
 		read.NodeNotReady = ready.Status != metav1.ConditionTrue
-		read.Silent, read.SilentSince = isSilent(m), ready.LastTransitionTime.Time
+		read.Silent, read.SilentSince = IsSilent(m), ready.LastTransitionTime.Time
 	}
 	return read
 }
 
-// isSilent reports whether a Machine's kubelet has stopped answering. Its Node's state is unknown for other reasons too, as when
+// IsSilent reports whether a Machine's kubelet has stopped answering. Its Node's state is unknown for other reasons too, as when
 // Cluster API cannot reach the workload cluster.
-func isSilent(m *clusterv1.Machine) bool {
+func IsSilent(m *clusterv1.Machine) bool {
 	return m.Status.NodeRef.IsDefined() && hasReason(m, clusterv1.MachineNodeReadyCondition, clusterv1.MachineNodeReadyUnknownReason)
 }

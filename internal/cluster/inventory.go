@@ -56,6 +56,17 @@ func (inv Inventory) CountIn(domain string) int {
 	return inv.CountWhere(func(m *clusterv1.Machine) bool { return m.Spec.FailureDomain == domain })
 }
 
+// NodesWhere names the Nodes of the Machines that match, sorted.
+func (inv Inventory) NodesWhere(match func(*clusterv1.Machine) bool) (nodes []string) {
+	for i := range inv.Machines {
+		if m := &inv.Machines[i]; m.Status.NodeRef.IsDefined() && match(m) {
+			nodes = append(nodes, m.Status.NodeRef.Name)
+		}
+	}
+	slices.Sort(nodes)
+	return nodes
+}
+
 // Members returns the control plane's Machines, oldest first.
 func (inv Inventory) Members() []*clusterv1.Machine {
 	var members []*clusterv1.Machine

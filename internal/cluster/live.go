@@ -13,6 +13,7 @@ import (
 	"github.com/capi-faultline/faultline/internal/cluster/entries"
 	"github.com/capi-faultline/faultline/internal/engine"
 	"github.com/capi-faultline/faultline/internal/engine/health"
+	"github.com/capi-faultline/faultline/internal/workload"
 )
 
 // Live is what exists of a Cluster at one moment, indexed by entry. The zero value has nothing.
@@ -24,8 +25,9 @@ type Live struct {
 	Connected *time.Time
 	// Health is what the Machines say of each domain.
 	Health health.Domains
-	// Reverts must be set before the first call of Deployment.
-	Reverts Reverts
+	// Reverts and Workloads must be set before the first call of Deployment.
+	Reverts   Reverts
+	Workloads workload.Report
 
 	deployments map[string]*clusterv1.MachineDeployment
 	machines    map[string][]*clusterv1.Machine

@@ -68,6 +68,20 @@ func IsReplacementRequested(m *clusterv1.Machine) bool {
 	return metav1.HasAnnotation(m.ObjectMeta, marks.Replace)
 }
 
+// UnmetGates names the readiness gates that keep a Machine which has a Node from being available.
+func UnmetGates(m *clusterv1.Machine) (unmet []string) {
+	for _, gate := range m.Spec.ReadinessGates {
+		met := metav1.ConditionTrue
+		if gate.Polarity == clusterv1.NegativePolarityCondition {
+			met = metav1.ConditionFalse
+		}
+		if m.Status.NodeRef.IsDefined() && !meta.IsStatusConditionPresentAndEqual(m.Status.Conditions, gate.ConditionType, met) {
+			unmet = append(unmet, gate.ConditionType)
+		}
+	}
+	return unmet
+}
+
 // changedAt is when one of a Machine's conditions last changed its status. It is zero if the Machine lacks that condition.
 func changedAt(m *clusterv1.Machine, condition string) time.Time {
 	if c := meta.FindStatusCondition(m.Status.Conditions, condition); c != nil && !c.LastTransitionTime.IsZero() {

@@ -52,11 +52,11 @@ func Connected(object *clusterv1.Cluster) *time.Time {
 }
 
 // LastWrite returns when a Cluster or its status last changed, or now if it does not say.
-// faultline's own conditions do not count, or else calling a wait stuck would start that wait again.
+// faultline's own reports do not count, or else calling a wait stuck would start that wait again.
 func LastWrite(object *clusterv1.Cluster, now time.Time) time.Time {
 	var last time.Time
 	for _, managed := range object.ManagedFields {
-		isReport := managed.Manager == marks.FieldManager && managed.Subresource == "status"
+		isReport := managed.Manager == marks.FieldManager && managed.Subresource == "status" || managed.Manager == marks.Reporter
 		if managed.Time != nil && !isReport {
 			last = engine.Later(last, managed.Time.Time)
 		}

@@ -16,7 +16,7 @@ import (
 // TurnOf reads a Cluster's turn. One that cannot be read counts as none, so the rollout starts again from the first outdated domain.
 func TurnOf(object *clusterv1.Cluster) rollout.Turn {
 	turn, _ := marks.ReadJSON[rollout.Turn](object.Annotations, marks.Turn)
-	if !slices.Contains([]rollout.Stage{rollout.Rolling, rollout.Soaking, rollout.Recovering, rollout.Skipped}, turn.Stage) {
+	if !slices.Contains(rollout.Stages, turn.Stage) {
 		return rollout.Turn{}
 	}
 	return turn
@@ -58,6 +58,7 @@ func (s *State) RolloutPolicy(turn rollout.Turn) rollout.Policy {
 		Paused:            IsRolloutPaused(s.Cluster),
 		Evacuated:         s.Layout.Evacuated,
 		Held:              s.Held,
+		Verdict:           s.Live.Workloads.Verdict(s.Live.Now),
 		ControlPlaneSince: controlPlaneProgress(s.Live.Members()),
 	}
 }

@@ -74,7 +74,7 @@ func trimCluster(c *clusterv1.Cluster) clusterv1.Cluster {
 		}
 		trimmed.ManagedFields = append(trimmed.ManagedFields, managed)
 	}
-	trimmed.Status.FailureDomains = c.Status.FailureDomains
+	trimmed.Status.FailureDomains, trimmed.Status.Initialization = c.Status.FailureDomains, c.Status.Initialization
 	for _, condition := range c.Status.Conditions {
 		if slices.Contains(readConditions, condition.Type) {
 			trimmed.Status.Conditions = append(trimmed.Status.Conditions, condition)
@@ -96,13 +96,19 @@ func trimMachine(m *clusterv1.Machine) clusterv1.Machine {
 	if !conditions.IsTrue(m, clusterv1.MachineAvailableCondition) || cluster.IsOutdated(m) {
 		kinds, trimmed.Spec.ProviderID = append(kinds, clusterv1.MachineNodeHealthyCondition), m.Spec.ProviderID
 	}
-	if !conditions.IsTrue(m, clusterv1.MachineAvailableCondition) {
-		kinds = append(kinds, cluster.HealthConditions...)
+	if !cluster.IsAvailable(m) {
+		kinds, trimmed.Spec.ReadinessGates = append(kinds, cluster.HealthConditions...), m.Spec.ReadinessGates
+		for _, gate := range m.Spec.ReadinessGates {
+			kinds = append(kinds, gate.ConditionType)
+		}
 	}
 	if cluster.IsControlPlane(m) {
 		trimmed.Spec.InfrastructureRef = m.Spec.InfrastructureRef
 	}
 	trimmed.Status = clusterv1.MachineStatus{NodeRef: m.Status.NodeRef, Conditions: trimConditions(m.Status.Conditions, kinds...)}
+	if deleting := meta.FindStatusCondition(trimmed.Status.Conditions, clusterv1.MachineDeletingCondition); deleting != nil && !m.DeletionTimestamp.IsZero() {
+		deleting.Message = conditions.GetMessage(m, clusterv1.MachineDeletingCondition) // it says what a drain waits for
+	}
 	return trimmed
 }
 

@@ -1,6 +1,7 @@
 package review
 
 import (
+	"cmp"
 	"fmt"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -37,6 +38,8 @@ type change struct {
 	// ownMachines is how many Machines each entry has for its own domain meanwhile, by the entry's name.
 	ownMachines  map[string]int32
 	redefinition redefinition
+	// going lists the Machines whose local volumes matter to a decision.
+	going []engine.Machine
 }
 
 func newChange(in input) *change {
@@ -57,9 +60,10 @@ func (c *change) leave() Outcome {
 	c.next = cluster.Foreign(c.object, c.old.ClusterClass)
 	c.next.Live = c.live
 	c.removeGates()
+	c.keepStored(marks.Cordons)
 	cluster.StoreUpgradeSlots(c.object, c.old.Cluster, cluster.UpgradeSlots{})
 	c.checkDroppedEntries()
-	for _, key := range []string{marks.Format, marks.Shares, marks.Returning} {
+	for _, key := range []string{marks.Format, marks.Shares, marks.Returning, marks.Workloads} {
 		delete(c.object.Annotations, key)
 	}
 	o := c.outcome()
@@ -81,9 +85,9 @@ func (c *change) takesStep() bool { return c.Mode == Advance || c.edited }
 
 // moment describes the stored Cluster for the engines.
 func (c *change) moment() engine.Moment {
-	halted := c.isHalted() && !c.LookAhead
+	halted, lastWrite := c.isHalted() && !c.LookAhead, cluster.LastWrite(c.old.Cluster, c.Now)
 	return engine.Moment{
-		Now: c.Now, LastWrite: cluster.LastWrite(c.old.Cluster, c.Now),
+		Now: c.Now, LastWrite: lastWrite, WorkloadsSince: cmp.Or(c.live.Workloads.Since, lastWrite),
 		Seen: cluster.IsSeen(c.old.Cluster) && !halted, Advance: c.Mode == Advance && !c.edited, Halted: halted,
 	}
 }

@@ -30,6 +30,8 @@ func (c *change) checkGeneratedEntries() {
 			c.refuse(refusal.ReservedMark.Invalid(path.Child("metadata", "labels").Key(api.PoolLabel), entries.Pool(e),
 				"this label is on the entries that faultline generates, and no pool generates this one; remove the label to keep the entry as your own"))
 		case !existed || !stays || sameButForMove(e, before) || sameButForMove(e, wanted):
+		case sameButForMove(e, entries.WithWantedSize(wanted)), !entries.IsResized(before) && sameButForMove(entries.WithWantedSize(e), wanted):
+			// A copy from before or after the entry has waited to shrink.
 		case sameButForMove(e, c.withDefaults(before)):
 			// Cluster API's controller writes new defaults.
 		default:

@@ -53,7 +53,7 @@ func (c *change) decideEntries(at engine.Moment) {
 			replacingPools.Insert(entries.Pool(*e))
 		}
 		c.out.Entries[e.Name] = d
-		c.out.Actions = append(c.out.Actions, d.Actions...)
+		c.out.Actions, c.going = append(c.out.Actions, d.Actions...), append(c.going, d.Going...)
 	}
 }
 
@@ -70,6 +70,7 @@ func (c *change) decideEntry(e *entry, poolIsReplacing bool, at engine.Moment) g
 		Stored:          entries.SizeOf(previous, nil).Bounds,
 		Autoscaled:      state.Autoscaled,
 		Manual:          state.Manual,
+		ChecksVolumes:   c.checksVolumes(state),
 		UsersOnDelete:   c.next.HasUsersOnDelete(*e),
 		OurOnDelete:     entries.HasOurOnDelete(previous) || entries.HasOurOnDelete(*e),
 		Leaving:         state.HasNoShare(),

@@ -101,10 +101,12 @@ func (c *change) stepPools(ctx context.Context, handWritten []entry) (generated 
 		for i := range p.stored {
 			p.stored[i].Manual = c.isManual(declared, p.stored[i])
 			p.stored[i].AwaitsTurn = c.awaitsTurn(declared, p.stored[i], at)
+			p.stored[i].AwaitsVolumes = !p.wants(p.stored[i]) && c.awaitsVolumes(p.stored[i])
 		}
 
 		want, baseline := c.want(p, c.baselineOf(p))
 		result := pool.Step(want, p.stored, at)
+		result.Waits = append(result.Waits, c.removalWaits(p, result.Superfluous, at)...)
 		if len(baseline) > 0 {
 			maps.Copy(c.ownMachines, c.ownMachinesOf(declared, baseline))
 		}

@@ -36,7 +36,9 @@ func (c *change) stepRollout(turn rollout.Turn, at engine.Moment) *rollout.Resul
 			list = append(list, rollout.Entry{Name: name, Domain: oldest.Spec.FailureDomain, Role: rollout.Removed})
 		}
 	}
-	return new(rollout.Step(c.next.RolloutPolicy(turn), turn, list, at))
+	policy := c.next.RolloutPolicy(turn)
+	policy.WaitsForWorkloads = c.waitsForWorkloads()
+	return new(rollout.Step(policy, turn, list, at))
 }
 
 func (c *change) roleInRollout(e entry) rollout.Role {

@@ -9,6 +9,7 @@ import (
 	"github.com/capi-faultline/faultline/internal/cluster"
 	"github.com/capi-faultline/faultline/internal/engine"
 	"github.com/capi-faultline/faultline/internal/engine/controlplane"
+	"github.com/capi-faultline/faultline/internal/workload"
 )
 
 // PollInterval is how often a Cluster is surveyed while that may change with nothing but time, or with an object that is not watched.
@@ -41,7 +42,8 @@ func (s Survey) needsPolling() bool {
 	isStarting := s.State.Live.CountWhere(func(m *clusterv1.Machine) bool {
 		return cluster.IsPooled(m) && !m.Status.NodeRef.IsDefined() && m.DeletionTimestamp.IsZero()
 	}) > 0
-	if mayBecomeStuck || isStarting || len(s.Departing()) > 0 || cluster.ReconcileFailure(s.Cluster) != nil {
+	isDeleting := s.State.Live.CountWhere(func(m *clusterv1.Machine) bool { return !m.DeletionTimestamp.IsZero() }) > 0
+	if mayBecomeStuck || isStarting || isDeleting || s.shiftMayBecomeStuck() || cluster.ReconcileFailure(s.Cluster) != nil {
 		return true
 	}
 	// So does a domain recover, and an evacuation begin or end by itself.
@@ -51,4 +53,9 @@ func (s Survey) needsPolling() bool {
 	}
 	// No watch covers the providers' objects, nor every kind of control plane.
 	return s.ReadFailed || len(s.ControlPlane.Provider.Undefined) > 0 || s.Rebalance.Wait.EndedBy() != controlplane.Nobody
+}
+
+func (s Survey) shiftMayBecomeStuck() bool {
+	progress := workload.ProgressOf(s.Cluster)
+	return progress != nil && !progress.Since.IsZero() && !s.State.Live.StuckAfter.Exceeded(progress.Since, s.Now)
 }

@@ -21,6 +21,7 @@ import (
 	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/placement"
+	"github.com/capi-faultline/faultline/internal/workload"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
@@ -116,7 +117,7 @@ func (in *input) readLive(ctx context.Context) (err error) {
 	}
 	in.live = cluster.NewLive(in.cluster, objects, in.Now, in.StuckAfter)
 	in.live.Connected = cluster.Connected(in.old.Cluster) // only the stored Cluster is sure to have a status
-	in.old.Live = in.live
+	in.live.Workloads, in.old.Live = workload.ReportOf(in.old.Cluster), in.live
 	if in.Mode == Advance {
 		in.readReverts(ctx)
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/refusal"
+	"github.com/capi-faultline/faultline/internal/workload"
 )
 
 // Request is a write of a Cluster. Mode, Now and StuckAfter must be set.
@@ -33,6 +34,8 @@ type Request struct {
 	Inherited bool
 	// Unproven says that the caller has not shown that it can read the stored Cluster, and so is to learn nothing of its live objects.
 	Unproven bool
+	// Planned says that the write is only planned, so that no answer will come from the workload cluster.
+	Planned bool
 	// LookAhead is for a plan, which asks how things end. It waits for no domain's turn, and for no pause to end.
 	LookAhead bool
 }
@@ -70,6 +73,8 @@ type Outcome struct {
 	Entries map[string]gate.Decision
 	// Actions are for the controller.
 	Actions []engine.Action
+	// Question is what the decisions need to know of the workload cluster.
+	Question workload.Question
 	// Holds names the Machines that the health checks are to skip.
 	Holds health.Holds
 	// Limited lists the pools in which a Machine that has a Node is held for a limit.
@@ -80,6 +85,8 @@ type Outcome struct {
 	// ReadFailed says that an object which the review can do without could not be read, so that it is worth trying again.
 	ReadFailed bool
 
+	// halted says that the Cluster is paused, or that a status is missing. Only the controller's review sets it.
+	halted bool
 	// difference is what TakesAway is derived from.
 	difference difference
 }
@@ -147,6 +154,7 @@ func (c *change) decide(ctx context.Context) {
 
 	c.decidePools(ctx) // how many Machines each domain has
 	c.decideGates()    // whose turn it is, and which Machines go
+	c.askWorkloadCluster()
 	c.checkGeneratedEntries()
 	c.next.MarkDomains()
 	c.holdPools()

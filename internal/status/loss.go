@@ -14,6 +14,8 @@ type Loss struct {
 	QuorumSurvives *bool `json:"quorumSurvives,omitempty"`
 	// Groups are those that have available machines in the domain.
 	Groups []GroupLoss `json:"groups"`
+	// Notes name the Pods that cannot leave the domain.
+	Notes []Note `json:"notes,omitempty"`
 	// Unreadable says that the placement cannot be read, so that nothing is known.
 	Unreadable bool `json:"unreadable,omitempty"`
 }

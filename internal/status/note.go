@@ -47,6 +47,11 @@ const (
 	Draining      Reason = "Draining"
 	DeletionStuck Reason = "DeletionStuck"
 
+	Shifting   Reason = "Shifting"
+	ShiftStuck Reason = "ShiftStuck"
+	NotShifted Reason = "NotShifted"
+	Stranded   Reason = "Stranded"
+
 	DomainSilent       Reason = "DomainSilent"
 	DomainRecovering   Reason = "DomainRecovering"
 	RemediationLimited Reason = "RemediationLimited"
@@ -62,7 +67,7 @@ const (
 )
 
 func (r Reason) isStuck() bool {
-	return slices.Contains([]Reason{PendingStuck, WriteStuck, PoolStuck, RolloutStuck, DeletionStuck, ReturnStuck, RebalanceStuck, QuorumStuck}, r)
+	return slices.Contains([]Reason{PendingStuck, WriteStuck, PoolStuck, RolloutStuck, DeletionStuck, ShiftStuck, ReturnStuck, RebalanceStuck, QuorumStuck}, r)
 }
 
 // Kind is the word that a note's line starts with.
@@ -89,7 +94,7 @@ func (n Note) Kind() Kind {
 		return KindOutage
 	case n.Reason == Evacuated:
 		return KindNote
-	case n.Command != "" || n.Reason.isStuck():
+	case n.Command != "" && n.Reason != Stranded, n.Reason.isStuck():
 		return KindStuck
 	}
 	return KindWarning

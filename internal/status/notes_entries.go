@@ -16,9 +16,12 @@ import (
 func (r reporter) entryNotes() (notes []Note) {
 	for _, name := range slices.Sorted(maps.Keys(r.Entries)) {
 		for _, w := range r.Entries[name].Waits {
-			if w.IsOpenEnded() {
+			switch {
+			case w.IsForWorkloads():
+				notes = append(notes, r.workloadNotes(w, "the shrinking of "+w.Entry, PoolWaiting, PoolStuck)...)
+			case w.IsOpenEnded():
 				notes = append(notes, r.openEndedEntryNote(w))
-			} else {
+			default:
 				notes = append(notes, r.timedNote(w, r.timedEntryWait(w), PoolMoving, PoolStuck))
 			}
 		}
@@ -43,7 +46,11 @@ func (r reporter) timedEntryWait(w engine.Wait) timed {
 	case engine.CurrentSet:
 		return timed{message: "the MachineDeployment " + md + " needs a Machine of its new template, and is yet to make the MachineSet for that", command: describe}
 	case engine.Successor:
-		return timed{message: fmt.Sprintf("replacing the Machine %s, which goes once its successor in %s is available", w.Machine, w.Domain), command: describe}
+		t := timed{message: fmt.Sprintf("replacing the Machine %s, which goes once its successor in %s is available", w.Machine, w.Domain), command: describe}
+		if r.hasUnmetGates(w.Entry) {
+			t.message += "; it waits for " + machineAndGates(r.live.FirstUnavailable(w.Entry))
+		}
+		return t
 	}
 	return timed{message: unworded(w), command: describe}
 }

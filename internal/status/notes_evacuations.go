@@ -36,6 +36,9 @@ func Terms(term evacuation.Term) string {
 	} else {
 		text += ", with its workers kept"
 	}
+	if term.Drain {
+		text += " and drained"
+	}
 	if term.KeepControlPlane {
 		text += " and the control plane left in place"
 	}

@@ -42,6 +42,13 @@ func inPhase(p review.Pool, phase pool.Phase) (names []string) {
 	return names
 }
 
+func entryNames(p review.Pool) (names []string) {
+	for _, e := range p.Entries {
+		names = append(names, e.Name)
+	}
+	return names
+}
+
 func (r reporter) poolNotes() (notes []Note) {
 	for _, p := range r.Pools {
 		notes = append(notes, r.notesOfPool(p)...)
@@ -53,11 +60,18 @@ func (r reporter) poolNotes() (notes []Note) {
 func (r reporter) notesOfPool(p review.Pool) (notes []Note) {
 	move := MoveNote(p)
 	for _, w := range p.Waits {
-		switch w.For {
-		case engine.ReplacementTurns:
-			return []Note{waiting(RolloutWaiting, "the pool %s is available, and gives up %s one domain at a time", p.Name, words.List(inPhase(p, pool.Leaving)))}
-		case engine.Shortfall, engine.SpillRecovery:
+		switch {
+		case w.For == engine.ReplacementTurns:
+			move = waiting(RolloutWaiting, "the pool %s is available, and gives up %s one domain at a time", p.Name, words.List(inPhase(p, pool.Leaving)))
+			continue
+		case w.For == engine.Shortfall || w.For == engine.SpillRecovery:
 			notes = append(notes, r.spillNote(p, w))
+			continue
+		case w.IsForWorkloads():
+			notes = append(notes, r.workloadNotes(w, "the removal of "+w.Entry, PoolWaiting, PoolStuck)...)
+			continue
+		case w.For == engine.ClusterAPI && r.waitsForWorkloads(entryNames(p)...):
+			move = waiting(PoolWaiting, "the pool %s is available, and is yet to give up the Machines that it no longer needs", p.Name)
 			continue
 		}
 		t, needsUser := r.moveWait(p.Name, w)
@@ -67,6 +81,8 @@ func (r reporter) notesOfPool(p review.Pool) (notes []Note) {
 			notes = append(notes, r.timedNote(w, t, PoolMoving, PoolStuck))
 		case needsUser:
 			notes = append(notes, warning(PoolStuck, "%s", t.message).run(t.command))
+		case w.For == engine.Availability && r.hasUnmetGates(w.Entry):
+			notes = append(notes, moving(PoolMoving, "the pool %s waits for %s", p.Name, machineAndGates(r.live.FirstUnavailable(w.Entry))))
 		case w.For != engine.Availability && w.For != engine.ClusterAPI: // the move's own note says as much as these
 			notes = append(notes, r.timedNote(w, t, PoolMoving, PoolStuck))
 		}
@@ -88,7 +104,7 @@ func (r reporter) moveWait(poolName string, w engine.Wait) (t timed, needsUser b
 	switch {
 	case blockedByMachine, w.For == engine.Availability && unavailable != nil:
 		return timed{
-			message: fmt.Sprintf("the pool %s waits for the Machine %s, which is not available; evacuate %s if that is at fault, %s", poolName, unavailable.Name, w.Domain, lastResort),
+			message: fmt.Sprintf("the pool %s waits for %s, which is not available; evacuate %s if that is at fault, %s", poolName, machineAndGates(unavailable), w.Domain, lastResort),
 			command: r.State.Kubectl("delete", "machine", unavailable.Name),
 		}, r.live.StuckAfter.Exceeded(cluster.UnavailableSince(unavailable), r.Now)
 	case w.For == engine.DeploymentCreation:

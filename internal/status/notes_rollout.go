@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"slices"
 
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	"github.com/capi-faultline/faultline/internal/cluster"
 	"github.com/capi-faultline/faultline/internal/cluster/entries"
 	"github.com/capi-faultline/faultline/internal/engine"
 	"github.com/capi-faultline/faultline/internal/words"
@@ -17,8 +20,10 @@ func (r reporter) rolloutNotes() (notes []Note) {
 	}
 	for _, w := range r.Rollout.Waits {
 		switch md := r.live.Deployment(w.Entry); {
-		case w.For == engine.CurrentTurn:
-			// The rolling domain's own waits say as much.
+		case w.For == engine.CurrentTurn, w.For == engine.Removal && r.waitsForWorkloads(w.Entry):
+			// Other waits say as much.
+		case w.IsForWorkloads():
+			notes = append(notes, r.workloadNotes(w, "the rollout in "+DomainName(w.Domain), RolloutWaiting, RolloutStuck)...)
 		case w.For == engine.UpToDateMachines && md != nil && md.Paused && !md.PausedByUs:
 			name := r.live.DeploymentOf(w.Entry).Name
 			notes = append(notes, waiting(RolloutWaiting, "the rollout in %s waits for the MachineDeployment %s, which someone else has paused", DomainName(w.Domain), name).
@@ -88,12 +93,25 @@ func (r reporter) timedRolloutWait(w engine.Wait) timed {
 func (r reporter) causeIn(w engine.Wait) (cause, remedies, command string) {
 	remedies = "evacuate " + DomainName(w.Domain)
 	if m := r.live.FirstUnavailable(w.Entry); m != nil {
-		return "the Machine " + m.Name, remedies + ", " + lastResort, r.State.Kubectl("delete", "machine", m.Name)
+		return machineAndGates(m), remedies + ", " + lastResort, r.State.Kubectl("delete", "machine", m.Name)
 	}
 	if md := r.live.DeploymentOf(w.Entry); md != nil {
 		return "the MachineDeployment " + md.Name, remedies, r.State.Kubectl("describe", "machinedeployment", md.Name)
 	}
 	return "the entry " + w.Entry, remedies, r.describeCluster()
+}
+
+// machineAndGates names a Machine that is not available, with the readiness gates that keep it so.
+func machineAndGates(m *clusterv1.Machine) string {
+	if unmet := cluster.UnmetGates(m); len(unmet) > 0 {
+		return fmt.Sprintf("the Machine %s (its readiness gates wait for the condition %s)", m.Name, words.List(unmet))
+	}
+	return "the Machine " + m.Name
+}
+
+func (r reporter) hasUnmetGates(entry string) bool {
+	m := r.live.FirstUnavailable(entry)
+	return m != nil && len(cluster.UnmetGates(m)) > 0
 }
 
 // DomainName names the domain of a turn. An entry that a pool replaces may have none.

@@ -33,7 +33,7 @@ type Status struct {
 type Domain struct {
 	Name      string `json:"name"`
 	Evacuated bool   `json:"evacuated,omitempty"`
-	// Rollout is done, rolling, soaking, waiting or skipped, during a rollout or where placement.rollout is set.
+	// Rollout is done, rolling, checking, soaking, waiting or skipped, during a rollout or where placement.rollout is set.
 	Rollout string `json:"rollout,omitempty"`
 }
 

@@ -34,6 +34,16 @@ func readWantedSize(state *pool.EntryState, e Entry) {
 // IsResized reports whether the gate engine has given an entry another size than its pool wants.
 func IsResized(e Entry) bool { return Pool(e) != "" && e.Metadata.Annotations[marks.WantedSize] != "" }
 
+// WithWantedSize returns an entry without the replicas that the gate engine has added.
+func WithWantedSize(e Entry) Entry {
+	if IsResized(e) {
+		e = *e.DeepCopy()
+		state := StateOf(e)
+		storeBounds(&e, state.Bounds, state.Autoscaled)
+	}
+	return e
+}
+
 // ReplacementOf reads an entry's replacement. One that cannot be read counts as none.
 func ReplacementOf(e Entry) gate.Replacement {
 	r, _ := marks.ReadJSON[gate.Replacement](e.Metadata.Annotations, marks.Replacement)

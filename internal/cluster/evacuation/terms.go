@@ -27,6 +27,8 @@ const maxReason = 256
 // Term is what the user has said of one evacuation. Its fields are sorted, so that it is stored as the same text that a migration gives.
 type Term struct {
 	By Origin `json:"by,omitempty"`
+	// Drain says that the Pods are evicted from the domain's workers.
+	Drain bool `json:"drain,omitempty"`
 	// GiveUpWorkers says that the domain's workers are deleted. Otherwise they stay beside their replacements.
 	GiveUpWorkers bool `json:"giveUpWorkers,omitempty"`
 	// KeepControlPlane says that the control plane's Machines stay too.

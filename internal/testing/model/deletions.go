@@ -33,6 +33,9 @@ func (w *World) delete(d *deployment, m *machine) {
 	if d.manual && !m.named() && !m.chosen && !m.unwanted && !droppedWithItsPool {
 		w.failf("%s is deleted, though its pool is manual and nobody has named it", m.object.Name)
 	}
+	if w.releaseVolumes(d); m.keepsVolume && !m.chosen {
+		w.failf("%s is deleted with its local volume, and nobody has approved that", m.object.Name)
+	}
 	// Whoever marks a Machine gives it up, also for one that is yet to come.
 	if m.named() && !m.has(marks.Replace) {
 		w.excuseMachine(d, m)
@@ -72,10 +75,10 @@ func (w *World) checkCut(d *deployment, s *machineSet, replicas int32, by cause)
 	}
 }
 
-// checkMark holds faultline to choosing the newest Machine, or one that an evacuation has made.
+// checkMark holds faultline to choosing the newest Machine, one that an evacuation has made, or as Cluster API would, one whose Node is not ready.
 func (w *World) checkMark(d *deployment, m *machine) {
 	newer := d.machines[slices.Index(d.machines, m)+1:]
-	if m.marked() && m.mayHoldData() && !m.has(marks.StandIn) && slices.ContainsFunc(newer, func(m *machine) bool { return m.mayHoldData() && !m.marked() }) {
+	if m.marked() && m.mayHoldData() && !m.has(marks.StandIn) && m.state != joined && slices.ContainsFunc(newer, func(m *machine) bool { return m.mayHoldData() && !m.marked() }) {
 		w.failf("faultline marks %s, while a newer Machine stays", m.object.Name)
 	}
 }

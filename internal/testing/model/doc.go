@@ -1,5 +1,5 @@
 // Package model runs faultline's real admission and controller against a simulation of everything around
-// them: the API server, a cache that lags, Cluster API, Machines and the cluster autoscaler. It checks the
+// them: the API server, a cache that lags, Cluster API, Machines, the cluster autoscaler and the workload cluster. It checks the
 // promises after every step. The end-to-end tests hold the same behaviour to the real neighbours.
 //
 // A script has one step on each line:
@@ -14,7 +14,7 @@
 //	fail ENTRY               one Machine there fails, and waits for that
 //	reclaim ENTRY            the same, and its instance is known to be gone
 //	break ENTRY              one Machine there fails, and the health check notices
-//	image NAME               the ClusterClass gets this image; the machines of "bad" never come
+//	image NAME               the ClusterClass gets this image; the machines of "bad" never come, and the Pods on "crash" never start
 //	pause, resume, approve   faultline rollout
 //	scale ENTRY N [I]        the autoscaler wants N machines there, and marks the Ith to get there
 //	mark, delete ENTRY I     the user does that to the Ith Machine there, counted from the oldest and from 0
@@ -24,6 +24,13 @@
 //	flaky                    in a run, the controller's writes now fail, or are overtaken by another reconcile
 //	stuck-after SECONDS      faultline restarts with that flag
 //	odd-kubelets             Machines report a version such as v1.34.0-eks-1
+//	database                 a StatefulSet gets a replica in each of a, b and c
+//	hold D, release D        its replica there stays unready once it has had to move, or no longer
+//	crash D                  the same, at once
+//	volume, cordon ENTRY I   the Ith Node there gets a local volume, or the user cordons it
+//	check true|false         the condition that rollout.checks names
+//	unreachable, reachable   what becomes of the workload cluster's API server
+//	no-access                faultline runs with --workloads=false
 //
 // The edits are listed at Manifest.edit.
 package model

@@ -23,7 +23,7 @@ func (m *Manifest) evacuate(domain string, words []string) {
 		if seconds, timed := strings.CutPrefix(word, "for="); timed {
 			term.Until = time.Now().UTC().Add(time.Duration(number(seconds)) * time.Second)
 		}
-		term.GiveUpWorkers = term.GiveUpWorkers || word == "giveup"
+		term.GiveUpWorkers, term.Drain = term.GiveUpWorkers || word == "giveup", term.Drain || word == "drain"
 	}
 	if m.terms == nil {
 		m.terms = evacuation.Terms{}

@@ -42,6 +42,7 @@ func (w *World) excuseMachine(d *deployment, m *machine) {
 
 func (w *World) checkFloors() {
 	w.guard()
+	w.schedule()
 	w.checkSpills()
 	for name, floor := range w.floors {
 		if n := w.availableTo(name); n < floor {

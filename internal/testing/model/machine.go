@@ -62,6 +62,11 @@ type machine struct {
 	unwanted bool
 	// successor says that it was made during a replacement.
 	successor bool
+	// hasVolume says that a local volume is bound on it, and keepsVolume that nobody has given that up.
+	hasVolume, keepsVolume bool
+	// The rest is its Node's.
+	cordoned, cordonedByUser bool
+	nodeAnnotations          map[string]string
 }
 
 func (m *machine) alive() bool { return m.state != deleting }

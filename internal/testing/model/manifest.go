@@ -60,9 +60,10 @@ func (m Manifest) clone() Manifest {
 //	weigh D N                                               give a domain a weight
 //	entry NAME SIZE|byclass [in=D|via=D]                    write an entry by hand, with its domain as a field or a variable
 //	drop NAME, rename POOL NAME
-//	declare D, undeclare D, evacuate D [keep|giveup] [for=SECONDS], undo D
+//	declare D, undeclare D, evacuate D [keep|giveup] [drain] [for=SECONDS], undo D
 //	on-failure ACTION [SECONDS]                             set onDomainFailure
 //	gate [order=D,D] [soak=SECONDS] [manual], ungate       roll one domain at a time, or all at once
+//	gate [check] [blind]                                    the same with one of rollout.checks, or without waitForWorkloads
 //	upgrade, concurrency N, leave (for a ClusterClass without faultline), revert (the last write)
 func (m *Manifest) edit(words []string) {
 	verb, name := words[0], strings.Join(words[1:min(2, len(words))], "")
@@ -191,6 +192,10 @@ func newRollout(words []string) api.Rollout {
 			r.SoakSeconds = number(value)
 		case "manual":
 			r.Approval = api.Manual
+		case "check":
+			r.Checks = []api.RolloutCheck{{APIVersion: "example.com/v1", Kind: "Database", Namespace: namespace, Name: "main", Condition: "Ready"}}
+		case "blind":
+			r.WaitForWorkloads = new(false)
 		}
 	}
 	return r

@@ -135,7 +135,9 @@ func (w *World) Finish() error {
 			w.image = w.lastGoodImage
 		}
 	}
+	w.mendWorkloads()
 	w.outlast()
+	w.checkCordons()
 	w.checkPools()
 	w.checkExpired()
 	w.checkAtRest()
@@ -150,7 +152,7 @@ func (w *World) outlast() {
 		if w.giveUpFailed(); !w.followsNoAdvice() {
 			w.followAdvice()
 		}
-		if w.settle(); w.requeued {
+		if w.settle(); w.hasTimer() {
 			<-time.After(time.Hour)
 			w.settle()
 		}
@@ -292,6 +294,9 @@ func (w *World) checkAtRest() {
 	}
 	if shares, has := w.stored.Annotations[marks.Shares]; has && len(w.manifest.evacuated) > 0 {
 		want[marks.Shares] = shares
+	}
+	if cordons, has := w.stored.Annotations[marks.Cordons]; has && len(w.manifest.evacuated) > 0 {
+		want[marks.Cordons] = cordons
 	}
 	if !maps.Equal(want, w.stored.Annotations) {
 		w.failf("the Cluster's annotations are %v, and the user wrote %v", w.stored.Annotations, want)

@@ -60,7 +60,7 @@ func Random(seed uint64) []string {
 			script = append(script, "settle")
 		}
 	}
-	return a.withTrouble(a.withNames(a.withTerms(script, usual), usual))
+	return a.withTrouble(a.withWorkloads(a.withNames(a.withTerms(script, usual), usual)))
 }
 
 // insert puts steps somewhere after the Cluster has first settled.
@@ -73,6 +73,25 @@ func (a author) withNames(script []string, how string) []string {
 	for range max(0, a.IntN(9)-5) {
 		name := fmt.Sprint(a.oneOf("request", "request", "mark", "mark", "delete", "cancel"), " p-", a.domain(), " ", a.IntN(3))
 		script = a.insert(script, a.oneOf(name, name, name, how+" pool p "+a.oneOf("manual", "automatic", "atonce", "inturn")), a.run())
+	}
+	return script
+}
+
+// withWorkloads puts a database, local volumes or a cordon on the first Machines, and has things go wrong in the workload cluster.
+func (a author) withWorkloads(script []string) []string {
+	onNode := func(verb string) string { return fmt.Sprint(verb, " p-", a.domain(), " ", a.IntN(3)) }
+	for _, step := range []string{
+		a.maybe(4, a.oneOf("hold ", "hold ", "crash ")+a.domain()), a.maybe(8, "release "+a.domain()),
+		a.maybe(6, "unreachable"), a.maybe(8, "reachable"), a.maybe(8, "check false"),
+	} {
+		if step != "" {
+			script = a.insert(script, step)
+		}
+	}
+	for _, step := range []string{a.maybe(2, "database"), a.maybe(3, onNode("volume")), a.maybe(3, onNode("volume")), a.maybe(10, onNode("cordon")), a.maybe(12, "no-access")} {
+		if step != "" {
+			script = slices.Insert(script, 2, step)
+		}
 	}
 	return script
 }
@@ -99,7 +118,7 @@ func (a author) withTerms(script []string, how string) []string {
 	}
 	domain := a.domain()
 	evacuate := how + " evacuate " + domain
-	script = a.insert(script, evacuate+a.oneOf(" keep", " keep", " giveup for=30", " giveup for=600", " keep for=30"), a.oneOf("settle", a.run()))
+	script = a.insert(script, evacuate+a.oneOf(" keep", " keep drain", " giveup for=30", " giveup for=600", " keep for=30"), a.oneOf("settle", a.run()))
 	return append(script, a.oneOf(a.run(), how+" undo "+domain, evacuate+" giveup", evacuate+" giveup for=30"), a.run())
 }
 
@@ -151,11 +170,11 @@ func (a author) edit() string {
 func (a author) run() string { return fmt.Sprint("run ", a.IntN(1000), " ", 5<<a.IntN(7)) }
 
 func (a author) gate() string {
-	return "gate" + a.maybe(2, " order="+a.oneOf("c", "c,a", "b,c,a")) + a.maybe(3, " soak=20") + a.maybe(4, " manual")
+	return "gate" + a.maybe(2, " order="+a.oneOf("c", "c,a", "b,c,a")) + a.maybe(3, " soak=20") + a.maybe(4, " manual") + a.maybe(3, a.oneOf(" check", " blind"))
 }
 
 func (a author) rolloutEvent(how string) string {
-	return a.oneOf("image first", "image second", "image second", "image third", "image "+badImage, how+" upgrade", "break p-"+a.domain(),
+	return a.oneOf("image first", "image second", "image second", "image third", "image "+crashImage, "image "+badImage, how+" upgrade", "break p-"+a.domain(),
 		a.oneOf("pause", "resume", "approve"), how+" "+a.oneOf(a.gate(), a.gate(), "ungate"))
 }
 

@@ -38,6 +38,7 @@ func (w *World) guard() {
 		holds := closed && !w.unadmitted && w.caughtUp(w.stored) && stored && !d.deleting() && d.replicas() <= allowedBy(e, d)
 		d.inTurn = d.inTurn && !closed
 		d.guarded = p != nil && w.manifest.hasGate(p) && (stored || w.unadmitted) && (d.guarded || holds)
+		w.releaseVolumes(d)
 		switch {
 		case d.owner == "" && (stored || w.unadmitted):
 			d.manual = false
@@ -96,6 +97,9 @@ func (w *World) Rolled() string { return strings.Join(w.rolled, " ") }
 
 // say is faultline rollout.
 func (w *World) say(verb string) {
+	if verb == "approve" && w.approveWorkloads() {
+		return
+	}
 	next := w.stored.DeepCopy()
 	switch verb {
 	case "pause":

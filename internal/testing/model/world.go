@@ -21,6 +21,7 @@ import (
 	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/review"
 	"github.com/capi-faultline/faultline/internal/status"
+	"github.com/capi-faultline/faultline/internal/workload"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
@@ -29,10 +30,21 @@ type Faultline struct {
 	Matches          Matcher
 	Mutate, Validate ctrladmission.Handler
 	Controller       reconcile.ObjectReconciler[*clusterv1.Cluster]
+	Workloads        reconcile.Reconciler
 }
 
-// Wiring makes those parts. A World's tests hand them in, since nothing under internal imports a handler.
-type Wiring func(cached, live kube.Reader, writer client.Client, stuckAfter time.Duration) Faultline
+// Parts are what those are made from.
+type Parts struct {
+	Cached, Live kube.Reader
+	Writer       client.Client
+	Connect      workload.Connect
+	// EnqueueLook is the queue of the workload controller.
+	EnqueueLook func(reconcile.Request)
+	StuckAfter  engine.StuckAfter
+}
+
+// Wiring puts a Faultline together. A World's tests hand it in, since nothing under internal imports a handler.
+type Wiring func(Parts) Faultline
 
 // World is a management cluster with one Cluster. It must run in a testing/synctest bubble, whose clock it moves.
 type World struct {
@@ -48,6 +60,7 @@ type World struct {
 	stored      *clusterv1.Cluster
 	deployments []*deployment
 	cache       cache
+	workloads   workloadCluster
 	// requeued says that the controller has asked to be called again.
 	requeued bool
 
@@ -111,7 +124,10 @@ func New(ctx context.Context, wiring Wiring) *World {
 // start is faultline serve.
 func (w *World) start(stuckAfter time.Duration) {
 	w.stuckAfter, w.cache.dirty = stuckAfter, true
-	w.faultline = w.wiring(kube.Direct(reader{func() view { return w.cache.trimmed }, w}), w.Reader(), writer{w: w}, stuckAfter)
+	w.faultline = w.wiring(Parts{
+		Cached: kube.Direct(reader{func() view { return w.cache.trimmed }, w}), Live: w.Reader(), Writer: writer{w: w},
+		Connect: w.connect, EnqueueLook: func(reconcile.Request) { w.workloads.queued = true }, StuckAfter: engine.StuckAfter(stuckAfter),
+	})
 }
 
 // Reader reads from the API server.
@@ -142,6 +158,7 @@ func (w *World) Do(line string) (answer Answer) {
 		w.healthChecks = true
 	case verb == "flaky":
 		w.flaky = true
+	case w.doToWorkloads(verb, args):
 	case w.stored == nil && verb != "image":
 		return answer
 	case verb == "run":
@@ -175,7 +192,7 @@ func (w *World) Do(line string) (answer Answer) {
 		}
 	case verb == "pause" || verb == "resume" || verb == "approve":
 		w.say(verb)
-	case slices.Contains([]string{"break", "fail", "reclaim", "scale", "mark", "request", "cancel", "delete"}, verb):
+	case slices.Contains([]string{"break", "fail", "reclaim", "scale", "mark", "request", "cancel", "delete", "volume", "cordon"}, verb):
 		w.doToEntry(verb, w.deployment(args[0]), append(args[1:], "0", "0"))
 	case verb != "slow":
 		panic("unknown step " + line)
@@ -192,6 +209,8 @@ func (w *World) doToEntry(verb string, d *deployment, args []string) {
 	case d == nil:
 	case verb == "break" || verb == "fail" || verb == "reclaim":
 		w.breakMachine(d, verb)
+	case verb == "volume" || verb == "cordon":
+		w.doToNode(verb, d, int(number(args[0])))
 	case verb == "scale":
 		w.autoscale(d, number(args[0]), int(number(args[1])))
 	default:
@@ -232,7 +251,7 @@ func (w *World) run(random *rand.Rand, n int, calm bool) {
 	}
 	actors := []func(){
 		w.readCluster, w.readCluster, w.reconcileTopology, w.reconcileTopology, w.upgradeControlPlane, w.syncCluster, w.syncDeployments, w.syncSets, w.syncMachines,
-		func() { w.reconcile(true) }, func() { w.reconcile(true) }, func() { <-time.After(6 * time.Second) }, autoscale,
+		func() { w.reconcile(true); w.look(true) }, func() { w.look(false); w.reconcile(true) }, func() { <-time.After(6 * time.Second) }, autoscale,
 		deploy, deploy, deploy, deploy, fill, fill, fill, fill, fill, advance, advance, advance, advance, advance, advance,
 	}
 	for ; n > 0 && w.failure == nil; n-- {
@@ -260,10 +279,11 @@ func (w *World) settle() {
 			w.untilStill(func() { w.advanceMachine(d, slow) })
 		}
 		w.syncAll()
-		if quiet > 0 && w.requeued {
+		if quiet > 0 && w.hasTimer() {
 			<-time.After(30 * time.Second)
 		}
 		w.reconcile(quiet > 0)
+		w.look(quiet > 0)
 		// The controller hears of its own writes before Cluster API acts on them.
 		w.syncCluster()
 		w.syncDeployments()
@@ -279,6 +299,8 @@ func (w *World) settle() {
 	}
 	w.checkResting()
 }
+
+func (w *World) hasTimer() bool { return w.requeued || w.workloads.requeued }
 
 func (w *World) untilStill(act func()) {
 	for before := -1; before != w.changes; w.checkFloors() {

@@ -2,6 +2,7 @@ package model
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -26,7 +27,8 @@ type writer struct {
 	w *World
 }
 
-func (c writer) Patch(_ context.Context, o client.Object, patch client.Patch, _ ...client.PatchOption) error {
+func (c writer) Patch(_ context.Context, o client.Object, patch client.Patch, options ...client.PatchOption) error {
+	manager := cmp.Or((&client.PatchOptions{}).ApplyOptions(options).FieldManager, marks.FieldManager)
 	data, err := patch.Data(o)
 	utilruntime.Must(err)
 	return c.w.unreliably(func() error {
@@ -36,7 +38,7 @@ func (c writer) Patch(_ context.Context, o client.Object, patch client.Patch, _ 
 		case *clusterv1.Machine:
 			return c.w.patchMachine(o, patch.Type(), data)
 		}
-		return c.w.patchCluster(o.(*clusterv1.Cluster), patch.Type(), data)
+		return c.w.patchCluster(o.(*clusterv1.Cluster), patch.Type(), data, manager)
 	})
 }
 
@@ -132,7 +134,7 @@ func (w *World) patchMachine(o *clusterv1.Machine, kind types.PatchType, patch [
 	return nil
 }
 
-func (w *World) patchCluster(o *clusterv1.Cluster, kind types.PatchType, patch []byte) (err error) {
+func (w *World) patchCluster(o *clusterv1.Cluster, kind types.PatchType, patch []byte, manager string) (err error) {
 	before := w.stored
 	sent := before.DeepCopy()
 	if kind == types.JSONPatchType {
@@ -140,16 +142,17 @@ func (w *World) patchCluster(o *clusterv1.Cluster, kind types.PatchType, patch [
 			return apierrors.NewInvalid(schema.GroupKind{}, o.Name, nil)
 		}
 	}
-	if !w.faultline.Matches(sent, before, marks.FieldManager) {
+	if !w.faultline.Matches(sent, before, manager) {
 		w.store(sent)
 		return nil
 	}
-	admitted, answer := w.admit(sent, before, marks.FieldManager)
+	admitted, answer := w.admit(sent, before, manager)
 	if admitted == nil {
 		return apierrors.NewBadRequest(answer.Refusal)
 	}
 	w.store(admitted)
 	w.followController(before)
+	w.checkTurnStart(before)
 	w.admittedWrite(before)
 	w.behind = false
 	admitted.DeepCopyInto(o)
