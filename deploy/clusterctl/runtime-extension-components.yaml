@@ -36,6 +36,18 @@ metadata:
   labels:
     app.kubernetes.io/name: faultline
     app.kubernetes.io/version: v0.1.0
+  name: faultline-workloads
+rules:
+- apiGroups: [""]
+  resources: [secrets]
+  verbs: [get]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  labels:
+    app.kubernetes.io/name: faultline
+    app.kubernetes.io/version: v0.1.0
   name: faultline
 rules:
 - apiGroups:
@@ -190,6 +202,17 @@ rules:
   verbs:
   - get
   - patch
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  labels:
+    app.kubernetes.io/name: faultline
+    app.kubernetes.io/version: v0.1.0
+  name: faultline-workloads
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: faultline-workloads}
+subjects:
+- {kind: ServiceAccount, name: faultline, namespace: "faultline-system"}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

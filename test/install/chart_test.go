@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	utilyaml "sigs.k8s.io/cluster-api/util/yaml"
 
@@ -62,6 +63,8 @@ func TestTheAPIServerAcceptsEachOption(t *testing.T) {
 		"more workers":               {flags: "--set concurrency=20", says: "--concurrency=20"},
 		"one namespace":              {flags: "--set watchNamespace=team-a", says: "--namespace=team-a"},
 		"a watch filter":             {flags: "--set watchFilter=blue", says: "--watch-filter=blue"},
+		"no workloads":               {flags: "--set workloads.enabled=false", says: "--workloads=false"},
+		"some workloads":             {flags: "--set workloads.namespaces={default,kube-system}", says: "--workload-namespaces=default,kube-system"},
 		"more templates":             {flags: "--set extraTemplates[0].apiGroup=example.com,extraTemplates[0].resource=examplemachinetemplates", says: "- examplemachinetemplates"},
 		"own Secret for one Service": {flags: "--set tls.existingSecret=mine --set-file tls.caBundle=" + authority, says: "/readyz?exclude=cache"},
 		"own Secret for both":        {flags: "--set tls.existingSecret=mine,tls.coversHooksService=true --set-file tls.caBundle=" + authority, says: "publishNotReadyAddresses: true"},
@@ -98,26 +101,38 @@ func TestBadValuesAreRefused(t *testing.T) {
 	}
 }
 
-func TestTheRolesNameEachKindAndReachNoSecret(t *testing.T) {
-	manifests, err := local.RenderChart(t.Context(), "faultline")
-	require.NoError(t, err)
-	objects, err := utilyaml.ToUnstructured([]byte(manifests))
-	require.NoError(t, err)
-	var rules []rbacv1.PolicyRule
-	for _, o := range objects {
-		if o.GroupVersionKind().Group == rbacv1.GroupName {
+func TestTheRolesNameEachKindAndGetSecretsOnlyWhereAllowed(t *testing.T) {
+	for values, want := range map[string][]string{
+		"workloads.enabled=true":     {"ClusterRoleBinding "},
+		"workloads=null":             {"ClusterRoleBinding "},
+		"workloads.namespaces={a,b}": {"RoleBinding a", "RoleBinding b"},
+		"workloads.enabled=false":    nil,
+	} {
+		manifests, err := local.RenderChart(t.Context(), "faultline", "--set", values)
+		require.NoError(t, err)
+		objects, err := utilyaml.ToUnstructured([]byte(manifests))
+		require.NoError(t, err)
+		var bindings []string
+		for _, o := range objects {
+			if role, _, _ := unstructured.NestedString(o.Object, "roleRef", "name"); role == "faultline-workloads" {
+				bindings = append(bindings, o.GetKind()+" "+o.GetNamespace())
+			}
 			var role rbacv1.Role
 			require.NoError(t, runtime.DefaultUnstructuredConverter.FromUnstructured(o.Object, &role))
-			rules = append(rules, role.Rules...)
+			if role.Name == "faultline-workloads" && role.Rules != nil {
+				assert.Equal(t, []rbacv1.PolicyRule{{APIGroups: []string{""}, Resources: []string{"secrets"}, Verbs: []string{"get"}}}, role.Rules)
+				continue
+			}
+			for _, rule := range role.Rules {
+				assert.NotContains(t, slices.Concat(rule.APIGroups, rule.Verbs, rule.Resources), "*")
+				assert.NotRegexp(t, "identit|credential", strings.Join(rule.Resources, " "))
+				if slices.Contains(rule.APIGroups, "") {
+					assert.Equal(t, []string{"events"}, rule.Resources)
+				}
+			}
 		}
-	}
-	require.NotEmpty(t, rules)
-	for _, rule := range rules {
-		assert.NotContains(t, slices.Concat(rule.APIGroups, rule.Verbs, rule.Resources), "*")
-		assert.NotRegexp(t, "identit|credential", strings.Join(rule.Resources, " "))
-		if slices.Contains(rule.APIGroups, "") {
-			assert.Equal(t, []string{"events"}, rule.Resources)
-		}
+		assert.Equal(t, want, bindings, values)
+		assert.Equal(t, want != nil, strings.Contains(manifests, "secrets"), values)
 	}
 }
 

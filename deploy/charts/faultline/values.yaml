@@ -27,6 +27,14 @@ maxConcurrentRebalances: 10
 # How long a machine may take to come. A wait that lasts longer is called stuck.
 stuckAfter: 15m
 
+# faultline connects to a workload cluster while Machines are about to go there, to wait for its workloads and local volumes.
+# For that it may get Secrets, since the kubeconfig is one. It can neither list nor watch them.
+workloads:
+  # With false it may read no Secret, judges Machines alone, and cordons no Node.
+  enabled: true
+  # If set, it may get Secrets in these namespaces alone, and treats the Clusters of any other as with enabled: false.
+  namespaces: []
+
 # Kinds of template that the role lacks, as in [{apiGroup: infrastructure.cluster.x-k8s.io, resource: examplemachinetemplates}].
 extraTemplates: []
 

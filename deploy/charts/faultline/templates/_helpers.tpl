@@ -28,3 +28,8 @@ need Cluster API's manager to fill, and that cannot start until the hooks answer
 {{- define "faultline.hooksService" -}}
 {{ if or .Values.hooksOnly (and .Values.tls.existingSecret (not .Values.tls.coversHooksService)) }}faultline{{ else }}faultline-hooks{{ end }}
 {{- end }}
+
+{{/* The value workloads. helm upgrade --reuse-values leaves it out if the installed release has none. */}}
+{{- define "faultline.workloads" -}}
+{{ .Values.workloads | default (dict "enabled" true) | toYaml }}
+{{- end }}

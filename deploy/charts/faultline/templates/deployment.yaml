@@ -53,6 +53,12 @@ spec:
         {{- with .Values.stuckAfter }}
         - --stuck-after={{ . }}
         {{- end }}
+        {{- $workloads := include "faultline.workloads" . | fromYaml }}
+        {{- if not $workloads.enabled }}
+        - --workloads=false
+        {{- else if $workloads.namespaces }}
+        - --workload-namespaces={{ join "," $workloads.namespaces }}
+        {{- end }}
         {{- end }}
         {{- if .Values.tls.clientCAConfigMap }}
         - --client-ca-file=/etc/faultline/clients/ca.crt
