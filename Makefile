@@ -16,10 +16,10 @@ build: ## Build bin/faultline
 demo: ## Show faultline on a local management cluster; KEEP=1 leaves it up
 	@echo 'Building the local management cluster. The first build takes some minutes.'
 	@go -C test build -o $(TOOLS)/demo ./demo
-	@KEEP=$(KEEP) EMPTY=$(EMPTY) $(TOOLS)/demo
+	@KEEP=$(KEEP) EMPTY=$(EMPTY) WORKLOAD=$(WORKLOAD) $(TOOLS)/demo
 
 local: EMPTY := 1
-local: demo ## Start a local management cluster on which you can install faultline
+local: demo ## Start a local management cluster on which you can install faultline; WORKLOAD=1 adds a real workload cluster
 
 fail-zone: ## Make the Nodes in ZONE stop answering, on the local management cluster
 	@hack/zone.sh fail '$(ZONE)'

@@ -10,15 +10,17 @@ fi
 verb=$1 zone=$2 now=$(date -u +%Y-%m-%dT%H:%M:%SZ)
 
 # patch prints what the node controller, or a kubelet that is back, would write. A member that lacks kubeadm's taint is not ready.
+# A real API server ignores the status here. There the annotation silences the kubelet's stand-in, and the node controller does the rest.
 patch() {
-  local taints='' status=True others=False
+  local taints='' status=True others=False silent=false
   if [[ $1 != '<none>' ]]; then
     taints='{"key": "node-role.kubernetes.io/control-plane", "effect": "NoSchedule"}'
   fi
   if [[ $verb == fail ]]; then
-    taints+=${taints:+,}'{"key": "node.kubernetes.io/unreachable", "effect": "NoExecute"}' status=Unknown others=Unknown
+    taints+=${taints:+,}'{"key": "node.kubernetes.io/unreachable", "effect": "NoExecute"}' status=Unknown others=Unknown silent=true
   fi
-  printf '{"spec": {"taints": [%s]}, "status": {"conditions": [{"type": "Ready", "status": "%s", "lastTransitionTime": "%s"}' "$taints" "$status" "$now"
+  printf '{"metadata": {"annotations": {"local.test/silent": "%s"}}, ' "$silent"
+  printf '"spec": {"taints": [%s]}, "status": {"conditions": [{"type": "Ready", "status": "%s", "lastTransitionTime": "%s"}' "$taints" "$status" "$now"
   printf ', {"type": "%s", "status": "'"$others"'"}' MemoryPressure DiskPressure PIDPressure
   printf ']}}'
 }

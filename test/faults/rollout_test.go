@@ -13,6 +13,7 @@ import (
 )
 
 func TestARolloutKeepsItsOrderThroughRestartsAndApplies(t *testing.T) {
+	scene.Extra(t, "the database's test restarts faultline in a rollout too")
 	s, cluster := scene.New(t, management), scene.Gated("order: [c, a]", "").String()
 	s.ApplyClass(s.ImageClass("11ms"))
 	s.Apply(cluster)

@@ -43,6 +43,7 @@ func start(t testing.TB, clusters int) fleet {
 		group.Go(func() error { return create(ctx, f.Client, fmt.Sprint("cluster-", i)) })
 	}
 	require.NoError(t, group.Wait())
+	f.connect(clusters)
 	f.await(func() bool { return f.labelled() == 20*clusters })
 	f.await(func() bool { return f.settled() == clusters })
 	return f
@@ -153,7 +154,17 @@ func TestAFleet(t *testing.T) {
 		require.NoError(t, err)
 		assert.Len(t, regexp.MustCompile(`survives +control plane: 1 of 3, pool p: [56] of 17\n`).FindAllString(out, -1), 15)
 	})
-	t.Run("one command marks them all", func(t *testing.T) { fleet{f.Cluster, t}.evacuate(15) })
+	t.Run("only those that roll are connected to", func(t *testing.T) {
+		f := fleet{f.Cluster, t}
+		assert.Zero(t, f.connections())
+		f.roll(2, 2)
+		assert.Equal(t, 2, f.connections())
+	})
+	t.Run("one command marks them all", func(t *testing.T) {
+		f := fleet{f.Cluster, t}
+		f.evacuate(15)
+		f.awaitCordons(15, 2)
+	})
 	t.Run("a class's users are found on any page", func(t *testing.T) {
 		for i := range 250 {
 			other := &clusterv1.Cluster{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: fmt.Sprint("another-", i)}, Spec: clusterv1.ClusterSpec{Paused: new(true)}}
@@ -163,7 +174,7 @@ func TestAFleet(t *testing.T) {
 	})
 }
 
-// BenchmarkFleet reports faultline's peak memory as 1,000 Clusters with 20,000 Machines arrive, after a restart, and as they are evacuated.
+// BenchmarkFleet reports faultline's peak memory as 1,000 Clusters with 20,000 Machines arrive, after a restart, while 50 roll, and as all are evacuated.
 func BenchmarkFleet(b *testing.B) {
 	f := start(b, 1000)
 	require.Contains(b, f.withdrawClasses(), "default/cluster-999; ")
@@ -174,6 +185,9 @@ func BenchmarkFleet(b *testing.B) {
 	b.ReportMetric(growing, "growing-peak-MB")
 	b.ReportMetric(f.scrape(1000).Seconds(), "scrape-s")
 	b.ReportMetric(f.peakMB(), "restarted-peak-MB")
+	f.roll(50, 1000)
+	b.ReportMetric(f.peakMB(), "rolling-peak-MB")
 	b.ReportMetric(f.evacuate(1000).Seconds(), "evacuate-s")
+	f.awaitCordons(1000, 50)
 	b.ReportMetric(f.peakMB(), "evacuated-peak-MB")
 }

@@ -49,13 +49,14 @@ func create(ctx context.Context, c client.Client, name string) error {
 		return c.Status().Patch(ctx, o, created)
 	}
 	cluster := &clusterv1.Cluster{}
-	if err := yaml.UnmarshalStrict([]byte(scene.Cluster{Name: name, ControlPlane: 3, Placement: `enableStorageGroups: true, workerPools: [{name: p, class: worker, replicas: 17}],
+	if err := yaml.UnmarshalStrict([]byte(scene.Cluster{Name: name, ControlPlane: 3, Placement: `enableStorageGroups: true, workerPools: [{name: p, class: worker, replicas: 17, machineDeletion: Automatic}],
 		failureDomains: [{name: a, storageGroup: 1}, {name: b, storageGroup: 1}, {name: c, storageGroup: 1}]`}.String()), cluster); err != nil {
 		return err
 	}
 	cluster.Namespace, cluster.Spec.ControlPlaneRef = namespace, ref("controlplane", "KubeadmControlPlane", name)
 	errs := []error{write(cluster, func() {
 		cluster.Status.Conditions = conditions(cluster.Generation, clusterv1.ClusterTopologyReconciledCondition)
+		cluster.Status.Initialization.InfrastructureProvisioned = new(true)
 	})}
 
 	object := func(suffix string, more labels.Set) metav1.ObjectMeta {

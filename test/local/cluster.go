@@ -46,6 +46,8 @@ type Options struct {
 	Replicas int
 	// Flags are added to those of faultline serve.
 	Flags []string
+	// Values are set on the chart, as by helm's --set. They shape its roles and webhooks, and not those flags.
+	Values []string
 	// Record is called, concurrently, with each call that faultline answers.
 	Record func(path string, request, response []byte)
 }
@@ -65,19 +67,19 @@ type Cluster struct {
 	// Faultline is nil under Options.NoFaultline and Options.AwaitHelm.
 	Faultline *Faultline
 
-	options      Options
-	programs     programs
-	core         runningManager
-	credentials  credentials
-	transport    *http.Transport // trusts the cluster's servers
-	standInLog   slog.Handler    // for what runs in this process
-	refuserURL   string
-	serverEnv    []string // is added to every server's environment
-	keepLogs     atomic.Bool
-	restarted    atomic.Bool // the API server
-	carried      sync.Map    // see publisher
-	crdMu        sync.Mutex
-	publications atomic.Int64 // of CRDs in OpenAPI
+	options             Options
+	programs            programs
+	core                runningManager
+	credentials         credentials
+	transport           *http.Transport // trusts the cluster's servers
+	standInLog          slog.Handler    // for what runs in this process
+	refuserURL, etcdURL string
+	serverEnv           []string // is added to every server's environment
+	keepLogs            atomic.Bool
+	restarted           atomic.Bool // the API server
+	carried             sync.Map    // see publisher
+	crdMu               sync.Mutex
+	publications        atomic.Int64 // of CRDs in OpenAPI
 
 	// alive ends with the first failure, or on Stop.
 	alive context.Context

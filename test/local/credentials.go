@@ -54,12 +54,15 @@ func (c *Cluster) kubeconfigPath(user string) string { return c.statePath(user +
 
 // writeKubeconfig writes a kubeconfig for a user, and returns its path.
 func (c *Cluster) writeKubeconfig(user string, auth *clientcmdapi.AuthInfo) (string, error) {
+	return c.kubeconfigPath(user), c.writeKubeconfigFor(c.Config.Host, user, auth)
+}
+
+func (c *Cluster) writeKubeconfigFor(url, user string, auth *clientcmdapi.AuthInfo) error {
 	const name = "local"
-	path := c.kubeconfigPath(user)
-	return path, clientcmd.WriteToFile(clientcmdapi.Config{
-		Clusters:       map[string]*clientcmdapi.Cluster{name: {Server: c.Config.Host, CertificateAuthorityData: c.credentials.caBundle}},
+	return clientcmd.WriteToFile(clientcmdapi.Config{
+		Clusters:       map[string]*clientcmdapi.Cluster{name: {Server: url, CertificateAuthorityData: c.credentials.caBundle}},
 		AuthInfos:      map[string]*clientcmdapi.AuthInfo{user: auth},
 		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: user}},
 		CurrentContext: name,
-	}, path)
+	}, c.kubeconfigPath(user))
 }

@@ -9,6 +9,8 @@
 // With Options.AwaitHelm, stand-ins for the kubelet and the cluster's network
 // take the place of the first.
 //
+// An in-memory workload cluster schedules nothing. StartWorkload starts a real one.
+//
 // Once a process has died unexpectedly, every call to the cluster fails with an
 // error that names the process's log. On Linux the processes end with their
 // parent however it ends; elsewhere they end on Stop and on Ctrl-C.

@@ -13,8 +13,8 @@ const fewerCollections = "GOGC=300"
 // startAPIServer starts etcd and kube-apiserver. envtest would do that too, but
 // its processes outlive a parent that is killed, and it does not notice them die.
 func (c *Cluster) startAPIServer(ctx context.Context) error {
-	etcdURL, err := c.startEtcd(ctx)
-	if err != nil {
+	var err error
+	if c.etcdURL, err = c.startEtcd(ctx); err != nil {
 		return err
 	}
 	var secure port
@@ -24,8 +24,16 @@ func (c *Cluster) startAPIServer(ctx context.Context) error {
 	if err := c.connect(secure.https()); err != nil {
 		return err
 	}
-	c.apiServer = server{name: "kube-apiserver", path: c.programs.apiServer, args: []string{
-		"--etcd-servers=" + etcdURL,
+	c.apiServer = server{name: "kube-apiserver", path: c.programs.apiServer, args: c.apiServerArgs(secure)}
+	if !c.options.APIServerOnly { // a fleet's objects alone take more than this limit
+		c.apiServer.env = []string{fewerCollections, "GOMEMLIMIT=3GiB"}
+	}
+	return c.launchAPIServer(ctx)
+}
+
+func (c *Cluster) apiServerArgs(secure port) []string {
+	return []string{
+		"--etcd-servers=" + c.etcdURL,
 		"--bind-address=" + loopback,
 		"--advertise-address=" + loopback,
 		"--secure-port=" + secure.String(),
@@ -43,11 +51,7 @@ func (c *Cluster) startAPIServer(ctx context.Context) error {
 		"--profiling=false",
 		// With it, and an etcd as old as conda-forge's, a watch without a resource version times out.
 		"--feature-gates=WatchList=false",
-	}}
-	if !c.options.APIServerOnly { // a fleet's objects alone take more than this limit
-		c.apiServer.env = []string{fewerCollections, "GOMEMLIMIT=3GiB"}
 	}
-	return c.launchAPIServer(ctx)
 }
 
 func (c *Cluster) startEtcd(ctx context.Context) (url string, err error) {

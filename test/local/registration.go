@@ -31,7 +31,11 @@ func RenderChart(ctx context.Context, release string, flags ...string) (string, 
 // installFaultline applies the chart's account and roles. It returns the objects that register
 // faultline, still naming its Service, and a kubeconfig that has that account's rights and no more.
 func (c *Cluster) installFaultline(ctx context.Context) (registration []*unstructured.Unstructured, kubeconfig string, err error) {
-	manifests, err := RenderChart(ctx, "faultline")
+	var flags []string
+	for _, value := range c.options.Values {
+		flags = append(flags, "--set", value)
+	}
+	manifests, err := RenderChart(ctx, "faultline", flags...)
 	if err != nil {
 		return nil, "", err
 	}

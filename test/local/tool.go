@@ -32,7 +32,7 @@ func Tool(ctx context.Context, log io.Writer, name string) (string, error) {
 		return buildOnce(ctx, log, name, Root(), "./cmd/faultline")
 	case "clusterctl":
 		return buildOnce(ctx, log, name, testModule(), capiModule+"/cmd/clusterctl")
-	case "etcd", "kube-apiserver", "kube-controller-manager", "kubectl", "helm":
+	case "etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubectl", "helm":
 		path, err := findOrInstall(ctx, log, name)
 		if err != nil {
 			return "", fmt.Errorf("installing %s: %w", name, err)
@@ -94,7 +94,7 @@ func install(ctx context.Context, log io.Writer, name string) (string, error) {
 	switch {
 	case exists(marker):
 		return filepath.Join(prefix, "bin", name), nil
-	case name == "kube-controller-manager":
+	case name == "kube-controller-manager" || name == "kube-scheduler":
 		return "", errNeedsMicromamba
 	case name == "helm":
 		return installHelm(ctx, log)

@@ -117,8 +117,11 @@ func (s *State) Settled() error {
 			return fmt.Errorf("%s is in a move: %s", e.Name, move)
 		}
 	}
-	cp := s.ControlPlane
-	errs := []error{s.groupSettled(ControlPlane, seen(cp.Generation, cp.Status.ObservedGeneration, cp.Status.Conditions), cp.Spec.Replicas, cp.Status.UpToDateReplicas, cp.Status.AvailableReplicas)}
+	var errs []error
+	// That of a real workload cluster has no Machines, and no controller.
+	if cp := s.ControlPlane; s.Cluster.Spec.ControlPlaneRef.Kind != "LocalControlPlane" {
+		errs = append(errs, s.groupSettled(ControlPlane, seen(cp.Generation, cp.Status.ObservedGeneration, cp.Status.Conditions), cp.Spec.Replicas, cp.Status.UpToDateReplicas, cp.Status.AvailableReplicas))
+	}
 	for name, md := range s.Deployments {
 		errs = append(errs, s.groupSettled(name, seen(md.Generation, md.Status.ObservedGeneration, md.Status.Conditions), md.Spec.Replicas, md.Status.UpToDateReplicas, md.Status.AvailableReplicas))
 	}

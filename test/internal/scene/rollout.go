@@ -16,9 +16,14 @@ import (
 // image, so the time that it takes to start stands for one.
 func (s *Scene) ImageClass(startup string) string {
 	s.t.Helper()
+	return s.withImage(s.DevClass(nil), startup)
+}
+
+func (s *Scene) withImage(manifest, startup string) string {
+	s.t.Helper()
 	template := fmt.Sprintf(`{apiVersion: infrastructure.cluster.x-k8s.io/v1beta2, kind: DevMachineTemplate, metadata: {name: image-%s}, spec: {template: {spec: {backend: {inMemory: {
 		vm: {provisioning: {startupDuration: %[1]s, startupJitter: "0"}}, node: {provisioning: {startupDuration: 10ms, startupJitter: "0"}}}}}}}}`, startup)
-	return "# The image\n" + strings.ReplaceAll(template, "\n\t\t", " ") + "\n---\n" + s.Edit(s.DevClass(nil), "ClusterClass", func(class *unstructured.Unstructured) {
+	return "# The image\n" + strings.ReplaceAll(template, "\n\t\t", " ") + "\n---\n" + s.Edit(manifest, "ClusterClass", func(class *unstructured.Unstructured) {
 		workers, _, _ := unstructured.NestedSlice(class.Object, "spec", "workers", "machineDeployments")
 		require.NoError(s.t, unstructured.SetNestedField(workers[0].(map[string]any), "image-"+startup, "infrastructure", "templateRef", "name"))
 		require.NoError(s.t, unstructured.SetNestedSlice(class.Object, workers, "spec", "workers", "machineDeployments"))
