@@ -41,12 +41,21 @@ linters:
           - github.com/capi-faultline/faultline/internal/strict
           - github.com/capi-faultline/faultline/internal/words
           - github.com/capi-faultline/faultline/pkg
+        workload:
+          files: ["**/internal/workload/*", "!$test"]
+          list-mode: lax
+          deny: *ours
+          allow:
+          - github.com/capi-faultline/faultline/internal/engine
+          - github.com/capi-faultline/faultline/internal/marks
+          - github.com/capi-faultline/faultline/pkg
         cluster:
           files: ["**/internal/cluster/**", "**/internal/kube/*", "!$test"]
           list-mode: lax
           deny: *ours
           allow:
           - github.com/capi-faultline/faultline/internal/cluster
+          - github.com/capi-faultline/faultline/internal/workload
           - github.com/capi-faultline/faultline/internal/engine
           - github.com/capi-faultline/faultline/internal/classes
           - github.com/capi-faultline/faultline/internal/marks

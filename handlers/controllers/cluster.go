@@ -98,7 +98,7 @@ func (r clusterReconciler) act(ctx context.Context, object *clusterv1.Cluster, s
 // askWorkloadCluster hands the survey's needs to the workload controller. A Cluster that has left faultline needs only its cordons lifted.
 func (r clusterReconciler) askWorkloadCluster(ctx context.Context, object *clusterv1.Cluster, s review.Survey) {
 	asked := request{cluster: object, question: s.Asks(), shift: s.Shift()}
-	if s.State == nil && isInUse(object) && review.IsReviewed(object) && !cluster.IsPaused(object) {
+	if s.State == nil && hasAnswers(object) && review.IsReviewed(object) && !cluster.IsPaused(object) {
 		if class, _ := r.foreignClass(ctx, object); class != nil { // releaseForeign returns the error
 			asked.question, asked.shift = &workload.Question{}, &workload.Shift{}
 		}

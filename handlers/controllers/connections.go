@@ -41,7 +41,7 @@ func (o Options) setupWorkloads(ctx context.Context, mgr manager.Manager, c *cli
 		connections, err = clustercache.SetupWithManager(ctx, mgr, clustercache.Options{
 			SecretClient: workload.Secrets{Reader: mgr.GetAPIReader()},
 			ClusterFilter: func(object *clusterv1.Cluster) bool {
-				return isInUse(object) && object.DeletionTimestamp.IsZero() && o.Workloads.covers(object.Namespace) && c.isWatched(object)
+				return workload.NeedsConnection(object) && object.DeletionTimestamp.IsZero() && o.Workloads.covers(object.Namespace) && c.isWatched(object)
 			},
 			Client: clustercache.ClientOptions{UserAgent: workload.UserAgent},
 		}, controller.Options{MaxConcurrentReconciles: workloadWorkers})

@@ -35,11 +35,11 @@ func (r request) equal(other request) bool {
 // isIdle reports whether there is nothing to do, and nothing to clean up.
 func (r request) isIdle() bool {
 	asks := r.question != nil && !r.question.IsEmpty() || r.shift != nil && len(r.shift.Cordon) > 0
-	return !asks && !isInUse(r.cluster)
+	return !asks && !hasAnswers(r.cluster)
 }
 
-// isInUse reports whether a Cluster has the mark of a question or a shift, and so needs a connection.
-func isInUse(object *clusterv1.Cluster) bool {
+// hasAnswers reports whether a Cluster has the mark of a question or of a shift.
+func hasAnswers(object *clusterv1.Cluster) bool {
 	return metav1.HasAnnotation(object.ObjectMeta, marks.Workloads) || metav1.HasAnnotation(object.ObjectMeta, marks.Cordons)
 }
 

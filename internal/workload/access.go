@@ -9,10 +9,14 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/secret"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/capi-faultline/faultline/internal/marks"
 )
 
 // Connect returns a client of one Cluster's workload cluster. Its errors hold no credential.
@@ -44,6 +48,13 @@ func WhyUnseen(err error) Unseen {
 		return Forbidden
 	}
 	return RequestFailed
+}
+
+// NeedsConnection reports whether a Cluster has a question or a Shift under way. The first look finds no
+// connection and stores that it has not, and that write is what makes one.
+func NeedsConnection(object *clusterv1.Cluster) bool {
+	progress := ProgressOf(object)
+	return metav1.HasAnnotation(object.ObjectMeta, marks.Workloads) || progress != nil && progress.Done == ""
 }
 
 // UserAgent names faultline in a workload cluster's audit log.

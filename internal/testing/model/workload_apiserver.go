@@ -10,7 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/workload"
 )
 
@@ -22,10 +21,10 @@ type workloadClient struct {
 }
 
 func (w *World) connect(context.Context, client.ObjectKey) (client.Client, error) {
-	switch hasMark := w.stored.Annotations[marks.Workloads]+w.stored.Annotations[marks.Cordons] != ""; {
+	switch {
 	case w.workloads.noAccess:
 		return nil, workload.NoAccess
-	case w.workloads.unreachable || !hasMark: // a mark makes Cluster API's library connect
+	case w.workloads.unreachable || !workload.NeedsConnection(w.stored):
 		return nil, workload.NotConnected
 	}
 	w.schedule()
