@@ -127,7 +127,7 @@ func (e Evacuate) editOne(ctx context.Context, c client.Client) (string, error) 
 	}
 	var stranded []status.Note
 	if !e.Undo {
-		findStranded(ctx, c, stranding{s.State, e.domains(), &stranded})
+		findStranded(ctx, c, stranding{state: s.State, domains: e.domains(), notes: &stranded})
 	}
 	return e.forecast(s, stranded), nil
 }

@@ -101,7 +101,7 @@ func findStrandedInFleet(ctx context.Context, c client.Reader, r kube.Reader, ou
 		if o.state.Live.Inventory, err = r.Inventory(ctx, o.state.Cluster); err != nil {
 			return fmt.Errorf("the Machines cannot be read, so it is not known which Pods cannot leave: %w", err)
 		}
-		questions = append(questions, stranding{o.state, o.domains, &o.stranded})
+		questions = append(questions, stranding{state: o.state, domains: o.domains, notes: &o.stranded})
 	}
 	findStranded(ctx, c, questions...)
 	return nil

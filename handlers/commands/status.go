@@ -119,16 +119,18 @@ func (s Status) waitUntilSettled(ctx context.Context, c client.Reader, found []c
 	return found, err
 }
 
-// addStranded finds the Pods that cannot leave the Domain, or else the domains that have failed or are evacuated.
+// addStranded finds the Pods that cannot leave the Domain, or else the domains that have failed or are evacuated, and the silent Nodes.
 func (s Status) addStranded(ctx context.Context, c client.Reader, found []clusterStatus) {
 	const keptFor = 20 * time.Second
 	var questions []stranding
-	key := func(q stranding) string { return fmt.Sprint(client.ObjectKeyFromObject(q.state.Cluster), q.domains) }
+	key := func(q stranding) string {
+		return fmt.Sprint(client.ObjectKeyFromObject(q.state.Cluster), q.domains, q.searched())
+	}
 	for i, f := range found {
 		if f.state == nil {
 			continue
 		}
-		q := stranding{f.state, []string{s.Domain}, &found[i].stranded}
+		q := stranding{state: f.state, domains: []string{s.Domain}, alsoSilent: s.Domain == "", notes: &found[i].stranded}
 		if s.Domain == "" {
 			q.domains = slices.Concat(status.FailedDomains(f.state), f.state.Layout.Evacuated)
 		}
