@@ -77,8 +77,8 @@ lint: ## Run go vet on the product and golangci-lint, which includes it, on ever
 	actionlint
 	sed -n '/^name: plan$$/,/^```$$/p' docs/plan.md | sed '$$d' | actionlint -
 
-generate: ## Generate the variable's schema, the RBAC rules and the lists of marks from the code
-	go run ./hack/marks
+generate: ## Generate the variable's schema, the RBAC rules and the tables of marks and providers from the code
+	go run ./hack/tables
 	go -C hack/tools build -o $(TOOLS)/ ./schemagen sigs.k8s.io/controller-tools/cmd/controller-gen
 	$(TOOLS)/schemagen > bin/schema.json
 	cp bin/schema.json pkg/api/zz_generated.placement.json
@@ -96,7 +96,7 @@ release-manifests: ## Make clusterctl's provider files from the chart; OUT and H
 verify-generated: ## Fail if a generated file or a go.mod is out of date
 	for module in . test hack/tools; do go -C $$module mod tidy -diff; done
 	$(MAKE) generate release-manifests
-	git diff --exit-code -- '*zz_generated*' docs/marks.md deploy/charts/faultline/generated deploy/clusterctl
+	git diff --exit-code -- '*zz_generated*' docs/marks.md docs/providers.md deploy/charts/faultline/generated deploy/clusterctl
 
 image: ## Build IMAGE for amd64 and arm64, and push it
 	docker buildx build --platform linux/amd64,linux/arm64 --build-arg VERSION=$(VERSION) --tag $(IMAGE) --push .

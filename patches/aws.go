@@ -1,8 +1,11 @@
 package patches
 
-// AWS has no field for the control plane's zones: they are those of the load balancer's subnets.
+// AWS has no field for the control plane's zones: it offers those that its load balancer reaches.
 var aws = provider{
-	machines:           map[string]machine{"AWSMachineTemplate": {publishesCapacity: true}},
-	controlPlaneAdvice: "choose them with controlPlaneLoadBalancer.subnets or network.subnets in the ClusterClass's cluster template",
-	replacedFields:     []string{"ami", "subnet"},
+	manual:             manual{"AWS", "aws", "", "v1beta2, `2cf09d7`"},
+	machines:           map[string]machine{"AWSMachineTemplate": {publishesCapacity: true, zonal: []string{"subnet"}}},
+	controlPlaneAdvice: placeByWebhook,
+	statusLagHint: "on AWS a control-plane Machine goes only to a zone that the API server's load balancer reaches; if the Cluster's status.failureDomains lacks one, " +
+		"add a subnet there to controlPlaneLoadBalancer.subnets in the ClusterClass's cluster template, or to network.subnets if that list is empty",
+	replacedFields: []string{"ami", "subnet"},
 }

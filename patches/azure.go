@@ -14,6 +14,7 @@ import (
 
 // Azure's provider uses every zone for the control plane, except those that failureDomains lists with controlPlane: false.
 var azure = provider{
+	manual:   manual{"Azure", "azure", "failureDomains", "v1beta1, `69ec3a4`"},
 	machines: map[string]machine{"AzureMachineTemplate": {publishesCapacity: true}},
 	patchCluster: func(d document, l *placement.Layout) field.ErrorList {
 		if len(l.ControlPlane) == 0 {

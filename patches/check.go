@@ -16,7 +16,7 @@ import (
 func Check(l *placement.Layout) (warnings []string, errs field.ErrorList) {
 	p := providers[l.Infrastructure]
 	hosted := l.ControlPlaneMachine.Empty()
-	if p.patchCluster == nil && !hosted {
+	if p.patchCluster == nil && !hosted && !l.PlacesMembers {
 		warnings, errs = checkCannotRestrict(l, cmp.Or(p.controlPlaneAdvice, "restrict them in the ClusterClass's cluster template"))
 	}
 	if p.check != nil {
@@ -32,7 +32,8 @@ func Check(l *placement.Layout) (warnings []string, errs field.ErrorList) {
 	if immobile := Limits(l).Immobile; immobile != "" && controlPlaneEvacuated {
 		warnings = append(warnings, "the control plane does not follow the evacuation: "+immobile)
 	}
-	return slices.Concat(warnings, warnControlPlaneIgnoresDomains(l)), slices.Concat(errs, l.Check(), checkBootstrap(l), checkNutanixBlocks(l), checkAnswerSize(l))
+	return slices.Concat(warnings, warnControlPlaneIgnoresDomains(l), warnOfMemberSettings(l)),
+		slices.Concat(errs, l.Check(), checkMemberSettings(l), checkBootstrap(l), checkNutanixBlocks(l), checkAnswerSize(l))
 }
 
 // Limits says what keeps the control plane from following its domains.
@@ -40,17 +41,25 @@ func Limits(l *placement.Layout) ControlPlaneLimits {
 	switch p := providers[l.Infrastructure]; {
 	case len(l.ControlPlane) == 0:
 		return ControlPlaneLimits{Immobile: "no domain is declared for it, so it is where the ClusterClass puts it"}
+	case l.PlacesMembers && (p.takesAnyDomain || IgnoresDomains(l)):
+		return ControlPlaneLimits{TakesAny: true}
+	case l.PlacesMembers:
+		return ControlPlaneLimits{Lagging: p.statusLagHint}
 	case p.patchCluster == nil:
 		return ControlPlaneLimits{Immobile: strings.TrimSuffix("faultline cannot choose its domains on "+l.Infrastructure.Kind+"; "+p.controlPlaneAdvice, "; ")}
 	case IgnoresDomains(l):
-		return ControlPlaneLimits{Immobile: l.ControlPlaneMachine.Kind + " ignores failure domains"}
+		return ControlPlaneLimits{Immobile: l.ControlPlaneMachine.Kind + " ignores failure domains, and no domain has a controlPlaneMachineSpec"}
 	default:
 		return ControlPlaneLimits{Lagging: p.statusLagHint}
 	}
 }
 
 // Quirks says what the provider does when a live Cluster is edited.
-func Quirks(l *placement.Layout) ProviderQuirks { return providers[l.Infrastructure].quirks }
+func Quirks(l *placement.Layout) ProviderQuirks {
+	quirks := providers[l.Infrastructure].quirks
+	quirks.KeepsDomains = quirks.KeepsDomains && !l.PlacesMembers // what it still offers is then of no account
+	return quirks
+}
 
 // checkCannotRestrict is the rule for a provider on which faultline cannot choose the control plane's domains.
 func checkCannotRestrict(l *placement.Layout, advice string) (warnings []string, errs field.ErrorList) {

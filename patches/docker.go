@@ -11,6 +11,7 @@ import (
 )
 
 var docker = provider{
+	manual:   manual{"Docker", "docker-and-dev", "failureDomains", "Cluster API v1.14.2"},
 	machines: map[string]machine{"DockerMachineTemplate": {publishesCapacity: true}},
 	patchCluster: func(d document, l *placement.Layout) field.ErrorList {
 		setContractDomains(d, l, "failureDomains")
@@ -20,6 +21,7 @@ var docker = provider{
 }
 
 var dev = provider{
+	manual:   manual{"Dev", "docker-and-dev", "failureDomains", "Cluster API v1.14.2, with Machines"},
 	machines: map[string]machine{"DevMachineTemplate": {publishesCapacity: true}},
 	patchCluster: func(d document, l *placement.Layout) field.ErrorList {
 		if d.get("backend", "inMemory") == nil {

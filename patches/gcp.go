@@ -9,6 +9,7 @@ import (
 
 // GCP makes every listed zone the control plane's. A worker needs no entry: it goes where its Machine says.
 var gcp = provider{
+	manual:        manual{"GCP", "gcp", "failureDomains", "v1beta1, `5e0bb3b`"},
 	machines:      map[string]machine{"GCPMachineTemplate": {}},
 	patchCluster:  setNamesAt("failureDomains"),
 	listedDomains: namesAt("failureDomains"),

@@ -13,6 +13,7 @@ import (
 )
 
 var hetzner = provider{
+	manual: manual{"Hetzner", "hetzner", "controlPlaneRegions", "v1beta1, `1c4fe74`"},
 	machines: map[string]machine{
 		"HCloudMachineTemplate":           {publishesCapacity: true},
 		"HetznerBareMetalMachineTemplate": {placedBy: []string{"hostSelector"}},
@@ -22,6 +23,7 @@ var hetzner = provider{
 	listedDomains:   namesAt("controlPlaneRegions"),
 	check:           checkHetzner,
 	validateCluster: validateHetznerCluster,
+	quirks:          ProviderQuirks{ZonalEndpoint: "Hetzner's load balancer lies in one region, so the API server is out of reach without that region"},
 }
 
 // networkZones holds each region's network zone. A cluster stays in one.

@@ -6,6 +6,8 @@ type ControlPlaneLimits struct {
 	Immobile string
 	// Lagging says why the provider's status may never come to agree with them.
 	Lagging string
+	// TakesAny says that they need not agree, since faultline places each Machine and the provider makes it there.
+	TakesAny bool
 }
 
 // ProviderQuirks are what a provider does when a live Cluster is edited.
@@ -18,4 +20,6 @@ type ProviderQuirks struct {
 	Stalls string
 	// Caveat is a warning that is shown whenever a domain is declared.
 	Caveat string
+	// ZonalEndpoint says how the API server can be out of reach although etcd has its quorum.
+	ZonalEndpoint string
 }

@@ -1,6 +1,7 @@
 package patches
 
 import (
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -19,6 +20,8 @@ import (
 type machine struct {
 	// placedBy is set if its machines ignore their domain. Any of these dotted fields of its spec places them instead.
 	placedBy []string
+	// zonal are the dotted fields of its spec whose value usually holds in one domain only, for the control plane as for the workers.
+	zonal []string
 	// publishesCapacity says that it publishes status.capacity, from which the autoscaler can grow an empty group.
 	publishesCapacity bool
 }
@@ -44,10 +47,15 @@ func (m machine) isPlacedByMachineSpec(w placement.Worker, domain *api.FailureDo
 	if domain == nil || !placement.TakesMachineSpec(w.Annotations) {
 		return false
 	}
-	return slices.ContainsFunc(m.placedBy, func(path string) bool {
+	return len(fieldsSet(domain.MachineSpec, m.placedBy)) > 0
+}
+
+// fieldsSet returns those of the dotted paths that a domain's settings have.
+func fieldsSet(settings map[string]json.RawMessage, paths []string) []string {
+	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
 		top, _, _ := strings.Cut(path, ".")
-		_, set, _ := unstructured.NestedFieldNoCopy(object{top: decode(domain.MachineSpec[top])}, strings.Split(path, ".")...)
-		return set && domain.MachineSpec[top] != nil
+		_, set, _ := unstructured.NestedFieldNoCopy(object{top: decode(settings[top])}, strings.Split(path, ".")...)
+		return !set || settings[top] == nil
 	})
 }
 
@@ -91,10 +99,10 @@ func Unplaced(l *placement.Layout) (warnings []string) {
 
 func warnControlPlaneIgnoresDomains(l *placement.Layout) []string {
 	m, _ := machineOf(l.ControlPlaneMachine)
-	if m.placedBy == nil || len(l.ControlPlane) < 2 {
+	if m.placedBy == nil || len(l.ControlPlane) < 2 || len(l.WithMemberSettings()) > 0 {
 		return nil
 	}
-	return []string{fmt.Sprintf("the control plane uses %s, which ignores failure domains, so its machines may all be in one; place them with that template's %s",
+	return []string{fmt.Sprintf("the control plane uses %s, which ignores failure domains, so its machines may all be in one; set %s in each domain's controlPlaneMachineSpec",
 		l.ControlPlaneMachine.Kind, m.placedBy[0])}
 }
 

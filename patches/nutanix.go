@@ -19,6 +19,7 @@ const (
 )
 
 var nutanix = provider{
+	manual:       manual{"Nutanix", "nutanix", embeddedList + "` or `" + referenceList, "v1beta1, `946f0db`"},
 	machines:     map[string]machine{"NutanixMachineTemplate": {publishesCapacity: true}},
 	patchCluster: setNutanixDomains,
 	listedDomains: func(spec object) []string {

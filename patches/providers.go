@@ -58,6 +58,10 @@ type provider struct {
 	// Admission shows it when a domain is declared for the control plane, and status shows it until the provider reports that domain.
 	statusLagHint string
 	quirks        ProviderQuirks
+	// takesAnyDomain says that it makes a control-plane machine in a domain that it does not offer.
+	takesAnyDomain bool
+	// manual is its row in the manual's table.
+	manual manual
 	// machines are its machine templates, by kind.
 	machines map[string]machine
 	// machineFields are the fields of a machine's spec that patchWorkerMachine and validateMachine touch.

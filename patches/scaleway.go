@@ -11,10 +11,12 @@ import (
 
 // Scaleway makes every listed zone the control plane's. A worker may use any zone of the region.
 var scaleway = provider{
+	manual:        manual{"Scaleway", "scaleway", "failureDomains", "v1alpha2, `453691a`"},
 	machines:      map[string]machine{"ScalewayMachineTemplate": {}},
 	patchCluster:  setNamesAt("failureDomains"),
 	listedDomains: namesAt("failureDomains"),
 	check:         checkScaleway,
+	quirks:        ProviderQuirks{ZonalEndpoint: "Scaleway's load balancer lies in one zone, so the API server is out of reach without that zone unless the cluster has controlPlaneExtraLoadBalancers"},
 }
 
 var scalewayZone = regexp.MustCompile(`^([a-z]{2}-[a-z]{3})-[0-9]$`)

@@ -15,12 +15,14 @@ import (
 // finds its zone by name, selected or not.
 var (
 	vSphere = provider{
-		machines:      map[string]machine{"VSphereMachineTemplate": {}},
+		manual:        manual{"vSphere, govmomi", "vsphere", "failureDomainSelector", "v1beta2, `111a1ba`"},
+		machines:      map[string]machine{"VSphereMachineTemplate": {zonal: []string{"datastore", "network", "resourcePool"}}},
 		patchCluster:  selectZones("failureDomainSelector"),
 		check:         checkZoneNames,
 		statusLagHint: "each VSphereDeploymentZone of the control plane needs spec.controlPlane: true and the label " + corev1.LabelTopologyZone + "=<its name>",
 	}
 	vSphereSupervisor = provider{
+		manual:       manual{"vSphere, supervisor", "vsphere", "failureDomains.controlPlane.selector", "v1beta2, `111a1ba`"},
 		machines:     map[string]machine{"VSphereMachineTemplate": {publishesCapacity: true}},
 		patchCluster: selectZones("failureDomains", "controlPlane", "selector"),
 		check:        checkZoneNames,

@@ -148,7 +148,9 @@ rules:
   - kthreescontrolplanes
   - kthreescontrolplanetemplates
   - kubeadmcontrolplanetemplates
+  - rke2controlplanes
   - rke2controlplanetemplates
+  - taloscontrolplanes
   - taloscontrolplanetemplates
   verbs:
   - get
@@ -162,6 +164,32 @@ rules:
   - list
   - patch
   - watch
+- apiGroups:
+  - infrastructure.cluster.x-k8s.io
+  resources:
+  - awsmachines
+  - azuremachines
+  - devmachines
+  - dockermachines
+  - gcpmachines
+  - harvestermachines
+  - hcloudmachines
+  - hetznerbaremetalmachines
+  - ibmpowervsmachines
+  - ibmvpcmachines
+  - kubevirtmachines
+  - linodemachines
+  - lxcmachines
+  - metal3machines
+  - nutanixclusters
+  - nutanixmachines
+  - ocimachines
+  - openstackmachines
+  - proxmoxmachines
+  - scalewaymachines
+  - vspheremachines
+  verbs:
+  - get
 - apiGroups:
   - infrastructure.cluster.x-k8s.io
   resources:
@@ -189,10 +217,9 @@ rules:
   - get
   - patch
 - apiGroups:
-  - infrastructure.cluster.x-k8s.io
+  - vmware.infrastructure.cluster.x-k8s.io
   resources:
-  - nutanixclusters
-  - nutanixmachines
+  - vspheremachines
   verbs:
   - get
 - apiGroups:
@@ -413,7 +440,7 @@ webhooks:
     expression: >-
       oldObject == null ||
       object.?spec.?topology != oldObject.?spec.?topology ||
-      ["capi-faultline.github.io/format","capi-faultline.github.io/evacuate","capi-faultline.github.io/evacuation-terms","capi-faultline.github.io/shares-before-evacuation","capi-faultline.github.io/returning","capi-faultline.github.io/rollout","capi-faultline.github.io/own-upgrade-concurrency"].exists(key,
+      ["capi-faultline.github.io/format","capi-faultline.github.io/evacuate","capi-faultline.github.io/evacuation-terms","capi-faultline.github.io/shares-before-evacuation","capi-faultline.github.io/returning","capi-faultline.github.io/rollout","capi-faultline.github.io/own-upgrade-concurrency","capi-faultline.github.io/own-control-plane-replicas"].exists(key,
       object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]) ||
       oldObject.metadata.?annotations[?'capi-faultline.github.io/own-upgrade-concurrency'].hasValue() &&
       object.metadata.?annotations[?'topology.cluster.x-k8s.io/upgrade-concurrency'] != oldObject.metadata.?annotations[?'topology.cluster.x-k8s.io/upgrade-concurrency'] ||
@@ -429,6 +456,114 @@ webhooks:
       c.spec.topology.?workers.?machineDeployments.orValue([]).exists(md,
       md.?metadata.?annotations[?'capi-faultline.github.io/failure-domain'].hasValue() ||
       md.?variables.?overrides.orValue([]).exists(v, v.name in ['placement', 'failureDomain', 'controlPlaneClass']))))
+- name: place-infrastructure-machine.capi-faultline.github.io
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  matchPolicy: Equivalent
+  clientConfig:
+    service:
+      namespace: "faultline-system"
+      name: faultline
+      path: /place-infrastructure-machine
+  rules:
+  - apiGroups: [infrastructure.cluster.x-k8s.io, vmware.infrastructure.cluster.x-k8s.io]
+    apiVersions: ["*"]
+    resources: ["*"]
+    operations: [CREATE]
+  failurePolicy: Fail
+  objectSelector:
+    matchExpressions:
+    - {key: capi-faultline.github.io/places-members, operator: Exists}
+    - {key: cluster.x-k8s.io/cluster-name, operator: Exists}
+  matchConditions:
+  - name: made-by-a-control-plane
+    expression: >-
+      request.kind.kind.endsWith('Machine') && object.metadata.?ownerReferences.orValue([]).exists(owner,
+      owner.apiVersion.startsWith('controlplane.cluster.x-k8s.io/'))
+  - name: not-moved-or-restored
+    expression: >-
+      object.?spec.?providerID.orValue('') == '' && !object.metadata.?annotations[?'capi-faultline.github.io/placed'].hasValue()
+- name: place-machine.capi-faultline.github.io
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  matchPolicy: Equivalent
+  clientConfig:
+    service:
+      namespace: "faultline-system"
+      name: faultline
+      path: /place-machine
+  rules:
+  - apiGroups: [cluster.x-k8s.io]
+    apiVersions: [v1beta2]
+    resources: [machines]
+    operations: [CREATE]
+  failurePolicy: Fail
+  objectSelector:
+    matchExpressions:
+    - {key: capi-faultline.github.io/places-members, operator: Exists}
+    - {key: cluster.x-k8s.io/cluster-name, operator: Exists}
+  matchConditions:
+  - name: made-by-a-control-plane
+    expression: >-
+      request.kind.kind.endsWith('Machine') && object.metadata.?ownerReferences.orValue([]).exists(owner,
+      owner.apiVersion.startsWith('controlplane.cluster.x-k8s.io/'))
+  - name: not-moved-or-restored
+    expression: >-
+      object.?spec.?providerID.orValue('') == '' && !object.metadata.?annotations[?'capi-faultline.github.io/placed'].hasValue()
+- name: place-unlabelled-infrastructure-machine.capi-faultline.github.io
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  matchPolicy: Equivalent
+  clientConfig:
+    service:
+      namespace: "faultline-system"
+      name: faultline
+      path: /place-infrastructure-machine
+  rules:
+  - apiGroups: [infrastructure.cluster.x-k8s.io, vmware.infrastructure.cluster.x-k8s.io]
+    apiVersions: ["*"]
+    resources: ["*"]
+    operations: [CREATE]
+  failurePolicy: Ignore
+  objectSelector:
+    matchExpressions:
+    - {key: capi-faultline.github.io/places-members, operator: DoesNotExist}
+    - {key: cluster.x-k8s.io/cluster-name, operator: Exists}
+  matchConditions:
+  - name: made-by-a-control-plane
+    expression: >-
+      request.kind.kind.endsWith('Machine') && object.metadata.?ownerReferences.orValue([]).exists(owner,
+      owner.kind in ['RKE2ControlPlane', 'TalosControlPlane'])
+  - name: not-moved-or-restored
+    expression: >-
+      object.?spec.?providerID.orValue('') == '' && !object.metadata.?annotations[?'capi-faultline.github.io/placed'].hasValue()
+- name: place-unlabelled-machine.capi-faultline.github.io
+  admissionReviewVersions: [v1]
+  sideEffects: None
+  matchPolicy: Equivalent
+  clientConfig:
+    service:
+      namespace: "faultline-system"
+      name: faultline
+      path: /place-machine
+  rules:
+  - apiGroups: [cluster.x-k8s.io]
+    apiVersions: [v1beta2]
+    resources: [machines]
+    operations: [CREATE]
+  failurePolicy: Ignore
+  objectSelector:
+    matchExpressions:
+    - {key: capi-faultline.github.io/places-members, operator: DoesNotExist}
+    - {key: cluster.x-k8s.io/cluster-name, operator: Exists}
+  matchConditions:
+  - name: made-by-a-control-plane
+    expression: >-
+      request.kind.kind.endsWith('Machine') && object.metadata.?ownerReferences.orValue([]).exists(owner,
+      owner.kind in ['RKE2ControlPlane', 'TalosControlPlane'])
+  - name: not-moved-or-restored
+    expression: >-
+      object.?spec.?providerID.orValue('') == '' && !object.metadata.?annotations[?'capi-faultline.github.io/placed'].hasValue()
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
@@ -462,7 +597,7 @@ webhooks:
     expression: >-
       oldObject == null ||
       object.?spec.?topology != oldObject.?spec.?topology ||
-      ["capi-faultline.github.io/format","capi-faultline.github.io/evacuate","capi-faultline.github.io/evacuation-terms","capi-faultline.github.io/shares-before-evacuation","capi-faultline.github.io/returning","capi-faultline.github.io/rollout","capi-faultline.github.io/own-upgrade-concurrency"].exists(key,
+      ["capi-faultline.github.io/format","capi-faultline.github.io/evacuate","capi-faultline.github.io/evacuation-terms","capi-faultline.github.io/shares-before-evacuation","capi-faultline.github.io/returning","capi-faultline.github.io/rollout","capi-faultline.github.io/own-upgrade-concurrency","capi-faultline.github.io/own-control-plane-replicas"].exists(key,
       object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]) ||
       oldObject.metadata.?annotations[?'capi-faultline.github.io/own-upgrade-concurrency'].hasValue() &&
       object.metadata.?annotations[?'topology.cluster.x-k8s.io/upgrade-concurrency'] != oldObject.metadata.?annotations[?'topology.cluster.x-k8s.io/upgrade-concurrency'] ||

@@ -25,6 +25,13 @@ func topologyPatch(raw []byte, before, after clusterv1.Topology) ([]jsonpatch.Op
 	if !equality.Semantic.DeepEqual(before.Variables, after.Variables) {
 		ops = append(ops, jsonpatch.NewOperation("add", "/spec/topology/variables", after.Variables))
 	}
+	if !equality.Semantic.DeepEqual(before.ControlPlane, after.ControlPlane) {
+		op, err := controlPlanePatch(raw, before.ControlPlane, after.ControlPlane)
+		if err != nil {
+			return nil, err
+		}
+		ops = append(ops, op)
+	}
 	if slices.EqualFunc(before.Workers.MachineDeployments, after.Workers.MachineDeployments, entries.Same) {
 		return ops, nil
 	}
@@ -42,21 +49,44 @@ func topologyPatch(raw []byte, before, after clusterv1.Topology) ([]jsonpatch.Op
 	return append(ops, jsonpatch.NewOperation("add", deployments, list)), err
 }
 
-// editEntries encodes after. An entry that was there before keeps whatever else raw has in it.
-func editEntries(raw []byte, before, after []entry) ([]json.RawMessage, error) {
+// sentTopology holds the parts of a Cluster's topology that are edited in place.
+type sentTopology struct {
+	ControlPlane json.RawMessage `json:"controlPlane"`
+	Workers      struct {
+		MachineDeployments []json.RawMessage `json:"machineDeployments"`
+	} `json:"workers"`
+}
+
+func topologyIn(raw []byte) (sentTopology, error) {
 	var sent struct {
 		Spec struct {
-			Topology struct {
-				Workers struct {
-					MachineDeployments []json.RawMessage `json:"machineDeployments"`
-				} `json:"workers"`
-			} `json:"topology"`
+			Topology sentTopology `json:"topology"`
 		} `json:"spec"`
 	}
-	if err := json.Unmarshal(raw, &sent); err != nil {
+	err := json.Unmarshal(raw, &sent)
+	return sent.Spec.Topology, err
+}
+
+func controlPlanePatch(raw []byte, before, after clusterv1.ControlPlaneTopology) (jsonpatch.Operation, error) {
+	const path = "/spec/topology/controlPlane"
+	sent, err := topologyIn(raw)
+	if err != nil || sent.ControlPlane == nil {
+		return jsonpatch.NewOperation("add", path, after), err
+	}
+	edited, err := editInPlace(sent.ControlPlane, before, after)
+	if string(edited) == "{}" {
+		return jsonpatch.NewOperation("remove", path, nil), err // Cluster API refuses an empty one
+	}
+	return jsonpatch.NewOperation("add", path, json.RawMessage(edited)), err
+}
+
+// editEntries encodes after. An entry that was there before keeps whatever else raw has in it.
+func editEntries(raw []byte, before, after []entry) ([]json.RawMessage, error) {
+	sent, err := topologyIn(raw)
+	if err != nil {
 		return nil, err
 	}
-	rawEntries := sent.Spec.Topology.Workers.MachineDeployments
+	rawEntries := sent.Workers.MachineDeployments
 	if len(rawEntries) != len(before) {
 		return nil, errors.New("the object has two keys for its machineDeployments")
 	}
@@ -73,7 +103,7 @@ func editEntries(raw []byte, before, after []entry) ([]json.RawMessage, error) {
 		case entries.Same(before[j], e):
 			list[i] = rawEntries[j]
 		default:
-			list[i], err = editEntry(rawEntries[j], before[j], e)
+			list[i], err = editInPlace(rawEntries[j], before[j], e)
 		}
 		if err != nil {
 			return nil, err
@@ -82,7 +112,7 @@ func editEntries(raw []byte, before, after []entry) ([]json.RawMessage, error) {
 	return list, nil
 }
 
-func editEntry(raw []byte, before, after entry) ([]byte, error) {
+func editInPlace[T entry | clusterv1.ControlPlaneTopology](raw []byte, before, after T) ([]byte, error) {
 	from, err := json.Marshal(before)
 	if err != nil {
 		return nil, err

@@ -12,9 +12,8 @@ import (
 
 func TestAdmissionSaysWhatAProviderCannotDo(t *testing.T) {
 	for provider, want := range map[string]string{
-		"AWS":       "the control plane does not follow the evacuation: faultline cannot choose its domains on AWSClusterTemplate; choose them with controlPlaneLoadBalancer.subnets",
-		"Azure":     "on Azure the control plane may also use the zones that are not declared (3); if the location has them, declare them with controlPlane: false",
-		"OpenStack": "reads the control plane's zones only while the OpenStackCluster's status.failureDomains is empty",
+		"Proxmox": "the control plane does not follow the evacuation: faultline cannot choose its domains on ProxmoxClusterTemplate; set allowedNodes in each domain's controlPlaneMachineSpec",
+		"Azure":   "on Azure the control plane may also use the zones that are not declared (3); if the location has them, declare them with controlPlane: false",
 	} {
 		w := admissiontest.New(t, fixture.Class(provider, ""))
 		c := manifest{Placement: "failureDomains: [{name: '1'}, {name: '2'}]"}
@@ -25,6 +24,7 @@ func TestAdmissionSaysWhatAProviderCannotDo(t *testing.T) {
 
 func TestANewZoneIsWarnedOfAndAnEvacuationIsNot(t *testing.T) {
 	for provider, want := range map[string]string{
+		"AWS":     "add a subnet there to controlPlaneLoadBalancer.subnets",
 		"GCP":     "GCP's provider ignores a name that is not a zone of the cluster's region",
 		"VSphere": "needs spec.controlPlane: true and the label topology.kubernetes.io/zone=<its name>",
 	} {

@@ -22,7 +22,7 @@ import (
 	"github.com/capi-faultline/faultline/internal/refusal"
 )
 
-// Webhooks admits Clusters and ClusterClasses.
+// Webhooks admits Clusters, ClusterClasses, and the new Machines of some control planes.
 type Webhooks struct {
 	// Cached answers the usual reads. Live is asked only where a stale answer would do harm.
 	Cached, Live kube.Reader
@@ -35,6 +35,9 @@ const (
 	MutateCluster        = "mutate-cluster"
 	ValidateCluster      = "validate-cluster"
 	ValidateClusterClass = "validate-clusterclass"
+
+	PlaceInfrastructureMachine = "place-infrastructure-machine"
+	PlaceMachine               = "place-machine"
 )
 
 // answer is a webhook's decision.
@@ -50,6 +53,9 @@ var deciders = map[string]decider{
 	MutateCluster:        Webhooks.mutateCluster,
 	ValidateCluster:      Webhooks.validateCluster,
 	ValidateClusterClass: Webhooks.validateClusterClass,
+
+	PlaceInfrastructureMachine: Webhooks.placeInfrastructureMachine,
+	PlaceMachine:               Webhooks.placeMachine,
 }
 
 // Register adds the webhooks to a server.

@@ -36,7 +36,7 @@ func TestWorkersThatMayNotBeInTheirDomainAreWarnedOf(t *testing.T) {
 	const fields = "allowedNodes,numCores"
 	assert.Equal(t, []string{anywhere}, offering(t, "Proxmox", fields).Apply(inA("machineSpec: {numCores: 2}", "replicas: 1")))
 	assert.Empty(t, offering(t, "Proxmox", fields).Apply(inA("machineSpec: {allowedNodes: [x]}", "replicas: 1")))
-	assert.Equal(t, []string{anywhere, "the machineSpec of a reaches no worker, and never reaches the control plane; remove it, or give the domain workers that take it"},
+	assert.Equal(t, []string{anywhere, "the machineSpec of a reaches no worker; remove it, give the domain workers that take it, or make it a controlPlaneMachineSpec"},
 		offering(t, "Proxmox", fields).Apply(inA("machineSpec: {allowedNodes: [x]}", "replicas: 1, domainMachineSpec: false")))
 	assert.Empty(t, offering(t, "Kubevirt", "virtualMachineTemplate").Apply(inA("machineSpec: {virtualMachineTemplate: {spec: {template: {spec: {nodeSelector: {rack: a}}}}}}", "replicas: 1")))
 	assert.Equal(t, []string{"faultline does not know AcmeMachineTemplate, so it cannot tell whether those machines go to their failure domains; " +

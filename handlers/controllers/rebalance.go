@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -67,6 +66,7 @@ func abandoned(ctx context.Context, reader kube.Reader, object *clusterv1.Cluste
 	}
 	existing, err := reader.Inventory(ctx, object)
 	members := existing.Members()
+	controlPlane = controlPlane.AtOwnSize(object, members)
 	return marking{controlPlane, members, controlPlane.ForEngine().Abandon(len(members), time.Now()), "NoLongerPlaced"}, err
 }
 
@@ -83,45 +83,35 @@ func markingOf(s review.Survey, d controlplane.Decision) marking {
 	return marking{s.ControlPlaneObject, s.State.Live.Members(), d.Marks, string(cmp.Or(d.Wait, "InBalance"))}
 }
 
-func (m marking) isWritten() bool {
-	if m.controlPlane == nil {
-		return true
-	}
-	return m.controlPlane.Has(m.wanted) && !slices.ContainsFunc(m.members, m.needsMark) && !slices.ContainsFunc(m.members, m.needsUnmarking)
-}
+func (m marking) isWritten() bool { return len(m.controlPlane.Writes(m.members, m.wanted)) == 0 }
 
-func (m marking) needsMark(member *clusterv1.Machine) bool {
-	return member.Name == m.wanted.Replacement.Machine && !cluster.IsMarked(member)
-}
-
-func (m marking) needsUnmarking(member *clusterv1.Machine) bool {
-	return member.Name != m.wanted.Replacement.Machine && cluster.IsMarkedByUs(member)
-}
-
-// markControlPlane marks a Machine before the control plane can act, and unmarks one only afterwards. Every write
-// fails if the object has changed, so none overwrites what the user has just set.
-func (r clusterReconciler) markControlPlane(ctx context.Context, m marking) (err error) {
-	if m.controlPlane == nil {
-		return nil
-	}
-	if i := slices.IndexFunc(m.members, m.needsMark); i >= 0 {
-		w := write{action: string(engine.Mark), reason: "Rebalancing", object: m.members[i]}
-		if err := w.done(ctx, r.annotateMachine(ctx, m.members[i], clusterv1.DeleteMachineAnnotation, marks.Ours)); err != nil {
+// markControlPlane stops at the first write that fails. Every write fails if the object has changed, so none overwrites what the user has just set.
+func (r clusterReconciler) markControlPlane(ctx context.Context, m marking) error {
+	for _, w := range m.controlPlane.Writes(m.members, m.wanted) {
+		var err error
+		if w.Member == nil {
+			err = r.patchControlPlane(ctx, m)
+		} else if err = describe(w).done(ctx, r.annotateMachine(ctx, w.Member, w.Key, w.Value)); w.Value == "" {
+			err = client.IgnoreNotFound(err)
+		}
+		if err != nil {
 			return err
 		}
 	}
-	if !m.controlPlane.Has(m.wanted) {
-		if err := r.patchControlPlane(ctx, m); err != nil {
-			return err
-		}
+	return nil
+}
+
+func describe(w cluster.MarkWrite) write {
+	action, reason := string(engine.Mark), "Rebalancing"
+	switch {
+	case w.Key == marks.Surge && w.Value == "":
+		action = "DropExtraReplica"
+	case w.Key == marks.Surge:
+		action = "AskForExtraReplica"
+	case w.Value == "":
+		action, reason = string(engine.Unmark), "NoLongerReplaced"
 	}
-	for _, member := range m.members {
-		if m.needsUnmarking(member) {
-			w := write{action: string(engine.Unmark), reason: "NoLongerReplaced", object: member}
-			err = errors.Join(err, client.IgnoreNotFound(w.done(ctx, r.annotateMachine(ctx, member, clusterv1.DeleteMachineAnnotation, ""))))
-		}
-	}
-	return err
+	return write{action: action, reason: reason, object: w.Member}
 }
 
 func (r clusterReconciler) patchControlPlane(ctx context.Context, m marking) error {

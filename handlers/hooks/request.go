@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
+	"slices"
 	"sort"
 	"strconv"
 	"strings"
@@ -83,7 +84,7 @@ func (h Handler) read(call *observe.Call, settings map[string]string, variables 
 	}
 	sort.Slice(r.workers, func(i, j int) bool { return r.workers[i].Name < r.workers[j].Name })
 	_, errs = patches.Check(t.layout)
-	errs = append(errs, t.layout.CheckExpanded()...)
+	errs = slices.Concat(errs, t.layout.CheckExpanded(), t.layout.CheckMembersPlaced())
 	if !h.HooksOnly {
 		errs = append(errs, t.layout.CheckAdmitted()...)
 	}
@@ -143,6 +144,7 @@ func (r *reader) item(it item) (patches.Template, error) {
 		r.declaration.Infrastructure = t.GroupKind()
 	case patches.ControlPlane:
 		r.declaration.Overrides = overrides
+		r.declaration.PlacesMembers = builtin.Exists("controlPlane", "metadata", "labels", marks.PlacesMembers)
 	case patches.ControlPlaneMachine:
 		r.declaration.Overrides, r.declaration.ControlPlaneMachine = overrides, t.GroupKind()
 	case patches.WorkerMachine:

@@ -150,6 +150,7 @@ func (a *adoption) noteControlPlane() {
 // withoutProgressAnnotations removes from a stored Cluster the annotations that only an upgrade or a rollout puts there.
 func withoutProgressAnnotations(object *clusterv1.Cluster) *clusterv1.Cluster {
 	cluster.StoreUpgradeSlots(object, object, cluster.UpgradeSlots{})
+	cluster.StoreExtraReplica(object, object, false)
 	marks.Strip(nil, object.Annotations, func(m marks.Mark) bool { return m.On == marks.OnCluster && !m.Stays })
 	for _, key := range []string{runtimev1.PendingHooksAnnotation, clusterv1.ClusterTopologyUpgradeStepAnnotation} {
 		delete(object.Annotations, key)

@@ -44,7 +44,7 @@ func (o *outcome) memberDomains(domains []string) []string {
 		}
 		return members
 	}
-	members := make([]string, min(max(ptr.Deref(o.state().Cluster.Spec.Topology.ControlPlane.Replicas, 1), 0), maxMembers))
+	members := make([]string, min(max(ptr.Deref(o.state().ControlPlaneReplicas(), 1), 0), maxMembers))
 	for i := range members {
 		if len(domains) > 0 {
 			members[i] = domains[i%len(domains)]
@@ -73,7 +73,9 @@ func redefinedDomains(old, now *outcome) []string {
 
 // addRebalance fills in a change for the Machines that faultline replaces.
 func (c *change) addRebalance(old, now *outcome) {
-	was, is, stale := old.controlPlaneDomains(), now.state().Layout.ControlPlane, redefinedDomains(old, now)
+	was, is, redefined := old.controlPlaneDomains(), now.state().Layout.ControlPlane, redefinedDomains(old, now)
+	edited := review.EditedSettings(old.state(), now.state())
+	stale := slices.Concat(redefined, edited)
 	var moves span
 	if now.real == nil {
 		moves = possibleMoves(old, now, stale)
@@ -87,8 +89,11 @@ func (c *change) addRebalance(old, now *outcome) {
 	if !slices.Equal(was, is) {
 		c.Causes = []string{fmt.Sprintf("its domains (%s -> %s)", words.List(was), words.List(is))}
 	}
-	if len(stale) > 0 {
-		c.Causes = append(c.Causes, "the definition of "+words.List(stale))
+	if len(redefined) > 0 {
+		c.Causes = append(c.Causes, "the definition of "+words.List(redefined))
+	}
+	if len(edited) > 0 {
+		c.Causes = append(c.Causes, "the controlPlaneMachineSpec of "+words.List(edited))
 	}
 	if len(c.Causes) == 0 {
 		c.Causes = []string{"it is rebalanced again"}

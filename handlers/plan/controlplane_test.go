@@ -34,10 +34,24 @@ func TestPlanCountsTheMembersThatAreReplaced(t *testing.T) {
 	}
 }
 
+func TestPlanNamesTheDomainWhoseSettingsReplaceAMember(t *testing.T) {
+	class, before := example(t, "proxmox/clusterclass.yaml"), example(t, "proxmox/cluster.yaml")
+	after := edit(t, before, "controlPlaneMachineSpec: {allowedNodes: [pve-2]}", "controlPlaneMachineSpec: {allowedNodes: [pve-4]}")
+	p, text := run(t, "table", []string{class, after}, class, before)
+	assert.Regexp(t, `Quorum survives the loss of any one domain: yes\n(?s:.*)control plane +replaced +3 +the controlPlaneMachineSpec of rack-2\n +\(1 of 3, `, text)
+	assert.Contains(t, text, "Machines: 0 created, 1 replaced, 0 deleted.")
+	assert.True(t, p.Disruptive())
+}
+
+func TestTheVerdictNamesALoadBalancerThatLiesInOneZone(t *testing.T) {
+	_, text := run(t, "table", []string{example(t, "scaleway/clusterclass.yaml"), example(t, "scaleway/cluster.yaml")})
+	assert.Contains(t, text, "Quorum survives the loss of any one domain: yes, but Scaleway's load balancer lies in one zone")
+}
+
 func TestAControlPlaneThatIsNotMovedIsShownWhereItStays(t *testing.T) {
 	for class, placement := range map[string]string{
-		withControlPlane(t, "RKE2ControlPlane"): threeDomains,
-		example(t, "dev/clusterclass.yaml"):     threeDomains + ", rebalanceControlPlane: false",
+		withControlPlane(t, "K0sControlPlane"): threeDomains,
+		example(t, "dev/clusterclass.yaml"):    threeDomains + ", rebalanceControlPlane: false",
 	} {
 		p, text := run(t, "table", []string{class, withPlacement(placement)}, class, withPlacement(oneDomain))
 		assert.Regexp(t, `control plane +3 +- +-\n\nQuorum survives the loss of any one domain: no\n`, text)

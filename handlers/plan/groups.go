@@ -90,7 +90,7 @@ func (o *outcome) groups() map[string]*group {
 	}
 	t := o.state().Cluster.Spec.Topology
 	cp := &group{comparedFields: map[string]any{"version": t.Version, o.rendered.controlPlane.GetKind(): comparedControlPlaneSpec(o.rendered.controlPlane)}}
-	cp.resize(entries.SizeOf(entries.Entry{Replicas: t.ControlPlane.Replicas}, nil))
+	cp.resize(entries.SizeOf(entries.Entry{Replicas: o.state().ControlPlaneReplicas()}, nil))
 	var workers map[string][]*clusterv1.Machine
 	if o.real != nil {
 		members := o.real.live.Members()

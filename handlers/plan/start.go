@@ -102,7 +102,7 @@ func imagineInventory(t *cluster.State, earlier cluster.Inventory) cluster.Inven
 		if t.Layout.ControlPlaneMachine.Empty() {
 			break // a hosted control plane's replicas are Pods
 		}
-		for range min(ptr.Deref(t.Cluster.Spec.Topology.ControlPlane.Replicas, 0)/int32(len(t.Layout.ControlPlane)), maxImagined) {
+		for range min(ptr.Deref(t.ControlPlaneReplicas(), 0)/int32(len(t.Layout.ControlPlane)), maxImagined) {
 			add(1, memberMeta(len(live.Machines)), domain)
 		}
 	}

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -22,18 +23,55 @@ import (
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
-// ControlPlaneKind is a kind of control plane that faultline can rebalance: it has a rollout.after, and removes a Machine that is marked.
+// ControlPlaneKind is a kind of control plane that faultline can rebalance, since it removes a marked Machine first.
 type ControlPlaneKind struct {
+	// Its Version is empty if any will do.
 	schema.GroupVersionKind
-	// AfterPath is where its spec has the time before which Machines are replaced.
+	// AfterPath is where its spec has the time before which Machines are replaced. A kind that has none is moved by its replicas.
 	AfterPath []string
+	// PicksAtRandom says that it chooses a new Machine's domain by chance, so that faultline must choose instead.
+	PicksAtRandom bool
+	// Tested says what it has been tested against, for the manual.
+	Tested string
 }
 
 // The kinds that faultline can rebalance.
 var (
-	Kubeadm = ControlPlaneKind{controlplanev1.GroupVersion.WithKind("KubeadmControlPlane"), []string{"spec", "rollout", "after"}}
-	K3s     = ControlPlaneKind{controlplanev1.GroupVersion.WithKind("KThreesControlPlane"), []string{"spec", "rolloutAfter"}}
+	Kubeadm = ControlPlaneKind{
+		GroupVersionKind: controlplanev1.GroupVersion.WithKind("KubeadmControlPlane"), AfterPath: []string{"spec", "rollout", "after"},
+		Tested: "The real controller, with Machines",
+	}
+	K3s = ControlPlaneKind{
+		GroupVersionKind: controlplanev1.GroupVersion.WithKind("KThreesControlPlane"), AfterPath: []string{"spec", "rolloutAfter"},
+		Tested: "Its CRD. The controller was only read, at `7ed944f`",
+	}
+	RKE2 = ControlPlaneKind{
+		GroupVersionKind: schema.GroupVersionKind{Group: controlplanev1.GroupVersion.Group, Kind: "RKE2ControlPlane"},
+		Tested:           "Its CRD and a simulation. The controller was only read, at `c8a3286`",
+	}
+	Talos = ControlPlaneKind{
+		GroupVersionKind: schema.GroupVersionKind{Group: controlplanev1.GroupVersion.Group, Kind: "TalosControlPlane"}, PicksAtRandom: true,
+		Tested: "A simulation. The controller was only read, at `97b33e7`, which has no template for a ClusterClass",
+	}
+
+	ControlPlaneKinds = []ControlPlaneKind{Kubeadm, K3s, RKE2, Talos}
 )
+
+// KindNamed returns the kind of control plane of that name, if faultline knows it.
+func KindNamed(name string) (ControlPlaneKind, bool) {
+	if i := slices.IndexFunc(ControlPlaneKinds, func(k ControlPlaneKind) bool { return k.Kind == name }); i >= 0 {
+		return ControlPlaneKinds[i], true
+	}
+	return ControlPlaneKind{}, false
+}
+
+// ByReplicas reports whether one of its Machines is replaced by one replica more, and then one less.
+func (k ControlPlaneKind) ByReplicas() bool { return k.Kind != "" && k.AfterPath == nil }
+
+// ControlPlaneKind returns the kind of the Cluster's control plane, if faultline knows it.
+func (s *State) ControlPlaneKind() (ControlPlaneKind, bool) {
+	return KindNamed(s.ControlPlaneKindName())
+}
 
 // ControlPlaneKindName returns the kind of control plane that the ClusterClass gives the Cluster.
 func (s *State) ControlPlaneKindName() string {
@@ -70,9 +108,9 @@ func FromKubeadm(kcp *controlplanev1.KubeadmControlPlane) *ControlPlane {
 	}}
 }
 
-// FromK3s reads a KThreesControlPlane.
-func FromK3s(u *unstructured.Unstructured) (*ControlPlane, error) {
-	var k3s struct {
+// FromUnstructured reads a control plane of any other kind that faultline knows.
+func FromUnstructured(kind ControlPlaneKind, u *unstructured.Unstructured) (*ControlPlane, error) {
+	var read struct {
 		Metadata metav1.ObjectMeta `json:"metadata"`
 		Spec     struct {
 			Replicas     int32       `json:"replicas"`
@@ -80,19 +118,27 @@ func FromK3s(u *unstructured.Unstructured) (*ControlPlane, error) {
 		} `json:"spec"`
 		Status struct {
 			ObservedGeneration int64              `json:"observedGeneration"`
-			UpdatedReplicas    int32              `json:"updatedReplicas"`
+			UpToDateReplicas   *int32             `json:"upToDateReplicas"`
+			UpdatedReplicas    *int32             `json:"updatedReplicas"`
 			Conditions         []metav1.Condition `json:"conditions"`
 		} `json:"status"`
 	}
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(u.Object, &k3s); err != nil {
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(u.Object, &read); err != nil {
 		return nil, err
 	}
-	return &ControlPlane{Kind: K3s, ObjectMeta: k3s.Metadata, After: k3s.Spec.RolloutAfter.Time, Status: controlplane.Status{
-		Observed:      k3s.Status.ObservedGeneration == k3s.Metadata.Generation,
-		Replicas:      k3s.Spec.Replicas,
-		UpToDate:      k3s.Status.UpdatedReplicas,
-		EtcdUnhealthy: meta.IsStatusConditionFalse(k3s.Status.Conditions, "EtcdClusterHealthyCondition"),
-	}}, nil
+	kind.Version = u.GroupVersionKind().Version
+	isFalse := func(name string) bool { return meta.IsStatusConditionFalse(read.Status.Conditions, name) }
+	c := &ControlPlane{Kind: kind, ObjectMeta: read.Metadata, After: read.Spec.RolloutAfter.Time, Status: controlplane.Status{
+		Observed:      read.Status.ObservedGeneration == read.Metadata.Generation,
+		RollingOut:    meta.IsStatusConditionTrue(read.Status.Conditions, clusterv1.RollingOutCondition) || isFalse("MachinesSpecUpToDate"),
+		Replicas:      read.Spec.Replicas,
+		UpToDate:      ptr.Deref(cmp.Or(read.Status.UpToDateReplicas, read.Status.UpdatedReplicas), 0),
+		EtcdUnhealthy: isFalse("EtcdClusterHealthyCondition") || isFalse("EtcdClusterHealthy"),
+	}}
+	if kind.Kind == Talos.Kind && cmp.Or(read.Status.UpToDateReplicas, read.Status.UpdatedReplicas) == nil {
+		c.UpToDate = c.Replicas // its condition alone tells of outdated Machines
+	}
+	return c, nil
 }
 
 // ForEngine reads a control plane's marks. A replacement that cannot be read counts as none, and so is removed. It returns nil for nil.
@@ -101,7 +147,7 @@ func (c *ControlPlane) ForEngine() *controlplane.Object {
 		return nil
 	}
 	replacement, _ := marks.ReadJSON[controlplane.Replacement](c.Annotations, marks.Replacing)
-	return &controlplane.Object{Status: c.Status, Paused: annotations.HasPaused(c), Marks: controlplane.Marks{
+	return &controlplane.Object{Status: c.Status, Paused: annotations.HasPaused(c), Labelled: c.Labels[marks.PlacesMembers] != "", Marks: controlplane.Marks{
 		After: c.After, Domains: c.Annotations[api.RebalancingAnnotation], Replacement: replacement,
 	}}
 }
@@ -135,7 +181,7 @@ func AsMembers(machines []*clusterv1.Machine, stale sets.Set[string]) []controlp
 		members[i] = controlplane.Member{
 			Name: m.Name, Domain: m.Spec.FailureDomain, CreatedAt: m.CreationTimestamp.Time, Stale: stale.Has(m.Name),
 			Available: IsAvailable(m), UnavailableSince: UnavailableSince(m), Silent: IsSilent(m), Deleting: !m.DeletionTimestamp.IsZero(),
-			MarkedByUser: IsMarked(m) && !IsMarkedByUs(m), ReplacementRequested: IsReplacementRequested(m),
+			Outdated: IsOutdated(m), MarkedByUs: IsMarkedByUs(m), MarkedByUser: IsMarked(m) && !IsMarkedByUs(m), ReplacementRequested: IsReplacementRequested(m),
 		}
 	}
 	return members

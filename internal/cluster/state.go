@@ -73,6 +73,7 @@ func Declare(object *clusterv1.Cluster, class *clusterv1.ClusterClass, settings 
 		Variables:           placement.VariablesOf(object.Spec.Topology.Variables),
 		Overrides:           placement.VariablesOf(object.Spec.Topology.ControlPlane.Variables.Overrides),
 		Evacuate:            object.Annotations[api.EvacuateAnnotation],
+		PlacesMembers:       PlacesMembers(object),
 		Infrastructure:      class.Spec.Infrastructure.TemplateRef.GroupVersionKind().GroupKind(),
 		ControlPlaneMachine: class.Spec.ControlPlane.MachineInfrastructure.TemplateRef.GroupVersionKind().GroupKind(),
 	}

@@ -2,8 +2,10 @@ package kube
 
 import (
 	"context"
+	"encoding/json"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -26,7 +28,7 @@ type Reader struct {
 	// indexed says that Reader is a cache, and namespace is the only one that it holds, unless that is empty.
 	indexed   bool
 	namespace string
-	// uncached reads the kinds that are not worth a watch, and memory holds templates' digests and CRDs' schemas.
+	// uncached reads the kinds that are not worth a watch, and memory holds templates' digests, CRDs' schemas and some machines' specs.
 	uncached client.Reader
 	memory   *lru.Cache
 	// snapshot is nil unless the Reader is a Snapshot.
@@ -65,11 +67,11 @@ func (r Reader) Inventory(ctx context.Context, object *clusterv1.Cluster) (clust
 	}
 	var (
 		deployments clusterv1.MachineDeploymentList
-		sets        clusterv1.MachineSetList
+		machineSets clusterv1.MachineSetList
 		machines    clusterv1.MachineList
 	)
 	// Owners come first, so that what they own is at least as new.
-	for _, list := range []client.ObjectList{&deployments, &sets, &machines} {
+	for _, list := range []client.ObjectList{&deployments, &machineSets, &machines} {
 		if err := r.List(ctx, list, client.InNamespace(object.Namespace), of, client.UnsafeDisableDeepCopy); err != nil {
 			return cluster.Inventory{}, err
 		}
@@ -77,7 +79,7 @@ func (r Reader) Inventory(ctx context.Context, object *clusterv1.Cluster) (clust
 	for i := range deployments.Items {
 		deployments.Items[i] = *marks.Migrate(&deployments.Items[i])
 	}
-	return cluster.Inventory{Machines: machines.Items, Deployments: deployments.Items, Sets: sets.Items}, nil
+	return cluster.Inventory{Machines: machines.Items, Deployments: deployments.Items, Sets: machineSets.Items}, nil
 }
 
 // Users lists the Clusters, of every namespace, that name one of these ClusterClasses.
@@ -121,24 +123,30 @@ func (r Reader) findUsers(ctx context.Context, namespace string, names []string)
 func (r Reader) ControlPlane(ctx context.Context, object *clusterv1.Cluster) (*cluster.ControlPlane, error) {
 	ref := object.Spec.ControlPlaneRef
 	key := client.ObjectKey{Namespace: object.Namespace, Name: ref.Name}
-	switch ref.GroupKind() {
-	case cluster.Kubeadm.GroupKind():
+	kind, known := cluster.KindNamed(ref.Kind)
+	switch {
+	case !known || ref.APIGroup != kind.Group:
+		return nil, nil
+	case kind.Kind == cluster.Kubeadm.Kind:
 		kcp := &controlplanev1.KubeadmControlPlane{}
 		if err := r.Get(ctx, key, kcp, client.UnsafeDisableDeepCopy); err != nil {
 			return nil, client.IgnoreNotFound(err)
 		}
 		return cluster.FromKubeadm(kcp), nil
-	case cluster.K3s.GroupKind():
-		k3s := &unstructured.Unstructured{}
-		k3s.SetGroupVersionKind(cluster.K3s.GroupVersionKind)
-		if err := r.uncached.Get(ctx, key, k3s); apierrors.IsNotFound(err) || meta.IsNoMatchError(err) {
-			return nil, nil
-		} else if err != nil {
-			return nil, err
-		}
-		return cluster.FromK3s(k3s)
 	}
-	return nil, nil
+	var u *unstructured.Unstructured
+	var err error
+	if kind.Version == "" {
+		u, err = r.Referenced(ctx, object.Namespace, ref)
+	} else {
+		u, err = external.Get(ctx, r.uncached, &corev1.ObjectReference{APIVersion: kind.GroupVersion().String(), Kind: kind.Kind, Namespace: key.Namespace, Name: key.Name})
+	}
+	if apierrors.IsNotFound(err) || meta.IsNoMatchError(err) {
+		return nil, nil
+	} else if u == nil {
+		return nil, err
+	}
+	return cluster.FromUnstructured(kind, u)
 }
 
 // Referenced reads a provider's object, without the cache. It returns nil if there is none.
@@ -148,4 +156,19 @@ func (r Reader) Referenced(ctx context.Context, namespace string, ref clusterv1.
 	}
 	o, err := external.GetObjectFromContractVersionedRef(ctx, r.uncached, ref, namespace)
 	return o, client.IgnoreNotFound(err)
+}
+
+// InfrastructureSpec returns the spec of a Machine's infrastructure machine as it was first read, or nil if there is none.
+// What a machine was created with does not change.
+func (r Reader) InfrastructureSpec(ctx context.Context, m *clusterv1.Machine) (json.RawMessage, error) {
+	if known, found := r.memory.Get(m.UID); found && m.UID != "" {
+		return known.(json.RawMessage), nil
+	}
+	machine, err := r.Referenced(ctx, m.Namespace, m.Spec.InfrastructureRef)
+	if machine == nil {
+		return nil, err
+	}
+	spec, err := json.Marshal(machine.Object["spec"])
+	r.memory.Add(m.UID, json.RawMessage(spec))
+	return spec, err
 }

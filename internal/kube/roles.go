@@ -21,10 +21,14 @@ import (
 // +kubebuilder:rbac:groups=bootstrap.cluster.x-k8s.io,resources=eksconfigtemplates;k0sworkerconfigtemplates;kthreesconfigtemplates;kubeadmconfigtemplates,verbs=get
 // +kubebuilder:rbac:groups=bootstrap.cluster.x-k8s.io,resources=nodeadmconfigtemplates;rke2configtemplates;talosconfigtemplates,verbs=get
 
-// It moves k3s's control plane, and follows an edited Nutanix domain.
+// It moves the control planes of k3s, RKE2 and Talos, follows an edited Nutanix domain, and reads how a control plane's Machine was made.
 //
-// +kubebuilder:rbac:groups=controlplane.cluster.x-k8s.io,resources=kthreescontrolplanes,verbs=get;patch
-// +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=nutanixclusters;nutanixmachines,verbs=get
+// +kubebuilder:rbac:groups=controlplane.cluster.x-k8s.io,resources=kthreescontrolplanes;rke2controlplanes;taloscontrolplanes,verbs=get;patch
+// +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=nutanixclusters,verbs=get
+// +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=awsmachines;azuremachines;devmachines;dockermachines;gcpmachines;harvestermachines;hcloudmachines,verbs=get
+// +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=hetznerbaremetalmachines;ibmpowervsmachines;ibmvpcmachines;kubevirtmachines;linodemachines;lxcmachines,verbs=get
+// +kubebuilder:rbac:groups=infrastructure.cluster.x-k8s.io,resources=metal3machines;nutanixmachines;ocimachines;openstackmachines;proxmoxmachines;scalewaymachines;vspheremachines,verbs=get
+// +kubebuilder:rbac:groups=vmware.infrastructure.cluster.x-k8s.io,resources=vspheremachines,verbs=get
 
 // UnreachedError is a kind of template that faultline's role lacks.
 type UnreachedError struct{ Kind schema.GroupKind }

@@ -28,6 +28,7 @@ const (
 	Follows        = api.Prefix + "control-plane-follows"
 	Workloads      = api.Prefix + "workloads"
 	Cordons        = api.Prefix + "cordons"
+	OwnReplicas    = api.Prefix + "own-control-plane-replicas"
 
 	Move            = api.Prefix + "move"
 	Spill           = api.Prefix + "spill"
@@ -43,6 +44,10 @@ const (
 	StandIn   = api.Prefix + "stand-in"
 	Replacing = api.Prefix + "replacing"
 	Cordoned  = api.Prefix + "cordoned"
+
+	PlacesMembers = api.Prefix + "places-members"
+	Placed        = api.Prefix + "placed"
+	Surge         = api.Prefix + "surge"
 )
 
 // Ours is the value of one of Cluster API's annotations where faultline has set it. Any other value is the user's.

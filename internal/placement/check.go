@@ -31,7 +31,7 @@ func (l *Layout) checkDomains() field.ErrorList {
 		errs = append(errs, checkNodeLabels(domain.NodeLabels, path.Child("nodeLabels"))...)
 		errs = append(errs, l.checkMachineSpec(domain.MachineSpec, path.Child("machineSpec"))...)
 	}
-	return errs
+	return append(errs, l.CheckMemberSettings()...)
 }
 
 func checkDomainName(name string, path *field.Path) field.ErrorList {

@@ -21,6 +21,8 @@ type Declaration struct {
 	// Infrastructure and ControlPlaneMachine are the kinds of those templates. A hosted control
 	// plane has no machine template.
 	Infrastructure, ControlPlaneMachine schema.GroupKind
+	// PlacesMembers says that the control plane has the label with which faultline places each of its Machines.
+	PlacesMembers bool
 }
 
 // Worker is one MachineDeployment of the topology.

@@ -62,6 +62,8 @@ func (c *change) leave() Outcome {
 	c.removeGates()
 	c.keepStored(marks.Cordons)
 	cluster.StoreUpgradeSlots(c.object, c.old.Cluster, cluster.UpgradeSlots{})
+	c.next.SetPlacesMembers(false)
+	cluster.StoreExtraReplica(c.object, c.old.Cluster, false)
 	c.checkDroppedEntries()
 	for _, key := range []string{marks.Format, marks.Shares, marks.Returning, marks.Workloads} {
 		delete(c.object.Annotations, key)

@@ -1,15 +1,18 @@
 package review
 
 import (
+	"context"
 	"reflect"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
 
 	"github.com/capi-faultline/faultline/internal/cluster"
 	"github.com/capi-faultline/faultline/internal/engine/controlplane"
+	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/placement"
 	"github.com/capi-faultline/faultline/internal/refusal"
 	"github.com/capi-faultline/faultline/internal/words"
@@ -17,14 +20,39 @@ import (
 )
 
 // checkControlPlane applies the rules about a write's effect on the control plane.
-func (c *change) checkControlPlane() {
+func (c *change) checkControlPlane(ctx context.Context) {
 	cp := NewControlPlane(c.next, cluster.AsMembers(c.live.Members(), c.redefinition.stale))
 	cp.Provider.Undefined, cp.Provider.Unreadable = c.redefinition.undefined, c.redefinition.unreadable
 	c.out.ControlPlane = cp
 	c.warnOfQuirks()
+	c.checkMemberSettings(ctx)
 	if !c.isNew() {
 		c.refuse(slices.Concat(cp.checkLoadBalancer(c.old), cp.checkQuorum(c.old))...)
 	}
+}
+
+// checkMemberSettings refuses an edit of a controlPlaneMachineSpec that would replace Machines by ones that lack it too.
+func (c *change) checkMemberSettings(ctx context.Context) {
+	for _, domain := range EditedSettings(c.old, c.next) {
+		if _, known := c.next.ControlPlaneKind(); !known && c.next.HasControlPlaneMachines() && len(c.next.Layout.MemberSettings(domain)) > 0 {
+			c.refuse(refusal.Unsupported.Forbidden(placement.MemberSettingsPath(domain),
+				"faultline does not know the kind %s, so it cannot place its Machines; remove the field", c.next.ControlPlaneKindName()))
+		}
+		c.refuse(checkMemberFields(ctx, c.reader, c.next.Layout, domain, c.next.ClusterClass.Spec.ControlPlane.MachineInfrastructure.TemplateRef.GroupVersionKind())...)
+	}
+}
+
+// checkMemberFields refuses the fields that the API server would drop without a word.
+func checkMemberFields(ctx context.Context, r kube.Reader, l *placement.Layout, domain string, template schema.GroupVersionKind) (errs field.ErrorList) {
+	settings := l.MemberSettings(domain)
+	if len(settings) == 0 || template.Empty() {
+		return nil
+	}
+	for _, name := range lackedFields(r.Schema(ctx, template), settings) {
+		errs = append(errs, refusal.Unsupported.Forbidden(placement.MemberSettingsPath(domain).Child(name),
+			"%s has no such field in %s; correct the name, or remove it", template.Kind, template.Version))
+	}
+	return errs
 }
 
 // warnOfQuirks says what the provider will make of this write.
@@ -109,7 +137,7 @@ func (c ControlPlane) checkQuorum(old *cluster.State) field.ErrorList {
 func (c ControlPlane) spreadIn(s *cluster.State) (counts map[string]int32, size int32) {
 	size = int32(len(c.Members))
 	if domains := s.Layout.Offered(); len(domains) > 0 {
-		size = max(0, ptr.Deref(s.Cluster.Spec.Topology.ControlPlane.Replicas, size))
+		size = max(0, ptr.Deref(s.ControlPlaneReplicas(), size))
 		return placement.SplitEvenly(size, domains, "", nil), size
 	}
 	return c.CountByDomain(), size

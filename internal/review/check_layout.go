@@ -40,7 +40,7 @@ func (c *change) checkLayout() {
 // layoutRules are those of the hooks, and those that need the whole Cluster or its ClusterClass.
 func layoutRules(s *cluster.State) (warnings []string, errs field.ErrorList) {
 	warnings, errs = patches.Check(s.Layout)
-	return append(warnings, s.Layout.Warnings(s.Cluster.Spec.Topology.ControlPlane.Replicas)...), append(errs, checkTopology(s)...)
+	return append(warnings, s.Layout.Warnings(s.ControlPlaneReplicas())...), append(errs, checkTopology(s)...)
 }
 
 // checkNewMistakes applies the rules that the hooks do not hold. A Cluster that has such a mistake already runs on, and is warned.

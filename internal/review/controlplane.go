@@ -26,14 +26,17 @@ type ControlPlane struct {
 func NewControlPlane(s *cluster.State, members []controlplane.Member) ControlPlane {
 	limits := patches.Limits(s.Layout)
 	c := ControlPlane{State: s, Limits: limits, Quirks: patches.Quirks(s.Layout)}
+	kind, _ := s.ControlPlaneKind()
 	c.Situation = controlplane.Situation{
-		Members:   members,
-		Blocker:   blockerOf(s, limits, members),
-		Domains:   s.Layout.ControlPlane,
-		Evacuated: s.Layout.Evacuated,
-		Unsteady:  slices.Concat(s.Held, evacuation.Returning(s.Cluster)),
+		Members:    members,
+		ByReplicas: kind.ByReplicas(),
+		Placed:     s.Layout.PlacesMembers,
+		Blocker:    blockerOf(s, limits, members),
+		Domains:    s.Layout.ControlPlane,
+		Evacuated:  s.Layout.Evacuated,
+		Unsteady:   slices.Concat(s.Held, evacuation.Returning(s.Cluster)),
 		Provider: controlplane.Provider{
-			Offered: cluster.OfferedDomains(s.Cluster), MayOmitDomains: limits.Lagging != "", KeepsDomains: c.Quirks.KeepsDomains,
+			Offered: cluster.OfferedDomains(s.Cluster), MayOmitDomains: limits.Lagging != "", KeepsDomains: c.Quirks.KeepsDomains, TakesAny: limits.TakesAny,
 		},
 		ClusterPaused: s.IsPaused(),
 		TopologySeen:  cluster.IsSeen(s.Cluster),
@@ -41,13 +44,20 @@ func NewControlPlane(s *cluster.State, members []controlplane.Member) ControlPla
 		Now:           s.Live.Now,
 		StuckAfter:    s.Live.StuckAfter,
 	}
+	// Only the user can have such a provider offer another domain, and an evacuation does not wait for that.
+	if usable := c.UsableDomains(); c.Placed && patches.CannotBeSteered(s.Layout) && c.IsEvacuating() && len(usable) > 0 {
+		c.Domains = usable
+	}
 	return c
 }
 
 // blockerOf is the one answer to whether faultline moves a Cluster's control plane.
 func blockerOf(s *cluster.State, limits patches.ControlPlaneLimits, members []controlplane.Member) controlplane.Blocker {
-	kind := s.ControlPlaneKindName()
+	kind, known := s.ControlPlaneKind()
 	hasAsked := s.Layout.RebalanceControlPlane != nil || metav1.HasAnnotation(s.Cluster.ObjectMeta, marks.Follows)
+	if kind.ByReplicas() {
+		hasAsked = s.Cluster.Annotations[marks.Follows] == followsByReplicas
+	}
 	switch {
 	case !s.HasControlPlaneMachines():
 		return controlplane.Hosted
@@ -55,12 +65,14 @@ func blockerOf(s *cluster.State, limits patches.ControlPlaneLimits, members []co
 		return controlplane.Immobile
 	case len(leftInPlace(s, members)) > 0:
 		return controlplane.LeftInPlace
-	case kind != cluster.Kubeadm.Kind && kind != cluster.K3s.Kind:
+	case !known:
 		return controlplane.UnsupportedKind
 	case !s.Cluster.Spec.Topology.ControlPlane.Rollout.After.IsZero():
 		return controlplane.UsersRolloutAfter
 	case !s.Layout.Rebalances():
 		return controlplane.Disabled
+	case kind.ByReplicas() && s.ControlPlaneReplicas() == nil:
+		return controlplane.Unsized
 	case newlyMovable(s) != "" && !hasAsked:
 		return controlplane.NotYetEdited
 	}
@@ -74,28 +86,15 @@ func leftInPlace(s *cluster.State, members []controlplane.Member) []string {
 	})
 }
 
-// newlyMovable names a control plane that the release of format 1 never moved. It returns "" for any other.
+// newlyMovable names a control plane that an earlier release never moved. It returns "" for any other.
 func newlyMovable(s *cluster.State) string {
 	switch kind := s.Layout.Infrastructure.Kind; {
-	case s.ControlPlaneKindName() == cluster.K3s.Kind:
-		return "a " + cluster.K3s.Kind
+	case s.ControlPlaneKindName() != cluster.Kubeadm.Kind:
+		return "the kind " + s.ControlPlaneKindName()
 	case kind == "Metal3ClusterTemplate" || kind == "ScalewayClusterTemplate":
 		return "a control plane on " + strings.TrimSuffix(kind, "ClusterTemplate")
 	}
 	return ""
-}
-
-// markControlPlane writes into the Cluster what must be remembered of edits to the control plane's domains.
-func (c *change) markControlPlane() {
-	if c.isNew() {
-		return
-	}
-	follows := c.old.Cluster.Annotations[marks.Follows]
-	if movesControlPlane(c.old, c.next) && newlyMovable(c.next) != "" {
-		follows = "true"
-	}
-	marks.Set(c.object, marks.Follows, follows)
-	marks.Set(c.object, marks.Redefined, strings.Join(c.redefinition.pending, ","))
 }
 
 func movesControlPlane(old, next *cluster.State) bool {

@@ -3,6 +3,7 @@ package review
 import (
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/capi-faultline/faultline/internal/classes"
@@ -45,6 +46,13 @@ func changesMachines(was, is classes.Class) bool {
 func (c ControlPlane) Cost() string {
 	cost := fmt.Sprintf("spreading the control plane over %s replaces %d of its %s, one at a time, and needs room for one more machine",
 		words.List(c.Domains), c.Moves(), words.Count(len(c.Members), "Machine"))
+	if c.Placed {
+		if going := c.AllToGo(); !slices.ContainsFunc(going, func(m controlplane.Member) bool { return !m.Stale }) {
+			return fmt.Sprintf("the new settings replace the control plane's %s in %s, one at a time and the new one first, which needs room for one more machine",
+				words.Count(len(going), "Machine"), words.List(slices.Compact(slices.Sorted(slices.Values(domainsOf(going))))))
+		}
+		return cost
+	}
 	if c.HasStaleMembers() {
 		return cost + "; a successor that lands outside its predecessor's domain is replaced once more"
 	}
@@ -52,6 +60,13 @@ func (c ControlPlane) Cost() string {
 		cost += "; the control plane chooses among " + words.List(domains)
 	}
 	return cost
+}
+
+func domainsOf(members []controlplane.Member) (domains []string) {
+	for _, m := range members {
+		domains = append(domains, words.Domain(m.Domain, false))
+	}
+	return domains
 }
 
 // Staying says how to move a control plane that is out of balance, and that faultline leaves where it is.
@@ -67,6 +82,8 @@ func (c ControlPlane) WhyBlocked() string {
 	switch c.Blocker {
 	case controlplane.UnsupportedKind:
 		return "faultline cannot move the kind " + c.State.ControlPlaneKindName()
+	case controlplane.Unsized:
+		return "faultline moves the kind " + c.State.ControlPlaneKindName() + " by its replicas, and the topology does not set controlPlane.replicas"
 	case controlplane.UsersRolloutAfter:
 		return "the topology has its own rollout.after"
 	case controlplane.Disabled:
@@ -74,7 +91,7 @@ func (c ControlPlane) WhyBlocked() string {
 	case controlplane.LeftInPlace:
 		return "one of them is in a domain that is evacuated with --keep-control-plane: " + words.List(leftInPlace(c.State, c.Members))
 	case controlplane.NotYetEdited:
-		return "faultline moves " + newlyMovable(c.State) + " only once its domains are edited, or with rebalanceControlPlane: true"
+		return "faultline moves " + newlyMovable(c.State) + " only once you edit its domains, or change rebalanceControlPlane to true"
 	}
 	return ""
 }
@@ -87,11 +104,7 @@ func (c ControlPlane) HowToMove() string {
 	case controlplane.LeftInPlace:
 		return "to move it, evacuate again with --keep-control-plane=false"
 	}
-	var from []string
-	for _, m := range c.AllToGo() {
-		from = append(from, words.Domain(m.Domain, false))
-	}
-	steps := fmt.Sprintf("delete one Machine in %s, each time once all members are available and the provider offers the new domains", strings.Join(from, ", then one in "))
+	steps := fmt.Sprintf("delete one Machine in %s, each time once all members are available and the provider offers the new domains", strings.Join(domainsOf(c.AllToGo()), ", then one in "))
 	if len(c.Members) < 3 {
 		return "to move it by hand, first scale it to 3, so that etcd outlives a deletion; then " + steps
 	}

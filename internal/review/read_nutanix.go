@@ -16,7 +16,7 @@ import (
 	"github.com/capi-faultline/faultline/internal/words"
 )
 
-// redefinition is how far the control plane is from the Nutanix domains whose block has changed.
+// redefinition is how far the control plane is from the domains whose nutanix block or controlPlaneMachineSpec has changed.
 type redefinition struct {
 	// stale names the members that were created from an earlier definition.
 	stale sets.Set[string]
@@ -37,14 +37,18 @@ func redefinedDomains(old, next *cluster.State) []string {
 	})
 }
 
-// readRedefinitions looks only at domains whose block a write has changed. Machines that differ for any other reason stay.
-// An object that cannot be read leaves its domain pending, and holds up nothing else.
 func (c *change) readRedefinitions(ctx context.Context) {
-	if c.isNew() {
-		return
+	if !c.isNew() {
+		c.redefinition.stale = sets.New[string]()
+		c.readNutanix(ctx)
+		c.readMemberSettings(ctx)
 	}
+}
+
+// readNutanix looks only at domains whose block a write has changed. Machines that differ for any other reason stay.
+// An object that cannot be read leaves its domain pending, and holds up nothing else.
+func (c *change) readNutanix(ctx context.Context) {
 	r := &c.redefinition
-	r.stale = sets.New[string]()
 	edited, marked := c.redefinedDomains(), words.Names(c.old.Cluster.Annotations[marks.Redefined])
 	for _, domain := range c.next.Layout.DomainNames() {
 		isEdited := slices.Contains(edited, domain)

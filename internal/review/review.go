@@ -162,7 +162,7 @@ func (c *change) decide(ctx context.Context) {
 	c.warnOfEvacuations()
 	c.decideUpgradeSlots()
 	c.readRedefinitions(ctx)
-	c.markControlPlane()
+	c.decideControlPlane()
 	marks.Stamp(c.object)
 }
 
@@ -189,7 +189,7 @@ func (c *change) check(ctx context.Context) error {
 	if c.Mode != Validate {
 		c.warnOfWorkers(ctx)
 	}
-	c.checkControlPlane()
+	c.checkControlPlane(ctx)
 	return nil
 }
 
@@ -198,7 +198,7 @@ func (c *change) forecast() {
 	if c.isNew() {
 		return
 	}
-	c.out.Forecast = c.out.ControlPlane.Forecast(c.old, len(c.redefinedDomains()) > 0)
+	c.out.Forecast = c.out.ControlPlane.Forecast(c.old, len(c.redefinedDomains())+len(EditedSettings(c.old, c.next)) > 0)
 	if c.Mode == Edit {
 		c.out.Forecast = append(c.out.Forecast, c.forecastWorkers()...)
 	}

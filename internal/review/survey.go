@@ -59,6 +59,7 @@ func TakeSurvey(ctx context.Context, r kube.Reader, object, stored *clusterv1.Cl
 		s.Rebalance.Wait = controlplane.ReadableObject
 		return s, nil //nolint:nilerr // the warning has the error
 	}
+	controlPlane = controlPlane.AtOwnSize(stored, s.State.Live.Members())
 	s.ControlPlaneObject, s.ControlPlane.Object = controlPlane, controlPlane.ForEngine()
 	s.Rebalance = s.ControlPlane.Decide()
 	return s, nil

@@ -37,7 +37,7 @@ func warnOfMachineSpecs(ctx context.Context, r kube.Reader, s *cluster.State) (w
 	for _, d := range s.Layout.FailureDomains {
 		kinds := slices.SortedFunc(maps.Keys(reached[d.Name]), func(a, b schema.GroupVersionKind) int { return strings.Compare(a.String(), b.String()) })
 		if len(d.MachineSpec) > 0 && len(kinds) == 0 && !s.Layout.IsEvacuated(d.Name) {
-			warnings = append(warnings, "the machineSpec of "+d.Name+" reaches no worker, and never reaches the control plane; remove it, or give the domain workers that take it")
+			warnings = append(warnings, "the machineSpec of "+d.Name+" reaches no worker; remove it, give the domain workers that take it, or make it a controlPlaneMachineSpec")
 		}
 		var unchecked []string
 		for _, kind := range kinds {

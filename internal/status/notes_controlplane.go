@@ -81,6 +81,9 @@ func (r controlPlaneReporter) note() Note {
 		if m := r.Member(replacement.Machine); m != nil && m.ReplacementRequested {
 			return moving(Rebalancing, "replacing the control plane's Machine %s, as requested", replacement.Machine)
 		}
+		if m := r.Member(replacement.Machine); m != nil && m.Stale {
+			return moving(Rebalancing, "replacing the control plane's Machine %s, which lacks the present settings of %s", replacement.Machine, m.Domain)
+		}
 		return moving(Rebalancing, "replacing the Machine %s to spread the control plane over %s", replacement.Machine, domains)
 	case controlplane.RolloutByAge:
 		return moving(Rebalancing, "the control plane is rolling out over %s", domains)

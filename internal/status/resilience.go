@@ -38,7 +38,7 @@ func (s Subject) resilient(table Status) metav1.Condition {
 	case quorumUnknown || workersUnknown:
 		return condition(api.ResilientCondition, metav1.ConditionUnknown, "NotKnown", "faultline cannot tell which domains the Machines are in")
 	}
-	return condition(api.ResilientCondition, metav1.ConditionTrue, "Resilient")
+	return condition(api.ResilientCondition, metav1.ConditionTrue, "Resilient", table.ZonalEndpoint)
 }
 
 // spansDomains reports whether a group is a pool that is meant to be in several domains, and has the Machines for that.

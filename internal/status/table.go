@@ -13,6 +13,7 @@ import (
 	"github.com/capi-faultline/faultline/internal/engine/pool"
 	"github.com/capi-faultline/faultline/internal/engine/rollout"
 	"github.com/capi-faultline/faultline/internal/review"
+	"github.com/capi-faultline/faultline/patches"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
@@ -25,8 +26,10 @@ type Status struct {
 	Domains []Domain `json:"domains"`
 	Groups  []Group  `json:"groups"`
 	// QuorumSurvives says whether etcd outlives the loss of any one domain. It is absent where that is not known.
-	QuorumSurvives *bool  `json:"quorumSurvives,omitempty"`
-	Notes          []Note `json:"notes,omitempty"`
+	QuorumSurvives *bool `json:"quorumSurvives,omitempty"`
+	// ZonalEndpoint says how the API server can be out of reach although the quorum survives.
+	ZonalEndpoint string `json:"zonalEndpoint,omitempty"`
+	Notes         []Note `json:"notes,omitempty"`
 }
 
 // Domain is a column of the table.
@@ -89,10 +92,10 @@ func (s Subject) Table() Status {
 	table := Status{
 		Namespace: s.State.Cluster.Namespace, Name: s.State.Cluster.Name, ControlPlaneClass: l.Class.Name,
 		Groups:         append(s.workers(), s.machinePools()...),
-		QuorumSurvives: s.quorum(controlPlane, func(c Count) (int32, int32) { return c.Machines, c.Ready }),
+		QuorumSurvives: s.quorum(controlPlane, false, func(c Count) (int32, int32) { return c.Machines, c.Ready }),
 	}
 	if s.State.HasControlPlaneMachines() {
-		table.Groups = append([]Group{controlPlane}, table.Groups...)
+		table.Groups, table.ZonalEndpoint = append([]Group{controlPlane}, table.Groups...), patches.Quirks(l).ZonalEndpoint
 	}
 	names := sets.New(l.KnownDomains()...)
 	for _, g := range table.Groups {

@@ -6,7 +6,9 @@ import (
 	"slices"
 
 	"k8s.io/utils/ptr"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
+	"github.com/capi-faultline/faultline/internal/cluster"
 	"github.com/capi-faultline/faultline/internal/placement"
 	"github.com/capi-faultline/faultline/patches"
 )
@@ -28,7 +30,7 @@ func (s Subject) WantedControlPlane() map[string]int32 {
 	for _, m := range members {
 		current[m.Spec.FailureDomain]++
 	}
-	replicas := ptr.Deref(s.State.Cluster.Spec.Topology.ControlPlane.Replicas, int32(len(members)))
+	replicas := ptr.Deref(s.State.ControlPlaneReplicas(), int32(len(members)))
 	switch {
 	case s.ControlPlaneIsImmobile:
 		if int(replicas) > len(members) {
@@ -71,10 +73,11 @@ const maxMembers = 1000
 
 // QuorumAsWanted is QuorumSurvives for when the control plane's machines are where they belong.
 func (s Subject) QuorumAsWanted() *bool {
-	return s.quorum(s.controlPlane(), func(c Count) (int32, int32) { return c.Wanted, c.Wanted })
+	return s.quorum(s.controlPlane(), !s.ControlPlaneStays, func(c Count) (int32, int32) { return c.Wanted, c.Wanted })
 }
 
-func (s Subject) quorum(g Group, count func(Count) (members, healthy int32)) *bool {
+// quorum takes the members to have their domain's settings if settled is true.
+func (s Subject) quorum(g Group, settled bool, count func(Count) (members, healthy int32)) *bool {
 	var size int32
 	healthy := map[string]int32{}
 	for domain, c := range g.Domains {
@@ -83,7 +86,9 @@ func (s Subject) quorum(g Group, count func(Count) (members, healthy int32)) *bo
 		size += members
 	}
 	// Machines that may be anywhere may be in one domain, or in three.
-	mayBeAnywhere := patches.IgnoresDomains(s.State.Layout) || healthy[""] > 0
+	lacksSettings := func(m *clusterv1.Machine) bool { return !settled && !cluster.HasMemberSettings(m) }
+	isPlaced := s.State.Layout.PlacesMembers && !slices.ContainsFunc(s.State.Live.Members(), lacksSettings)
+	mayBeAnywhere := patches.IgnoresDomains(s.State.Layout) && !isPlaced || healthy[""] > 0
 	if size == 0 || !s.State.HasControlPlaneMachines() || size >= 3 && mayBeAnywhere {
 		return nil
 	}

@@ -73,6 +73,9 @@ func (s Status) Text(corner string, cell func(Count) string) string {
 	if s.QuorumSurvives != nil {
 		quorum = map[bool]string{true: "yes", false: "no"}[*s.QuorumSurvives]
 	}
+	if quorum == "yes" && s.ZonalEndpoint != "" {
+		quorum += ", but " + s.ZonalEndpoint
+	}
 	return fmt.Sprintf("%s\n\n%s\nQuorum survives the loss of any one domain: %s\n", refusal.Printable(heading), Table(rows), quorum)
 }
 

@@ -86,6 +86,14 @@ type FailureDomain struct {
 	// +kubebuilder:pruning:PreserveUnknownFields
 	MachineSpec map[string]json.RawMessage `json:"machineSpec,omitempty"`
 
+	// controlPlaneMachineSpec is merged into the spec of the infrastructure machine of each control-plane Machine in this domain.
+	// It may hold only the fields in the ClusterClass's domainMachineFields. Changing it replaces those Machines, one at a time.
+	// +optional
+	// +kubebuilder:validation:Schemaless
+	// +kubebuilder:validation:Type=object
+	// +kubebuilder:pruning:PreserveUnknownFields
+	ControlPlaneMachineSpec map[string]json.RawMessage `json:"controlPlaneMachineSpec,omitempty"`
+
 	// nutanix defines the domain on Nutanix. Without it, the domain is the one of that name in the
 	// cluster template's embedded list, or else a NutanixFailureDomain.
 	// +optional

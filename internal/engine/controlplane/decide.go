@@ -21,7 +21,7 @@ func (s Situation) Decide() Decision {
 	if s.Object != nil {
 		marks = s.Object.Marks
 	}
-	if dead := s.dead(); len(dead) > 0 && marks.Replacement.Phase != Surging {
+	if dead := s.dead(); len(dead) > 0 && !s.maySurge(marks) {
 		return Decision{Marks: marks, Dead: Names(dead), Wait: DeadMembersDeletion}
 	}
 	switch marks.Replacement.Phase {
@@ -31,6 +31,11 @@ func (s Situation) Decide() Decision {
 		return s.whileRemoving(marks)
 	}
 	return s.atRest(marks)
+}
+
+// maySurge reports whether the control plane has been asked for a Machine, and may add more than that one for as long as the request stands.
+func (s Situation) maySurge(marks Marks) bool {
+	return marks.Replacement.Phase == Surging && !(s.ByReplicas && len(s.Members) > int(s.Object.Replicas))
 }
 
 // atRest is for a control plane that has no replacement under way.
@@ -52,7 +57,7 @@ func (s Situation) atRest(marks Marks) Decision {
 	}
 
 	leaving := s.NextToGo()
-	after, _ := s.layout().rolloutAfter(leaving)
+	after, _ := s.surge(leaving)
 	switch {
 	case after.After(s.Now):
 		return Decision{Marks: marks, Wait: NextSecond}
@@ -67,12 +72,16 @@ func (s Situation) atRest(marks Marks) Decision {
 	return Decision{Marks: Marks{After: after, Domains: s.domainsMark(), Replacement: r}, Wait: s.replacementWait(r)}
 }
 
-// whileSurging takes rollout.after back as soon as it has acted, or should no longer act. It gives the replacement up only once no
+// whileSurging takes its request for a Machine back as soon as that has acted, or should no longer act. It gives the replacement up only once no
 // Machine can be on its way.
 func (s Situation) whileSurging(marks Marks) Decision {
 	r, leaving := marks.Replacement, s.Member(marks.Replacement.Machine)
 	hasActed := leaving == nil || leaving.Deleting || len(s.Members) > int(s.Object.Replicas)
 	switch {
+	case hasActed && s.ByReplicas && leaving != nil && !leaving.Deleting && !s.canSpare(s.surplus(*leaving)):
+		// Without the extra replica the control plane would remove a running member at once.
+		marks.Replacement.Phase = Surging
+		return Decision{Marks: marks, Wait: s.replacementWait(r)}
 	case hasActed:
 		return s.whileRemoving(marks.afterSurge(Removing, s.Now))
 	case r.Phase == Withdrawing && s.Object.Observed:
@@ -80,13 +89,23 @@ func (s Situation) whileSurging(marks Marks) Decision {
 	case r.Phase == Withdrawing:
 		return Decision{Marks: marks, Wait: StatusUpdate}
 	}
-	stillSafe := s.Available() == int(s.Object.Replicas) && s.providerWait() == "" && s.usersMarkWait() == ""
+	allAvailable := s.Available() == int(s.Object.Replicas)
+	if s.ByReplicas && !s.Object.Observed && allAvailable && !s.StuckAfter.Exceeded(r.Since, s.Now) {
+		// A Machine may be on its way. If it found the replica gone, a running member would be removed beside it, so it is let come, and may go itself.
+		return Decision{Marks: marks, Wait: s.replacementWait(r)}
+	}
+	stillSafe := allAvailable && s.providerWait() == "" && s.usersMarkWait() == ""
 	stillWanted := s.IsMovable() && marks.Domains == s.domainsMark() && s.layout().isMisplaced(*leaving)
 	stillOurs := marks.After.Equal(r.After)
 	if !stillSafe || !stillWanted || !stillOurs {
 		return Decision{Marks: marks.afterSurge(Withdrawing, s.Now), Wait: StatusUpdate}
 	}
 	return Decision{Marks: marks, Wait: s.replacementWait(r)}
+}
+
+// canSpare reports whether all members but this one are available.
+func (s Situation) canSpare(name string) bool {
+	return !slices.ContainsFunc(s.Members, func(m Member) bool { return m.Name != name && (!m.Available || m.Deleting) })
 }
 
 // whileRemoving keeps the right Machine marked until the control plane has its size again.
@@ -156,7 +175,7 @@ func (s Situation) AllToGo() (going []Member) {
 
 // SuccessorDomains returns the domains in which the control plane may create the successor of a member.
 func (s Situation) SuccessorDomains(m Member) []string {
-	_, domains := s.layout().rolloutAfter(m)
+	_, domains := s.surge(m)
 	return domains
 }
 

@@ -172,8 +172,8 @@ func TestWhatHoldsARolloutBack(t *testing.T) {
 		{func(s *situation) { s.State.Layout.RebalanceControlPlane = new(false) }, stuck + "rebalanceControlPlane is false; this command rolls it out, which replaces 3 Machines; " +
 			`run: kubectl -n default patch kubeadmcontrolplane kcp --type=merge -p '{"spec":` + cutoff + `}'`},
 		{func(s *situation) {
-			s.State.ClusterClass.Spec.ControlPlane.TemplateRef.Kind, s.Object = "RKE2ControlPlaneTemplate", nil
-		}, stuck + "faultline cannot move the kind RKE2ControlPlane; to move it by hand, delete one Machine in d, each time once all members are available " +
+			s.State.ClusterClass.Spec.ControlPlane.TemplateRef.Kind, s.Object = "K0sControlPlaneTemplate", nil
+		}, stuck + "faultline cannot move the kind K0sControlPlane; to move it by hand, delete one Machine in d, each time once all members are available " +
 			"and the provider offers the new domains; run: kubectl -n default delete machine cp-2"},
 		{func(s *situation) { s.Immobile = "it is bolted down" }, "the control-plane Machine cp-2 stays in the evacuated d: it is bolted down"},
 		{func(s *situation) { s.Object.Annotations[api.RebalancingAnnotation] = "a,b,c" }, stuck + "a rollout for that did not help, so there will be no other; find out why new Machines " +

@@ -1,8 +1,6 @@
 package controlplane
 
-import (
-	"time"
-)
+import "time"
 
 // Marks are all that faultline writes on a control plane.
 type Marks struct {
@@ -32,7 +30,8 @@ type Phase string
 const (
 	// Queued is ready to start, once the Fleet gives it a turn.
 	Queued Phase = "Queued"
-	// Surging has marked a Machine and set rollout.after, and waits for the control plane to add a Machine.
+	// Surging has marked a Machine and set rollout.after, and waits for the control plane to add a Machine. Where an extra
+	// replica stands in for rollout.after, that Machine must also be available.
 	Surging Phase = "Surging"
 	// Withdrawing has taken rollout.after back before a Machine was added. The control plane may have read it already, and
 	// still add one. So the Machine stays marked until the control plane has seen that rollout.after is gone.

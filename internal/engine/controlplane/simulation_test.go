@@ -12,6 +12,7 @@ import (
 	"github.com/go-logr/logr"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -20,7 +21,6 @@ import (
 
 	"github.com/capi-faultline/faultline/internal/cluster"
 	"github.com/capi-faultline/faultline/internal/engine/controlplane"
-	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/placement"
 	"github.com/capi-faultline/faultline/internal/testing/fixture"
 	"github.com/capi-faultline/faultline/pkg/api"
@@ -67,16 +67,39 @@ func (s *simulation) faultline() bool { return s.write(s.decide().Marks) }
 
 func (s *simulation) write(wanted controlplane.Marks) bool {
 	changed := !s.Object.Has(wanted)
-	s.Object.Observed = s.Object.Observed && s.Object.After.Equal(wanted.After)
-	s.Object.After, s.Object.Annotations = wanted.After, cluster.ControlPlaneAnnotations(wanted)
-	for _, m := range s.Members {
-		if chosen := m.Name == wanted.Replacement.Machine; chosen && !cluster.IsMarked(m) {
-			metav1.SetMetaDataAnnotation(&m.ObjectMeta, clusterv1.DeleteMachineAnnotation, marks.Ours)
-		} else if !chosen && cluster.IsMarkedByUs(m) {
-			delete(m.Annotations, clusterv1.DeleteMachineAnnotation)
-		}
+	for _, w := range s.Object.Writes(s.Members, wanted) {
+		s.carryOut(w, wanted)
 	}
 	return changed
+}
+
+func (s *simulation) carryOut(w cluster.MarkWrite, wanted controlplane.Marks) {
+	switch {
+	case w.Member == nil:
+		s.Object.Observed = s.Object.Observed && s.Object.After.Equal(wanted.After)
+		s.Object.After, s.Object.Annotations = wanted.After, cluster.ControlPlaneAnnotations(wanted)
+	case w.Value == "":
+		delete(w.Member.Annotations, w.Key)
+	default:
+		metav1.SetMetaDataAnnotation(&w.Member.ObjectMeta, w.Key, w.Value)
+	}
+}
+
+// add creates a Machine in the domain that the control plane has picked, unless faultline's webhook chooses another.
+func (s *simulation) add(picked string) {
+	if s.State.Layout.PlacesMembers {
+		for _, m := range s.Members {
+			meta.RemoveStatusCondition(&m.Status.Conditions, clusterv1.MachineUpToDateCondition)
+			if s.isOutdated(m) {
+				meta.SetStatusCondition(&m.Status.Conditions, metav1.Condition{Type: clusterv1.MachineUpToDateCondition, Status: metav1.ConditionFalse, Reason: clusterv1.MachineNotUpToDateReason})
+			}
+		}
+		picked = s.read().NextDomain()
+	}
+	s.made++
+	m := &clusterv1.Machine{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("new-", s.made), CreationTimestamp: metav1.NewTime(s.Now)}}
+	m.Spec.Version, m.Spec.FailureDomain = s.version, picked
+	s.Members = append(s.Members, m)
 }
 
 func (s *simulation) isOutdated(m *clusterv1.Machine) bool {
@@ -97,15 +120,12 @@ func (s *simulation) kubeadm() bool {
 	case len(starting) > 0:
 		starting.Oldest().Status = fixture.ControlPlane("a")[0].Status
 	case len(all) < replicas || len(outdated) > 0 && len(all) < replicas+s.surge:
-		s.made++
-		m := &clusterv1.Machine{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("new-", s.made), CreationTimestamp: metav1.NewTime(s.Now)}}
-		m.Spec.Version, m.Spec.FailureDomain = s.version, failuredomains.PickFewest(s.ctx, offered, all, all.Difference(outdated))
-		s.Members = append(s.Members, m)
+		s.add(failuredomains.PickFewest(s.ctx, offered, all, all.Difference(outdated)))
 	case len(all) > replicas || len(outdated) > 0:
 		marked := collections.HasAnnotationKey(clusterv1.DeleteMachineAnnotation)
 		choices := []collections.Machines{outdated.Filter(marked), all.Filter(marked), outdated, all}
 		eligible := choices[slices.IndexFunc(choices, func(c collections.Machines) bool { return len(c) > 0 })]
-		victims := eligible.Filter(collections.Not(collections.InFailureDomains(s.State.Layout.ControlPlane...)))
+		victims := eligible.Filter(collections.Not(collections.InFailureDomains(cluster.OfferedDomains(s.State.Cluster)...)))
 		if len(victims) == 0 {
 			victims = eligible.Filter(collections.InFailureDomains(failuredomains.PickMost(s.ctx, offered, all, eligible)))
 		}

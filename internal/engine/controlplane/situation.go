@@ -16,6 +16,10 @@ type Situation struct {
 	Object *Object
 	// Blocker says why faultline does not move its Machines, if it does not.
 	Blocker Blocker
+	// ByReplicas says that it has no rollout.after, so that a Machine is added by one replica more.
+	ByReplicas bool
+	// Placed says that faultline chooses the domain of each new member.
+	Placed bool
 
 	// Domains are where the members belong, sorted.
 	Domains   []string
@@ -47,8 +51,10 @@ type Member struct {
 	Silent bool
 	// Stale says that it was created from an earlier definition of its domain.
 	Stale bool
-	// MarkedByUser says that it has a delete-machine annotation that is not faultline's.
-	MarkedByUser bool
+	// Outdated says that the control plane itself is to replace it.
+	Outdated bool
+	// MarkedByUs says that it has faultline's delete-machine annotation, and MarkedByUser that it has another.
+	MarkedByUs, MarkedByUser bool
 	// ReplacementRequested says that the user has run faultline replace for it.
 	ReplacementRequested bool
 }
@@ -57,16 +63,19 @@ type Member struct {
 type Object struct {
 	Status
 	Paused bool
-	Marks  Marks
+	// Labelled says that it has the label that brings its new Machines to faultline.
+	Labelled bool
+	Marks    Marks
 }
 
 // Status is the control plane's size, and what its controller says of it.
 type Status struct {
-	// Observed says that the controller has seen its spec.
+	// Observed says that the controller has seen its spec, and that no extra replica is asked for.
 	Observed bool
 	// RollingOut is the condition of that name. Cluster API writes conditions before the rest of the status,
 	// so for a moment Observed can be true while UpToDate is still the count from before the edit.
-	RollingOut         bool
+	RollingOut bool
+	// Replicas leaves out an extra one of faultline's.
 	Replicas, UpToDate int32
 	EtcdUnhealthy      bool
 }
@@ -77,6 +86,8 @@ type Provider struct {
 	Offered []string
 	// MayOmitDomains says that it may never offer a new domain, and KeepsDomains that it goes on offering one that is withdrawn.
 	MayOmitDomains, KeepsDomains bool
+	// TakesAny says that it makes a Machine in a domain that it does not offer.
+	TakesAny bool
 	// Undefined are the domains whose new definition it has yet to be given.
 	Undefined []string
 	// Unreadable are the domains of which that is not known, because its objects could not be read.
@@ -93,13 +104,15 @@ const (
 	Hosted Blocker = "Hosted"
 	// Immobile has a provider that does not let it follow its domains.
 	Immobile Blocker = "Immobile"
-	// UnsupportedKind has no rollout.after, or does not remove a marked Machine first.
+	// UnsupportedKind is not known to remove a marked Machine first.
 	UnsupportedKind Blocker = "UnsupportedKind"
+	// Unsized is moved by its replicas, and its topology has none.
+	Unsized Blocker = "Unsized"
 	// UsersRolloutAfter has a rollout.after in its topology, which Cluster API would put back.
 	UsersRolloutAfter Blocker = "UsersRolloutAfter"
 	// Disabled has rebalanceControlPlane: false.
 	Disabled Blocker = "Disabled"
-	// NotYetEdited was left alone in format 1. It stays so until its domains are edited, so that an upgrade of faultline replaces nothing.
+	// NotYetEdited was left alone by an earlier release. It stays so until its domains are edited, so that an upgrade of faultline replaces nothing.
 	NotYetEdited Blocker = "NotYetEdited"
 	// LeftInPlace has a member in a domain that is evacuated with --keep-control-plane.
 	LeftInPlace Blocker = "LeftInPlace"

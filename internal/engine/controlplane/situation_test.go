@@ -52,7 +52,7 @@ func atRest(t *testing.T, layout string) *situation {
 
 func (s *situation) read() review.ControlPlane {
 	c := review.NewControlPlane(s.State, cluster.AsMembers(s.Members, s.Stale))
-	c.Object, c.HasFleetTurn, c.Now, c.StuckAfter = s.Object.ForEngine(), s.HasFleetTurn, s.Now, engine.DefaultStuckAfter
+	c.Object, c.HasFleetTurn, c.Now, c.StuckAfter = s.Object.AtOwnSize(s.State.Cluster, s.Members).ForEngine(), s.HasFleetTurn, s.Now, engine.DefaultStuckAfter
 	c.Provider.Undefined = s.Undefined
 	if s.Lagging != "" {
 		c.Limits.Lagging, c.Provider.MayOmitDomains = s.Lagging, true

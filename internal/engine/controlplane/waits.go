@@ -39,7 +39,7 @@ func (s Situation) rolloutByAgeWait() Awaited {
 // blockerWait is for a control plane that is not faultline's to move, or not yet.
 func (s Situation) blockerWait() Awaited {
 	switch {
-	case s.Blocker == UnsupportedKind:
+	case s.Blocker == UnsupportedKind, s.ByReplicas && !s.IsMovable():
 		return cmp.Or(s.failedMembersWait(), ManualDeletion)
 	case s.Object == nil:
 		return Creation
@@ -63,14 +63,16 @@ func (s Situation) pauseWait() Awaited {
 // providerWait is for a moment at which a new Machine would not be created where, or as, it should.
 func (s Situation) providerWait() Awaited {
 	p := s.Provider
-	omitsDomain := slices.ContainsFunc(s.Domains, func(domain string) bool { return !slices.Contains(p.Offered, domain) })
+	omitsDomain := len(s.UsableDomains()) < len(s.Domains)
 	switch {
 	case len(p.Undefined) > 0:
 		return NewDefinition
 	case len(p.Unreadable) > 0 && !s.IsEvacuating():
 		// An evacuation goes on. A successor that gets an earlier definition is replaced once more.
 		return ReadableDefinition
-	case slices.Equal(p.Offered, s.Domains):
+	case s.Placed && s.Object != nil && !s.Object.Labelled:
+		return TopologyReconcile
+	case slices.Equal(p.Offered, s.Domains), s.Placed && !omitsDomain:
 		return ""
 	case p.MayOmitDomains && (p.KeepsDomains || omitsDomain):
 		return ProviderRepair
@@ -84,7 +86,7 @@ func (s Situation) WithdrawnDomains() []string {
 }
 
 func (s Situation) withdrawalWait() Awaited {
-	if len(s.WithdrawnDomains()) > 0 {
+	if !s.Placed && len(s.WithdrawnDomains()) > 0 {
 		return Withdrawal
 	}
 	return ""

@@ -102,7 +102,9 @@ rules:
   - kthreescontrolplanes
   - kthreescontrolplanetemplates
   - kubeadmcontrolplanetemplates
+  - rke2controlplanes
   - rke2controlplanetemplates
+  - taloscontrolplanes
   - taloscontrolplanetemplates
   verbs:
   - get
@@ -116,6 +118,32 @@ rules:
   - list
   - patch
   - watch
+- apiGroups:
+  - infrastructure.cluster.x-k8s.io
+  resources:
+  - awsmachines
+  - azuremachines
+  - devmachines
+  - dockermachines
+  - gcpmachines
+  - harvestermachines
+  - hcloudmachines
+  - hetznerbaremetalmachines
+  - ibmpowervsmachines
+  - ibmvpcmachines
+  - kubevirtmachines
+  - linodemachines
+  - lxcmachines
+  - metal3machines
+  - nutanixclusters
+  - nutanixmachines
+  - ocimachines
+  - openstackmachines
+  - proxmoxmachines
+  - scalewaymachines
+  - vspheremachines
+  verbs:
+  - get
 - apiGroups:
   - infrastructure.cluster.x-k8s.io
   resources:
@@ -143,10 +171,9 @@ rules:
   - get
   - patch
 - apiGroups:
-  - infrastructure.cluster.x-k8s.io
+  - vmware.infrastructure.cluster.x-k8s.io
   resources:
-  - nutanixclusters
-  - nutanixmachines
+  - vspheremachines
   verbs:
   - get
 - apiGroups:

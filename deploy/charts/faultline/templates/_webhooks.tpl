@@ -9,8 +9,18 @@ annotations:
 {{- end }}
 {{- end }}
 
-{{/* What all webhooks share. It takes the context, a path, a resource and its operations. */}}
+{{/* A webhook for one of Cluster API's own kinds. It takes the context, a path, a resource and its operations. */}}
 {{- define "faultline.webhook" -}}
+{{ include "faultline.webhookClient" . }}
+rules:
+- apiGroups: [cluster.x-k8s.io]
+  apiVersions: [v1beta2]
+  resources: [{{ index . 2 }}]
+  operations: [{{ index . 3 }}]
+{{- end }}
+
+{{/* What all webhooks share. It takes the context and a path. */}}
+{{- define "faultline.webhookClient" -}}
 {{- $ := first . -}}
 admissionReviewVersions: [v1]
 sideEffects: None
@@ -23,11 +33,6 @@ clientConfig:
   {{- if $.Values.tls.existingSecret }}
   caBundle: {{ required "tls.existingSecret needs tls.caBundle: pass --set-file tls.caBundle=ca.crt" $.Values.tls.caBundle | b64enc }}
   {{- end }}
-rules:
-- apiGroups: [cluster.x-k8s.io]
-  apiVersions: [v1beta2]
-  resources: [{{ index . 2 }}]
-  operations: [{{ index . 3 }}]
 {{- with $.Values.namespaceSelector }}
 namespaceSelector:
   {{- toYaml . | nindent 2 }}
@@ -67,4 +72,24 @@ matchConditions:
     [object, oldObject].exists(c, c != null && c.?spec.?patches.orValue([]).exists(p,
     [p.?external.?discoverVariablesExtension, p.?external.?generatePatchesExtension, p.?external.?validateTopologyExtension].exists(
     handler, handler.orValue('').endsWith('.faultline'))))
+{{- end }}
+
+{{/*
+Selects what a control plane creates. It takes whether the object has faultline's label. RKE2's and Talos's control planes do not
+pass their labels on to all that they create, so those objects are found by their owner, and an outage lets them pass.
+*/}}
+{{- define "faultline.memberSelection" -}}
+failurePolicy: {{ if . }}Fail{{ else }}Ignore{{ end }}
+objectSelector:
+  matchExpressions:
+  - {key: capi-faultline.github.io/places-members, operator: {{ if . }}Exists{{ else }}DoesNotExist{{ end }}}
+  - {key: cluster.x-k8s.io/cluster-name, operator: Exists}
+matchConditions:
+- name: made-by-a-control-plane
+  expression: >-
+    request.kind.kind.endsWith('Machine') && object.metadata.?ownerReferences.orValue([]).exists(owner,
+    {{ if . }}owner.apiVersion.startsWith('controlplane.cluster.x-k8s.io/'){{ else }}owner.kind in ['RKE2ControlPlane', 'TalosControlPlane']{{ end }})
+- name: not-moved-or-restored
+  expression: >-
+    object.?spec.?providerID.orValue('') == '' && !object.metadata.?annotations[?'capi-faultline.github.io/placed'].hasValue()
 {{- end }}

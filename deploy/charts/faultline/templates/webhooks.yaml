@@ -9,6 +9,19 @@ webhooks:
   failurePolicy: Fail
   {{- include "faultline.webhook" (list . "/mutate-cluster" "clusters" "CREATE, UPDATE") | nindent 2 }}
   {{- include "faultline.clusterConditions" . | nindent 2 }}
+{{- range $labelled := list true false }}
+- name: place-{{ if not $labelled }}unlabelled-{{ end }}infrastructure-machine.capi-faultline.github.io
+  {{- include "faultline.webhookClient" (list $ "/place-infrastructure-machine") | nindent 2 }}
+  rules:
+  - apiGroups: [infrastructure.cluster.x-k8s.io, vmware.infrastructure.cluster.x-k8s.io]
+    apiVersions: ["*"]
+    resources: ["*"]
+    operations: [CREATE]
+  {{- include "faultline.memberSelection" $labelled | nindent 2 }}
+- name: place-{{ if not $labelled }}unlabelled-{{ end }}machine.capi-faultline.github.io
+  {{- include "faultline.webhook" (list $ "/place-machine" "machines" "CREATE") | nindent 2 }}
+  {{- include "faultline.memberSelection" $labelled | nindent 2 }}
+{{- end }}
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
