@@ -1,4 +1,4 @@
-# On AWS the control plane follows the ClusterClass's subnets, so the domains are for workers only.
+# On AWS the API server's load balancer must reach each of the control plane's zones, so the ClusterClass has a subnet in each.
 apiVersion: cluster.x-k8s.io/v1beta2
 kind: Cluster
 metadata:
@@ -17,13 +17,13 @@ spec:
       value:
         failureDomains:
         - name: eu-west-1a
-          controlPlane: false
           machineSpec: {subnet: {id: subnet-a}}
+          controlPlaneMachineSpec: {subnet: {id: subnet-a}}
         - name: eu-west-1b
-          controlPlane: false
           machineSpec: {subnet: {id: subnet-b}}
+          controlPlaneMachineSpec: {subnet: {id: subnet-b}}
         - name: eu-west-1c
-          controlPlane: false
           machineSpec: {subnet: {id: subnet-c}}
+          controlPlaneMachineSpec: {subnet: {id: subnet-c}}
         workerPools:
         - {name: general, class: worker, replicas: 6}

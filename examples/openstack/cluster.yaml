@@ -16,8 +16,11 @@ spec:
       value:
         failureDomains:
         - name: az1
+          controlPlaneMachineSpec: {serverGroup: {filter: {name: control-plane-az1}}}
         - name: az2
+          controlPlaneMachineSpec: {serverGroup: {filter: {name: control-plane-az2}}}
         - name: az3
+          controlPlaneMachineSpec: {serverGroup: {filter: {name: control-plane-az3}}}
           machineSpec: {flavor: {filter: {name: m2.medium}}}
         workerPools:
         - {name: general, class: worker, replicas: 6}

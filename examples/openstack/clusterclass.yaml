@@ -71,7 +71,7 @@ spec:
       generatePatchesExtension: generate-patches.faultline
       validateTopologyExtension: validate-topology.faultline
       settings:
-        domainMachineFields: flavor
+        domainMachineFields: flavor,serverGroup
         controlPlaneClasses: |
           default: standard
           classes:

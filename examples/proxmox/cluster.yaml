@@ -13,10 +13,10 @@ spec:
     - name: placement
       value:
         labelNodes: true
-        # Proxmox ignores a Machine's domain, so each domain names its hosts, and the control plane is left to the ClusterClass.
+        # Proxmox ignores a Machine's domain, so each domain names its hosts for the workers and for the control plane.
         failureDomains:
-        - {name: rack-1, controlPlane: false, machineSpec: {allowedNodes: [pve-1]}}
-        - {name: rack-2, controlPlane: false, machineSpec: {allowedNodes: [pve-2]}}
-        - {name: rack-3, controlPlane: false, machineSpec: {allowedNodes: [pve-3]}}
+        - {name: rack-1, machineSpec: {allowedNodes: [pve-1]}, controlPlaneMachineSpec: {allowedNodes: [pve-1]}}
+        - {name: rack-2, machineSpec: {allowedNodes: [pve-2]}, controlPlaneMachineSpec: {allowedNodes: [pve-2]}}
+        - {name: rack-3, machineSpec: {allowedNodes: [pve-3]}, controlPlaneMachineSpec: {allowedNodes: [pve-3]}}
         workerPools:
         - {name: general, class: worker, replicas: 6}
