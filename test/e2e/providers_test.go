@@ -25,7 +25,7 @@ type stock struct {
 	file, example, class, worker, variables string
 	// field of a machine is set to large by the class, and to local by the third domain.
 	field, large, local string
-	// domains is where the cluster has the control plane's, as want. With none, a restriction is refused.
+	// domains is where the cluster has the control plane's, as want. With none, only faultline's webhooks place its Machines.
 	domains, want string
 }
 
@@ -76,17 +76,13 @@ func TestStockClassesAndExamples(t *testing.T) {
 				"domainMachineFields": p.field,
 				"controlPlaneClasses": fmt.Sprintf("{default: large, classes: [{name: large, machineSpec: {%s: %s}}]}", p.field, p.large),
 			}))
-			cluster := func(first, machineSpec string) string {
+			cluster := func(machineSpec string) string {
 				return scene.Cluster{Class: cmp.Or(p.class, "stock"), ControlPlane: 3, Variables: p.variables, Placement: fmt.Sprintf(`workerPools: [{name: p, class: %s, replicas: 0}],
-					failureDomains: [{name: '1', %s}, {name: '2', %[2]s}, {name: '3', controlPlane: false, machineSpec: {%s}}]`, cmp.Or(p.worker, "default-worker"), first, machineSpec)}.String()
+					failureDomains: [{name: '1'}, {name: '2', controlPlaneMachineSpec: {%s: %s}}, {name: '3', controlPlane: false, machineSpec: {%s}}]`,
+					cmp.Or(p.worker, "default-worker"), p.field, p.local, machineSpec)}.String()
 			}
-			eligible := "controlPlane: true"
-			if p.domains == "" {
-				assert.Contains(t, s.Refused(cluster(eligible, "")), "and choose them with controlPlaneLoadBalancer.subnets or network.subnets in the ClusterClass's cluster template [Unsupported]")
-				eligible = "controlPlane: false"
-			}
-			assert.Contains(t, s.Refused(cluster(eligible, "providerID: x")), "failureDomains[3].machineSpec.providerID: Forbidden: not in the ClusterClass's domainMachineFields")
-			s.Apply(cluster(eligible, p.field+": "+p.local))
+			assert.Contains(t, s.Refused(cluster("providerID: x")), "failureDomains[3].machineSpec.providerID: Forbidden: not in the ClusterClass's domainMachineFields")
+			s.Apply(cluster(p.field + ": " + p.local))
 			r := s.Rendered()
 			s.AssertPlanned(r)
 			s.AssertField(r.Machine[cp], p.field, p.large)
@@ -95,13 +91,24 @@ func TestStockClassesAndExamples(t *testing.T) {
 				s.AssertField(r.Infrastructure, p.domains, p.want)
 			}
 
-			s.Apply(cluster(eligible, p.field+": "+p.large))
+			s.Apply(cluster(p.field + ": " + p.large))
 			after := s.Rendered()
 			assert.Equal(t, []string{"p-3"}, r.Rolled(after.State))
 			s.AssertForeseen(r.State, after.State)
 
+			// OpenStack makes a machine in any zone, so it starts with the first.
+			if provider != "openstack" {
+				domain, member := s.FirstMember("2", "3")
+				assert.Equal(t, "2", domain)
+				s.AssertField(member, p.field, p.local)
+			}
+
 			name := cmp.Or(p.example, provider)
-			applyExample(t, name, name)
+			if example := applyExample(t, name, name); provider == "openstack" {
+				domain, member := example.FirstMember("az3")
+				assert.Equal(t, "az1", domain)
+				s.AssertField(member, "serverGroup", "{filter: {name: control-plane-az1}}")
+			}
 		})
 	}
 }

@@ -19,6 +19,9 @@ func TestProxmoxExample(t *testing.T) {
 	s := applyExample(t, "proxmox", "proxmox")
 	s.AssertField(s.Rendered().Machine["general-rack-2"], "allowedNodes", "[pve-2]")
 	assert.NotContains(t, s.CLI("status"), "Warning")
+	domain, member := s.FirstMember()
+	assert.Equal(t, "rack-1", domain)
+	s.AssertField(member, "allowedNodes", "[pve-1]")
 
 	const unplaced = "the pool general uses ProxmoxMachineTemplate, which ignores failure domains, so its machines for rack-2 may be anywhere"
 	assert.Contains(t, s.Apply(strings.Replace(s.Example("proxmox/cluster.yaml"), ", machineSpec: {allowedNodes: [pve-2]}", "", 1)), unplaced)

@@ -1,6 +1,8 @@
 package faults
 
 import (
+	"context"
+	"errors"
 	"strings"
 	"testing"
 
@@ -81,4 +83,29 @@ func TestAFleetIsRebalancedOneAtATime(t *testing.T) {
 		s.Of(name).Expect(scene.Layout{cp: "b"})
 		s.Of(name).Unmarked()
 	}
+}
+
+func TestOnlyAPlacedControlPlaneWaitsForFaultline(t *testing.T) {
+	scene.Extra(t, "it is slow")
+	s := scene.New(t, management)
+	placed, plain := s.Of("placed"), s.Of("plain")
+	s.ApplyClass(s.BreakableDevClass())
+	s.Apply(scene.Cluster{Name: "placed", ControlPlane: 3, Placement: scene.MemberSettings("a=11ms b=12ms c=13ms")}.String())
+	s.Apply(scene.Cluster{Name: "plain", ControlPlane: 3, Placement: scene.MemberSettings("a b c")}.String())
+	lost := []string{placed.ExpectMembers("a=11ms b=12ms c=13ms").Machines[cp][1].Name, plain.Settled().Machines[cp][1].Name}
+
+	require.NoError(t, s.Faultline.Stop(t.Context()))
+	t.Cleanup(func() { assert.NoError(t, s.Faultline.Start(context.WithoutCancel(t.Context()))) })
+	s.Run("delete", "machine", lost[0], lost[1])
+	plain.AwaitWholeEtcd("none")
+	s.Until("the placed control plane to be refused", func(context.Context) error {
+		if told := s.Run("get", "kubeadmcontrolplanes,events", "-o", "yaml"); !strings.Contains(told, "place-infrastructure-machine") {
+			return errors.New("nothing names the webhook")
+		}
+		return nil
+	})
+	assert.Len(t, placed.State().Machines[cp], 2)
+
+	require.NoError(t, s.Faultline.Start(t.Context()))
+	placed.ExpectMembers("a=11ms b=12ms c=13ms")
 }

@@ -30,6 +30,8 @@ const (
 	domainsAnnotation = "capi-faultline.github.io/failure-domains"
 	// hiddenAnnotation holds the names that HideDomain has hidden, separated by commas.
 	hiddenAnnotation = "local.test/hidden-failure-domains"
+	// FrozenAnnotation keeps the published domains as they are, as OpenStack's provider does.
+	FrozenAnnotation = "local.test/frozen-failure-domains"
 )
 
 const publisherManifest = `
@@ -93,7 +95,7 @@ func (c *Cluster) startPublisher(ctx context.Context) error {
 
 // Default sets the status from the annotations.
 func (p publisher) Default(_ context.Context, dev *devv1.DevCluster) error {
-	if dev.Spec.Backend.InMemory == nil {
+	if dev.Spec.Backend.InMemory == nil || metav1.HasAnnotation(dev.ObjectMeta, FrozenAnnotation) {
 		return nil
 	}
 	var domains []clusterv1.FailureDomain

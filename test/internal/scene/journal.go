@@ -64,9 +64,9 @@ func (s *Scene) Keep(n int, groups ...string) {
 
 // Journal holds, in the API server's order, each time that a pool's Machine was made, began to be deleted, or had gone.
 type Journal struct {
-	mu      sync.Mutex
-	domains []string
-	made    int
+	mu            sync.Mutex
+	domains       []string
+	made, members int
 }
 
 // Journal starts one for the watched Cluster.
@@ -77,13 +77,16 @@ func (s *Scene) Journal() *Journal {
 		j.mu.Lock()
 		defer j.mu.Unlock()
 		was, known := deleting[m.Name]
+		if !known && live.Group(m) == live.ControlPlane {
+			j.members++
+		}
 		if deleting[m.Name] = !m.DeletionTimestamp.IsZero(); m.Labels[live.PoolLabel] == "" || known && was == deleting[m.Name] && !gone {
 			return
 		}
 		if j.domains = append(j.domains, m.Spec.FailureDomain); !known {
 			j.made++
 		}
-	}, func() { j.domains, j.made = nil, 0 }, func() {})
+	}, func() { j.domains, j.made, j.members = nil, 0, 0 }, func() {})
 	return j
 }
 
@@ -99,4 +102,11 @@ func (j *Journal) Made() int {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	return j.made
+}
+
+// MembersMade counts the control plane's.
+func (j *Journal) MembersMade() int {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.members
 }

@@ -2,10 +2,15 @@ package scene
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
+	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/controllers/external"
 
 	"github.com/capi-faultline/faultline/test/internal/live"
 )
@@ -41,7 +46,7 @@ func (s *Scene) Unmarked() {
 		for _, m := range state.Machines[live.ControlPlane] {
 			marks += fmt.Sprint(m.Annotations)
 		}
-		if strings.Contains(marks, "faultline") || !state.ControlPlane.Spec.Rollout.After.IsZero() {
+		if strings.Contains(strings.ReplaceAll(marks, "faultline.github.io/placed", ""), "faultline") || !state.ControlPlane.Spec.Rollout.After.IsZero() {
 			return fmt.Errorf("%s, and rollout.after is %s", marks, state.ControlPlane.Spec.Rollout.After)
 		}
 		return nil
@@ -76,4 +81,57 @@ func (s *Scene) RemoveStandIn(name string) {
 	s.t.Helper()
 	s.Run("delete", "machine", name, "--wait=false")
 	s.Run("patch", "machine", name, "--type=merge", "-p", `{"metadata": {"finalizers": null}}`)
+}
+
+// MemberSettings declares domains whose control-plane Machines differ in how long their VM takes, from pairs such as a=11ms.
+// It is for a Cluster of BreakableDevClass.
+func MemberSettings(pairs string) string {
+	var domains []string
+	for pair := range strings.FieldsSeq(pairs) {
+		name, startup, has := strings.Cut(pair, "=")
+		if has {
+			name += ", controlPlaneMachineSpec: {backend: {inMemory: {vm: {provisioning: {startupDuration: " + startup + "}}}}}"
+		}
+		domains = append(domains, "{name: "+name+"}")
+	}
+	return "failureDomains: [" + strings.Join(domains, ", ") + "]"
+}
+
+// ExpectMembers waits until the control plane is at rest with one Machine for each such pair, whose DevMachine has that value.
+func (s *Scene) ExpectMembers(pairs string) *live.State {
+	s.t.Helper()
+	return s.Await("the members "+pairs, func(state *live.State) error {
+		var have []string
+		for _, m := range state.Machines[live.ControlPlane] {
+			startup, _, _ := s.Try("", "get", "devmachine", m.Spec.InfrastructureRef.Name, "-o", "jsonpath={.spec.backend.inMemory.vm.provisioning.startupDuration}")
+			have = append(have, m.Spec.FailureDomain+"="+startup)
+		}
+		if slices.Sort(have); strings.Join(have, " ") != pairs {
+			return fmt.Errorf("they are %s", have)
+		}
+		return state.Settled()
+	})
+}
+
+// FirstMember plays the provider as far as the real control plane needs to create its first Machine. It returns that Machine's
+// domain, and its infrastructure machine as the provider's CRD has accepted it.
+func (s *Scene) FirstMember(offered ...string) (domain string, infrastructure *unstructured.Unstructured) {
+	s.t.Helper()
+	status := clusterv1.ClusterStatus{Initialization: clusterv1.ClusterInitializationStatus{InfrastructureProvisioned: new(true)}}
+	for _, name := range offered {
+		status.FailureDomains = append(status.FailureDomains, clusterv1.FailureDomain{Name: name, ControlPlane: new(true)})
+	}
+	patch, err := json.Marshal(map[string]clusterv1.ClusterStatus{"status": status})
+	require.NoError(s.t, err)
+	s.Run("patch", "cluster", s.Name, "--type=merge", "-p", `{"spec": {"controlPlaneEndpoint": {"host": "127.0.0.1", "port": 1}}}`)
+	s.Run("patch", "cluster", s.Name, "--subresource=status", "--type=merge", "-p", string(patch))
+	member := s.Await("the first member", func(state *live.State) error {
+		if len(state.Machines[live.ControlPlane]) == 0 {
+			return fmt.Errorf("the control plane has the conditions %v", state.ControlPlane.Status.Conditions)
+		}
+		return nil
+	}).Machines[live.ControlPlane][0]
+	infrastructure, err = external.GetObjectFromContractVersionedRef(s.t.Context(), s.Client, member.Spec.InfrastructureRef, s.Namespace)
+	require.NoError(s.t, err)
+	return member.Spec.FailureDomain, infrastructure
 }
