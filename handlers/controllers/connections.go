@@ -63,5 +63,5 @@ func (o Options) setupWorkloads(ctx context.Context, mgr manager.Manager, c *cli
 		}
 		return uncached, nil
 	}
-	return workloads.Complete(workloadReconciler{writer: mgr.GetClient(), requests: asked, connect: connect})
+	return workloads.Complete(workloadReconciler{writer: mgr.GetClient(), requests: asked, connect: connect, slots: &slots{}})
 }

@@ -31,7 +31,7 @@ func testClients(cached, live kube.Reader, writer client.Client) *clients {
 func NewActors(p model.Parts) (reconcile.ObjectReconciler[*clusterv1.Cluster], reconcile.Reconciler) {
 	r := newClusterReconciler(testClients(p.Cached, p.Live, p.Writer), Options{MaxConcurrentRebalances: 1, StuckAfter: p.StuckAfter})
 	r.requests.enqueue = p.EnqueueLook
-	return actor{r}, workloadReconciler{writer: p.Writer, requests: r.requests, connect: p.Connect}
+	return actor{r}, workloadReconciler{writer: p.Writer, requests: r.requests, connect: p.Connect, slots: &slots{}}
 }
 
 type actor struct{ r clusterReconciler }

@@ -30,6 +30,7 @@ type workloadReconciler struct {
 	writer   client.Client
 	requests *requests
 	connect  workload.Connect
+	slots    *slots
 }
 
 // Reconcile looks into one workload cluster.
@@ -53,11 +54,18 @@ func (r workloadReconciler) answer(ctx context.Context, asked request, answered 
 	ctx, cancel := context.WithTimeout(ctx, lookTimeout)
 	defer cancel()
 	// The end of an evacuation uncordons its Nodes before the Machines that stood in for them may go.
-	if asked.shift != nil {
+	switch key := client.ObjectKeyFromObject(asked.cluster); {
+	case asked.shift == nil:
+	case asked.shift.OpensConnection(asked.cluster) && !r.slots.take(key, time.Now()):
+		since = time.Now()
+	default:
 		progress := asked.shift.CarryOut(ctx, r.connect, asked.cluster)
 		marks.Set(answered, marks.Cordons, progress.String())
 		if progress != nil && progress.Unseen != workload.NoAccess {
 			since = progress.Since
+		}
+		if since.IsZero() {
+			r.slots.release(key)
 		}
 	}
 	if q := asked.question; q != nil {

@@ -67,10 +67,15 @@ func (p *Progress) HasFinished(s Shift) bool {
 	return p.Done == s.digest()
 }
 
+// OpensConnection reports whether there is work to do in a workload cluster that faultline is not connected to.
+func (s Shift) OpensConnection(object *clusterv1.Cluster) bool {
+	return !ProgressOf(object).HasFinished(s) && !NeedsConnection(object)
+}
+
 // CarryOut takes a Shift as far as it can go now, and returns the Progress that is to follow the stored one.
 func (s Shift) CarryOut(ctx context.Context, connect Connect, object *clusterv1.Cluster) *Progress {
 	stored := ProgressOf(object)
-	if stored == nil && len(s.Cordon) == 0 || stored.HasFinished(s) {
+	if stored.HasFinished(s) {
 		return stored
 	}
 	before := ptr.Deref(stored, Progress{})
