@@ -17,13 +17,14 @@ linters:
         engine:
           files: ["**/internal/engine/**", "!$test"]
           list-mode: strict
-          allow: [$gostd, github.com/capi-faultline/faultline/internal/engine$]
+          allow: [$gostd, github.com/capi-faultline/faultline/internal/engine$, github.com/capi-faultline/faultline/internal/engine/schedule]
         variables:
           files: ["**/internal/classes/*", "**/internal/marks/*", "**/internal/placement/*", "**/internal/strict/*", "!$test"]
           list-mode: lax
           deny: *ours
           allow:
           - github.com/capi-faultline/faultline/internal/classes
+          - github.com/capi-faultline/faultline/internal/engine/schedule
           - github.com/capi-faultline/faultline/internal/marks
           - github.com/capi-faultline/faultline/internal/refusal
           - github.com/capi-faultline/faultline/internal/strict

@@ -27,7 +27,7 @@ func TestTheProgramIsAlsoAPluginOfKubectl(t *testing.T) {
 func TestAWrongCommandLineShowsItsUsage(t *testing.T) {
 	for line, want := range map[string]string{
 		"rollout status -n team shop": `rollout has no command "status"; to see where a rollout stands, run faultline status`,
-		"rollout approve shop a":      "received 2\nUsage: faultline rollout approve CLUSTER [flags]\nFor more, run: faultline rollout approve --help",
+		"rollout approve shop a":      "received 2\nUsage: faultline rollout approve (CLUSTER | -l SELECTOR | --all) [flags]\nFor more, run: faultline rollout approve --help",
 		"evacuate shop --domain a":    "unknown flag: --domain\nUsage: faultline evacuate (CLUSTER | -l SELECTOR | --all) DOMAIN [flags]\n",
 	} {
 		assert.ErrorContains(t, newRoot(strings.Fields("faultline "+line)).Execute(), want)

@@ -161,7 +161,7 @@ func (o *serveOptions) addWebhooksAndControllers(ctx context.Context, mgr manage
 	if err != nil {
 		return fmt.Errorf("watching Cluster API's objects; check that it is installed: %w", err)
 	}
-	admission.Webhooks{Cached: cached, Live: kube.Direct(mgr.GetAPIReader()), StuckAfter: o.controllers.StuckAfter}.Register(mgr.GetWebhookServer())
+	admission.Webhooks{Cached: cached, Live: kube.Direct(mgr.GetAPIReader()), Reviews: mgr.GetClient(), StuckAfter: o.controllers.StuckAfter}.Register(mgr.GetWebhookServer())
 	return errors.Join(mgr.AddReadyzCheck("cache", kube.Filled(mgr.GetCache())), o.controllers.Setup(ctx, mgr, cached))
 }
 

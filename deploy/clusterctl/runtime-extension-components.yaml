@@ -482,7 +482,8 @@ webhooks:
       owner.apiVersion.startsWith('controlplane.cluster.x-k8s.io/'))
   - name: not-moved-or-restored
     expression: >-
-      object.?spec.?providerID.orValue('') == '' && !object.metadata.?annotations[?'capi-faultline.github.io/placed'].hasValue()
+      (request.kind.kind != 'Machine' || object.?spec.?providerID.orValue('') == '') &&
+      !object.metadata.?annotations[?'capi-faultline.github.io/placed'].hasValue()
 - name: place-machine.capi-faultline.github.io
   admissionReviewVersions: [v1]
   sideEffects: None
@@ -509,7 +510,8 @@ webhooks:
       owner.apiVersion.startsWith('controlplane.cluster.x-k8s.io/'))
   - name: not-moved-or-restored
     expression: >-
-      object.?spec.?providerID.orValue('') == '' && !object.metadata.?annotations[?'capi-faultline.github.io/placed'].hasValue()
+      (request.kind.kind != 'Machine' || object.?spec.?providerID.orValue('') == '') &&
+      !object.metadata.?annotations[?'capi-faultline.github.io/placed'].hasValue()
 - name: place-unlabelled-infrastructure-machine.capi-faultline.github.io
   admissionReviewVersions: [v1]
   sideEffects: None
@@ -536,7 +538,8 @@ webhooks:
       owner.kind in ['RKE2ControlPlane', 'TalosControlPlane'])
   - name: not-moved-or-restored
     expression: >-
-      object.?spec.?providerID.orValue('') == '' && !object.metadata.?annotations[?'capi-faultline.github.io/placed'].hasValue()
+      (request.kind.kind != 'Machine' || object.?spec.?providerID.orValue('') == '') &&
+      !object.metadata.?annotations[?'capi-faultline.github.io/placed'].hasValue()
 - name: place-unlabelled-machine.capi-faultline.github.io
   admissionReviewVersions: [v1]
   sideEffects: None
@@ -563,7 +566,8 @@ webhooks:
       owner.kind in ['RKE2ControlPlane', 'TalosControlPlane'])
   - name: not-moved-or-restored
     expression: >-
-      object.?spec.?providerID.orValue('') == '' && !object.metadata.?annotations[?'capi-faultline.github.io/placed'].hasValue()
+      (request.kind.kind != 'Machine' || object.?spec.?providerID.orValue('') == '') &&
+      !object.metadata.?annotations[?'capi-faultline.github.io/placed'].hasValue()
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration

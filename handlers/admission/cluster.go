@@ -44,7 +44,11 @@ func (w Webhooks) validateCluster(ctx context.Context, req admission.Request) (a
 		return answer{}, err
 	}
 	o, err := w.reviewCluster(ctx, review.Request{Cluster: cluster, Stored: old, Mode: review.Validate})
-	return answer{refusals: o.Refusals}, err
+	if err != nil {
+		return answer{}, err
+	}
+	denied, err := w.checkStagingAccess(ctx, req, o.State, old)
+	return answer{refusals: append(o.Refusals, denied...)}, err
 }
 
 func (w Webhooks) reviewCluster(ctx context.Context, req review.Request) (review.Outcome, error) {

@@ -78,6 +78,13 @@ func TestAnUpgradeOfFaultlineMovesNoControlPlane(t *testing.T) {
 	}
 }
 
+func TestAClusterThatCameBeforeItsClusterClassIsPlacedToo(t *testing.T) {
+	w := withMemberFields(t, "AWS", "Kubeadm", "size")
+	w.Stored = manifest{Placement: "failureDomains: [{name: a}, {name: b, controlPlane: false}]"}.Object()
+	w.Advance()
+	assert.True(t, cluster.PlacesMembers(w.Stored))
+}
+
 func TestSettingsThatCannotWorkAreRefused(t *testing.T) {
 	const path = value + ".failureDomains[a].controlPlaneMachineSpec"
 	with := func(settings string) *clusterv1.Cluster {
@@ -164,7 +171,7 @@ func TestEachMemberGetsItsDomainAndAnEditNamesOne(t *testing.T) {
 		"a map[allowedNodes:[h1] memory:9007199254740993]", "b map[allowedNodes:[h2] memory:9007199254740993]", "c map[allowedNodes:[h3] memory:9007199254740993]",
 	}, []string{m.add(), m.add(), m.add()})
 	assert.Empty(t, w.Apply(onHosts("h1", "h2", "h3")))
-	assert.Equal(t, []string{"the new settings replace the control plane's 1 Machine in b, one at a time and the new one first, which needs room for one more machine"},
+	assert.Equal(t, []string{"the new settings replace the control plane's 1 Machine in b, one at a time, which needs room for one more machine"},
 		w.Apply(onHosts("h1", "h4", "h3")))
 }
 
@@ -202,6 +209,16 @@ func TestMovedAndRestoredObjectsPassUnchanged(t *testing.T) {
 	require.NoError(t, w.Client.Patch(t.Context(), w.Stored.DeepCopy(), client.RawPatch("application/merge-patch+json", []byte(`{"spec": {"paused": true}}`))))
 	passes(admission.PlaceInfrastructureMachine, unplaced)
 	passes(admission.PlaceMachine, m.machine())
+}
+
+func TestAClusterClassThatHasLostThePatchBlocksNoMember(t *testing.T) {
+	w := withMemberFields(t, "Proxmox", "Kubeadm", "allowedNodes")
+	w.Apply(onHosts("h1", "h2", "h3"))
+	m := newMaker(t, w)
+	require.NoError(t, w.Client.Patch(t.Context(), fixture.Class("Proxmox", ""), client.RawPatch("application/merge-patch+json", []byte(`{"spec": {"patches": null}}`))))
+	sent := m.object("ProxmoxMachine", "kcp", "{}")
+	admitted, refused := m.admit(admission.PlaceInfrastructureMachine, sent)
+	assert.Equal(t, sent, admitted, refused)
 }
 
 func TestTheLabelGoesWithTheLastMemberThatHasSettings(t *testing.T) {

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
@@ -26,6 +27,8 @@ import (
 type Webhooks struct {
 	// Cached answers the usual reads. Live is asked only where a stale answer would do harm.
 	Cached, Live kube.Reader
+	// Reviews creates SubjectAccessReviews.
+	Reviews client.Writer
 	// StuckAfter must be the controllers'.
 	StuckAfter engine.StuckAfter
 }

@@ -78,15 +78,13 @@ func (e Evacuate) Run(ctx context.Context, c client.Client, out io.Writer) error
 var ErrStaying = errors.New("not all Machines could leave")
 
 func (e Evacuate) check() error {
-	byName, bySelector := e.Cluster.Name != "", e.Selector != ""
-	noChoice := !byName && !bySelector && !e.All
-	twoChoices := byName && (bySelector || e.All) || bySelector && e.All
+	wrongChoice := checkChoice(e.Cluster.Name, e.Selector, e.All, "by a name before the domain")
 	hasTerms := e.For != nil || e.Reason != nil || e.Keep != nil || e.KeepControlPlane != nil || e.Drain != nil
 	switch {
 	case len(e.domains()) == 0:
 		return errors.New("name the domain")
-	case noChoice || twoChoices:
-		return errors.New("choose the Clusters in one way: by a name before the domain, with -l, or with --all")
+	case wrongChoice != nil:
+		return wrongChoice
 	case e.Undo && hasTerms:
 		return errors.New("--undo ends the evacuation with all its terms; leave out --for, --reason, --drain, --keep and --keep-control-plane")
 	case e.DryRun && e.Wait:

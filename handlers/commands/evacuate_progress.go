@@ -8,7 +8,6 @@ import (
 
 	"github.com/capi-faultline/faultline/internal/cluster"
 	"github.com/capi-faultline/faultline/internal/cluster/entries"
-	"github.com/capi-faultline/faultline/internal/engine/controlplane"
 	"github.com/capi-faultline/faultline/internal/engine/pool"
 	"github.com/capi-faultline/faultline/internal/review"
 	"github.com/capi-faultline/faultline/internal/status"
@@ -69,8 +68,11 @@ func poolsOffSize(s *cluster.State, extrasToo bool) (lines []string) {
 }
 
 func hasStoppedMoving(s review.Survey) bool {
-	poolMoves := slices.ContainsFunc(s.State.Entries(), func(e entries.Entry) bool { return entries.IsMoving(e) && entries.StateOf(e).Phase != pool.Kept })
-	controlPlaneMoves := s.ControlPlane.IsMovable() && s.Rebalance.Wait.EndedBy() != controlplane.Nobody
+	poolMoves := slices.ContainsFunc(s.State.Entries(), func(e entries.Entry) bool {
+		awaitsItsTime := slices.ContainsFunc(s.Pools, func(p review.Pool) bool { return p.Name == entries.Pool(e) && p.AwaitsSchedule() })
+		return entries.IsMoving(e) && entries.StateOf(e).Phase != pool.Kept && !awaitsItsTime
+	})
+	controlPlaneMoves := s.ControlPlane.IsMovable() && s.Rebalance.Wait.IsActive()
 	return !s.Pending && cluster.IsSeen(s.Cluster) && !poolMoves && !controlPlaneMoves && !status.IsShifting(s)
 }
 

@@ -18,6 +18,15 @@ import (
 // With no namespace it covers all of them.
 type selection struct{ Namespace, Name, Selector string }
 
+// checkChoice refuses a command that selects its Clusters in no way, or in two.
+func checkChoice(name, selector string, all bool, byName string) error {
+	hasName, hasSelector := name != "", selector != ""
+	if hasName && (hasSelector || all) || hasSelector && all || !hasName && !hasSelector && !all {
+		return fmt.Errorf("choose the Clusters in one way: %s, with -l, or with --all", byName)
+	}
+	return nil
+}
+
 // list reads them.
 func (s selection) list(ctx context.Context, c client.Reader) ([]clusterv1.Cluster, error) {
 	if s.Name != "" {

@@ -27,6 +27,7 @@ type clusterReconciler struct {
 	fleet      *fleet
 	gauges     *gauges.Fleet
 	requests   *requests
+	followers  *followers
 	// settledSince is when each Cluster's generation began to look settled, and failingSince when its writes began to fail.
 	settledSince, failingSince *startTimes
 }
@@ -34,7 +35,7 @@ type clusterReconciler struct {
 func newClusterReconciler(c *clients, o Options) clusterReconciler {
 	return clusterReconciler{
 		clients: c, stuckAfter: o.StuckAfter, fleet: &fleet{Fleet: controlplane.NewFleet(o.MaxConcurrentRebalances)},
-		gauges: &gauges.Fleet{}, requests: &requests{}, settledSince: &startTimes{}, failingSince: &startTimes{},
+		gauges: &gauges.Fleet{}, requests: &requests{}, followers: &followers{}, settledSince: &startTimes{}, failingSince: &startTimes{},
 	}
 }
 
@@ -66,6 +67,7 @@ func (r clusterReconciler) Reconcile(ctx context.Context, req reconcile.Request)
 func (r clusterReconciler) forget(key client.ObjectKey) {
 	r.gauges.Forget(key)
 	r.requests.forget(key)
+	r.followers.forget(key)
 	r.settledSince.stop(key)
 	r.failingSince.stop(key)
 }
@@ -75,6 +77,9 @@ func (r clusterReconciler) act(ctx context.Context, object *clusterv1.Cluster, s
 	// The holds come first, since the health checks' timeouts are running.
 	holdErr := r.holdMachines(ctx, s)
 	r.askWorkloadCluster(ctx, object, s)
+	if !s.AwaitsStaging() {
+		r.followers.forget(client.ObjectKeyFromObject(object))
+	}
 	switch {
 	case cluster.IsPaused(object):
 		r.fleet.Report(fleetKey(object), controlplane.User, s.Now)
@@ -89,10 +94,11 @@ func (r clusterReconciler) act(ctx context.Context, object *clusterv1.Cluster, s
 	}
 	err := errors.Join(holdErr, r.takeActions(ctx, object, s), r.releaseMachines(ctx, object, s), r.labelMachines(ctx, s.State),
 		r.rebalance(ctx, s), r.announceEndings(ctx, object))
-	if err != nil {
+	following, askErr := r.followStaging(ctx, s)
+	if err := errors.Join(err, askErr); err != nil {
 		return reconcile.Result{}, err
 	}
-	return reconcile.Result{RequeueAfter: s.NextLook()}, nil
+	return util.LowestNonZeroResult(following, reconcile.Result{RequeueAfter: s.NextLook()}), nil
 }
 
 // askWorkloadCluster hands the survey's needs to the workload controller. A Cluster that has left faultline needs only its cordons lifted.

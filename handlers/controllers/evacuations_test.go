@@ -236,7 +236,7 @@ func TestRemovingADomainIsTwoEdits(t *testing.T) {
 	})
 }
 
-// The rollout is paused, so that a change stays pending, and every Machine that goes is the evacuation's doing.
+// Nothing is approved, so that a change stays pending, and every Machine that goes is the evacuation's doing.
 func TestAnEvacuationAndItsEndLeaveTheOriginalWorkers(t *testing.T) {
 	weights := []string{"", "; declare d; weigh a 50; weigh c 50", "; weigh a 200", "; declare d; weigh d 0", "; weigh b 1000; weigh c 1"}
 	kinds := []string{"%d", "%d oldest", "%d atonce", "%d..%[1]d", "%d..20"}
@@ -261,7 +261,8 @@ func TestAnEvacuationAndItsEndLeaveTheOriginalWorkers(t *testing.T) {
 				domain := random.IntN(3)
 				outage := strings.NewReplacer("D", "abc"[domain:domain+1], "E", "bca"[domain:domain+1], "RUN", fmt.Sprint("run ", i, " ", 10<<random.IntN(6), " calm")).
 					Replace(recoveries[i%len(recoveries)])
-				before := "health-checks | ssa pool p " + fmt.Sprintf(kind, size) + weight + " | settle | pause | " + cmp.Or(change, "settle") + " | settle"
+				pause := []string{"pause", "resume"}[random.IntN(2)] // a pause keeps the stand-ins until its end
+				before := "health-checks | ssa gate each; pool p " + fmt.Sprintf(kind, size) + weight + " | settle | " + pause + " | " + cmp.Or(change, "settle") + " | settle"
 				synctest.Test(t, func(t *testing.T) {
 					w := model.New(t.Context(), wiring)
 					do := func(script string) {
@@ -272,7 +273,7 @@ func TestAnEvacuationAndItsEndLeaveTheOriginalWorkers(t *testing.T) {
 					}
 					do(before)
 					originals := w.Machines()
-					do(outage + " | settle | wait 60 | settle | wait 60 | settle")
+					do(outage + " | settle | wait 60 | settle | resume | wait 60 | settle")
 					assert.Equal(t, originals, w.Machines(), "%s | %s", before, outage)
 				})
 			}

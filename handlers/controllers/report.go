@@ -32,8 +32,8 @@ func (r clusterReconciler) report(ctx context.Context, object *clusterv1.Cluster
 	if len(found) == 0 {
 		r.gauges.Forget(key)
 	} else {
-		// A pending write passes in a moment, so it is no Event.
-		r.events.announce(object, slices.DeleteFunc(slices.Clone(table.Notes), func(n status.Note) bool { return n.Reason == status.Pending }))
+		// A pending write passes in a moment, and a window closes every day, so neither is an Event.
+		r.events.announce(object, slices.DeleteFunc(slices.Clone(table.Notes), func(n status.Note) bool { return n.Reason == status.Pending || n.Reason == status.Closed }))
 		r.gauges.Set(key, gauges.Read(object, s, table, found))
 	}
 	if cluster.IsPaused(object) || !object.DeletionTimestamp.IsZero() {

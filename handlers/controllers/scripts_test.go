@@ -22,6 +22,8 @@ import (
 //	not-status: TEXT  faultline status does not say this
 //	machines: TEXT    the Machines that are not being deleted are exactly these
 //	rolled: TEXT      the pools have lost machines to rollouts in these domains, in this order
+//	starts: TEXT      exactly these turns have started, each as DOMAIN@MM-DDTHH:MM in UTC
+//	wakes: N          the controller has asked to be called so often during the last idle
 //	deleted: N        so many Machines have been deleted since the start
 //	made: N           and so many made
 //	cordoned: NAMES   exactly these Machines' Nodes are cordoned
@@ -53,6 +55,10 @@ func follow(t *testing.T, w *model.World, script string) {
 			require.Equal(t, want, w.Available())
 		case "rolled":
 			require.Equal(t, strings.Trim(want, "-"), w.Rolled())
+		case "starts":
+			require.Equal(t, strings.Trim(want, "-"), w.Starts())
+		case "wakes":
+			require.Equal(t, want, strconv.Itoa(w.Wakes()))
 		case "refused":
 			require.Contains(t, answer.Refusal, want)
 		case "warned":

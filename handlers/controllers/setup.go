@@ -66,14 +66,14 @@ func (o Options) Setup(ctx context.Context, mgr manager.Manager, cached kube.Rea
 		events:      newAnnouncer(mgr.GetEventRecorderFor(marks.FieldManager)),
 		watchFilter: o.WatchFilter,
 	}
-	clusters := builder.ControllerManagedBy(mgr)
+	clusters, reconciler := builder.ControllerManagedBy(mgr), newClusterReconciler(c, o)
+	ofCluster := handler.EnqueueRequestsFromMapFunc(reconciler.followers.andOwn)
 	// Where kubeadm's provider is installed later, its control planes are still polled while they move.
 	if _, err := mgr.GetRESTMapper().RESTMapping(cluster.Kubeadm.GroupKind(), cluster.Kubeadm.Version); err == nil {
-		clusters.Watches(&controlplanev1.KubeadmControlPlane{}, handler.EnqueueRequestsFromMapFunc(clusterOf))
+		clusters.Watches(&controlplanev1.KubeadmControlPlane{}, ofCluster)
 	} else if !meta.IsNoMatchError(err) {
 		return err
 	}
-	reconciler := newClusterReconciler(c, o)
 	return errors.Join(
 		builder.ControllerManagedBy(mgr).
 			For(&clusterv1.ClusterClass{}).
@@ -83,9 +83,10 @@ func (o Options) Setup(ctx context.Context, mgr manager.Manager, cached kube.Rea
 		clusters.For(&clusterv1.Cluster{}).
 			WithEventFilter(predicate.Funcs{UpdateFunc: matters}).
 			Watches(&clusterv1.ClusterClass{}, handler.EnqueueRequestsFromMapFunc(c.usersOf)).
-			Watches(&clusterv1.MachineDeployment{}, handler.EnqueueRequestsFromMapFunc(clusterOf)).
-			Watches(&clusterv1.MachineSet{}, handler.EnqueueRequestsFromMapFunc(clusterOf)).
-			Watches(&clusterv1.Machine{}, handler.EnqueueRequestsFromMapFunc(clusterOf)).
+			Watches(&clusterv1.Cluster{}, handler.EnqueueRequestsFromMapFunc(reconciler.followers.of)).
+			Watches(&clusterv1.MachineDeployment{}, ofCluster).
+			Watches(&clusterv1.MachineSet{}, ofCluster).
+			Watches(&clusterv1.Machine{}, ofCluster).
 			WithOptions(o.forController()).
 			Complete(reconciler),
 		o.setupWorkloads(ctx, mgr, c, reconciler.requests),

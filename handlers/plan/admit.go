@@ -19,6 +19,7 @@ import (
 	"github.com/capi-faultline/faultline/internal/classes"
 	"github.com/capi-faultline/faultline/internal/cluster"
 	"github.com/capi-faultline/faultline/internal/engine"
+	"github.com/capi-faultline/faultline/internal/engine/schedule"
 	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/refusal"
 	"github.com/capi-faultline/faultline/internal/review"
@@ -37,6 +38,8 @@ type outcome struct {
 	// moves are those that the write starts, by pool.
 	moves              []review.Pool
 	warnings, refusals []string
+	// closure is how the Cluster's schedule stands today.
+	closure schedule.Closure
 	// unchecked says what only a real management cluster can tell.
 	unchecked []string
 	// dependsOnLive says that the edit takes something away, and that the rules about that have seen only imagined Machines.
@@ -93,7 +96,9 @@ func (m *management) admit(ctx context.Context, manifest *clusterv1.Cluster, fro
 		return o
 	}
 
-	o.admitted = cluster
+	if o.admitted = cluster; reviewed.State != nil {
+		o.closure = reviewed.State.Closure
+	}
 	settled, err := o.settle(ctx, s)
 	o.refusals = clusterAPIMessages(err)
 	if err == nil && from.real {
@@ -102,7 +107,7 @@ func (m *management) admit(ctx context.Context, manifest *clusterv1.Cluster, fro
 	return o
 }
 
-// planTime is the time of every review in a plan. No deadline has passed by then, so the same files always give the same plan.
+// planTime is the time of every review in a plan. No deadline has passed by then, so the same files always give the same plan, but for their schedules.
 // A review needs a time that is not zero. A mark holds whole seconds, so this one is stored as zero, and a printed move has no date.
 var planTime = time.Time{}.Add(time.Nanosecond)
 
@@ -110,7 +115,7 @@ var planTime = time.Time{}.Add(time.Nanosecond)
 func request(object, stored *clusterv1.Cluster, inherited, lookAhead bool) review.Request {
 	return review.Request{
 		Cluster: object, Stored: stored, Mode: review.Advance, Now: planTime, StuckAfter: engine.DefaultStuckAfter, Inherited: inherited,
-		Planned: true, LookAhead: lookAhead,
+		Today: time.Now(), Planned: true, LookAhead: lookAhead,
 	}
 }
 
@@ -231,7 +236,7 @@ func (o *outcome) settle(ctx context.Context, s server) (cluster.Inventory, erro
 			o.unchecked = append(o.unchecked, "a pool's move does not end when all its Machines are available")
 		}
 		// The table shows what the Cluster asks for, and none of the imagined Machines.
-		t.Live = &cluster.Live{}
+		t.Live, t.Closure = &cluster.Live{}, o.closure
 		o.subject = status.SubjectOf(review.Outcome{State: t, ControlPlane: review.NewControlPlane(t, nil)})
 		return imagineInventory(t, s.live), nil
 	}

@@ -31,6 +31,11 @@ type clusterPlan struct {
 	RolloutOrder []string `json:"rolloutOrder,omitempty"`
 	// AfterControlPlane says that the first of them waits until the control plane has been rolled out.
 	AfterControlPlane bool `json:"afterControlPlane,omitempty"`
+	// After names the Clusters of the plan that go first.
+	After []string `json:"after,omitempty"`
+	// Approvals counts those that this Cluster's rollout needs. LeastSeconds adds up the soaks until it ends, with those of the Clusters that go first.
+	Approvals    int   `json:"approvals,omitempty"`
+	LeastSeconds int64 `json:"leastSeconds,omitempty"`
 	// Incomplete says that machines may go for reasons that the plan cannot see.
 	Incomplete bool `json:"incomplete,omitempty"`
 
@@ -42,6 +47,8 @@ type clusterPlan struct {
 	adopted *clusterv1.Cluster
 	// dumped says that the Cluster comes from an API server, so that the plan knows the entries that it really has.
 	dumped bool
+	// turns counts the domains that this edit rolls.
+	turns int
 }
 
 func (c *clusterPlan) refused() bool { return c.outcome != nil && len(c.outcome.refusals) > 0 }
@@ -196,6 +203,7 @@ func (c *clusterPlan) describe(old *outcome) {
 		c.inform("FeatureGate", "the management cluster needs the feature gate %s=true", gate)
 	}
 	c.noteRollout(old)
+	c.noteSchedule()
 }
 
 // keepEvacuation keeps the annotation that the command has put on a stored Cluster, as an apply does.

@@ -45,7 +45,7 @@ func (c *clusterPlan) rolls() bool {
 		stored = append(stored, c.earlier.Object)
 	}
 	for _, object := range stored {
-		inTurnOrPaused := cluster.TurnOf(object).UnderWay() || cluster.IsRolloutPaused(object)
+		inTurnOrPaused := cluster.TurnOf(object).UnderWay() || cluster.PauseOf(object) != nil
 		resized := slices.ContainsFunc(entries.Of(object), entries.IsResized)
 		if inTurnOrPaused || resized || status.IsRolling(object) {
 			return true

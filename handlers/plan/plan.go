@@ -116,6 +116,7 @@ func (p *Plan) planClusters(ctx context.Context, e edit, o Options) {
 			o.Progress(done, len(keys))
 		}
 	})
+	p.orderClusters(e.after.files.Clusters)
 	p.clusters = slices.DeleteFunc(p.clusters, func(c *clusterPlan) bool {
 		return c == nil || o.ChangedOnly && !c.Changed && !c.refused()
 	})

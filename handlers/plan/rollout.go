@@ -33,6 +33,7 @@ func (c *clusterPlan) noteRollout(old *outcome) {
 		}
 	}
 	c.AfterControlPlane = c.AfterControlPlane && len(inTurn) > 0
+	c.turns = len(slices.DeleteFunc(inTurn.UnsortedList(), t.Layout.IsEvacuated))
 	if len(inTurn) == 0 && t.Layout.SetsRollout() && slices.ContainsFunc(t.Entries(), t.TakesTurns) {
 		inTurn.Insert(t.Layout.KnownDomains()...) // then it is the order of any later change
 	}
@@ -94,5 +95,5 @@ func (c *clusterPlan) rolloutOrder() string {
 	if c.AfterControlPlane {
 		heading = "The pools roll one domain at a time, after the control plane: "
 	}
-	return refusal.Printable(heading+strings.Join(steps, ", then ")) + "\n"
+	return refusal.Printable(heading+strings.Join(steps, ", then ")) + "\n" + c.timing()
 }

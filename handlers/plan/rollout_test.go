@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"sigs.k8s.io/yaml"
 
 	"github.com/capi-faultline/faultline/internal/testing/fixture"
 )
@@ -72,4 +74,31 @@ func TestPlanSaysWhichMachinesGoAndWhen(t *testing.T) {
 		}
 		assert.Equal(t, test.warns, p.Warns(), "%s:\n%s", name, text)
 	}
+}
+
+func TestPlanShowsWhenAChangeComes(t *testing.T) {
+	class := example(t, "dev/clusterclass.yaml")
+	changed := edit(t, class, "example.com/role=worker", "example.com/role=db")
+	cluster := func(name, rollout string) string {
+		manifest := fixture.Cluster{Name: name, Class: "dev", Placement: abc + "workerPools: [{name: p, class: worker, replicas: 3}], rollout: {" + rollout + "}"}.Object()
+		manifest.Labels = map[string]string{"env": name}
+		text, err := yaml.Marshal(manifest)
+		require.NoError(t, err)
+		return string(text)
+	}
+	staging, prod := cluster("staging", "soakSeconds: 600"), cluster("prod", "soakSeconds: 1800, approval: BeforeEachDomain, after: {selector: {matchLabels: {env: staging}}, soakSeconds: 3600}")
+	_, text := run(t, "table", []string{changed, staging, prod}, class, staging, prod)
+	assert.Contains(t, text, "They start after the Clusters with env=staging in default (default/staging) have soaked for 1h0m0s. "+
+		"The soaks on the way add up to at least 2h20m0s. The rollout needs 3 approvals.\n")
+
+	_, text = run(t, "table", []string{class, staging, edit(t, prod, "v1.34.0", "v1.34.1")}, class, staging, prod)
+	assert.Equal(t, 1, strings.Count(text, "the control plane rolls at once, because Cluster API cannot hold it back"), text)
+
+	p, text := run(t, "table", []string{class, cluster("staging", "after: {selector: {matchLabels: {env: prod}}}"), prod})
+	assert.True(t, p.Warns())
+	assert.Equal(t, 2, strings.Count(text, "rollout.after leads back to this Cluster"))
+
+	p, text = run(t, "table", []string{class, cluster("prod", `freezes: [{from: "2020-01-01T00:00:00Z", until: "2999-01-01T00:00:00Z"}]`)})
+	assert.False(t, p.Warns(), text)
+	assert.Contains(t, text, "starts before 2999-01-01T00:00:00Z, since a freeze lasts until")
 }

@@ -39,6 +39,7 @@ func (l *Live) readDeployment(entry string, md *clusterv1.MachineDeployment) *en
 		Observed:            md.Generation == observedGeneration(md.Status.ObservedGeneration, md.Status.Conditions),
 		OldestFirst:         md.Spec.Deletion.Order == clusterv1.OldestMachineSetDeletionOrder,
 		HasInterimVersion:   l.HasInterimVersion(entry),
+		Template:            md.Spec.Template.Spec.InfrastructureRef.Name + " " + md.Spec.Template.Spec.Bootstrap.ConfigRef.Name + " " + l.version,
 		Reverted:            l.Reverts.Sets[entry] != nil,
 		TemplatesUnreadable: l.Reverts.Unreadable.Has(entry),
 		Machines:            make([]engine.Machine, 0, len(l.machines[entry])),

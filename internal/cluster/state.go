@@ -10,6 +10,7 @@ import (
 	"github.com/capi-faultline/faultline/internal/classes"
 	"github.com/capi-faultline/faultline/internal/cluster/entries"
 	"github.com/capi-faultline/faultline/internal/cluster/evacuation"
+	"github.com/capi-faultline/faultline/internal/engine/schedule"
 	"github.com/capi-faultline/faultline/internal/placement"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
@@ -26,6 +27,8 @@ type State struct {
 	// Held lists the domains whose workers are to stay as they are, because the domain is silent, is recovering,
 	// or is evacuated with its workers kept. A review decides that.
 	Held []string
+	// Closure is how the Cluster's schedule stands. A review sets it.
+	Closure schedule.Closure
 
 	// foreign says that the ClusterClass does not use faultline.
 	foreign bool

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/capi-faultline/faultline/internal/engine"
@@ -24,7 +23,7 @@ func TurnOf(object *clusterv1.Cluster) rollout.Turn {
 
 // StoreTurn writes a turn into a Cluster, and removes an approval that was for another.
 func StoreTurn(object *clusterv1.Cluster, turn rollout.Turn) {
-	if object.Annotations[marks.Approved] != Approval(turn) {
+	if !rollout.Approval(object.Annotations[marks.Approved]).IsFor(turn) {
 		delete(object.Annotations, marks.Approved)
 	}
 	delete(object.Annotations, marks.Turn)
@@ -34,32 +33,20 @@ func StoreTurn(object *clusterv1.Cluster, turn rollout.Turn) {
 	}
 }
 
-// Approval returns the value that approves a turn, or "" for one that has not ended.
-func Approval(turn rollout.Turn) string {
-	if turn.Ended.IsZero() {
-		return ""
-	}
-	return turn.Domain + "@" + turn.Ended.UTC().Format(time.RFC3339)
-}
-
-// IsRolloutPaused reports whether the user has run faultline rollout pause.
-func IsRolloutPaused(object *clusterv1.Cluster) bool {
-	return metav1.HasAnnotation(object.ObjectMeta, marks.RolloutPaused)
-}
-
-// RolloutPolicy reads for the rollout engine how the Cluster's rollouts go. turn is the stored one.
-func (s *State) RolloutPolicy(turn rollout.Turn) rollout.Policy {
+// RolloutPolicy reads for the rollout engine how the Cluster's rollouts go.
+func (s *State) RolloutPolicy() rollout.Policy {
 	r := s.Layout.Rollout
 	return rollout.Policy{
-		Order:             r.Order,
-		Soak:              time.Duration(r.SoakSeconds) * time.Second,
-		NeedsApproval:     r.Approval == api.Manual,
-		Approved:          Approval(turn) != "" && s.Cluster.Annotations[marks.Approved] == Approval(turn),
-		Paused:            IsRolloutPaused(s.Cluster),
-		Evacuated:         s.Layout.Evacuated,
-		Held:              s.Held,
-		Verdict:           s.Live.Workloads.Verdict(s.Live.Now),
-		ControlPlaneSince: controlPlaneProgress(s.Live.Members()),
+		Order:              r.Order,
+		Soak:               time.Duration(r.SoakSeconds) * time.Second,
+		NeedsApproval:      r.Approval == api.Manual,
+		FirstNeedsApproval: r.Approval == api.BeforeEachDomain,
+		Approval:           rollout.Approval(s.Cluster.Annotations[marks.Approved]),
+		Closure:            s.Closure,
+		Evacuated:          s.Layout.Evacuated,
+		Held:               s.Held,
+		Verdict:            s.Live.Workloads.Verdict(s.Live.Now),
+		ControlPlaneSince:  controlPlaneProgress(s.Live.Members()),
 	}
 }
 

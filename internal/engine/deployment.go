@@ -27,6 +27,8 @@ type Deployment struct {
 	OldestFirst bool
 	// HasInterimVersion says that a chained upgrade has given it a version on the way to the topology's. Cluster API writes no more to it for now.
 	HasInterimVersion bool
+	// Template changes whenever what its Machines are made from does.
+	Template string
 	// Reverted says that some of its outdated Machines differ from its templates in nothing but those templates' names.
 	Reverted bool
 	// TemplatesUnreadable says that it is not known whether that is so.

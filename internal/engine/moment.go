@@ -9,6 +9,8 @@ type Moment struct {
 	LastWrite time.Time
 	// WorkloadsSince is when the workload cluster began to hold something up.
 	WorkloadsSince time.Time
+	// OpenSince is when the schedule last opened. Nothing that it has held up has been waiting for anything else before then.
+	OpenSince time.Time
 	// Seen says that Cluster API has seen the stored entries. Until then it may still carry out an
 	// earlier write, and delete Machines that the step would count on.
 	Seen bool
@@ -32,6 +34,14 @@ func (limit StuckAfter) Exceeded(since, now time.Time) bool {
 // Later returns the later of two times.
 func Later(a, b time.Time) time.Time {
 	if b.After(a) {
+		return b
+	}
+	return a
+}
+
+// Earlier returns the earlier of two times, where zero stands for none.
+func Earlier(a, b time.Time) time.Time {
+	if a.IsZero() || !b.IsZero() && b.Before(a) {
 		return b
 	}
 	return a

@@ -73,6 +73,14 @@ const (
 	ReadableTemplates Awaited = "ReadableTemplates"
 )
 
+// The waits for the time that the user has chosen.
+const (
+	// Schedule lasts while that is closed: outside the windows, in a freeze, and for a move also during a pause.
+	Schedule Awaited = "Schedule"
+	// Staging lasts until the Clusters that go first have had the change for long enough.
+	Staging Awaited = "Staging"
+)
+
 // The waits of one entry.
 const (
 	// Scaling lasts until faultline's controller has scaled the MachineDeployment into its bounds.
@@ -114,7 +122,7 @@ func (w Wait) IsForWorkloads() bool {
 // Such a wait is never called stuck, and the controller hears of its end through a watch, or wakes at Until.
 func (w Wait) IsOpenEnded() bool {
 	switch w.For {
-	case ReplacementTurns, SpillRecovery, CurrentTurn, Soak, SoakRestart, Approval, Resumption, HeldDomain,
+	case ReplacementTurns, SpillRecovery, CurrentTurn, Soak, SoakRestart, Approval, Resumption, HeldDomain, Schedule, Staging,
 		ReplacementStart, DeleteMarks, ManualUpdate, ManualRepair, ManualRemediation:
 		return true
 	}

@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"slices"
@@ -18,6 +19,7 @@ import (
 
 	"github.com/capi-faultline/faultline/internal/cluster"
 	"github.com/capi-faultline/faultline/internal/marks"
+	"github.com/capi-faultline/faultline/internal/placement"
 )
 
 // +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=clusterclasses;clusters;machinedeployments;machinesets;machines,verbs=get;list;watch
@@ -96,6 +98,19 @@ func (r Reader) Users(ctx context.Context, namespace string, names ...string) ([
 		users = append(users, list.Items...)
 	}
 	return users, nil
+}
+
+// Selected lists the Clusters that go first, by namespace and name. One that is being deleted is not among them.
+func (r Reader) Selected(ctx context.Context, staging *placement.Staging) (selected []clusterv1.Cluster, err error) {
+	for _, namespace := range staging.Namespaces {
+		list := &clusterv1.ClusterList{}
+		if err := r.In(namespace).List(ctx, list, client.InNamespace(namespace), client.MatchingLabelsSelector{Selector: staging.Selector}, client.UnsafeDisableDeepCopy); err != nil {
+			return nil, err
+		}
+		slices.SortFunc(list.Items, func(a, b clusterv1.Cluster) int { return cmp.Compare(a.Name, b.Name) })
+		selected = append(selected, list.Items...)
+	}
+	return slices.DeleteFunc(selected, func(c clusterv1.Cluster) bool { return !c.DeletionTimestamp.IsZero() }), nil
 }
 
 // findUsers reads every Cluster, a page at a time.

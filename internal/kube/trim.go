@@ -68,6 +68,7 @@ var (
 // trimCluster keeps who has written which field, and when. Of the status it keeps only the time.
 func trimCluster(c *clusterv1.Cluster) clusterv1.Cluster {
 	trimmed := clusterv1.Cluster{TypeMeta: c.TypeMeta, ObjectMeta: trimMeta(c.ObjectMeta, readLabels, clusterAnnotations), Spec: c.Spec}
+	trimmed.Labels = c.Labels // rollout.after may select by any
 	for _, managed := range c.ManagedFields {
 		if managed.Subresource != "" {
 			managed.FieldsV1 = nil

@@ -23,6 +23,7 @@ const (
 	Turn           = api.Prefix + "rollout"
 	RolloutPaused  = api.Prefix + "rollout-paused"
 	Approved       = api.Prefix + "rollout-approved"
+	Change         = api.Prefix + "change"
 	OwnConcurrency = api.Prefix + "own-upgrade-concurrency"
 	Redefined      = api.Prefix + "redefined"
 	Follows        = api.Prefix + "control-plane-follows"
@@ -47,6 +48,7 @@ const (
 
 	PlacesMembers = api.Prefix + "places-members"
 	Placed        = api.Prefix + "placed"
+	Asked         = api.Prefix + "asked"
 	Surge         = api.Prefix + "surge"
 )
 
@@ -123,6 +125,9 @@ const FieldManager = "faultline"
 
 // Reporter is the field manager that writes what faultline has found in a workload cluster. No webhook is called for its writes.
 const Reporter = "faultline-workloads"
+
+// Asker is the field manager that writes Asked into another Cluster. Such a write takes no step there.
+const Asker = "faultline-follower"
 
 // Evacuator is the field manager of faultline evacuate.
 const Evacuator = "faultline-evacuate"

@@ -28,7 +28,7 @@ func (l *Layout) checkRollout() field.ErrorList {
 			errs = append(errs, refusal.UndeclaredDomain.Invalid(path, name, "not declared in placement.failureDomains; %s", words.OneOf(name, known)))
 		}
 	}
-	return append(errs, l.checkRolloutChecks()...)
+	return slices.Concat(errs, l.checkRolloutChecks(), l.checkTiming())
 }
 
 func (l *Layout) checkRolloutChecks() (errs field.ErrorList) {
@@ -64,7 +64,7 @@ func (l *Layout) warnRollout() []string {
 	r := l.Rollout
 	anyPoolRollsByDomain := slices.ContainsFunc(l.WorkerPools, func(p api.WorkerPool) bool { return l.TakesTurns(&p) })
 	if r.Strategy == api.AllAtOnce && !anyPoolRollsByDomain {
-		if len(r.Order) > 0 || r.SoakSeconds > 0 || r.Approval == api.Manual || len(r.Checks) > 0 {
+		if len(r.Order) > 0 || r.SoakSeconds > 0 || cmp.Or(r.Approval, api.Automatic) != api.Automatic || len(r.Checks) > 0 {
 			return []string{"rollout's order, soakSeconds, approval and checks have no effect while its strategy is AllAtOnce"}
 		}
 		return nil
@@ -87,5 +87,5 @@ func (l *Layout) warnRollout() []string {
 // SetsRollout reports whether the user has configured rolling one domain at a time, and so expects its status between rollouts too.
 func (l *Layout) SetsRollout() bool {
 	r := l.Rollout
-	return r.Strategy == api.OneDomainAtATime || len(r.Order) > 0 || r.SoakSeconds > 0 || r.Approval != "" || len(r.Checks) > 0
+	return r.Strategy == api.OneDomainAtATime || len(r.Order) > 0 || r.SoakSeconds > 0 || r.Approval != "" || len(r.Checks) > 0 || l.HasTiming()
 }

@@ -39,5 +39,5 @@ func (l *Layout) Warnings(replicas *int32) []string {
 				p.Name, words.Count(maxReplicas, "machine"), domains))
 		}
 	}
-	return slices.Concat(warnings, l.warnNotEvacuated(), l.warnRollout())
+	return slices.Concat(warnings, l.warnNotEvacuated(), append(l.warnRollout(), l.warnTiming()...))
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/capi-faultline/faultline/internal/cluster/entries"
 	"github.com/capi-faultline/faultline/internal/cluster/evacuation"
 	"github.com/capi-faultline/faultline/internal/engine"
+	"github.com/capi-faultline/faultline/internal/engine/schedule"
 	"github.com/capi-faultline/faultline/internal/marks"
 )
 
@@ -38,6 +39,7 @@ type change struct {
 	// ownMachines is how many Machines each entry has for its own domain meanwhile, by the entry's name.
 	ownMachines  map[string]int32
 	redefinition redefinition
+	schedule     schedule.Schedule
 	// going lists the Machines whose local volumes matter to a decision.
 	going []engine.Machine
 }
@@ -65,7 +67,7 @@ func (c *change) leave() Outcome {
 	c.next.SetPlacesMembers(false)
 	cluster.StoreExtraReplica(c.object, c.old.Cluster, false)
 	c.checkDroppedEntries()
-	for _, key := range []string{marks.Format, marks.Shares, marks.Returning, marks.Workloads} {
+	for _, key := range []string{marks.Format, marks.Shares, marks.Returning, marks.Workloads, marks.Change} {
 		delete(c.object.Annotations, key)
 	}
 	o := c.outcome()
@@ -75,6 +77,9 @@ func (c *change) leave() Outcome {
 
 func (c *change) outcome() Outcome {
 	c.out.Cluster, c.out.State = c.object, c.next
+	if c.Mode == Advance {
+		c.out.nextChange = c.schedule.NextChange(c.today())
+	}
 	c.out.ReadFailed = c.out.ReadFailed || len(c.live.Reverts.Unreadable) > 0
 	if !c.isNew() {
 		c.out.difference = difference{old: c.old, next: c.next, resizes: c.edited, missedWrite: c.missedWrite}
@@ -89,7 +94,7 @@ func (c *change) takesStep() bool { return c.Mode == Advance || c.edited }
 func (c *change) moment() engine.Moment {
 	halted, lastWrite := c.isHalted() && !c.LookAhead, cluster.LastWrite(c.old.Cluster, c.Now)
 	return engine.Moment{
-		Now: c.Now, LastWrite: lastWrite, WorkloadsSince: cmp.Or(c.live.Workloads.Since, lastWrite),
+		Now: c.Now, OpenSince: c.schedule.OpenSince(c.today()), LastWrite: lastWrite, WorkloadsSince: cmp.Or(c.live.Workloads.Since, lastWrite),
 		Seen: cluster.IsSeen(c.old.Cluster) && !halted, Advance: c.Mode == Advance && !c.edited, Halted: halted,
 	}
 }

@@ -31,10 +31,13 @@ func (c *change) checkControlPlane(ctx context.Context) {
 	}
 }
 
-// checkMemberSettings refuses an edit of a controlPlaneMachineSpec that would replace Machines by ones that lack it too.
+// checkMemberSettings refuses a controlPlaneMachineSpec that comes into use with this write, and that no Machine could get.
 func (c *change) checkMemberSettings(ctx context.Context) {
-	for _, domain := range EditedSettings(c.old, c.next) {
-		if _, known := c.next.ControlPlaneKind(); !known && c.next.HasControlPlaneMachines() && len(c.next.Layout.MemberSettings(domain)) > 0 {
+	for _, domain := range c.next.Layout.WithMemberSettings() {
+		if slices.Contains(c.old.Layout.Offered(), domain) && c.old.Layout.MemberDigest(domain) == c.next.Layout.MemberDigest(domain) {
+			continue
+		}
+		if _, known := c.next.ControlPlaneKind(); !known && c.next.HasControlPlaneMachines() {
 			c.refuse(refusal.Unsupported.Forbidden(placement.MemberSettingsPath(domain),
 				"faultline does not know the kind %s, so it cannot place its Machines; remove the field", c.next.ControlPlaneKindName()))
 		}

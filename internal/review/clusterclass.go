@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -72,8 +73,11 @@ func usersOf(ctx context.Context, r kube.Reader, base *clusterv1.ClusterClass) (
 // ClassWarnings warns of an edit that takes faultline's patch from Clusters that need it. It is not refused, since a user who
 // leaves faultline may drop the variables next. The Clusters of derived ClusterClasses need no warning: checkWithdrawn refuses the edit for them.
 func ClassWarnings(ctx context.Context, r kube.Reader, class, old *clusterv1.ClusterClass) ([]string, error) {
-	if class == nil || old == nil || !classes.UsesFaultline(old) || classes.UsesFaultline(class) {
+	switch {
+	case class == nil || old == nil || !classes.UsesFaultline(old):
 		return nil, nil
+	case classes.UsesFaultline(class):
+		return warnOfControlPlanes(ctx, r, class, old)
 	}
 	clusters, err := r.Users(ctx, old.Namespace, old.Name)
 	var users []string
@@ -87,6 +91,29 @@ func ClassWarnings(ctx context.Context, r kube.Reader, class, old *clusterv1.Clu
 	}
 	return []string{fmt.Sprintf("without faultline's patch, Cluster API stops reconciling %s with faultline's variables, such as %s; "+
 		"put the patch back, or remove those variables, which replaces the Machines whose templates were patched", words.Count(len(users), "Cluster"), slices.Min(users))}, err
+}
+
+// warnOfControlPlanes is for an edit that may roll control planes whose workers would wait.
+func warnOfControlPlanes(ctx context.Context, r kube.Reader, class, old *clusterv1.ClusterClass) ([]string, error) {
+	was, is := old.Spec.ControlPlane, class.Spec.ControlPlane
+	sameTemplates := was.TemplateRef == is.TemplateRef && was.MachineInfrastructure == is.MachineInfrastructure
+	if sameTemplates && reflect.DeepEqual(old.Spec.Patches, class.Spec.Patches) {
+		return nil, nil
+	}
+	clusters, err := usersOf(ctx, r, old)
+	waiting := 0
+	for i := range clusters {
+		if s, _ := cluster.Read(&clusters[i], old); s != nil {
+			if s.Closure = s.Schedule().At(time.Now()); ControlPlaneGoesAhead(s) != "" {
+				waiting++
+			}
+		}
+	}
+	if waiting == 0 {
+		return nil, err
+	}
+	return []string{fmt.Sprintf("Cluster API cannot hold a control plane back, so whatever of this edit reaches one rolls it at once, "+
+		"also in the %s whose workers wait for a window, a freeze, a pause or rollout.after", words.Count(waiting, "Cluster"))}, err
 }
 
 // setsVariables reports whether a Cluster sets one of faultline's variables at any level.

@@ -39,10 +39,14 @@ func NewControlPlane(s *cluster.State, members []controlplane.Member) ControlPla
 			Offered: cluster.OfferedDomains(s.Cluster), MayOmitDomains: limits.Lagging != "", KeepsDomains: c.Quirks.KeepsDomains, TakesAny: limits.TakesAny,
 		},
 		ClusterPaused: s.IsPaused(),
+		Closed:        s.Closure.IsClosed(),
 		TopologySeen:  cluster.IsSeen(s.Cluster),
 		TopologyAfter: s.Cluster.Spec.Topology.ControlPlane.Rollout.After.Time,
 		Now:           s.Live.Now,
 		StuckAfter:    s.Live.StuckAfter,
+	}
+	for _, domain := range s.Layout.WithMemberSettings() {
+		c.Settings += s.Layout.MemberDigest(domain)
 	}
 	// Only the user can have such a provider offer another domain, and an evacuation does not wait for that.
 	if usable := c.UsableDomains(); c.Placed && patches.CannotBeSteered(s.Layout) && c.IsEvacuating() && len(usable) > 0 {

@@ -23,7 +23,7 @@ func (c *change) decideControlPlane() {
 	case !known || !c.asksToFollow():
 	case kind.ByReplicas():
 		follows = followsByReplicas
-	case !c.isNew() && newlyMovable(c.next) != "":
+	case !c.isNew() && newlyMovable(c.next) != "" && c.editsControlPlane():
 		follows = "true"
 	}
 	marks.Set(c.object, marks.Follows, follows)
@@ -32,8 +32,13 @@ func (c *change) decideControlPlane() {
 
 // asksToFollow reports whether this write says where the control plane belongs. An upgrade of faultline is no such write, and so moves nothing.
 func (c *change) asksToFollow() bool {
-	before, after := c.old.Layout, c.next.Layout
-	turnsOn := ptr.Deref(after.RebalanceControlPlane, false) && !ptr.Deref(before.RebalanceControlPlane, false)
+	// A Cluster that has come before its ClusterClass is first reviewed as a stored one.
+	isYetToBeCreated := !c.old.Cluster.Spec.ControlPlaneRef.IsDefined() && len(c.live.Members()) == 0 && len(c.next.Layout.ControlPlane) > 0
+	return isYetToBeCreated || c.editsControlPlane()
+}
+
+func (c *change) editsControlPlane() bool {
+	turnsOn := ptr.Deref(c.next.Layout.RebalanceControlPlane, false) && !ptr.Deref(c.old.Layout.RebalanceControlPlane, false)
 	return movesControlPlane(c.old, c.next) || len(EditedSettings(c.old, c.next)) > 0 || turnsOn
 }
 

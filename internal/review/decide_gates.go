@@ -1,6 +1,7 @@
 package review
 
 import (
+	"context"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -12,21 +13,24 @@ import (
 	"github.com/capi-faultline/faultline/internal/engine"
 	"github.com/capi-faultline/faultline/internal/engine/gate"
 	"github.com/capi-faultline/faultline/internal/engine/rollout"
+	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/words"
 )
 
 // decideGates works out whose turn it is, and then what becomes of each entry's gate and Machines.
-func (c *change) decideGates() {
-	c.carryOverRolloutMarks()
+func (c *change) decideGates(ctx context.Context) {
 	turn := cluster.TurnOf(c.old.Cluster)
 	if c.takesStep() {
 		at := c.moment()
-		c.out.Rollout = c.stepRollout(turn, at)
+		c.out.Rollout = c.stepRollout(ctx, turn, at)
 		turn = ptr.Deref(c.out.Rollout, rollout.Result{}).Turn
 		c.decideEntries(at)
 		c.warnOfLostGates()
 	}
 	cluster.StoreTurn(c.object, turn)
+	if r := c.out.Rollout; c.Mode == Advance && c.moment().Seen && !turn.UnderWay() && (r == nil || r.Next == "") {
+		marks.Set(c.object, marks.Approved, "") // the change that it was for is gone
+	}
 }
 
 // decideEntries goes through the domains in the rollout's order, since a pool replaces one marked Machine at a time.

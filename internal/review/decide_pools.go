@@ -101,6 +101,7 @@ func (c *change) stepPools(ctx context.Context, handWritten []entry) (generated 
 		for i := range p.stored {
 			p.stored[i].Manual = c.isManual(declared, p.stored[i])
 			p.stored[i].AwaitsTurn = c.awaitsTurn(declared, p.stored[i], at)
+			p.stored[i].AwaitsSchedule = c.awaitsSchedule(declared, p.stored[i])
 			p.stored[i].AwaitsVolumes = !p.wants(p.stored[i]) && c.awaitsVolumes(p.stored[i])
 		}
 

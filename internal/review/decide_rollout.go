@@ -1,6 +1,7 @@
 package review
 
 import (
+	"context"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -11,12 +12,13 @@ import (
 	"github.com/capi-faultline/faultline/internal/engine"
 	"github.com/capi-faultline/faultline/internal/engine/pool"
 	"github.com/capi-faultline/faultline/internal/engine/rollout"
+	"github.com/capi-faultline/faultline/internal/engine/schedule"
 	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
 // stepRollout takes the rollout one step through its engine. It returns nil if no entry takes turns.
-func (c *change) stepRollout(turn rollout.Turn, at engine.Moment) *rollout.Result {
+func (c *change) stepRollout(ctx context.Context, turn rollout.Turn, at engine.Moment) *rollout.Result {
 	var list []rollout.Entry
 	for _, e := range c.next.Entries() {
 		if c.next.TakesTurns(e) {
@@ -26,6 +28,7 @@ func (c *change) stepRollout(turn rollout.Turn, at engine.Moment) *rollout.Resul
 		}
 	}
 	if len(list) == 0 {
+		marks.Set(c.object, marks.Change, "")
 		return nil
 	}
 	// A turn also lasts while the Machines go of an entry that it has removed.
@@ -36,8 +39,8 @@ func (c *change) stepRollout(turn rollout.Turn, at engine.Moment) *rollout.Resul
 			list = append(list, rollout.Entry{Name: name, Domain: oldest.Spec.FailureDomain, Role: rollout.Removed})
 		}
 	}
-	policy := c.next.RolloutPolicy(turn)
-	policy.WaitsForWorkloads = c.waitsForWorkloads()
+	policy := c.next.RolloutPolicy()
+	policy.WaitsForWorkloads, policy.Staging = c.waitsForWorkloads(), c.decideStaging(ctx, list)
 	return new(rollout.Step(policy, turn, list, at))
 }
 
@@ -73,12 +76,23 @@ func (c *change) awaitsTurn(p *api.WorkerPool, e pool.EntryState, at engine.Mome
 	case c.LookAhead:
 		return false
 	}
-	return !cluster.TurnOf(c.old.Cluster).Rolls(e.Domain) || cluster.IsRolloutPaused(c.object)
+	return !cluster.TurnOf(c.old.Cluster).Rolls(e.Domain) || c.next.Closure.Cause == schedule.Paused
+}
+
+// awaitsSchedule reports whether an entry that has no share stays because the schedule is closed. Nothing waits for
+// that in an evacuated or held domain, nor where only Machines go that the user has named.
+func (c *change) awaitsSchedule(p *api.WorkerPool, e pool.EntryState) bool {
+	isUrgent := c.next.Layout.IsEvacuated(e.Domain) || slices.Contains(c.keptDomains(), e.Domain)
+	return c.next.Closure.IsClosed() && !isUrgent && !e.Manual && e.Remaining() > 0 && !c.goesInTurn(p, e)
 }
 
 // carryOverRolloutMarks keeps an approval through a write that lacks it, and a pause through one that does not mean to end it.
 func (c *change) carryOverRolloutMarks() {
 	c.carryOver(marks.Approved)
+	c.keepStored(marks.Change)
+	if asked := cluster.AskedAt(c.old.Cluster); cluster.AskedAt(c.object).Before(asked) {
+		cluster.SetAskedAt(c.object, asked)
+	}
 	replacesAnnotations := metav1.HasAnnotation(c.old.Cluster.ObjectMeta, marks.Format) && evacuation.Overwrites(c.object)
 	if value, paused := c.old.Cluster.Annotations[marks.RolloutPaused]; paused && replacesAnnotations {
 		metav1.SetMetaDataAnnotation(&c.object.ObjectMeta, marks.RolloutPaused, value)

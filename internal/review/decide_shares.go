@@ -25,6 +25,7 @@ func (c *change) want(p poolInput, baseline pool.Baseline) (pool.Want, pool.Base
 	}
 	return pool.Want{
 		Shares: shares, Autoscaled: p.Autoscaling != nil, SpillAfter: time.Duration(p.SpillOverAfterSeconds) * time.Second, KeptDomains: c.keptDomains(),
+		Closed: c.next.Closure.IsClosed(),
 	}, baseline
 }
 

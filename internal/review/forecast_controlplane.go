@@ -21,7 +21,7 @@ func (c ControlPlane) Forecast(old *cluster.State, redefines bool) []string {
 	if is := c.State.Layout.Class; changesMachines(old.Layout.Class, is) {
 		return []string{fmt.Sprintf("changing the class to %s can replace the control plane's %s", is.Name, words.Count(len(c.Members), "Machine"))}
 	}
-	edited := redefines || movesControlPlane(old, c.State)
+	edited := redefines || movesControlPlane(old, c.State) || c.Placed && !old.Layout.PlacesMembers
 	wasBlocked := blockerOf(old, patches.ControlPlaneLimits{}, c.Members) != controlplane.NoBlocker
 	switch {
 	case c.Moves() == 0:
@@ -48,7 +48,7 @@ func (c ControlPlane) Cost() string {
 		words.List(c.Domains), c.Moves(), words.Count(len(c.Members), "Machine"))
 	if c.Placed {
 		if going := c.AllToGo(); !slices.ContainsFunc(going, func(m controlplane.Member) bool { return !m.Stale }) {
-			return fmt.Sprintf("the new settings replace the control plane's %s in %s, one at a time and the new one first, which needs room for one more machine",
+			return fmt.Sprintf("the new settings replace the control plane's %s in %s, one at a time, which needs room for one more machine",
 				words.Count(len(going), "Machine"), words.List(slices.Compact(slices.Sorted(slices.Values(domainsOf(going))))))
 		}
 		return cost

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
+	"github.com/capi-faultline/faultline/internal/classes"
 	"github.com/capi-faultline/faultline/internal/cluster"
 	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/placement"
@@ -34,6 +35,11 @@ type Member struct {
 func IsNewMember(ctx context.Context, r kube.Reader, object *clusterv1.Cluster, owners []metav1.OwnerReference) (bool, error) {
 	if !IsReviewed(object) || !cluster.PlacesMembers(object) {
 		return false, nil
+	}
+	// The label stays behind when faultline's patch is taken out of a ClusterClass.
+	key := object.GetClassKey()
+	if class, err := r.Class(ctx, key.Namespace, key.Name); err != nil || class != nil && !classes.UsesFaultline(class) {
+		return false, err
 	}
 	controlPlane, err := r.ControlPlane(ctx, object)
 	if controlPlane == nil {

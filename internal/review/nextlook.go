@@ -8,7 +8,6 @@ import (
 
 	"github.com/capi-faultline/faultline/internal/cluster"
 	"github.com/capi-faultline/faultline/internal/engine"
-	"github.com/capi-faultline/faultline/internal/engine/controlplane"
 	"github.com/capi-faultline/faultline/internal/workload"
 )
 
@@ -17,7 +16,10 @@ const PollInterval = 10 * time.Second
 
 // NextLook returns how soon the Cluster must be surveyed again if no watched object changes. It returns 0 for a Cluster that needs no such look.
 func (s Survey) NextLook() time.Duration {
-	var deadlines []time.Time
+	deadlines := []time.Time{s.nextChange}
+	if s.AwaitsStaging() {
+		deadlines = append(deadlines, s.Staging.AskAt)
+	}
 	if s.needsPolling() {
 		deadlines = append(deadlines, s.Now.Add(PollInterval))
 	}
@@ -52,7 +54,7 @@ func (s Survey) needsPolling() bool {
 		return true
 	}
 	// No watch covers the providers' objects, nor every kind of control plane.
-	return s.ReadFailed || len(s.ControlPlane.Provider.Undefined) > 0 || s.Rebalance.Wait.EndedBy() != controlplane.Nobody
+	return s.ReadFailed || len(s.ControlPlane.Provider.Undefined) > 0 || s.Rebalance.Wait.IsActive()
 }
 
 func (s Survey) shiftMayBecomeStuck() bool {

@@ -3,6 +3,7 @@ package review
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -30,6 +31,8 @@ type Request struct {
 	Writer     evacuation.Writer
 	Now        time.Time
 	StuckAfter engine.StuckAfter
+	// Today, if set, stands for Now where the schedule is read. A plan has no Now of its own.
+	Today time.Time
 	// Inherited says that the Cluster stands for one that is stored already, so that what only a new edit may not do is a warning.
 	Inherited bool
 	// Unproven says that the caller has not shown that it can read the stored Cluster, and so is to learn nothing of its live objects.
@@ -69,6 +72,8 @@ type Outcome struct {
 	Pools []Pool
 	// Rollout is nil unless a pool rolls one domain at a time.
 	Rollout *rollout.Result
+	// Staging is nil unless a change waits for its turns in a Cluster that has rollout.after.
+	Staging *Staging
 	// Entries holds the gate engine's decision for each of the pools' entries, by name.
 	Entries map[string]gate.Decision
 	// Actions are for the controller.
@@ -87,6 +92,8 @@ type Outcome struct {
 
 	// halted says that the Cluster is paused, or that a status is missing. Only the controller's review sets it.
 	halted bool
+	// nextChange is when the schedule next opens or closes.
+	nextChange time.Time
 	// difference is what TakesAway is derived from.
 	difference difference
 }
@@ -148,12 +155,13 @@ func (c *change) decide(ctx context.Context) {
 	if c.next == nil {
 		return
 	}
+	c.readSchedule()
 	c.holdDomains()
 	c.releaseClaimedEntries()
 	c.edited = c.editsPools()
 
 	c.decidePools(ctx) // how many Machines each domain has
-	c.decideGates()    // whose turn it is, and which Machines go
+	c.decideGates(ctx) // whose turn it is, and which Machines go
 	c.askWorkloadCluster()
 	c.checkGeneratedEntries()
 	c.next.MarkDomains()
@@ -179,6 +187,7 @@ func (c *change) check(ctx context.Context) error {
 	c.checkRenamedEntries()
 	c.checkStorageGroups()
 	c.checkNewEvacuations()
+	c.checkFreeze()
 	c.out.Warnings = append(c.out.Warnings, c.warnings...)
 
 	if err := c.checkClassName(ctx); err != nil {
@@ -200,6 +209,6 @@ func (c *change) forecast() {
 	}
 	c.out.Forecast = c.out.ControlPlane.Forecast(c.old, len(c.redefinedDomains())+len(EditedSettings(c.old, c.next)) > 0)
 	if c.Mode == Edit {
-		c.out.Forecast = append(c.out.Forecast, c.forecastWorkers()...)
+		c.out.Forecast = slices.Concat(c.out.Forecast, c.forecastWorkers(), c.forecastSchedule())
 	}
 }

@@ -1,6 +1,7 @@
 package status
 
 import (
+	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -84,16 +85,20 @@ func (s Subject) settled(table Status) metav1.Condition {
 		reason := s.unsettledBy(n)
 		lines[reason] = append(lines[reason], n.String())
 	}
+	var closed []string
+	if i := slices.IndexFunc(table.Notes, func(n Note) bool { return n.Reason == Closed }); i >= 0 {
+		closed = []string{table.Notes[i].String()}
+	}
 	unnoted := s.clusterAPIsWork(table)
 	for _, reason := range gravestFirst {
 		if len(lines[reason]) > 0 {
-			return condition(api.SettledCondition, metav1.ConditionFalse, string(reason), lines[reason]...)
+			return condition(api.SettledCondition, metav1.ConditionFalse, string(reason), append(lines[reason], closed...)...)
 		}
 		if line := unnoted[reason]; line != "" {
-			return condition(api.SettledCondition, metav1.ConditionFalse, string(reason), line)
+			return condition(api.SettledCondition, metav1.ConditionFalse, string(reason), append([]string{line}, closed...)...)
 		}
 	}
-	return condition(api.SettledCondition, metav1.ConditionTrue, "Settled")
+	return condition(api.SettledCondition, metav1.ConditionTrue, "Settled", closed...)
 }
 
 // unsettledBy returns the reason that a note gives, or "".
@@ -111,7 +116,7 @@ func (s Subject) unsettledBy(n Note) unsettled {
 		return isSpilled
 	case n.Reason == RollingOut || n.Reason == RolloutWaiting:
 		return isRolling
-	case n.Moving || n.Reason == PoolWaiting:
+	case n.Moving || n.Reason == PoolWaiting || n.Reason == RebalanceWaiting:
 		return isMoving
 	}
 	return ""

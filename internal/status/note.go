@@ -43,6 +43,7 @@ const (
 	RollingOut     Reason = "RollingOut"
 	RolloutWaiting Reason = "RolloutWaiting"
 	RolloutStuck   Reason = "RolloutStuck"
+	Closed         Reason = "Closed"
 
 	Draining      Reason = "Draining"
 	DeletionStuck Reason = "DeletionStuck"
@@ -88,11 +89,11 @@ func (n Note) Kind() Kind {
 	switch {
 	case n.Moving:
 		return KindMoving
-	case n.Reason == RolloutWaiting, n.Reason == PoolWaiting, n.Reason == RemediationLimited && !n.Warning:
+	case n.Reason == RolloutWaiting, n.Reason == PoolWaiting, n.Reason == RebalanceWaiting, n.Reason == RemediationLimited && !n.Warning:
 		return KindWaiting
 	case n.Reason == DomainSilent:
 		return KindOutage
-	case n.Reason == Evacuated:
+	case n.Reason == Evacuated, n.Reason == Closed:
 		return KindNote
 	case n.Command != "" && n.Reason != Stranded, n.Reason.isStuck():
 		return KindStuck

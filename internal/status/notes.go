@@ -49,7 +49,7 @@ func Notes(s review.Survey) []Note {
 		progress = append(progress, r.pausedNote())
 	}
 	return slices.Concat(r.writeNotes(), ControlPlaneNotes(s.ControlPlane, s.ControlPlaneObject, s.Rebalance),
-		r.holdNotes(), progress, r.evacuationNotes(), r.shiftNotes(), r.reconcileNotes(), r.undeclaredNotes(), verdict)
+		r.holdNotes(), progress, r.closedNotes(), r.evacuationNotes(), r.shiftNotes(), r.reconcileNotes(), r.undeclaredNotes(), verdict)
 }
 
 // timed words a wait that should end by itself before long. Once it has lasted too long it is stuck, and the note says since when and what to do.

@@ -30,6 +30,8 @@ func ControlPlaneNotes(c review.ControlPlane, object *cluster.ControlPlane, d co
 		return nil // the one passes in a moment, and the other has its warning
 	case controlplane.Stranded:
 		return r.strandedNotes()
+	case controlplane.Schedule:
+		return []Note{waiting(RebalanceWaiting, "the control plane is not spread over %s %s", words.List(c.Domains), cluster.NextStart(c.State.Closure))}
 	case controlplane.EvacuationEnd:
 		return OfWarnings(c.Staying())
 	}

@@ -64,6 +64,9 @@ func (r reporter) notesOfPool(p review.Pool) (notes []Note) {
 		case w.For == engine.ReplacementTurns:
 			move = waiting(RolloutWaiting, "the pool %s is available, and gives up %s one domain at a time", p.Name, words.List(inPhase(p, pool.Leaving)))
 			continue
+		case w.For == engine.Schedule:
+			move = waiting(PoolWaiting, "the pool %s is available, and gives up no Machine %s", p.Name, cluster.NextStart(r.State.Closure))
+			continue
 		case w.For == engine.Shortfall || w.For == engine.SpillRecovery:
 			notes = append(notes, r.spillNote(p, w))
 			continue

@@ -46,10 +46,17 @@ func (r reporter) openEndedRolloutNote(w engine.Wait) Note {
 		return waiting(RolloutWaiting, "the soak of %s starts again once its machines are available", domain)
 	case engine.HeldDomain:
 		return waiting(RolloutWaiting, "the rollout replaces no Machine in %s until that has recovered", domain)
+	case engine.Schedule:
+		return r.scheduleNote(w)
+	case engine.Staging:
+		return r.stagingNote()
 	case engine.Approval:
+		if !r.Rollout.Turn.UnderWay() {
+			return waiting(RolloutWaiting, "the rollout needs approval to start in %s", next).run(r.State.RolloutCommand("approve"))
+		}
 		return waiting(RolloutWaiting, "the rollout needs approval to go on from %s to %s", DomainName(r.Rollout.Turn.Domain), next).run(r.State.RolloutCommand("approve"))
 	case engine.Resumption:
-		return waiting(RolloutWaiting, "the rollout is paused").run(r.State.RolloutCommand("resume"))
+		return waiting(RolloutWaiting, "%s", cluster.WhyClosed(r.State.Closure)).run(r.State.RolloutCommand("resume"))
 	}
 	return waiting(RolloutWaiting, "%s", unworded(w))
 }

@@ -9,7 +9,6 @@ import (
 	"sigs.k8s.io/cluster-api/util/conditions"
 
 	"github.com/capi-faultline/faultline/internal/cluster/evacuation"
-	"github.com/capi-faultline/faultline/internal/engine/controlplane"
 	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/review"
 	"github.com/capi-faultline/faultline/internal/status"
@@ -45,7 +44,7 @@ func oldestWait(s review.Survey) time.Time {
 		starts = append(starts, s.State.Terms[domain].Until)
 	}
 	// Only a replacement records when it began. Whatever else the control plane waits for has unsettled the Cluster.
-	if s.Rebalance.Wait.EndedBy() != controlplane.Nobody && conditions.IsFalse(s.Cluster, api.SettledCondition) {
+	if s.Rebalance.Wait.IsActive() && conditions.IsFalse(s.Cluster, api.SettledCondition) {
 		starts = append(starts, conditions.GetLastTransitionTime(s.Cluster, api.SettledCondition).Time)
 	}
 	starts = slices.DeleteFunc(starts, time.Time.IsZero)

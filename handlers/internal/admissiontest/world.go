@@ -67,7 +67,7 @@ func Request[T any](t testing.TB, object, old *T) ctrladmission.Request {
 func (w *World) Call(name string, req ctrladmission.Request) ctrladmission.Response {
 	req.UserInfo.Username, req.Options.Raw = w.User, fmt.Appendf(nil, `{"fieldManager": %q}`, w.Manager)
 	reader := kube.Direct(w.Client)
-	return admission.Webhooks{Cached: reader, Live: reader, StuckAfter: engine.DefaultStuckAfter}.Handle(w.t.Context(), name, req)
+	return admission.Webhooks{Cached: reader, Live: reader, Reviews: w.Client, StuckAfter: engine.DefaultStuckAfter}.Handle(w.t.Context(), name, req)
 }
 
 // Try sends a Cluster through both webhooks. It returns the last answer, and the Cluster if that is admitted.

@@ -56,6 +56,9 @@ const (
 	// NextSecond lasts until the newest Machine is a second old, so that a rollout.after can lie after it.
 	NextSecond Awaited = "NextSecond"
 
+	// Schedule lasts until a window opens, or a freeze or a pause of the rollouts ends.
+	Schedule Awaited = "Schedule"
+
 	// Unpause lasts while the Cluster or the control plane is paused.
 	Unpause Awaited = "Unpause"
 	// QuorumRestore lasts until the user has brought members back, or restored etcd.
@@ -90,6 +93,8 @@ const (
 	ClusterAPI
 	// Time alone ends the wait.
 	Time
+	// Calendar ends it at a time that is known, or once the user resumes the rollouts.
+	Calendar
 	// User has to act.
 	User
 )
@@ -107,8 +112,13 @@ func (a Awaited) EndedBy() Party {
 		return ClusterAPI
 	case SteadyDomains, RolloutAfter, NextSecond:
 		return Time
+	case Schedule:
+		return Calendar
 	case Unpause, QuorumRestore, FailedMembersRemoval, OverdueSuccessor, ManualDeletion, ManualRollout, UsersMark, RetryPermission:
 		return User
 	}
 	return Nobody
 }
+
+// IsActive reports whether a control plane is being moved, or would be if it could. One that waits for its time is not.
+func (a Awaited) IsActive() bool { return a.EndedBy() != Nobody && a.EndedBy() != Calendar }

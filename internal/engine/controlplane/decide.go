@@ -68,7 +68,7 @@ func (s Situation) atRest(marks Marks) Decision {
 		}
 		return Decision{Marks: marks, Wait: FleetQueue}
 	}
-	r := Replacement{Phase: Surging, Machine: leaving.Name, Since: s.Now, Distance: s.layout().distance(), After: after, Previous: marks.After}
+	r := Replacement{Phase: Surging, Machine: leaving.Name, Since: s.Now, Distance: s.layout().distance(), Settings: s.Settings, After: after, Previous: marks.After}
 	return Decision{Marks: Marks{After: after, Domains: s.domainsMark(), Replacement: r}, Wait: s.replacementWait(r)}
 }
 
@@ -111,7 +111,7 @@ func (s Situation) canSpare(name string) bool {
 // whileRemoving keeps the right Machine marked until the control plane has its size again.
 func (s Situation) whileRemoving(marks Marks) Decision {
 	r, leaving := &marks.Replacement, s.Member(marks.Replacement.Machine)
-	if marks.Domains != s.domainsMark() {
+	if marks.Domains != s.domainsMark() || r.Settings != s.Settings {
 		r.Distance = 0
 	}
 	extra := len(s.Members) - int(s.Object.Replicas)
@@ -153,7 +153,7 @@ func (s Situation) NextToGo() Member {
 	candidates := l.misplaced()
 	// The youngest of a crowded domain is the one that has just been created there, if any has.
 	slices.Reverse(candidates)
-	for _, urgent := range []func(Member) bool{func(m Member) bool { return m.MarkedByUser }, s.IsEvacuated, l.isOutside, l.mustGo} {
+	for _, urgent := range []func(Member) bool{func(m Member) bool { return m.MarkedByUser }, s.IsEvacuated, isRequested, l.isOutside, l.mustGo} {
 		if i := slices.IndexFunc(candidates, urgent); i >= 0 {
 			return candidates[i]
 		}

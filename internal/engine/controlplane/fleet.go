@@ -41,7 +41,7 @@ func (f *Fleet) Report(cluster string, waitsFor Party, now time.Time) {
 		return
 	case Machines:
 		f.turns[cluster] = now
-	case Nobody, User:
+	case Nobody, Calendar, User:
 		delete(f.turns, cluster)
 	}
 	delete(f.queue, cluster)

@@ -20,8 +20,9 @@ type Replacement struct {
 	// After is the rollout.after that faultline has set, and Previous the one to put back.
 	After    time.Time `json:"after,omitzero"`
 	Previous time.Time `json:"previous,omitzero"`
-	// Distance is how far from balance the control plane was. It is 0 once the domains have changed.
-	Distance int `json:"distance,omitempty"`
+	// Distance is how far from balance the control plane was. It is 0 once the domains or their Settings have changed.
+	Distance int    `json:"distance,omitempty"`
+	Settings string `json:"settings,omitempty"`
 }
 
 // Phase is how far the replacement of one member has come.
@@ -50,7 +51,7 @@ func (m Marks) cleared() Marks {
 
 // afterSurge takes rollout.after back, and puts the replacement into a later phase.
 func (m Marks) afterSurge(phase Phase, now time.Time) Marks {
-	r := Replacement{Phase: phase, Machine: m.Replacement.Machine, Since: now, Distance: m.Replacement.Distance}
+	r := Replacement{Phase: phase, Machine: m.Replacement.Machine, Since: now, Distance: m.Replacement.Distance, Settings: m.Replacement.Settings}
 	return Marks{After: m.cleared().After, Domains: m.Domains, Replacement: r}
 }
 

@@ -1,17 +1,21 @@
 package controlplane_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/util/sets"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
+	"github.com/capi-faultline/faultline/internal/engine/controlplane"
+	"github.com/capi-faultline/faultline/internal/engine/schedule"
 	"github.com/capi-faultline/faultline/internal/marks"
 )
 
@@ -131,4 +135,30 @@ func TestNothingIsReplacedUntilTheControlPlaneHasTheLabel(t *testing.T) {
 	s.Object.Labels = nil
 	assert.Contains(t, s.finish(), "once Cluster API has reconciled the topology")
 	assert.Zero(t, s.made)
+}
+
+func TestASecondEditDuringAReplacementIsFollowedToo(t *testing.T) {
+	s := simulate(t, "")
+	s.place("nothing", "a b c", "a", "b", "c")
+	edit := func(domain, member string) {
+		s.State.Layout.Domain(domain).ControlPlaneMachineSpec = map[string]json.RawMessage{"size": []byte("1")}
+		s.Stale.Insert(member)
+	}
+	edit("a", "cp-0")
+	s.until(controlplane.Removing)
+	edit("b", "cp-1")
+	assert.Empty(t, s.finish())
+	assert.Equal(t, []string{"cp-0", "cp-1"}, s.goneNames())
+}
+
+func TestOnlyAnEvacuationAndARequestMoveAMemberWhileTheScheduleIsClosed(t *testing.T) {
+	s := simulate(t, "a a a gone b", "a", "b", "c")
+	s.State.Closure = schedule.Closure{Cause: schedule.OutsideWindows, Opens: now.Add(time.Hour)}
+	s.Members[4].Annotations = map[string]string{marks.Replace: "2021-01-01T00:00:00Z"}
+	assert.Contains(t, s.finish(), "the control plane is not spread over a, b, c before 2021-01-01T01:00:00Z, since no window is open")
+	assert.Equal(t, []string{"cp-3", "cp-4"}, s.goneNames())
+	assert.False(t, s.decide().Wait.IsActive())
+
+	s.State.Closure = schedule.Closure{}
+	assert.Empty(t, s.finish())
 }

@@ -24,11 +24,15 @@ type Situation struct {
 	// Domains are where the members belong, sorted.
 	Domains   []string
 	Evacuated []string
+	// Settings changes whenever a domain's settings for the members do.
+	Settings string
 	// Unsteady are the domains that are held, or whose evacuation has ended, and that have yet to stay healthy.
 	Unsteady []string
 	Provider Provider
 
 	ClusterPaused bool
+	// Closed says that the Cluster's schedule is.
+	Closed bool
 	// TopologySeen says that Cluster API has reconciled the Cluster as it is stored.
 	TopologySeen bool
 	// TopologyAfter is the rollout.after that the user has given the control plane in the Cluster.
@@ -165,6 +169,8 @@ func Names(members []Member) []string {
 }
 
 func isDeleting(m Member) bool { return m.Deleting }
+
+func isRequested(m Member) bool { return m.ReplacementRequested }
 
 // domainsMark is the value of Marks.Domains while the control plane is spread over its present domains.
 func (s Situation) domainsMark() string { return strings.Join(s.Domains, ",") }

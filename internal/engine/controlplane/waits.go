@@ -8,7 +8,7 @@ import (
 // waitBeforeReplacement returns the gravest thing that keeps a replacement from starting, or "".
 // Each check may count on those before it: after blockerWait there is an Object.
 func (s Situation) waitBeforeReplacement() Awaited {
-	return firstOf(s.quorumWait, s.blockerWait, s.pauseWait, s.failedMembersWait, s.availabilityWait,
+	return firstOf(s.quorumWait, s.blockerWait, s.pauseWait, s.failedMembersWait, s.scheduleWait, s.availabilityWait,
 		s.steadinessWait, s.providerWait, s.busyWait, s.usersMarkWait, s.retryWait)
 }
 
@@ -56,6 +56,14 @@ func (s Situation) blockerWait() Awaited {
 func (s Situation) pauseWait() Awaited {
 	if s.ClusterPaused || s.Object.Paused {
 		return Unpause
+	}
+	return ""
+}
+
+// scheduleWait holds up neither an evacuation nor faultline replace.
+func (s Situation) scheduleWait() Awaited {
+	if s.Closed && !s.IsEvacuating() && !slices.ContainsFunc(s.Members, isRequested) {
+		return Schedule
 	}
 	return ""
 }

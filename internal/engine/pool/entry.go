@@ -20,6 +20,8 @@ type EntryState struct {
 	Manual bool
 	// AwaitsTurn says that another entry replaces this one, and that it may not go before its domain's turn in a rollout.
 	AwaitsTurn bool
+	// AwaitsSchedule says that it may not be removed while the schedule is closed.
+	AwaitsSchedule bool
 	// AwaitsVolumes says that it may not be removed yet, because that could lose a local volume.
 	AwaitsVolumes bool
 	// Target is the number of Machines that a move must have available here.

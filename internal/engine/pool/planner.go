@@ -23,6 +23,8 @@ type planner struct {
 	// targetsChanged says that the targets are not the stored ones, as after an edit.
 	targetsChanged bool
 	move           Move
+	// closed says that the schedule is, and awaitsSchedule that Machines would go but for that.
+	closed, awaitsSchedule bool
 }
 
 // domainState is one domain's share of the pool, with the entry that it has there.
@@ -55,7 +57,7 @@ func (d domainState) reliable() counts {
 
 // newPlanner pairs each share with its stored entry. An entry that has no share is leaving.
 func newPlanner(want Want, stored []EntryState, at engine.Moment) *planner {
-	p := &planner{at: at, autoscaled: want.Autoscaled, domains: make([]domainState, len(want.Shares))}
+	p := &planner{at: at, autoscaled: want.Autoscaled, closed: want.Closed, domains: make([]domainState, len(want.Shares))}
 	byEntry := make(map[string]*domainState, len(want.Shares))
 	for i, share := range want.Shares {
 		p.domains[i] = domainState{share: share, stored: EntryState{Phase: Steady}, limit: share.Bounds.Max}

@@ -3,13 +3,17 @@ package pool
 // mayScaleDown reports whether the Machines that the step counts on are sure to stay. Until Cluster API has seen the stored
 // entries, it may still carry out an earlier write that deletes some. A pool at rest that only gets smaller counts on none.
 func (p *planner) mayScaleDown() bool {
+	return p.at.Seen || p.onlyShrinks() && !p.at.Halted
+}
+
+func (p *planner) onlyShrinks() bool {
 	grows := p.anyDomain(func(d domainState) bool { return d.target > d.stored.Asked() })
-	onlyShrinks := !p.wasMoving && len(p.leaving) == 0 && !grows
-	return p.at.Seen || onlyShrinks && !p.at.Halted
+	return !p.wasMoving && len(p.leaving) == 0 && !grows
 }
 
 // scaleDown gives up the Machines that the pool can do without.
 func (p *planner) scaleDown() {
+	keepsSurplus := p.closed && !p.onlyShrinks()
 	// Leaving entries go only when every target is available, because a volume may tie a workload to one domain's new Machines.
 	if p.targetsAvailable() {
 		p.removeLeaving()
@@ -18,6 +22,10 @@ func (p *planner) scaleDown() {
 		p.cancelUnjoinedSurplus()
 		d, n := p.nextSurplus()
 		if d == nil {
+			return
+		}
+		if keepsSurplus {
+			p.awaitsSchedule = true
 			return
 		}
 		d.limit -= n
@@ -31,10 +39,12 @@ func (p *planner) targetsAvailable() bool {
 func (p *planner) removeLeaving() {
 	var waiting []EntryState
 	for _, e := range p.leaving {
-		if !e.AwaitsTurn {
+		isDue := !e.AwaitsTurn && !e.AwaitsSchedule
+		if isDue {
 			p.superfluous = append(p.superfluous, e.Name)
 		}
-		if e.AwaitsTurn || e.AwaitsVolumes {
+		p.awaitsSchedule = p.awaitsSchedule || e.AwaitsSchedule
+		if !isDue || e.AwaitsVolumes {
 			waiting = append(waiting, e)
 		} else {
 			p.removed = append(p.removed, e)

@@ -16,6 +16,8 @@ type Want struct {
 	SpillAfter time.Duration
 	// KeptDomains lists the domains in which an entry that has no share becomes Kept, and is not removed.
 	KeptDomains []string
+	// Closed says that the schedule is, so that a move deletes no Machine. A pool that only gets smaller does so all the same.
+	Closed bool
 }
 
 // Share is what a pool wants in one domain.
@@ -44,6 +46,11 @@ type Result struct {
 // Moving reports whether the pool is in the middle of a move.
 func (r Result) Moving() bool { return len(r.Entries) > 0 && r.Entries[0].Phase != Steady }
 
+// AwaitsSchedule reports whether nothing else keeps its move from ending.
+func (r Result) AwaitsSchedule() bool {
+	return slices.ContainsFunc(r.Waits, func(w engine.Wait) bool { return w.For == engine.Schedule })
+}
+
 // Step returns what a pool's entries are to be now. stored holds its entries as they are in the Cluster, with those that it replaces.
 //
 // Repeating a step on its result, with the same Machines and the same Moment, changes nothing.
@@ -70,7 +77,7 @@ func Step(want Want, stored []EntryState, at engine.Moment) Result {
 	entries := slices.Concat(p.nextEntries(), want.keepOf(p.removed), kept)
 	return Result{
 		Entries:          entries,
-		Waits:            append(moveWaits(entries), spillWaits(entries, want.SpillAfter)...),
+		Waits:            append(moveWaits(entries, scaledDown.awaitsSchedule, at), spillWaits(entries, want.SpillAfter)...),
 		Losses:           scaledDown.losses(want, stored),
 		Superfluous:      scaledDown.superfluous,
 		TargetsAvailable: p.targetsAvailable(),

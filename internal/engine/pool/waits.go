@@ -8,7 +8,7 @@ import (
 )
 
 // moveWaits lists what keeps a move from ending.
-func moveWaits(entries []EntryState) (waits []engine.Wait) {
+func moveWaits(entries []EntryState, awaitsSchedule bool, at engine.Moment) (waits []engine.Wait) {
 	for _, e := range entries {
 		switch {
 		case e.Phase == Steady || e.HasNoShare():
@@ -22,10 +22,12 @@ func moveWaits(entries []EntryState) (waits []engine.Wait) {
 	switch {
 	case len(waits) > 0:
 		return waits
+	case awaitsSchedule:
+		return []engine.Wait{{For: engine.Schedule}}
 	case slices.ContainsFunc(entries, func(e EntryState) bool { return e.Phase == Leaving && e.AwaitsTurn }):
 		return []engine.Wait{{For: engine.ReplacementTurns}}
 	case len(entries) > 0 && entries[0].Move != nil:
-		return []engine.Wait{{For: engine.ClusterAPI, Since: entries[0].Move.Since}}
+		return []engine.Wait{{For: engine.ClusterAPI, Since: engine.Later(entries[0].Move.Since, at.OpenSince)}}
 	}
 	return nil
 }

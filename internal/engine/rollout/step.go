@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/capi-faultline/faultline/internal/engine"
+	"github.com/capi-faultline/faultline/internal/engine/schedule"
 )
 
 // Result is the rollout after a step.
@@ -14,8 +15,10 @@ type Result struct {
 	// Domains says how far each domain has come, by its name.
 	Domains map[string]Progress
 	// Next is the domain that starts next, if one is ready for a turn.
-	Next  string
-	Waits []engine.Wait
+	Next string
+	// Approval is what would approve that turn.
+	Approval Approval
+	Waits    []engine.Wait
 	// Check is what the rollout needs to know of the workload cluster, and Going lists the Machines whose local volumes matter to it.
 	Check Check
 	Going []engine.Machine
@@ -54,7 +57,7 @@ func Step(policy Policy, turn Turn, entries []Entry, at engine.Moment) Result {
 		if at.Advance && len(result.Waits) == 0 {
 			p.turn = Turn{Domain: next.Domain, Stage: Rolling, Since: at.Now}
 		} else {
-			result.Next = next.Domain
+			result.Next, result.Approval = next.Domain, p.approvalFor(next.Domain)
 		}
 	}
 
@@ -151,8 +154,10 @@ func (p *planner) openGates() (open []string) {
 
 // isSuspended reports whether a domain's gates stay closed even in its turn.
 func (p *planner) isSuspended(domain string) bool {
-	return p.policy.Paused || slices.Contains(p.policy.Held, domain)
+	return p.isPaused() || slices.Contains(p.policy.Held, domain)
 }
+
+func (p *planner) isPaused() bool { return p.policy.Closure.Cause == schedule.Paused }
 
 func (p *planner) progress() map[string]Progress {
 	domains := map[string]Progress{}

@@ -4,15 +4,21 @@ import (
 	"cmp"
 	"slices"
 	"time"
+
+	"github.com/capi-faultline/faultline/internal/engine/schedule"
 )
 
 // Policy is how a change goes through the domains.
 type Policy struct {
 	Order Order
 	Soak  time.Duration
-	// NeedsApproval says that each turn must be approved before the next, and Approved that the present one has been.
-	NeedsApproval, Approved bool
-	Paused                  bool
+	// NeedsApproval says that a turn which follows another must be approved, and FirstNeedsApproval that the first must be too.
+	NeedsApproval, FirstNeedsApproval bool
+	// Approval is the last that the user has given.
+	Approval Approval
+	// Closure is how the schedule stands.
+	Closure schedule.Closure
+	Staging Staging
 	// Evacuated lists the domains that get no turn.
 	Evacuated []string
 	// Held lists the domains whose turn waits, since they are silent or recovering.
@@ -22,6 +28,13 @@ type Policy struct {
 	Verdict           Verdict
 	// ControlPlaneSince is when the control plane's rollout last made progress. It is zero while none of its Machines is outdated.
 	ControlPlaneSince time.Time
+}
+
+// Staging is the verdict on the Clusters that go first. The zero value is for a Cluster that has none.
+type Staging struct {
+	Holds bool
+	// Soaked is when their soak ends, or has ended.
+	Soaked time.Time
 }
 
 // Order names the domains that go first. The others follow by name.
@@ -80,6 +93,9 @@ func (t Turn) blocksNext() bool { return t.Stage == Rolling || t.Stage == Checki
 
 // follows reports whether the next turn comes after another with the same change.
 func (t Turn) follows() bool { return t.UnderWay() && t.Stage != Retrying }
+
+// AwaitsStaging reports whether the next turn may bring a change that no domain has had. A domain that was skipped has shown nothing.
+func (t Turn) AwaitsStaging() bool { return !t.follows() || t.Stage == Skipped }
 
 // enter returns the turn in another stage.
 func (t Turn) enter(stage Stage, now time.Time) Turn {

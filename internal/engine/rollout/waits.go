@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/capi-faultline/faultline/internal/engine"
+	"github.com/capi-faultline/faultline/internal/engine/schedule"
 )
 
 // quietPeriod is how long no Machine must have become outdated before a domain starts. Cluster API hands a change
@@ -18,13 +19,20 @@ func (p *planner) waitsBeforeTurn(domain string) (waits []engine.Wait) {
 		return []engine.Wait{{For: engine.CurrentTurn, Domain: p.turn.Domain, Since: p.lastProgress()}}
 	}
 	// The domain has been ready since the last change or the end of the last turn, and no wait begins earlier.
-	ready := engine.Later(p.turn.Since, p.lastChange())
+	ready := engine.Later(engine.Later(p.turn.Since, p.lastChange()), p.freeSince())
 	add := func(awaited engine.Awaited, since time.Time) {
 		waits = append(waits, engine.Wait{For: awaited, Domain: domain, Since: cmp.Or(engine.Later(ready, since), p.at.LastWrite)})
 	}
 
-	if p.policy.Paused {
+	approval, closure := p.approvalFor(domain), p.policy.Closure
+	switch isUrgent := p.policy.Approval == approval.Urgent(); {
+	case p.isPaused():
 		add(engine.Resumption, ready)
+	case closure.Cause == schedule.Frozen, closure.Cause == schedule.OutsideWindows && !isUrgent:
+		waits = append(waits, engine.Wait{For: engine.Schedule, Domain: domain, Until: closure.Opens})
+	}
+	if p.turn.AwaitsStaging() && p.policy.Staging.Holds {
+		waits = append(waits, engine.Wait{For: engine.Staging, Domain: domain, Until: p.policy.Staging.Soaked})
 	}
 	if slices.Contains(p.policy.Held, domain) {
 		add(engine.HeldDomain, ready)
@@ -32,7 +40,7 @@ func (p *planner) waitsBeforeTurn(domain string) (waits []engine.Wait) {
 	if p.isSoaking() {
 		waits = append(waits, p.soakWait())
 	}
-	if p.turn.follows() && p.policy.NeedsApproval && !p.policy.Approved {
+	if p.policy.NeedsApprovalAfter(p.turn) && !p.policy.Approval.covers(approval, p.turn) {
 		add(engine.Approval, ready)
 	}
 	if p.at.Halted {
@@ -58,6 +66,20 @@ func (p *planner) waitsBeforeTurn(domain string) (waits []engine.Wait) {
 		add(engine.ClosedGates, p.at.LastWrite)
 	}
 	return waits
+}
+
+// freeSince is when the last wait ended that time alone ends, such as a soak.
+func (p *planner) freeSince() (since time.Time) {
+	ends := []time.Time{p.at.OpenSince, p.policy.Staging.Soaked}
+	if p.turn.Stage == Soaking {
+		ends = append(ends, p.turn.Since.Add(p.policy.Soak))
+	}
+	for _, end := range ends {
+		if !end.After(p.at.Now) {
+			since = engine.Later(since, end)
+		}
+	}
+	return since
 }
 
 // othersAreClosed reports whether the change has reached every domain, and Cluster API replaces no Machine outside this one.
@@ -102,7 +124,7 @@ func (p *planner) waitsInTurn() (waits []engine.Wait) {
 		return p.checkWaits()
 	case p.turn.Stage != Rolling:
 		return nil
-	case p.policy.Paused:
+	case p.isPaused():
 		return []engine.Wait{{For: engine.Resumption, Domain: domain, Since: p.turn.Since}}
 	case slices.Contains(p.policy.Held, domain):
 		return []engine.Wait{{For: engine.HeldDomain, Domain: domain, Since: p.turn.Since}}

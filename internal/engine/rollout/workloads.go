@@ -78,6 +78,9 @@ func (p *planner) askBeforeTurn(domain string, others []engine.Wait) []engine.Wa
 			waits = append(waits, engine.VolumeWaits(e.Name, domain, e.outdated(), p.at)...)
 		}
 	}
+	for i := range waits {
+		waits[i].Since = engine.Later(waits[i].Since, p.freeSince())
+	}
 	// A look is worth waiting for only once nothing that is known stands in the way.
 	known := slices.DeleteFunc(slices.Clone(waits), func(w engine.Wait) bool { return w.For == engine.WorkloadReport })
 	switch {

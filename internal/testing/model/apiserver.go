@@ -88,6 +88,7 @@ func (w *World) store(cluster *clusterv1.Cluster) {
 		w.stored = cluster // only its managed fields may have changed
 		return
 	}
+	w.checkStart(w.stored, cluster)
 	w.stored = cluster
 	w.changes++
 }

@@ -15,7 +15,10 @@
 //	reclaim ENTRY            the same, and its instance is known to be gone
 //	break ENTRY              one Machine there fails, and the health check notices
 //	image NAME               the ClusterClass gets this image; the machines of "bad" never come, and the Pods on "crash" never start
-//	pause, resume, approve   faultline rollout
+//	pause [DURATION], resume, approve   faultline rollout
+//	until TIME               let time pass; a TIME may be a duration from now
+//	idle TIME                the same, while everything happens and the controller is called only when it has asked for that
+//	staging held|free        the rollout of the staging Cluster does not end, or does again
 //	scale ENTRY N [I]        the autoscaler wants N machines there, and marks the Ith to get there
 //	mark, delete ENTRY I     the user does that to the Ith Machine there, counted from the oldest and from 0
 //	request, cancel ENTRY I  faultline replace, and its undoing

@@ -64,6 +64,9 @@ func (m Manifest) clone() Manifest {
 //	on-failure ACTION [SECONDS]                             set onDomainFailure
 //	gate [order=D,D] [soak=SECONDS] [manual], ungate       roll one domain at a time, or all at once
 //	gate [check] [blind]                                    the same with one of rollout.checks, or without waitForWorkloads
+//	gate each                                               the same with the approval BeforeEachDomain
+//	window HH:MM DURATION [ZONE], freeze TIME TIME          add a daily window, or a freeze; a TIME may be a duration from now
+//	after SECONDS                                           roll after the staging Cluster, with this soak
 //	upgrade, concurrency N, leave (for a ClusterClass without faultline), revert (the last write)
 func (m *Manifest) edit(words []string) {
 	verb, name := words[0], strings.Join(words[1:min(2, len(words))], "")
@@ -104,6 +107,8 @@ func (m *Manifest) edit(words []string) {
 		p.Rollout = newRollout(words[1:])
 	case "ungate":
 		p.Rollout = api.Rollout{Strategy: api.AllAtOnce}
+	case "window", "freeze", "after":
+		editSchedule(&p.Rollout, verb, words[1:])
 	case "storage":
 		p.EnableStorageGroups = new(true)
 		for i := range p.FailureDomains {
@@ -192,6 +197,8 @@ func newRollout(words []string) api.Rollout {
 			r.SoakSeconds = number(value)
 		case "manual":
 			r.Approval = api.Manual
+		case "each":
+			r.Approval = api.BeforeEachDomain
 		case "check":
 			r.Checks = []api.RolloutCheck{{APIVersion: "example.com/v1", Kind: "Database", Namespace: namespace, Name: "main", Condition: "Ready"}}
 		case "blind":

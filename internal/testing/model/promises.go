@@ -124,6 +124,7 @@ func (w *World) Finish() error {
 		return w.failure
 	}
 	w.say("resume")
+	w.staging.held = false
 	if w.followsNoAdvice() {
 		if w.outlast(); w.image != badImage {
 			w.checkPools()
@@ -154,6 +155,7 @@ func (w *World) outlast() {
 		}
 		if w.settle(); w.hasTimer() {
 			<-time.After(time.Hour)
+			w.awaitOpening()
 			w.settle()
 		}
 		if w.made > maxMade {

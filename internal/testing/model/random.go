@@ -60,7 +60,7 @@ func Random(seed uint64) []string {
 			script = append(script, "settle")
 		}
 	}
-	return a.withTrouble(a.withWorkloads(a.withNames(a.withTerms(script, usual), usual)))
+	return a.withSchedule(a.withTrouble(a.withWorkloads(a.withNames(a.withTerms(script, usual), usual))), usual)
 }
 
 // insert puts steps somewhere after the Cluster has first settled.
@@ -109,6 +109,21 @@ func (a author) withTrouble(script []string) []string {
 		}
 	}
 	return append(setup, script...)
+}
+
+// withSchedule adds windows, freezes, timed pauses and staging to a quarter of the scripts.
+func (a author) withSchedule(script []string, how string) []string {
+	if a.IntN(4) > 0 {
+		return script
+	}
+	first := slices.Index(script, "settle") + 1
+	for range 1 + a.IntN(3) {
+		window := fmt.Sprintf("window %d:%d %s %s", a.IntN(24), 30*a.IntN(2), a.oneOf("4h", "9h"), a.oneOf("UTC", "Europe/Berlin", "Asia/Kolkata"))
+		edit := a.oneOf(window, window, "freeze 0s "+a.oneOf("1m", "3h"), "freeze 1m 2h", "after 0", "after 600", "gate each")
+		script = slices.Insert(script, first+a.IntN(len(script)-first), how+" "+edit)
+		script = slices.Insert(script, first+a.IntN(len(script)-first), a.oneOf("image second", "image third", "approve", "pause 2m", "wait 20000", "staging held"))
+	}
+	return script
 }
 
 // withTerms adds evacuations that change their terms, or end by themselves, to a quarter of the scripts.

@@ -3,6 +3,7 @@ package model
 import (
 	"context"
 	"slices"
+	"strings"
 	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -84,7 +85,16 @@ func (r reader) Get(_ context.Context, key client.ObjectKey, into client.Object,
 	return nil
 }
 
-func (r reader) List(_ context.Context, into client.ObjectList, _ ...client.ListOption) error {
+func (r reader) List(_ context.Context, into client.ObjectList, options ...client.ListOption) error {
+	if selector := (&client.ListOptions{}).ApplyOptions(options).LabelSelector; selector != nil && strings.HasSuffix(selector.String(), "="+stagingName) {
+		switch into := into.(type) {
+		case *clusterv1.ClusterList:
+			into.Items = []clusterv1.Cluster{*r.w.staging.object}
+		case *clusterv1.MachineList:
+			into.Items = []clusterv1.Machine{r.w.staging.machine()}
+		}
+		return nil
+	}
 	switch into := into.(type) {
 	case *clusterv1.MachineDeploymentList:
 		into.Items = values(r.view().deployments)

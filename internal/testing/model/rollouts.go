@@ -11,6 +11,7 @@ import (
 
 	"github.com/capi-faultline/faultline/internal/cluster"
 	"github.com/capi-faultline/faultline/internal/cluster/entries"
+	"github.com/capi-faultline/faultline/internal/engine/schedule"
 	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/placement"
 	"github.com/capi-faultline/faultline/pkg/api"
@@ -68,7 +69,7 @@ func (w *World) takeTurn(domain string, guarded bool) {
 		return
 	}
 	w.rolled = append(w.rolled, domain)
-	if !guarded || w.manifest.placement.Rollout.Approval != api.Manual {
+	if !guarded || cmp.Or(w.manifest.placement.Rollout.Approval, api.Automatic) == api.Automatic {
 		return
 	}
 	if w.permits--; w.permits < 0 {
@@ -96,7 +97,7 @@ func (w *World) checkTurns(cluster *clusterv1.Cluster, starts entries.Entry) {
 func (w *World) Rolled() string { return strings.Join(w.rolled, " ") }
 
 // say is faultline rollout.
-func (w *World) say(verb string) {
+func (w *World) say(verb string, args ...string) {
 	if verb == "approve" && w.approveWorkloads() {
 		return
 	}
@@ -104,11 +105,15 @@ func (w *World) say(verb string) {
 	switch verb {
 	case "pause":
 		metav1.SetMetaDataAnnotation(&next.ObjectMeta, marks.RolloutPaused, "true")
+		if len(args) > 0 {
+			marks.Set(next, marks.RolloutPaused, marks.JSON(schedule.Pause{Until: timeOf(args[0])}))
+		}
 	case "resume":
 		delete(next.Annotations, marks.RolloutPaused)
 	case "approve":
-		if approval := cluster.Approval(cluster.TurnOf(next)); approval != "" {
-			metav1.SetMetaDataAnnotation(&next.ObjectMeta, marks.Approved, approval)
+		if s := w.survey(); s.State != nil && s.ApproveTurn() != "" {
+			marks.Set(next, marks.Approved, string(s.ApproveTurn()))
+			w.urgent = w.urgent || s.ApproveTurn() == s.Rollout.Approval.Urgent()
 			w.permits++
 		}
 	}

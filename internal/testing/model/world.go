@@ -61,8 +61,11 @@ type World struct {
 	deployments []*deployment
 	cache       cache
 	workloads   workloadCluster
-	// requeued says that the controller has asked to be called again.
+	staging     stagingCluster
+	// requeued says that the controller has asked to be called again, at wakeAt. wakes counts such calls.
 	requeued bool
+	wakeAt   time.Time
+	wakes    int
 
 	// read is the Cluster that the topology controller is about to act on, and carriedOut the last generation that it has.
 	read                               *clusterv1.Cluster
@@ -79,6 +82,9 @@ type World struct {
 	disturbed bool
 	// permits counts the approvals and the changes, each of which lets one domain roll under manual approval.
 	permits int
+	// urgent says that the user has approved a turn outside a window. starts lists the turns.
+	urgent bool
+	starts []string
 
 	// disconnected keeps Machines that have lost their status from getting it back. oddKubelets report a version such as v1.34.0-eks-1.
 	disconnected, oddKubelets bool
@@ -114,7 +120,7 @@ func New(ctx context.Context, wiring Wiring) *World {
 	m := newManifest()
 	w := &World{
 		ctx: ctx, wiring: wiring, manifest: m, earlier: m, wantedVersion: m.version(), controlPlaneVersion: m.version(),
-		image: "first", lastGoodImage: "first",
+		image: "first", lastGoodImage: "first", staging: newStaging("first"),
 		hookVerdicts: map[hookRequest]bool{}, health: map[string]health{}, floors: map[string]int32{}, images: map[string]string{},
 	}
 	w.start(time.Duration(engine.DefaultStuckAfter))
@@ -156,6 +162,10 @@ func (w *World) Do(line string) (answer Answer) {
 		w.oddKubelets = true
 	case verb == "health-checks":
 		w.healthChecks = true
+	case verb == "until":
+		<-time.After(time.Until(timeOf(args[0])))
+	case verb == "staging":
+		w.staging.held = args[0] == "held"
 	case verb == "flaky":
 		w.flaky = true
 	case w.doToWorkloads(verb, args):
@@ -179,6 +189,8 @@ func (w *World) Do(line string) (answer Answer) {
 		w.settle()
 	case verb == "wait":
 		<-time.After(time.Duration(number(args[0])) * time.Second)
+	case verb == "idle":
+		w.idle(timeOf(args[0]))
 	case verb == "kill":
 		w.kill(args[0])
 	case verb == "slow" && w.health[args[0]] != dead:
@@ -191,7 +203,7 @@ func (w *World) Do(line string) (answer Answer) {
 			w.lastGoodImage = w.image
 		}
 	case verb == "pause" || verb == "resume" || verb == "approve":
-		w.say(verb)
+		w.say(verb, args...)
 	case slices.Contains([]string{"break", "fail", "reclaim", "scale", "mark", "request", "cancel", "delete", "volume", "cordon"}, verb):
 		w.doToEntry(verb, w.deployment(args[0]), append(args[1:], "0", "0"))
 	case verb != "slow":
@@ -226,7 +238,7 @@ func (w *World) reconcile(timer bool) {
 	}
 	w.cache.dirty = false
 	result, err := w.faultline.Controller.Reconcile(w.ctx, cluster.DeepCopy())
-	w.requeued = err != nil || !result.IsZero()
+	w.requeued, w.wakeAt = err != nil || !result.IsZero(), time.Now().Add(result.RequeueAfter)
 }
 
 // run lets n things happen in a random order.
@@ -250,7 +262,8 @@ func (w *World) run(random *rand.Rand, n int, calm bool) {
 		autoscale = func() {}
 	}
 	actors := []func(){
-		w.readCluster, w.readCluster, w.reconcileTopology, w.reconcileTopology, w.upgradeControlPlane, w.syncCluster, w.syncDeployments, w.syncSets, w.syncMachines,
+		w.readCluster, w.readCluster, w.reconcileTopology, w.reconcileTopology, func() { w.upgradeControlPlane(); w.reconcileStaging() },
+		w.syncCluster, w.syncDeployments, w.syncSets, w.syncMachines,
 		func() { w.reconcile(true); w.look(true) }, func() { w.look(false); w.reconcile(true) }, func() { <-time.After(6 * time.Second) }, autoscale,
 		deploy, deploy, deploy, deploy, fill, fill, fill, fill, fill, advance, advance, advance, advance, advance, advance,
 	}
@@ -272,6 +285,7 @@ func (w *World) settle() {
 		before := w.changes
 		w.reconcileTopology()
 		w.upgradeControlPlane()
+		w.reconcileStaging()
 		w.readCluster()
 		w.reconcileTopology()
 		for _, d := range w.deployments {

@@ -38,6 +38,9 @@ func (c writer) Patch(_ context.Context, o client.Object, patch client.Patch, op
 		case *clusterv1.Machine:
 			return c.w.patchMachine(o, patch.Type(), data)
 		}
+		if o.GetName() == stagingName {
+			return c.w.askStaging(data)
+		}
 		return c.w.patchCluster(o.(*clusterv1.Cluster), patch.Type(), data, manager)
 	})
 }

@@ -91,5 +91,6 @@ matchConditions:
     {{ if . }}owner.apiVersion.startsWith('controlplane.cluster.x-k8s.io/'){{ else }}owner.kind in ['RKE2ControlPlane', 'TalosControlPlane']{{ end }})
 - name: not-moved-or-restored
   expression: >-
-    object.?spec.?providerID.orValue('') == '' && !object.metadata.?annotations[?'capi-faultline.github.io/placed'].hasValue()
+    (request.kind.kind != 'Machine' || object.?spec.?providerID.orValue('') == '') &&
+    !object.metadata.?annotations[?'capi-faultline.github.io/placed'].hasValue()
 {{- end }}
