@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -38,4 +39,25 @@ func TestARolloutKeepsItsOrderThroughRestartsAndApplies(t *testing.T) {
 	s.AssertReplaced(before, s.RolledOut(), "p-a", "p-b", "p-c", "q-a", "q-b", "q-c")
 	assert.Equal(t, "c a b", journal.Domains())
 	assert.Equal(t, 6, journal.Made())
+}
+
+func TestARolloutStartsWhenItsWindowOpensAfterARestart(t *testing.T) {
+	scene.Extra(t, "it waits for the clock, which the model has to itself")
+	s := scene.New(t, management)
+	withWindow := func(opens time.Time) string {
+		return scene.Cluster{Placement: fmt.Sprintf(`failureDomains: [{name: a}], workerPools: [{name: p, class: worker, replicas: 1}],
+			rollout: {windows: [{schedule: "%d %d * * *", duration: 1h}]}`, opens.Minute(), opens.Hour())}.String()
+	}
+	s.ApplyClass(s.ImageClass("11ms"))
+	s.Apply(withWindow(time.Now().UTC().Add(6 * time.Hour)))
+	before := s.Settled()
+	s.ApplyClass(s.ImageClass("12ms"))
+	s.Event("c", "since no window is open")
+
+	opens := time.Now().UTC().Add(90 * time.Second).Truncate(time.Minute)
+	assert.Contains(t, s.Apply(withWindow(opens)), "starts before "+opens.Format(time.RFC3339))
+	require.NoError(t, s.Faultline.Stop(t.Context()))
+	require.NoError(t, s.Faultline.Start(t.Context()))
+	s.Replaced(before, "p-a")
+	assert.False(t, s.RolledOut().Machines["p-a"][0].CreationTimestamp.Time.Before(opens))
 }

@@ -40,7 +40,7 @@ func start(t testing.TB, clusters int) fleet {
 	group, ctx := errgroup.WithContext(t.Context())
 	group.SetLimit(4)
 	for i := range clusters {
-		group.Go(func() error { return create(ctx, f.Client, fmt.Sprint("cluster-", i)) })
+		group.Go(func() error { return create(ctx, f.Client, i) })
 	}
 	require.NoError(t, group.Wait())
 	f.connect(clusters)
@@ -119,14 +119,19 @@ func (f fleet) idle(renewals int) {
 	require.NoError(f, f.Faultline.Stop(f.Context()))
 	before := f.writes()
 	require.NoError(f, f.Faultline.Start(f.Context()))
+	f.lead(renewals)
+	assert.Equal(f, 2, strings.Count(f.Faultline.Logs(), `"Starting workers" controller="cluster"`), "its controller has run")
+	assert.Equal(f, before, f.writes())
+}
+
+// lead waits for some renewals of faultline's lease.
+func (f fleet) lead(renewals int) {
 	seen := sets.New[time.Time]()
 	f.await(func() bool {
 		leases := &coordinationv1.LeaseList{}
 		require.NoError(f, f.Client.List(f.Context(), leases, client.MatchingFields{"metadata.name": "faultline"}))
 		return seen.Insert(leases.Items[0].Spec.RenewTime.Time).Len() > renewals
 	})
-	assert.Equal(f, 2, strings.Count(f.Faultline.Logs(), `"Starting workers" controller="cluster"`), "its controller has run")
-	assert.Equal(f, before, f.writes())
 }
 
 func (f fleet) peakMB() float64 {
@@ -156,6 +161,7 @@ func TestAFleet(t *testing.T) {
 	})
 	t.Run("only those that roll are connected to", func(t *testing.T) {
 		f := fleet{f.Cluster, t}
+		f.outdate(15)
 		assert.Zero(t, f.connections())
 		f.roll(2, 2)
 		assert.Equal(t, 2, f.connections())
@@ -185,6 +191,14 @@ func BenchmarkFleet(b *testing.B) {
 	b.ReportMetric(growing, "growing-peak-MB")
 	b.ReportMetric(f.scrape(1000).Seconds(), "scrape-s")
 	b.ReportMetric(f.peakMB(), "restarted-peak-MB")
+
+	f.outdate(1000)
+	f.lead(15)
+	writes, reconciles := f.writes(), f.reconciles()
+	f.lead(30)
+	assert.Equal(b, writes, f.writes(), "Clusters that wait are not written")
+	assert.Equal(b, reconciles, f.reconciles(), "nor polled")
+
 	f.roll(50, 1000)
 	b.ReportMetric(f.peakMB(), "rolling-peak-MB")
 	b.ReportMetric(f.evacuate(1000).Seconds(), "evacuate-s")

@@ -38,7 +38,8 @@ func ref(group, kind, name string) clusterv1.ContractVersionedObjectReference {
 
 // create makes a settled Cluster with 20 Machines: a control plane of 3, and a pool of 17 over three
 // domains. The control plane's lack their storage group, so it shows when faultline has seen them.
-func create(ctx context.Context, c client.Client, name string) error {
+func create(ctx context.Context, c client.Client, index int) error {
+	name := fmt.Sprint("cluster-", index)
 	write := func(o client.Object, status func()) error {
 		if err := c.Create(ctx, o); err != nil {
 			return err
@@ -49,8 +50,8 @@ func create(ctx context.Context, c client.Client, name string) error {
 		return c.Status().Patch(ctx, o, created)
 	}
 	cluster := &clusterv1.Cluster{}
-	if err := yaml.UnmarshalStrict([]byte(scene.Cluster{Name: name, ControlPlane: 3, Placement: `enableStorageGroups: true, workerPools: [{name: p, class: worker, replicas: 17, machineDeletion: Automatic}],
-		failureDomains: [{name: a, storageGroup: 1}, {name: b, storageGroup: 1}, {name: c, storageGroup: 1}]`}.String()), cluster); err != nil {
+	if err := yaml.UnmarshalStrict([]byte(scene.Cluster{Name: name, Labels: "name: " + name, ControlPlane: 3, Placement: `enableStorageGroups: true, workerPools: [{name: p, class: worker, replicas: 17, machineDeletion: Automatic}],
+		failureDomains: [{name: a, storageGroup: 1}, {name: b, storageGroup: 1}, {name: c, storageGroup: 1}], rollout: ` + rolloutOf(index)}.String()), cluster); err != nil {
 		return err
 	}
 	cluster.Namespace, cluster.Spec.ControlPlaneRef = namespace, ref("controlplane", "KubeadmControlPlane", name)

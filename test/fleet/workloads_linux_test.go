@@ -8,7 +8,6 @@ import (
 	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -21,7 +20,7 @@ func (f fleet) connect(clusters int) {
 	}
 }
 
-// roll outdates a worker in each of the first Clusters, and waits until each holds its first turn for a StatefulSet that lacks one of its Pods.
+// roll releases the first Clusters, which have an outdated worker, and waits until each holds its first turn for a StatefulSet that lacks one of its Pods.
 // No rollout can go further without the managers, and this is the state in which faultline reads the most.
 func (f fleet) roll(clusters, pods int) {
 	ctx, labels := f.Context(), map[string]string{"app": "db"}
@@ -42,16 +41,9 @@ func (f fleet) roll(clusters, pods int) {
 	for i := range clusters {
 		name := fmt.Sprint("cluster-", i, "-p-a-0")
 		require.NoError(f, f.Client.Create(ctx, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}}))
-		m := &clusterv1.Machine{}
-		require.NoError(f, f.Client.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, m))
-		meta.SetStatusCondition(&m.Status.Conditions, metav1.Condition{Type: clusterv1.MachineUpToDateCondition, Status: metav1.ConditionFalse, Reason: clusterv1.MachineNotUpToDateReason})
-		require.NoError(f, f.Client.Status().Update(ctx, m))
+		f.release(i)
 	}
-	f.await(func() bool {
-		return clusters == f.count(func(c *clusterv1.Cluster) bool {
-			return strings.Contains(meta.FindStatusCondition(c.Status.Conditions, "PlacementSettled").Message, "waits for the StatefulSet default/db")
-		})
-	})
+	f.await(func() bool { return clusters == f.saying("waits for the StatefulSet default/db") })
 }
 
 // connections counts the workload clusters that faultline is connected to.
