@@ -446,6 +446,8 @@ webhooks:
       object.metadata.?annotations[?'topology.cluster.x-k8s.io/upgrade-concurrency'] != oldObject.metadata.?annotations[?'topology.cluster.x-k8s.io/upgrade-concurrency'] ||
       oldObject.metadata.?annotations[?'capi-faultline.github.io/rollout-paused'].hasValue() &&
       !object.metadata.?annotations[?'capi-faultline.github.io/rollout-paused'].hasValue() ||
+      !oldObject.metadata.?annotations[?'capi-faultline.github.io/format'].hasValue() &&
+      object.metadata.?annotations[?'capi-faultline.github.io/rollout-paused'] != oldObject.metadata.?annotations[?'capi-faultline.github.io/rollout-paused'] ||
       request.?options.?fieldManager == optional.of('faultline')
   - name: uses-faultline-names
     expression: >-
@@ -607,6 +609,8 @@ webhooks:
       object.metadata.?annotations[?'topology.cluster.x-k8s.io/upgrade-concurrency'] != oldObject.metadata.?annotations[?'topology.cluster.x-k8s.io/upgrade-concurrency'] ||
       oldObject.metadata.?annotations[?'capi-faultline.github.io/rollout-paused'].hasValue() &&
       !object.metadata.?annotations[?'capi-faultline.github.io/rollout-paused'].hasValue() ||
+      !oldObject.metadata.?annotations[?'capi-faultline.github.io/format'].hasValue() &&
+      object.metadata.?annotations[?'capi-faultline.github.io/rollout-paused'] != oldObject.metadata.?annotations[?'capi-faultline.github.io/rollout-paused'] ||
       request.?options.?fieldManager == optional.of('faultline')
   - name: uses-faultline-names
     expression: >-

@@ -40,6 +40,9 @@ func (r Rollout) approve(ctx context.Context, c client.Writer, object *clusterv1
 		return nil, err
 	}
 	approval := s.ApproveTurn()
+	if r.Cluster.Name == "" && approval == s.Rollout.Approval.Urgent() {
+		return nil, nothingToDo{errors.New("it waits only for its window; to start it now, approve it by name")}
+	}
 	return describeApproval(s, approval), annotate(ctx, c, object, marks.Approved, new(string(approval)))
 }
 
@@ -68,7 +71,7 @@ func whyNoApproval(object *clusterv1.Cluster, s review.Survey) error {
 		return fmt.Errorf("the Cluster %s has no pool that rolls one domain at a time, so there is nothing to approve", object.Name)
 	case s.ApproveTurn() != "":
 		return nil
-	case s.State.Closure.Cause == schedule.Frozen && s.Rollout.Next != "":
+	case s.State.Closure.Cause == schedule.Frozen && s.Rollout.HasNext():
 		return fmt.Errorf("%s, and no approval passes that; to start earlier, shorten it in placement.rollout.freezes", cluster.WhyClosed(s.State.Closure))
 	case s.AwaitsStaging():
 		return errors.New("the rollout waits for the Clusters in placement.rollout.after, and no approval passes that; to start without them, remove that field")

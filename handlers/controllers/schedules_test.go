@@ -136,6 +136,14 @@ func TestSchedules(t *testing.T) {
 			WRITE undo c
 			settle
 			available: p-a=3 p-b=3 p-c=2`,
+		"a pause that is the Cluster's first mark outlasts a manifest": `
+			WRITE entry md 2 in=c
+			pause
+			WRITE entry md 3 in=c
+			settle
+			status: while the rollout is paused
+			resume
+			not-status: paused`,
 		"a pause ends by itself": `
 			WRITE pool p 3
 			settle
@@ -163,6 +171,55 @@ func TestSchedules(t *testing.T) {
 			starts: -
 			idle 2000-01-01T14:00:00Z
 			rolled: a b c`,
+		"a second change while a domain rolls reaches no other before staging": `
+			WRITE pool p 3; after 0
+			settle
+			slow a
+			image second
+			run 1 300 calm
+			wait 60
+			run 2 300 calm
+			wait 60
+			run 3 300 calm
+			starts: a@01-01T00:04
+			staging held
+			image third
+			mend a
+			idle 5h
+			rolled: a
+			status: up to date and available in default/staging`,
+		"the autoscaler grows a pool whose stand-ins wait for the end of a freeze": `
+			WRITE pool p 3..30; freeze 0s 48h
+			settle
+			WRITE evacuate c
+			settle
+			WRITE undo c
+			idle 1h
+			scale p-c 4
+			idle 1h
+			available: p-a=1 p-b=2 p-c=4
+			deleted: 0
+			idle 48h
+			available: p-a=1 p-b=1 p-c=4`,
+		"a spill returns in the window": `
+			WRITE pool p 3 spill=20; window 22:00 1h
+			settle
+			kill a
+			idle 1h
+			mend a
+			idle 1h
+			deleted: 0
+			idle 22h
+			available: p-a=1 p-b=1 p-c=1`,
+		"the entries without a domain can be approved": `
+			WRITE entry old byclass; gate each
+			settle
+			WRITE drop old; pool p replaces=old
+			settle
+			status: needs approval to start in the entries without a domain
+			approve
+			settle
+			not-status: needs approval`,
 		"a second change between domains goes through staging too": `
 			WRITE pool p 3; gate soak=600; after 0
 			settle

@@ -57,12 +57,9 @@ func HasLowerVersion(object, than *clusterv1.Cluster) bool {
 
 // SteadySince returns since when all of a Cluster's Machines have been up to date and available. It is zero while they are not,
 // while Cluster API or faultline has more of them to replace, and for a Cluster that has none.
-func SteadySince(object *clusterv1.Cluster, controlPlane *ControlPlane, l *Live) (since time.Time) {
+func SteadySince(object *clusterv1.Cluster, l *Live) (since time.Time) {
 	topology := conditions.Get(object, clusterv1.ClusterTopologyReconciledCondition)
 	if topology != nil && topology.Status != metav1.ConditionTrue || TurnOf(object).UnderWay() {
-		return time.Time{}
-	}
-	if c := controlPlane; c != nil && (c.RollingOut || c.UpToDate != c.Replicas) {
 		return time.Time{}
 	}
 	for entry := range l.deployments {

@@ -22,7 +22,7 @@ var Table = []Mark{
 	{Key: Ended, On: OnCluster,
 		Meaning: "JSON: the `domains` whose evacuation has ended, `by` whom and `at` what time. faultline removes it once it has written the Event"},
 	{Key: Turn, On: OnCluster, Derived: true, Watched: true,
-		Meaning: "JSON: the `domain` whose turn it is, its [`stage`](architecture.md#turns), `since` when, and when it `ended` rolling"},
+		Meaning: "JSON: the `domain` whose turn it is, its [`stage`](architecture.md#turns), `since` when, when it `ended` rolling, and a digest of the templates that were `staged`"},
 	{Key: RolloutPaused, On: OnCluster, Derived: true,
 		Meaning: "`faultline rollout pause` has stopped the rollout. The value is `true`, or JSON with its `reason` and `until` when it lasts"},
 	{Key: Change, On: OnCluster, Derived: true,

@@ -59,8 +59,13 @@ func (c *change) forecastSchedule() (lines []string) {
 	if c.next.Closure.IsClosed() && !equality.Semantic.DeepEqual(c.old.Cluster.Spec.Topology, c.cluster.Spec.Topology) {
 		lines = append(lines, ClosedLine(c.next))
 	}
-	if path, what := c.reachesControlPlane(); path != nil && ControlPlaneGoesAhead(c.next) != "" {
+	was, is := c.old.Cluster.Spec.Topology, c.object.Spec.Topology
+	switch path, what := c.reachesControlPlane(); {
+	case ControlPlaneGoesAhead(c.next) == "":
+	case path != nil:
 		lines = append(lines, fmt.Sprintf("with the new %s, %s", what, ControlPlaneGoesAhead(c.next)))
+	case was.ClassRef != is.ClassRef, !was.ControlPlane.Rollout.After.Equal(&is.ControlPlane.Rollout.After):
+		lines = append(lines, "if this edit reaches it, "+ControlPlaneGoesAhead(c.next))
 	}
 	return lines
 }

@@ -34,10 +34,15 @@ func (c *change) baselineOf(p poolInput) pool.Baseline {
 		return baseline.WithoutCeilings()
 	}
 	// An evacuation that has kept the workers ends in this write.
-	if slices.ContainsFunc(c.next.Layout.ListedDomains(p.WorkerPool), c.old.Terms.KeepsWorkers) {
+	if slices.ContainsFunc(c.next.Layout.ListedDomains(p.WorkerPool), c.old.Terms.KeepsWorkers) || c.ceilingsWait(baseline) {
 		return baseline.WithCeilings(p.askedByDomain())
 	}
 	return baseline
+}
+
+// ceilingsWait reports whether a pool's ceilings are only recorded, since the schedule is closed. The autoscaler must be able to grow it meanwhile.
+func (c *change) ceilingsWait(baseline pool.Baseline) bool {
+	return c.next.Closure.IsClosed() && baseline.HasCeilings()
 }
 
 // askedByDomain returns the size of the pool's own entry in each domain, whether or not the pool stays there.
@@ -124,7 +129,7 @@ func (c *change) nextBaseline(p poolInput, baseline pool.Baseline, result pool.R
 	switch evacuated := c.makesUpForEvacuation(p.WorkerPool); {
 	case evacuated && p.Autoscaling != nil:
 		return baseline.CountMade(p.stored, result.Entries)
-	case evacuated || !isAtRest:
+	case evacuated || !isAtRest || c.ceilingsWait(baseline):
 		return baseline
 	case baseline.HasCeilings():
 		return baseline.WithoutCeilings()

@@ -28,7 +28,7 @@ func (c *change) decideGates(ctx context.Context) {
 		c.warnOfLostGates()
 	}
 	cluster.StoreTurn(c.object, turn)
-	if r := c.out.Rollout; c.Mode == Advance && c.moment().Seen && !turn.UnderWay() && (r == nil || r.Next == "") {
+	if c.Mode == Advance && c.moment().Seen && !turn.UnderWay() && !c.out.Rollout.HasNext() {
 		marks.Set(c.object, marks.Approved, "") // the change that it was for is gone
 	}
 }

@@ -21,7 +21,11 @@ func (c *change) want(p poolInput, baseline pool.Baseline) (pool.Want, pool.Base
 		baseline = baseline.MakeRoom(shares, p.newlyReplacedSize()+p.unrecordedSize(baseline))
 	}
 	for i, share := range shares {
-		shares[i].Bounds.Max = baseline.Maximum(share)
+		if c.ceilingsWait(baseline) {
+			shares[i].Bounds.Min = share.Bounds.Clamp(baseline[share.Domain].Machines) // the Nodes that have returned are empty
+		} else {
+			shares[i].Bounds.Max = baseline.Maximum(share)
+		}
 	}
 	return pool.Want{
 		Shares: shares, Autoscaled: p.Autoscaling != nil, SpillAfter: time.Duration(p.SpillOverAfterSeconds) * time.Second, KeptDomains: c.keptDomains(),

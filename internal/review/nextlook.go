@@ -54,7 +54,7 @@ func (s Survey) needsPolling() bool {
 		return true
 	}
 	// No watch covers the providers' objects, nor every kind of control plane.
-	return s.ReadFailed || len(s.ControlPlane.Provider.Undefined) > 0 || s.Rebalance.Wait.IsActive()
+	return s.ReadFailed || len(s.ControlPlane.Provider.Undefined) > 0 || s.Rebalance.Wait.IsActive() || s.AwaitsStaging() && s.Staging.AwaitsControlPlane
 }
 
 func (s Survey) shiftMayBecomeStuck() bool {

@@ -29,7 +29,9 @@ type Staging struct {
 	// Unasked are the ones that must be asked whether they have seen the change, which may be done from AskAt on.
 	Unasked []*clusterv1.Cluster
 	AskAt   time.Time
-	Err     error
+	// AwaitsControlPlane says that one lacks only the status of its control plane, whose kind may not be watched.
+	AwaitsControlPlane bool
+	Err                error
 }
 
 // Obstacle is why the Clusters that go first have not passed.
@@ -57,13 +59,13 @@ func (c *change) decideStaging(ctx context.Context, list []rollout.Entry) rollou
 		marks.Set(c.object, marks.Change, "")
 		return rollout.Staging{}
 	case c.Mode != Advance || c.isHalted():
-		return rollout.Staging{Holds: true}
+		return rollout.Staging{Applies: true, Holds: true}
 	}
 	pending, _ := marks.ReadJSON[cluster.Change](c.old.Cluster.Annotations, marks.Change)
 	switch digest := rollout.Change(list, func(e rollout.Entry) bool { return !c.next.Layout.IsEvacuated(e.Domain) }); {
 	case digest == "" || cluster.TurnOf(c.old.Cluster).Stage == rollout.Rolling:
 		marks.Set(c.object, marks.Change, "")
-		return rollout.Staging{Holds: true}
+		return rollout.Staging{Applies: true, Holds: true}
 	case digest != pending.Digest:
 		pending = cluster.Change{Digest: digest, Since: c.Now.UTC().Truncate(time.Second)}
 	}
@@ -74,7 +76,7 @@ func (c *change) decideStaging(ctx context.Context, list []rollout.Entry) rollou
 		found.Obstacle, c.out.ReadFailed = Unreadable, true
 	}
 	c.out.Staging = found
-	return rollout.Staging{Holds: found.Obstacle != "", Soaked: found.Soaked}
+	return rollout.Staging{Applies: true, Holds: found.Obstacle != "", Soaked: found.Soaked}
 }
 
 func (c *change) readStaging(ctx context.Context, found *Staging, pending cluster.Change) error {
@@ -117,9 +119,13 @@ func (c *change) judgeStaging(ctx context.Context, object *clusterv1.Cluster, fo
 		return "", err
 	}
 	objects, err := r.Inventory(ctx, object)
-	since := cluster.SteadySince(object, controlPlane, cluster.NewLive(object, objects, c.Now, c.StuckAfter))
+	since := cluster.SteadySince(object, cluster.NewLive(object, objects, c.Now, c.StuckAfter))
 	if since.IsZero() || err != nil {
 		return Unsteady, err
+	}
+	if c := controlPlane; c != nil && (!c.Observed || c.RollingOut || c.UpToDate != c.Replicas) {
+		found.AwaitsControlPlane = true
+		return Unsteady, nil
 	}
 	found.Soaked = engine.Later(found.Soaked, since.Add(found.Soak))
 	switch {
@@ -130,7 +136,7 @@ func (c *change) judgeStaging(ctx context.Context, object *clusterv1.Cluster, fo
 	case !cluster.AskedAt(object).After(pending.Since):
 		found.Unasked = append(found.Unasked, object)
 		return Unseen, nil
-	case !cluster.IsSeen(object) || controlPlane != nil && !controlPlane.Observed:
+	case !cluster.IsSeen(object):
 		return Unseen, nil
 	}
 	return "", nil

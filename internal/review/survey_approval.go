@@ -12,7 +12,7 @@ import (
 // that needs an approval and a window gets the first alone, so that it can be approved by day and start at night.
 func (s Survey) ApproveTurn() rollout.Approval {
 	r := s.Rollout
-	if r == nil || r.Next == "" || r.Turn.Stage == rollout.Rolling {
+	if !r.HasNext() || r.Turn.Stage == rollout.Rolling {
 		return ""
 	}
 	waitsFor := func(awaited engine.Awaited) bool {

@@ -69,10 +69,9 @@ func (r reporter) openEndedEntryNote(w engine.Wait) Note {
 	case engine.ManualUpdate:
 		return waiting(RolloutWaiting, manual, w.Machine, "is outdated").run(replace)
 	case engine.DeleteMarks:
-		candidates := r.live.Unmarked(w.Entry)
 		return waiting(PoolWaiting, "%s has %s too many, and its machineDeletion is Manual; choose among %s, and once a Machine's data is safe, mark it so that it is deleted",
-			w.Entry, words.Count(w.Machines, "Machine"), words.List(candidates),
-		).run(r.State.Kubectl("annotate", "machine", candidates[len(candidates)-1], clusterv1.DeleteMachineAnnotation+"="))
+			w.Entry, words.Count(w.Machines, "Machine"), words.List(r.live.Unmarked(w.Entry)),
+		).run(r.State.Kubectl("annotate", "machine", w.Machine, clusterv1.DeleteMachineAnnotation+"="))
 	}
 	return waiting(PoolWaiting, "%s", unworded(w))
 }

@@ -126,10 +126,12 @@ func (p *planner) split(size int32) (staying, going []engine.Machine) {
 	if p.md.OldestFirst {
 		slices.Reverse(machines)
 	}
-	slices.SortStableFunc(machines, func(a, b engine.Machine) int { return deletePriority(a) - deletePriority(b) })
+	slices.SortStableFunc(machines, byDeletePriority)
 	n := min(len(machines), int(size))
 	return machines[:n], machines[n:]
 }
+
+func byDeletePriority(a, b engine.Machine) int { return deletePriority(a) - deletePriority(b) }
 
 // deletePriority is highest for the Machine that goes first.
 func deletePriority(m engine.Machine) int {

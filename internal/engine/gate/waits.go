@@ -1,6 +1,10 @@
 package gate
 
-import "github.com/capi-faultline/faultline/internal/engine"
+import (
+	"slices"
+
+	"github.com/capi-faultline/faultline/internal/engine"
+)
 
 // waits lists what keeps the entry's Machines from being as they should be.
 func (p *planner) waits() (waits []engine.Wait) {
@@ -37,7 +41,14 @@ func (p *planner) waits() (waits []engine.Wait) {
 	waits = append(waits, engine.VolumeWaits(p.Name, p.Domain, p.surplus, p.at)...)
 	surplus := p.md.Count(engine.Machine.ActiveUnmarked) - p.withSuccessor(p.Wanted.Max)
 	if p.Manual && surplus > 0 {
-		add(engine.Wait{For: engine.DeleteMarks, Machines: surplus})
+		add(engine.Wait{For: engine.DeleteMarks, Machines: surplus, Machine: p.easiestToSpare()})
 	}
 	return waits
+}
+
+// easiestToSpare names the unmarked Machine that the user is advised to give up. It is the newest of those that would go first.
+func (p *planner) easiestToSpare() string {
+	machines := p.md.Where(engine.Machine.ActiveUnmarked)
+	slices.SortStableFunc(machines, byDeletePriority)
+	return machines[len(machines)-1].Name
 }

@@ -48,7 +48,7 @@ func (b Baseline) CountMade(stored, next []EntryState) Baseline {
 	return counted
 }
 
-// WithCeilings gives each domain a ceiling. asked holds the domains' present sizes.
+// WithCeilings gives each domain a ceiling, and lowers none. asked holds the domains' present sizes.
 // Where a domain's Machines were given up, enough stand-ins stay to make up for them.
 func (b Baseline) WithCeilings(asked map[string]int32) Baseline {
 	domains := slices.Sorted(maps.Keys(b))
@@ -61,6 +61,9 @@ func (b Baseline) WithCeilings(asked map[string]int32) Baseline {
 	next := maps.Clone(b)
 	for i, ceiling := range FillEvenly(size, own, limits) {
 		d := b[domains[i]]
+		if d.Ceiling != nil {
+			ceiling = max(ceiling, *d.Ceiling)
+		}
 		d.Ceiling = &ceiling
 		next[domains[i]] = d
 	}

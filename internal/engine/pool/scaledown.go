@@ -13,7 +13,8 @@ func (p *planner) onlyShrinks() bool {
 
 // scaleDown gives up the Machines that the pool can do without.
 func (p *planner) scaleDown() {
-	keepsSurplus := p.closed && !p.onlyShrinks()
+	spillReturns := p.anyDomain(func(d domainState) bool { return d.stored.Spill.Extra > d.share.spill.Extra })
+	keepsSurplus := p.closed && (spillReturns || !p.onlyShrinks())
 	// Leaving entries go only when every target is available, because a volume may tie a workload to one domain's new Machines.
 	if p.targetsAvailable() {
 		p.removeLeaving()

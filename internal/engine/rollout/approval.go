@@ -53,6 +53,10 @@ func Change(entries []Entry, match func(Entry) bool) string {
 			lines = append(lines, e.Name)
 		}
 	}
+	return digest(lines)
+}
+
+func digest(lines []string) string {
 	if len(lines) == 0 {
 		return ""
 	}

@@ -14,7 +14,7 @@ type Result struct {
 	Open []string
 	// Domains says how far each domain has come, by its name.
 	Domains map[string]Progress
-	// Next is the domain that starts next, if one is ready for a turn.
+	// Next is the domain that starts next, if one is ready for a turn. It is also empty for the entries without a domain.
 	Next string
 	// Approval is what would approve that turn.
 	Approval Approval
@@ -23,6 +23,9 @@ type Result struct {
 	Check Check
 	Going []engine.Machine
 }
+
+// HasNext reports whether a domain is ready for a turn, and waits for that.
+func (r *Result) HasNext() bool { return r != nil && r.Approval != "" }
 
 // Progress is how far a domain has come.
 type Progress string
@@ -55,7 +58,7 @@ func Step(policy Policy, turn Turn, entries []Entry, at engine.Moment) Result {
 	if next := p.nextInOrder(); next != nil {
 		result.Waits = p.askBeforeTurn(next.Domain, p.waitsBeforeTurn(next.Domain))
 		if at.Advance && len(result.Waits) == 0 {
-			p.turn = Turn{Domain: next.Domain, Stage: Rolling, Since: at.Now}
+			p.turn = Turn{Domain: next.Domain, Stage: Rolling, Since: at.Now, Staged: p.staged()}
 		} else {
 			result.Next, result.Approval = next.Domain, p.approvalFor(next.Domain)
 		}

@@ -32,7 +32,7 @@ type Policy struct {
 
 // Staging is the verdict on the Clusters that go first. The zero value is for a Cluster that has none.
 type Staging struct {
-	Holds bool
+	Applies, Holds bool
 	// Soaked is when their soak ends, or has ended.
 	Soaked time.Time
 }
@@ -80,6 +80,8 @@ type Turn struct {
 	Since time.Time `json:"since"`
 	// Ended is when the domain stopped rolling. An approval names it, so that it counts for no later turn.
 	Ended time.Time `json:"ended,omitzero"`
+	// Staged identifies the templates that the Clusters which go first had passed when the turn started.
+	Staged string `json:"staged,omitempty"`
 }
 
 // UnderWay reports whether a rollout has begun and not ended.
@@ -93,9 +95,6 @@ func (t Turn) blocksNext() bool { return t.Stage == Rolling || t.Stage == Checki
 
 // follows reports whether the next turn comes after another with the same change.
 func (t Turn) follows() bool { return t.UnderWay() && t.Stage != Retrying }
-
-// AwaitsStaging reports whether the next turn may bring a change that no domain has had. A domain that was skipped has shown nothing.
-func (t Turn) AwaitsStaging() bool { return !t.follows() || t.Stage == Skipped }
 
 // enter returns the turn in another stage.
 func (t Turn) enter(stage Stage, now time.Time) Turn {

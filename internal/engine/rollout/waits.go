@@ -31,7 +31,7 @@ func (p *planner) waitsBeforeTurn(domain string) (waits []engine.Wait) {
 	case closure.Cause == schedule.Frozen, closure.Cause == schedule.OutsideWindows && !isUrgent:
 		waits = append(waits, engine.Wait{For: engine.Schedule, Domain: domain, Until: closure.Opens})
 	}
-	if p.turn.AwaitsStaging() && p.policy.Staging.Holds {
+	if p.policy.Staging.Holds && p.mayBringNewChange() {
 		waits = append(waits, engine.Wait{For: engine.Staging, Domain: domain, Until: p.policy.Staging.Soaked})
 	}
 	if slices.Contains(p.policy.Held, domain) {
@@ -66,6 +66,25 @@ func (p *planner) waitsBeforeTurn(domain string) (waits []engine.Wait) {
 		add(engine.ClosedGates, p.at.LastWrite)
 	}
 	return waits
+}
+
+// mayBringNewChange reports whether the next turn may have other templates than the last one started with. A domain that was skipped has shown nothing.
+func (p *planner) mayBringNewChange() bool {
+	return !p.turn.follows() || p.turn.Stage == Skipped || p.turn.Staged != p.staged()
+}
+
+// staged identifies the present templates of all the entries. It is "" unless other Clusters go first.
+func (p *planner) staged() string {
+	if !p.policy.Staging.Applies {
+		return ""
+	}
+	var lines []string
+	for _, e := range p.entries {
+		if e.Role != Removed {
+			lines = append(lines, e.Deployment.Template)
+		}
+	}
+	return digest(lines)
 }
 
 // freeSince is when the last wait ended that time alone ends, such as a soak.

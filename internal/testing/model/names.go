@@ -47,8 +47,7 @@ func (w *World) followAdvice() {
 			_, m := w.machine(wait.Machine)
 			switch wait.For {
 			case engine.DeleteMarks:
-				unmarked := d.filter(func(m *machine) bool { return m.alive() && !m.marked() })
-				w.annotate(d, unmarked[len(unmarked)-1], clusterv1.DeleteMachineAnnotation)
+				w.annotate(d, m, clusterv1.DeleteMachineAnnotation)
 			case engine.ManualUpdate, engine.ManualRepair, engine.ManualRemediation:
 				w.annotate(d, m, marks.Replace)
 			}

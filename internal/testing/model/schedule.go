@@ -77,13 +77,13 @@ func (w *World) checkStart(before, after *clusterv1.Cluster) {
 		w.failf("the turn of %s starts in a freeze", turn.Domain)
 	case !isInWindow(r, now) && !w.urgent:
 		w.failf("the turn of %s starts outside a window, at %s", turn.Domain, now)
-	case r.After == nil || was.UnderWay() && was.Stage != rollout.Retrying:
+	case r.After == nil || was.UnderWay() && was.Stage != rollout.Retrying && (w.staging.tried == w.rolledImage(turn.Domain) || !w.isOutdatedIn(turn.Domain)):
 	case s.runs != w.rolledImage(turn.Domain) && s.runs != w.image || s.rolling:
 		w.failf("the turn of %s starts before staging runs %s", turn.Domain, w.image)
 	case now.Sub(s.since) < time.Duration(r.After.SoakSeconds)*time.Second:
 		w.failf("the turn of %s starts before staging has soaked", turn.Domain)
 	}
-	w.urgent = false
+	w.urgent, w.staging.tried = false, w.rolledImage(turn.Domain)
 	w.starts = append(w.starts, turn.Domain+"@"+now.UTC().Format("01-02T15:04"))
 }
 
@@ -95,6 +95,10 @@ func (w *World) rolledImage(domain string) string {
 		}
 	}
 	return w.staging.runs
+}
+
+func (w *World) isOutdatedIn(domain string) bool {
+	return slices.ContainsFunc(w.deployments, func(d *deployment) bool { return d.domain() == domain && d.owner != "" && d.outdated() })
 }
 
 // Starts lists the turns that have started, each with its time in UTC.
@@ -137,6 +141,8 @@ type stagingCluster struct {
 	rolling bool
 	// held says that its rollout does not end.
 	held bool
+	// tried is the image with which the other Cluster's last turn has started.
+	tried string
 }
 
 func newStaging(image string) stagingCluster {
