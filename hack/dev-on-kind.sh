@@ -25,6 +25,20 @@ need() {
 prerequisites() {
   need docker kind kubectl helm clusterctl go
   docker info >/dev/null 2>&1 || { echo "Start Docker first: 'docker info' fails." >&2 && return 1; }
+  docker buildx version >/dev/null 2>&1 || { echo "Install Docker's buildx plugin first: the image needs it." >&2 && return 1; }
+  inotify_limits
+}
+
+# Each machine is a container with a kubelet of its own, and all share the host's limits.
+inotify_limits() {
+  local folder=${DEV_INOTIFY:-/proc/sys/fs/inotify} limit low=()
+  for limit in max_user_instances=512 max_user_watches=524288; do
+    if [[ -r $folder/${limit%=*} ]] && (($(<"$folder/${limit%=*}") < ${limit#*=})); then low+=("fs.inotify.$limit"); fi
+  done
+  if ((${#low[@]})); then
+    echo "Raise these limits first: sudo sysctl ${low[*]}" >&2
+    return 1
+  fi
 }
 
 kind_has_cluster() { grep -qxF "$name" <<<"$(kind get clusters)"; }
@@ -87,6 +101,7 @@ example() {
   module=$(go -C test list -m -f '{{.Dir}}' sigs.k8s.io/cluster-api/test)
   sed 's|[$]{DOCKER_POD_CIDRS},[$]{DOCKER_POD_IPV6_CIDRS}|192.168.0.0/16|' "$module/e2e/data/cni/kindnet/kindnet.yaml" |
     kubectl create configmap docker-cni --from-file kindnet.yaml=/dev/stdin --dry-run=client --output yaml | kubectl apply --filename -
+  touch "$state/applied"
   kubectl apply --filename examples/docker/clusterclass.yaml --filename examples/docker/cluster.yaml
 }
 
@@ -103,7 +118,8 @@ machines() {
 
 # The example's containers are not kind's, so they have to go while their provider still runs.
 remove_example() {
-  kubectl get crd clusters.cluster.x-k8s.io >/dev/null 2>&1 || return 0
+  # After a failed clusterctl init some CRDs or webhooks are missing, and no Cluster has been made.
+  [[ -e $state/applied ]] || kubectl get clusters.cluster.x-k8s.io docker >/dev/null 2>&1 || return 0
   kubectl delete --ignore-not-found --timeout "$wait" --filename examples/docker/cluster.yaml
   kubectl delete --ignore-not-found --filename examples/docker/clusterclass.yaml
   kubectl delete --ignore-not-found configmap docker-cni
@@ -121,11 +137,12 @@ clean() {
   [[ -d $state ]] || { echo "Nothing to remove." && return; }
   need docker kind kubectl helm
   if kind_has_cluster; then
+    kind export kubeconfig --name "$name"
     remove_example
     if [[ -e $state/created ]]; then kind delete cluster --name "$name"; else remove_chart; fi
   fi
   [[ ! -e $state/tags ]] || sed 's/^/faultline:/' "$state/tags" | xargs docker image rm --force
-  rm -f "$state"/{created,kubeconfig,tags}
+  rm -f "$state"/{applied,created,kubeconfig,tags}
   rmdir "$state"
 }
 

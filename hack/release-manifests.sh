@@ -6,7 +6,7 @@ shift 2
 chart=$(dirname "$0")/../deploy/charts/faultline
 mkdir -p "$out"
 
-components=$("$helm" template faultline "$chart" --namespace faultline-system --kube-version 1.34.0 "$@")
+components=$("$helm" template faultline "$chart" --namespace faultline-system --kube-version 1.34.0 --set tls.turtles=true "$@")
 cat >"$out/runtime-extension-components.yaml" <<END
 # Generated from deploy/charts/faultline by make release-manifests. Do not edit.
 apiVersion: v1

@@ -10,7 +10,8 @@ jobs:
     - uses: actions/checkout@v4
       with: {fetch-depth: 0}
     - uses: actions/setup-go@v5
-      with: {go-version-file: go.mod}
+      # go.mod names the oldest Go that builds faultline. A release needs the newest of that series, for its security fixes.
+      with: {go-version: "1.26.x", check-latest: true}
     - run: make test-unit vulncheck
     # This refuses a tag that is not the chart's version, before anything is published.
     - run: hack/release-files.sh bin/release "$GITHUB_REF_NAME"

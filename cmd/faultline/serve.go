@@ -19,6 +19,7 @@ import (
 	"k8s.io/klog/v2"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/flags"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -32,13 +33,13 @@ import (
 )
 
 type serveOptions struct {
-	kubeconfig, namespace, healthAddr         string
-	hooksOnly, leaderElect                    bool
-	leaseDuration, renewDeadline, retryPeriod time.Duration
-	controllers                               controllers.Options
-	server                                    server.Options
-	manager                                   flags.ManagerOptions
-	logging                                   *logs.Options
+	kubeconfig, namespace, healthAddr, servingSecret string
+	hooksOnly, leaderElect                           bool
+	leaseDuration, renewDeadline, retryPeriod        time.Duration
+	controllers                                      controllers.Options
+	server                                           server.Options
+	manager                                          flags.ManagerOptions
+	logging                                          *logs.Options
 }
 
 func newServe() *cobra.Command {
@@ -57,6 +58,7 @@ func newServe() *cobra.Command {
 	f.StringVar(&o.server.CertDir, "webhook-cert-dir", "/tmp/k8s-webhook-server/serving-certs/", "Folder of the serving certificate, which is reloaded when it changes.")
 	f.StringVar(&o.server.CertName, "webhook-cert-name", "tls.crt", "File name of the serving certificate.")
 	f.StringVar(&o.server.KeyName, "webhook-key-name", "tls.key", "File name of its key.")
+	f.StringVar(&o.servingSecret, "webhook-cert-secret", "", "The Secret in $POD_NAMESPACE that is mounted there. If it lacks ca.crt, as under Rancher Turtles, faultline copies tls.crt to that key.")
 	f.StringVar(&o.server.ClientCAFile, "client-ca-file", "", "If set, callers of the hooks must show a certificate from an authority in this file.")
 	f.StringVar(&o.healthAddr, "health-addr", ":9440", "Address of /healthz and /readyz.")
 	f.BoolVar(&o.leaderElect, "leader-elect", false, "Run the controllers on one replica at a time. Every replica serves hooks and webhooks.")
@@ -157,6 +159,10 @@ func (o *serveOptions) serve(ctx context.Context, synced *atomic.Bool) error {
 
 // addWebhooksAndControllers adds the parts that need an API server.
 func (o *serveOptions) addWebhooksAndControllers(ctx context.Context, mgr manager.Manager) error {
+	if o.servingSecret != "" {
+		key := client.ObjectKey{Namespace: os.Getenv("POD_NAMESPACE"), Name: o.servingSecret}
+		go controllers.ServingSecret{Key: key, CertDir: o.server.CertDir, Reader: mgr.GetAPIReader(), Writer: mgr.GetClient()}.KeepComplete(ctx)
+	}
 	cached, err := kube.Cached(ctx, mgr.GetCache(), mgr.GetAPIReader(), o.namespace)
 	if err != nil {
 		return fmt.Errorf("watching Cluster API's objects; check that it is installed: %w", err)

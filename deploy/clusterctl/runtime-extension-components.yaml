@@ -276,6 +276,15 @@ rules:
   - create
   - get
   - update
+- apiGroups:
+  - ""
+  resourceNames:
+  - faultline-tls
+  resources:
+  - secrets
+  verbs:
+  - get
+  - patch
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
@@ -297,6 +306,8 @@ metadata:
   labels:
     app.kubernetes.io/name: faultline
     app.kubernetes.io/version: "v0.1.0"
+  annotations:
+    need-a-cert.cattle.io/dns-name: faultline-hooks.faultline-system.svc
 spec:
   selector:
     app.kubernetes.io/name: faultline
@@ -356,6 +367,7 @@ spec:
         - serve
         - --webhook-cert-dir=/etc/faultline/tls
         - --leader-elect
+        - --webhook-cert-secret=faultline-tls
         - --max-concurrent-rebalances=10
         - --stuck-after=15m
         env:

@@ -48,3 +48,19 @@ func TestDevOnKindInstallsAndRemovesTheChartInItsOwnContext(t *testing.T) {
 	assert.Empty(t, images())
 	assert.NoFileExists(t, usersOwn)
 }
+
+func TestDevOnKindNamesTheLimitsThatAreTooLow(t *testing.T) {
+	limits := t.TempDir()
+	require.NoError(t, os.WriteFile(filepath.Join(limits, "max_user_instances"), []byte("128\n"), 0o600))
+	require.NoError(t, os.WriteFile(filepath.Join(limits, "max_user_watches"), []byte("524288\n"), 0o600))
+	out, err := try(t, []string{"DEV_INOTIFY=" + limits}, script, "inotify_limits")
+	require.Error(t, err)
+	assert.Equal(t, "Raise these limits first: sudo sysctl fs.inotify.max_user_instances=512\n", out)
+}
+
+// This management cluster has Cluster API's CRDs and none of the Docker provider's, as after a clusterctl init that has failed half way.
+func TestDevOnKindRemovesNoExampleThatItNeverMade(t *testing.T) {
+	state := t.TempDir()
+	require.NoError(t, os.Symlink(management.Kubeconfig, filepath.Join(state, "kubeconfig")))
+	assert.Empty(t, run(t, []string{"DEV_STATE=" + state, "PATH=" + filepath.Dir(tool(t, "kubectl")) + ":" + os.Getenv("PATH")}, script, "remove_example"))
+}

@@ -50,6 +50,8 @@ tls:
   coversHooksService: false
   # A ConfigMap with ca.crt. If set, callers of the hooks must show a certificate from that authority.
   clientCAConfigMap: ""
+  # Lets Rancher Turtles issue the certificate in place of cert-manager. faultline may then patch that one Secret. clusterctl's files have this on.
+  turtles: false
 
 serviceMonitor:
   enabled: false

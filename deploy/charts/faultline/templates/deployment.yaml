@@ -38,6 +38,9 @@ spec:
         - --insecure-diagnostics
         {{- else }}
         - --leader-elect
+        {{- if .Values.tls.turtles }}
+        - --webhook-cert-secret={{ include "faultline.secret" . }}
+        {{- end }}
         {{- with .Values.concurrency }}
         - --concurrency={{ int . }}
         {{- end }}

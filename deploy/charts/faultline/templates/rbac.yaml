@@ -12,6 +12,8 @@ metadata:
 {{- range $.Values.extraTemplates }}
 {{- $_ := set $role "rules" (append $role.rules (dict "apiGroups" (list .apiGroup) "resources" (list .resource) "verbs" (list "get" "patch"))) }}
 {{- end }}
+{{- else if $.Values.tls.turtles }}
+{{- $_ := set $role "rules" (append $role.rules (dict "apiGroups" (list "") "resources" (list "secrets") "resourceNames" (list (include "faultline.secret" $)) "verbs" (list "get" "patch"))) }}
 {{- end }}
 ---
 {{ set $role "metadata" $metadata | toYaml }}

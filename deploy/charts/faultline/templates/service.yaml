@@ -2,6 +2,11 @@ apiVersion: v1
 kind: Service
 metadata:
   {{- include "faultline.metadata" (list . "faultline") | nindent 2 }}
+  {{- if .Values.tls.turtles }}
+  annotations:
+    {{- /* Under Turtles the certificate is for the webhooks' Service, and for the names in this annotation. */}}
+    need-a-cert.cattle.io/dns-name: faultline-hooks.{{ .Release.Namespace }}.svc
+  {{- end }}
 spec:
   selector:
     {{- include "faultline.selector" . | nindent 4 }}
