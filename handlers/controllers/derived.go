@@ -9,6 +9,8 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -91,15 +93,42 @@ func (r classReconciler) derive(ctx context.Context, base *clusterv1.ClusterClas
 			return fmt.Errorf("its %s %s: %w", ref.Kind, ref.Name, err)
 		}
 	}
-	derived := &clusterv1.ClusterClass{ObjectMeta: metav1.ObjectMeta{Namespace: want.Namespace, Name: want.Name}}
+	spec, err := r.specToStore(ctx, base, want)
+	if err != nil {
+		return err
+	}
+	derived := unstructuredClass(want)
 	result, err := controllerutil.CreateOrUpdate(ctx, r.writer, derived, func() error {
-		derived.Labels, derived.Spec = want.Labels, want.Spec
+		derived.Object["spec"] = spec
+		derived.SetLabels(want.Labels)
 		return controllerutil.SetControllerReference(base, derived, r.writer.Scheme(), controllerutil.WithBlockOwnerDeletion(false))
 	})
 	if err == nil && result == controllerutil.OperationResultNone {
 		return nil
 	}
 	return write{action: "Derive", reason: "DiffersFromItsBase", object: derived}.done(ctx, err)
+}
+
+func unstructuredClass(class *clusterv1.ClusterClass) *unstructured.Unstructured {
+	u := &unstructured.Unstructured{}
+	u.SetGroupVersionKind(clusterv1.GroupVersion.WithKind(clusterv1.ClusterClassKind))
+	u.SetNamespace(class.Namespace)
+	u.SetName(class.Name)
+	return u
+}
+
+// specToStore reads the base again as JSON, so that the fields of a newer Cluster API reach the derived ClusterClass too.
+func (r classReconciler) specToStore(ctx context.Context, base, derived *clusterv1.ClusterClass) (any, error) {
+	stored := unstructuredClass(base)
+	if err := r.live.Get(ctx, client.ObjectKeyFromObject(base), stored); err != nil {
+		return nil, err
+	}
+	if stored.GetGeneration() != base.Generation {
+		return nil, apierrors.NewConflict(clusterv1.GroupVersion.WithResource("clusterclasses").GroupResource(), base.Name, errors.New("it has been edited meanwhile"))
+	}
+	known, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&base.Spec)
+	wanted, otherErr := runtime.DefaultUnstructuredConverter.ToUnstructured(&derived.Spec)
+	return classes.KeepUnknownFields(stored.Object["spec"], known, wanted), errors.Join(err, otherErr)
 }
 
 // own makes the base an owner of a template. Cluster API makes the derived ClusterClass one, and

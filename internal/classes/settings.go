@@ -1,12 +1,14 @@
 package classes
 
 import (
+	"crypto/sha256"
 	"encoding/json"
 	"maps"
 	"slices"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/utils/lru"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/capi-faultline/faultline/internal/refusal"
@@ -40,8 +42,24 @@ type Settings struct {
 	DerivedFor string
 }
 
-// Parse reads the settings of faultline's patch. path is their path in errors.
+// parsed holds the valid Settings by the digest of their text, since the same text comes with every call.
+var parsed = lru.New(64)
+
+// Parse reads the settings of faultline's patch. path is their path in errors. The result is shared, and must not be changed.
 func Parse(raw map[string]string, path *field.Path) (Settings, field.ErrorList) {
+	text, _ := json.Marshal(raw) // text always encodes
+	digest := sha256.Sum256(text)
+	if known, found := parsed.Get(digest); found {
+		return known.(Settings), nil
+	}
+	settings, errs := parse(raw, path)
+	if len(errs) == 0 {
+		parsed.Add(digest, settings)
+	}
+	return settings, errs
+}
+
+func parse(raw map[string]string, path *field.Path) (Settings, field.ErrorList) {
 	var (
 		settings Settings
 		errs     field.ErrorList
