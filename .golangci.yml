@@ -56,6 +56,7 @@ linters:
           deny: *ours
           allow:
           - github.com/capi-faultline/faultline/internal/cluster
+          - github.com/capi-faultline/faultline/patches
           - github.com/capi-faultline/faultline/internal/workload
           - github.com/capi-faultline/faultline/internal/engine
           - github.com/capi-faultline/faultline/internal/classes

@@ -1,6 +1,7 @@
 package patches
 
 import (
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/capi-faultline/faultline/internal/placement"
@@ -10,15 +11,14 @@ import (
 // GCP makes every listed zone the control plane's. A worker needs no entry: it goes where its Machine says.
 var gcp = provider{
 	manual:        manual{"GCP", "gcp", "failureDomains", "v1beta1, `5e0bb3b`"},
-	machines:      map[string]machine{"GCPMachineTemplate": {}},
+	machines:      map[string]machine{"GCPMachineTemplate": {zoneLabels: []string{corev1.LabelTopologyZone, "topology.gke.io/zone"}}},
 	patchCluster:  setNamesAt("failureDomains"),
 	listedDomains: namesAt("failureDomains"),
 	check:         checkGCP,
 	statusLagHint: "GCP's provider ignores a name that is not a zone of the cluster's region, so check each against gcloud compute zones list",
 	quirks: ProviderQuirks{
 		BalancesByCount: true,
-		Stalls: "GCP's provider refuses Cluster API's dry run of a change to a GCPMachineTemplate that is in use, which stalls the whole topology; " +
-			"if the Cluster's TopologyReconciled condition then says so, revert the change; for workers, make it in a new pool that replaces the old one",
+		Stalls:          "GCP's provider refuses Cluster API's dry run of a change to a GCPMachineTemplate that is in use, " + stallsTopology,
 	},
 }
 

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/capi-faultline/faultline/internal/placement"
@@ -15,7 +17,7 @@ import (
 var hetzner = provider{
 	manual: manual{"Hetzner", "hetzner", "controlPlaneRegions", "v1beta1, `1c4fe74`"},
 	machines: map[string]machine{
-		"HCloudMachineTemplate":           {publishesCapacity: true},
+		"HCloudMachineTemplate":           {publishesCapacity: true, zoneLabels: []string{corev1.LabelTopologyRegion, "csi.hetzner.cloud/location"}},
 		"HetznerBareMetalMachineTemplate": {placedBy: []string{"hostSelector"}},
 	},
 	// The load balancer's region and the network are immutable, so they never follow this list.

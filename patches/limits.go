@@ -23,3 +23,7 @@ type ProviderQuirks struct {
 	// ZonalEndpoint says how the API server can be out of reach although etcd has its quorum.
 	ZonalEndpoint string
 }
+
+// stallsTopology ends the text of Stalls.
+const stallsTopology = "which stalls the whole topology; " +
+	"if the Cluster's TopologyReconciled condition then says so, revert the change; for workers, make it in a new pool that replaces the old one"

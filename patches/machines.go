@@ -20,6 +20,12 @@ import (
 type machine struct {
 	// placedBy is set if its machines ignore their domain. Any of these dotted fields of its spec places them instead.
 	placedBy []string
+	// pins are the dotted fields of its spec that tie a machine or its disk to one place, whatever its domain says.
+	pins []string
+	// pinsUnless says what can override them all the same.
+	pinsUnless string
+	// zoneLabels are the labels that its Nodes get with the domain's name as their value, from the cloud and from its volume driver.
+	zoneLabels []string
 	// zonal are the dotted fields of its spec whose value usually holds in one domain only, for the control plane as for the workers.
 	zonal []string
 	// publishesCapacity says that it publishes status.capacity, from which the autoscaler can grow an empty group.
@@ -104,6 +110,16 @@ func warnControlPlaneIgnoresDomains(l *placement.Layout) []string {
 	}
 	return []string{fmt.Sprintf("the control plane uses %s, which ignores failure domains, so its machines may all be in one; set %s in each domain's controlPlaneMachineSpec",
 		l.ControlPlaneMachine.Kind, m.placedBy[0])}
+}
+
+// ZoneLabels returns the labels by which a kind of machine template's Nodes are known to show a domain.
+func ZoneLabels(kind schema.GroupKind, domain string) map[string]string {
+	m, _ := machineOf(kind)
+	labels := map[string]string{}
+	for _, key := range m.zoneLabels {
+		labels[key] = domain
+	}
+	return labels
 }
 
 // PublishesCapacity reports whether a kind of machine template is known to tell the autoscaler a node's size.

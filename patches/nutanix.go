@@ -19,8 +19,10 @@ const (
 )
 
 var nutanix = provider{
-	manual:       manual{"Nutanix", "nutanix", embeddedList + "` or `" + referenceList, "v1beta1, `946f0db`"},
-	machines:     map[string]machine{"NutanixMachineTemplate": {publishesCapacity: true}},
+	manual: manual{"Nutanix", "nutanix", embeddedList + "` or `" + referenceList, "v1beta1, `946f0db`"},
+	machines: map[string]machine{"NutanixMachineTemplate": {
+		publishesCapacity: true, pins: []string{"dataDisks.storageConfig.storageContainer.uuid"},
+	}},
 	patchCluster: setNutanixDomains,
 	listedDomains: func(spec object) []string {
 		return slices.AppendSeq(contractDomainsAt(embeddedList)(spec), maps.Keys(byName(objectsIn(spec[referenceList]))))

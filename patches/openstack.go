@@ -1,7 +1,12 @@
 package patches
 
+import corev1 "k8s.io/api/core/v1"
+
 var openStack = provider{
-	machines:       map[string]machine{"OpenStackMachineTemplate": {publishesCapacity: true, zonal: []string{"ports", "rootVolume.availabilityZone.name"}}},
+	machines: map[string]machine{"OpenStackMachineTemplate": {
+		publishesCapacity: true, zonal: []string{"ports", "rootVolume.availabilityZone.name"}, zoneLabels: []string{corev1.LabelTopologyZone, "topology.cinder.csi.openstack.org/zone"},
+		pins: []string{"rootVolume.availabilityZone.name", "additionalBlockDevices.storage.volume.availabilityZone.name"},
+	}},
 	manual:         manual{"OpenStack", "openstack", "controlPlaneAvailabilityZones", "v1beta2, `e52de58`"},
 	takesAnyDomain: true,
 	patchCluster:   setNamesAt("controlPlaneAvailabilityZones"),

@@ -3,6 +3,8 @@ package patches
 import (
 	"regexp"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/capi-faultline/faultline/internal/placement"
@@ -11,8 +13,10 @@ import (
 
 // Scaleway makes every listed zone the control plane's. A worker may use any zone of the region.
 var scaleway = provider{
-	manual:        manual{"Scaleway", "scaleway", "failureDomains", "v1alpha2, `453691a`"},
-	machines:      map[string]machine{"ScalewayMachineTemplate": {}},
+	manual: manual{"Scaleway", "scaleway", "failureDomains", "v1alpha2, `453691a`"},
+	machines: map[string]machine{"ScalewayMachineTemplate": {
+		zoneLabels: []string{corev1.LabelTopologyZone, "topology.csi.scaleway.com/zone"}, pins: []string{"image.id", "placementGroup.id", "securityGroup.id"},
+	}},
 	patchCluster:  setNamesAt("failureDomains"),
 	listedDomains: namesAt("failureDomains"),
 	check:         checkScaleway,

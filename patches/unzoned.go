@@ -2,9 +2,11 @@ package patches
 
 // These providers ignore a Machine's domain, and publish none.
 var (
-	proxmox    = providerWithoutDomains("Proxmox", "v1alpha2, `38e3ded`", "ProxmoxMachineTemplate", machine{placedBy: []string{"allowedNodes"}})
+	proxmox = providerWithoutDomains("Proxmox", "v1alpha2, `38e3ded`", "ProxmoxMachineTemplate", machine{placedBy: []string{"allowedNodes"}}).with(ProviderQuirks{
+		Stalls: "up to v0.9.0, Proxmox's provider refuses Cluster API's dry run of a change to a ProxmoxMachineTemplate that is in use, " + stallsTopology,
+	})
 	ibmVPC     = providerWithoutDomains("IBM VPC", onlyRead, "IBMVPCMachineTemplate", machine{placedBy: []string{"zone"}, publishesCapacity: true})
-	ibmPowerVS = providerWithoutDomains("IBM PowerVS", onlyRead, "IBMPowerVSMachineTemplate", machine{placedBy: []string{"workspace", "serviceInstance"}, publishesCapacity: true})
+	ibmPowerVS = providerWithoutDomains("IBM PowerVS", onlyRead, "IBMPowerVSMachineTemplate", machine{placedBy: []string{"workspace", "serviceInstance", "serviceInstanceID"}, publishesCapacity: true})
 	incus      = providerWithoutDomains("Incus", onlyRead, "LXCMachineTemplate", machine{placedBy: []string{"target"}})
 	linode     = providerWithoutDomains("Linode", onlyRead, "LinodeMachineTemplate", machine{placedBy: []string{"region", "placementGroupRef"}})
 	kubeVirt   = providerWithoutDomains("KubeVirt", onlyRead, "KubevirtMachineTemplate", machine{publishesCapacity: true, placedBy: []string{
@@ -19,10 +21,17 @@ func providerWithoutDomains(name, tested, kind string, m machine) provider {
 	}
 }
 
+func (p provider) with(quirks ProviderQuirks) provider {
+	p.quirks = quirks
+	return p
+}
+
 // These follow a Machine's domain, but offer the control plane all that they have.
 var (
 	oci = provider{
-		manual: manual{"OCI", "", "", onlyRead + ", at `f917d3c`"}, machines: map[string]machine{"OCIMachineTemplate": {}},
+		manual: manual{"OCI", "", "", onlyRead + ", at `f917d3c`"}, machines: map[string]machine{"OCIMachineTemplate": {
+			pins: []string{"dedicatedVmHostId", "capacityReservationId", "computeClusterId"}, pinsUnless: "the domains are fault domains of one availability domain",
+		}},
 		controlPlaneAdvice: placeByWebhook, statusLagHint: `OCI's domains are named "1", "2" and "3"`,
 	}
 	harvester = provider{

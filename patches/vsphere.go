@@ -15,8 +15,11 @@ import (
 // finds its zone by name, selected or not.
 var (
 	vSphere = provider{
-		manual:        manual{"vSphere, govmomi", "vsphere", "failureDomainSelector", "v1beta2, `111a1ba`"},
-		machines:      map[string]machine{"VSphereMachineTemplate": {zonal: []string{"datastore", "network", "resourcePool"}}},
+		manual: manual{"vSphere, govmomi", "vsphere", "failureDomainSelector", "v1beta2, `111a1ba`"},
+		machines: map[string]machine{"VSphereMachineTemplate": {
+			zonal: []string{"datastore", "network", "resourcePool"},
+			pins:  []string{"datastore", "resourcePool"}, pinsUnless: "each zone and its VSphereFailureDomain set their own",
+		}},
 		patchCluster:  selectZones("failureDomainSelector"),
 		check:         checkZoneNames,
 		statusLagHint: "each VSphereDeploymentZone of the control plane needs spec.controlPlane: true and the label " + corev1.LabelTopologyZone + "=<its name>",

@@ -81,7 +81,7 @@ func BenchmarkPlan(b *testing.B) {
 	program := build(b)
 	cluster, err := os.ReadFile("../../examples/dev/cluster.yaml")
 	require.NoError(b, err)
-	for _, n := range []int{1, 200} {
+	for _, n := range []int{1, 200, 2000} {
 		path, text := filepath.Join(b.TempDir(), "clusters.yaml"), ""
 		for i := range n {
 			text += "---\n" + strings.Replace(string(cluster), "name: demo", fmt.Sprint("name: demo-", i), 1)
@@ -90,14 +90,42 @@ func BenchmarkPlan(b *testing.B) {
 		for _, from := range [][]string{nil, {"--from", path}} {
 			b.Run(fmt.Sprintf("clusters=%d/from=%t", n, from != nil), func(b *testing.B) {
 				var peak int64
+				var busy time.Duration
 				for b.Loop() {
 					cmd := exec.CommandContext(b.Context(), program, append([]string{"plan", "-f", "../../examples/dev/clusterclass.yaml", "-f", path}, from...)...)
 					require.NoError(b, cmd.Run())
 					peak = max(peak, cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
+					busy += cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 				}
+				b.ReportMetric(busy.Seconds()/float64(b.N), "processor-s")
 				b.ReportMetric(float64(peak)*1024/1e6, "peak-MB")
 			})
 		}
+	}
+}
+
+// BenchmarkPlanEntries times the real program on one Cluster with many hand-written entries. More than 2,000 are refused.
+func BenchmarkPlanEntries(b *testing.B) {
+	program := build(b)
+	cluster, err := os.ReadFile("../../examples/dev/cluster.yaml")
+	require.NoError(b, err)
+	for _, n := range []int{200, 1990, 50000} {
+		var entries strings.Builder
+		for i := range n {
+			fmt.Fprintf(&entries, "      - {name: e%d, class: worker, replicas: 1, failureDomain: zone-a}\n", i)
+		}
+		const first = "      - name: by-field\n"
+		text := strings.Replace(string(cluster), first, entries.String()+first, 1)
+		b.Run(fmt.Sprint("entries=", n), func(b *testing.B) {
+			for b.Loop() {
+				cmd := exec.CommandContext(b.Context(), program, "plan", "-f", "../../examples/dev/clusterclass.yaml", "-f", "-")
+				cmd.Stdin = strings.NewReader(text)
+				out, err := cmd.Output()
+				require.Equal(b, n > 2000, err != nil)
+				require.Contains(b, string(out), map[bool]string{true: "Too many", false: "md e199"}[n > 2000])
+				b.ReportMetric(float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)*1024/1e6, "peak-MB")
+			}
+		})
 	}
 }
 

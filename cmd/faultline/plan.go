@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
@@ -107,6 +108,10 @@ func (f *planFlags) run(cmd *cobra.Command, o plan.Options) (err error) {
 		f.output.value = "eject"
 	} else if o.Adopt {
 		f.output.value = "adopt"
+	}
+	o.NoObjects = !slices.Contains([]string{"yaml", "eject", "adopt"}, f.output.value)
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(200) // a plan makes much garbage and keeps little
 	}
 	p, err := plan.Make(cmd.Context(), o)
 	if err == nil {

@@ -23,6 +23,7 @@ import (
 	"github.com/capi-faultline/faultline/internal/engine"
 	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/testing/fixture"
+	"github.com/capi-faultline/faultline/pkg/api"
 )
 
 // fleet is a Cluster with many pools, each over all its domains.
@@ -38,8 +39,7 @@ func fleet(pools, domains int) manifest {
 }
 
 // memory answers as a cache does: with the objects that it holds, and no decoding.
-func memory(t testing.TB, w *admissiontest.World) kube.Reader {
-	class := fixture.Class("Dev", "")
+func memory(t testing.TB, w *admissiontest.World, class *clusterv1.ClusterClass) kube.Reader {
 	live, err := kube.Direct(w.Client).Inventory(t.Context(), w.Stored)
 	require.NoError(t, err)
 	return kube.Direct(interceptor.NewClient(w.Client, interceptor.Funcs{
@@ -69,7 +69,7 @@ func usualWrites(t testing.TB, c manifest) (admission.Webhooks, map[string]ctrla
 	w.Settle(nil)
 	scaled := w.Stored.DeepCopy()
 	scaled.Spec.Topology.Variables[0].Value.Raw = bytes.Replace(scaled.Spec.Topology.Variables[0].Value.Raw, []byte(`"replicas":`), []byte(`"replicas":1`), 1)
-	return admission.Webhooks{Cached: memory(t, w), StuckAfter: engine.DefaultStuckAfter}, map[string]ctrladmission.Request{
+	return admission.Webhooks{Cached: memory(t, w, fixture.Class("Dev", "")), StuckAfter: engine.DefaultStuckAfter}, map[string]ctrladmission.Request{
 		"create":      admissiontest.Request(t, c.Object(), nil),
 		"apply-again": admissiontest.Request(t, c.Object(), w.Stored),
 		"scale":       admissiontest.Request(t, scaled, w.Stored),
@@ -88,6 +88,10 @@ func TestUsualWritesNeedNoUncachedRead(t *testing.T) {
 // BenchmarkAdmission times both webhooks on 50 pools over 10 domains, from the objects' bytes to the patch's.
 func BenchmarkAdmission(b *testing.B) {
 	webhooks, writes := usualWrites(b, fleet(50, 10))
+	timeWrites(b, webhooks, writes)
+}
+
+func timeWrites(b *testing.B, webhooks admission.Webhooks, writes map[string]ctrladmission.Request) {
 	for _, name := range slices.Sorted(maps.Keys(writes)) {
 		b.Run(name, func(b *testing.B) {
 			mutate, validate := writes[name], writes[name]
@@ -103,4 +107,40 @@ func BenchmarkAdmission(b *testing.B) {
 			}
 		})
 	}
+}
+
+// BenchmarkAdmissionAtTheLimits times both webhooks on the most domains, pools, entries and classes, with as many labels and names in
+// replaces as the largest placement then has room for.
+func BenchmarkAdmissionAtTheLimits(b *testing.B) {
+	list := func(n int, separator string, item func(i int) string) string {
+		items := make([]string, n)
+		for i := range items {
+			items[i] = item(i)
+		}
+		return strings.Join(items, separator)
+	}
+	nodeLabels, gone := list(64, ", ", func(i int) string { return fmt.Sprintf("l%d: v", i) }), list(1600, ",", func(i int) string { return fmt.Sprint("e", i) })[:8191]
+	c := manifest{Placement: "failureDomains: [" + list(100, ", ", func(i int) string { return fmt.Sprintf("{name: z%d, nodeLabels: {%s}}", i, nodeLabels) }) +
+		"], workerPools: [" + list(200, ", ", func(i int) string {
+		pool := fmt.Sprintf("{name: p%d, class: worker, replicas: 10, failureDomains: [%s]", i, list(9, ", ", func(j int) string { return fmt.Sprint("z", (i+j)%100) }))
+		if i < 18 {
+			pool += fmt.Sprintf(", replaces: %q", gone)
+		}
+		return pool + "}"
+	}) + "]", Workers: list(180, ", ", func(i int) string {
+		return fmt.Sprintf("{name: h%d, class: worker, replicas: 1, failureDomain: z1}", i)
+	})}
+	class := fixture.Class("Dev", "{default: c0, classes: ["+list(100, ", ", func(i int) string { return fmt.Sprintf("{name: c%d}", i) })+"]}")
+	w := admissiontest.New(b, class)
+	w.Apply(c)
+	w.Settle(nil)
+	cached := memory(b, w, class)
+	webhooks := admission.Webhooks{Cached: cached, Live: cached, StuckAfter: engine.DefaultStuckAfter}
+	evacuated := w.Stored.DeepCopy()
+	evacuated.Annotations[api.EvacuateAnnotation] = "z5"
+	timeWrites(b, webhooks, map[string]ctrladmission.Request{
+		"create":      admissiontest.Request(b, c.Object(), nil),
+		"apply-again": admissiontest.Request(b, c.Object(), w.Stored),
+		"evacuate":    admissiontest.Request(b, evacuated, w.Stored),
+	})
 }

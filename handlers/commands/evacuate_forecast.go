@@ -78,7 +78,7 @@ func (e Evacuate) forecast(s review.Survey, stranded []status.Note) string {
 	}
 	subject := status.SubjectOf(s.Outcome)
 	table := subject.Table()
-	table.QuorumSurvives = subject.QuorumAsWanted()
+	subject.JudgeAsWanted(&table)
 	return table.Text("MACHINES", beforeAndAfter) + status.Lines(append(notes, stranded...)) + closing
 }
 

@@ -33,6 +33,8 @@ md free         0             -        -   -   -
 md md           -             -        -   -   1
 
 Quorum survives the loss of any one domain: yes
+Workers survive the loss of any one domain: no
+  the loss of one domain can leave the pool p below its minAvailable of 1
 Note: d is evacuated, with its workers kept
 `+staying+"\nThis was a dry run: nothing has changed.\n", evacuate(t, w, commands.Evacuate{Domain: "d", DryRun: true}))
 	givingUp := evacuate(t, w, commands.Evacuate{Domain: "d", Keep: new(false), DryRun: true})

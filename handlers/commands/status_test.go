@@ -87,6 +87,9 @@ md free         0/0           -     -     -     -
 md md           -             -     -     -     1/1
 
 Quorum survives the loss of any one domain: yes
+Workers survive the loss of any one domain: no
+  losing d takes every worker
+  the loss of one domain can leave the pool p below its minAvailable of 1
 Moving: the pool p keeps p-d until it has 2 in a available
 Stuck: the pool p waits for the Machine c-p-a-0 (its readiness gates wait for the condition Licensed), which is not available; evacuate a if that is at fault, or as a last resort delete the Machine, which loses the data on it
   kubectl -n default delete machine c-p-a-0

@@ -134,7 +134,7 @@ func TestConditionsFollowTheMachinesAndAreWrittenOnlyThen(t *testing.T) {
 		r.conditions(time.Hour)
 		assert.Equal(t, 1, r.writes)
 		r.kill("c-p-a-0")
-		assert.Equal(t, "False/Unavailable False/PoolAtRisk", r.conditions(0))
+		assert.Equal(t, "False/Unavailable False/WorkersAtRisk", r.conditions(0))
 		r.kill("cp-0")
 		assert.Equal(t, "False/Unavailable False/QuorumAtRisk", r.conditions(0))
 

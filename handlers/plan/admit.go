@@ -71,6 +71,9 @@ func (m *management) apply(ctx context.Context, manifest *clusterv1.Cluster, fro
 
 // admit passes a manifest through the webhooks, and lets its moves end.
 func (m *management) admit(ctx context.Context, manifest *clusterv1.Cluster, from start, inherited bool) *outcome {
+	if errs := cluster.CheckEntryCount(manifest); len(errs) > 0 {
+		return &outcome{refusals: refusal.Lines(errs)}
+	}
 	o, cluster, s := &outcome{}, from.prepare(manifest), m.server
 	o.refusals = m.checkClass(cluster)
 	if len(o.refusals) > 0 {

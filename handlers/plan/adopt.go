@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/runtime"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	runtimev1 "sigs.k8s.io/cluster-api/api/runtime/v1beta2"
 
@@ -134,7 +135,28 @@ func (a *adoption) addPool(ctx context.Context, g adopt.Group, left map[string]s
 	}
 	for _, e := range g {
 		left[e.Name] = "there is no entry in another domain that differs from it only in size"
+		if other, fields := a.nearest(e); len(fields) > 0 {
+			left[e.Name] = fmt.Sprintf("it differs from %s in %s, and a pool's entries have those in common; make them equal, or remove them, and adopt again", other, words.List(fields))
+		}
 	}
+}
+
+// nearest returns the hand-written entry of the same class, in another domain, that differs least from this one, and in which fields.
+func (a *adoption) nearest(e entries.Entry) (name string, fields []string) {
+	t := a.plan.outcome.state()
+	asJSON := func(e entries.Entry) map[string]any {
+		fields, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(new(adopt.CommonFields(t, e))) // it has come from JSON
+		return fields
+	}
+	for _, other := range t.Entries() {
+		if entries.Pool(other) != "" || other.Class != e.Class || t.Domain(other) == "" || t.Domain(other) == t.Domain(e) {
+			continue
+		}
+		if found := differences(nil, "", asJSON(e), asJSON(other)); name == "" || len(found) < len(fields) {
+			name, fields = other.Name, found
+		}
+	}
+	return name, fields
 }
 
 func (a *adoption) noteControlPlane() {

@@ -118,9 +118,24 @@ func (m *management) add(ctx context.Context, class *clusterv1.ClusterClass, bef
 	if err := own.Get(ctx, key, class); err != nil {
 		return clusterAPIMessages(err)
 	}
+	if classes.UsesFaultline(class) {
+		skipPlacementSchema(class)
+	}
 	m.classes[key] = class
 	return nil
 }
+
+// skipPlacementSchema has Cluster API take any placement. Admission holds that to the same schema and the same rules
+// first, and Cluster API would compile them again for each Cluster.
+func skipPlacementSchema(class *clusterv1.ClusterClass) {
+	for _, v := range class.Status.Variables {
+		if v.Name == api.PlacementVariable && len(v.Definitions) == 1 {
+			v.Definitions[0].Schema = anyValue
+		}
+	}
+}
+
+var anyValue = clusterv1.VariableSchema{OpenAPIV3Schema: clusterv1.JSONSchemaProps{XPreserveUnknownFields: new(true)}}
 
 func (m *management) validate(ctx context.Context, class *clusterv1.ClusterClass, before *management) []string {
 	var old *clusterv1.ClusterClass

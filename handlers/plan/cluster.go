@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"context"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -96,6 +97,9 @@ func (c *clusterPlan) fill(ctx context.Context, e edit) {
 	case removed:
 		c.markIncomplete("the Cluster has no spec.topology, so its machines cannot be counted")
 		return
+	case c.Changed && c.earlier != nil && !reflect.DeepEqual(c.earlier.Object.Spec, manifest.Spec):
+		c.markIncomplete("the Cluster has changed, and only the machines of a spec.topology are planned")
+		return
 	default:
 		c.inform("Skipped", "the Cluster has no spec.topology, so there is nothing to plan")
 		return
@@ -127,6 +131,9 @@ func (c *clusterPlan) fill(ctx context.Context, e edit) {
 	if old != nil || isNew {
 		c.setChanges(compare(old, c.outcome))
 	}
+	if old != nil && from.real {
+		c.nameMachines(ctx, e.after.remote, old)
+	}
 	c.describe(old)
 	if old == nil {
 		return
@@ -140,7 +147,8 @@ func (c *clusterPlan) fill(ctx context.Context, e edit) {
 	c.tryOtherHistories(ctx, e, old)
 	c.noteChangedDefaults(old)
 	if borrowed := e.before.borrowedBy(old.state().ClusterClass); len(borrowed) > 0 {
-		c.warn("Assumed", "%s", lacksEarlier(borrowed))
+		c.Changed = true
+		c.markIncomplete("%s", lacksEarlier(borrowed))
 	}
 }
 
@@ -193,9 +201,7 @@ func (c *clusterPlan) describe(old *outcome) {
 	for _, domain := range now.state().Layout.Evacuated {
 		c.inform("Evacuated", "%s is %s", domain, status.Terms(terms[domain]))
 	}
-	notes := c.Notes
-	c.Status = now.subject.Table()
-	c.Notes, c.QuorumSurvives = notes, now.subject.QuorumAsWanted()
+	c.judge()
 	for _, line := range now.unchecked {
 		c.markIncomplete("%s", line)
 	}

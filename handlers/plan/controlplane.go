@@ -140,6 +140,10 @@ func (c *clusterPlan) noteControlPlane(old *outcome) {
 	if mayStall && !slices.Contains(now.warnings, stalls) {
 		c.warn("Placement", "%s", stalls)
 	}
+	if old != nil && len(old.state().Layout.ControlPlane) > 0 && len(now.controlPlaneDomains()) == 0 && now.state().HasControlPlaneMachines() {
+		c.warn("ControlPlane", "the control plane loses its domains (%s): its Machines stay, but each new one may go anywhere; "+
+			"to keep them, list them in the ClusterClass's cluster template", words.List(old.state().Layout.ControlPlane))
+	}
 	rolls := slices.ContainsFunc(c.Changes, change.replacesControlPlane)
 	if old == nil || rolls || now.subject.ControlPlaneIsImmobile {
 		return

@@ -32,6 +32,8 @@ type extension struct {
 	// topology is the Cluster that is being rendered, if one is.
 	topology    *cluster.State
 	overwritten overwrites
+	// placement, unless nil, is the value that faultline's hooks are given for the batch that is being rendered.
+	placement []byte
 }
 
 func (e *extension) CallExtension(ctx context.Context, _ runtimecatalog.Hook, _ client.Object, name string,
@@ -45,11 +47,15 @@ func (e *extension) CallExtension(ctx context.Context, _ runtimecatalog.Hook, _ 
 	case *runtimehooksv1.DiscoverVariablesRequest:
 		hooks.Handler{}.DiscoverVariables(ctx, req, resp.(*runtimehooksv1.DiscoverVariablesResponse))
 	case *runtimehooksv1.GeneratePatchesRequest:
-		hooks.Handler{}.GeneratePatches(ctx, req, resp.(*runtimehooksv1.GeneratePatchesResponse))
+		forBatch := *req
+		forBatch.Variables = e.withPlacement(req.Variables)
+		hooks.Handler{}.GeneratePatches(ctx, &forBatch, resp.(*runtimehooksv1.GeneratePatchesResponse))
 		e.infrastructure = infrastructureCall(req, resp.(*runtimehooksv1.GeneratePatchesResponse))
 		e.overwritten.find(e.topology, req, resp.(*runtimehooksv1.GeneratePatchesResponse))
 	case *runtimehooksv1.ValidateTopologyRequest:
-		hooks.Handler{}.ValidateTopology(ctx, req, resp.(*runtimehooksv1.ValidateTopologyResponse))
+		forBatch := *req
+		forBatch.Variables = e.withPlacement(req.Variables)
+		hooks.Handler{}.ValidateTopology(ctx, &forBatch, resp.(*runtimehooksv1.ValidateTopologyResponse))
 	}
 	if resp.GetStatus() == runtimehooksv1.ResponseStatusSuccess {
 		return nil
@@ -60,6 +66,16 @@ func (e *extension) CallExtension(ctx context.Context, _ runtimecatalog.Hook, _ 
 		return nil
 	}
 	return errors.New(resp.GetMessage())
+}
+
+func (e *extension) withPlacement(variables []runtimehooksv1.Variable) []runtimehooksv1.Variable {
+	variables = slices.Clone(variables)
+	for i, v := range variables {
+		if v.Name == api.PlacementVariable && e.placement != nil {
+			variables[i].Value.Raw = e.placement
+		}
+	}
+	return variables
 }
 
 func isOurs(handler string) bool { return strings.HasSuffix(handler, "."+api.Extension) }
@@ -87,9 +103,8 @@ func withUnknownVariables(class *clusterv1.ClusterClass, cluster *clusterv1.Clus
 	class = class.DeepCopy()
 	for _, v := range given {
 		if !defines(class, v.Name) {
-			anything := clusterv1.VariableSchema{OpenAPIV3Schema: clusterv1.JSONSchemaProps{XPreserveUnknownFields: new(true)}}
 			class.Status.Variables = append(class.Status.Variables, clusterv1.ClusterClassStatusVariable{
-				Name: v.Name, Definitions: []clusterv1.ClusterClassStatusVariableDefinition{{From: "another extension", Schema: anything}},
+				Name: v.Name, Definitions: []clusterv1.ClusterClassStatusVariableDefinition{{From: "another extension", Schema: anyValue}},
 			})
 		}
 	}

@@ -101,6 +101,9 @@ func (o *outcome) groups() map[string]*group {
 	cp.rolloutAfter, _ = time.Parse(time.RFC3339, after) // it is zero where there is none
 	cp.expiryDays, _, _ = unstructured.NestedInt64(o.rendered.controlPlane.Object, "spec", "rollout", "before", "certificatesExpiryDays")
 	addTemplate(cp, o.rendered.controlPlaneMachine)
+	if ref := o.rendered.ownMachineTemplate(); ref != nil {
+		cp.comparedFields["its machine template"] = ref["name"]
+	}
 
 	groups, deferred := map[string]*group{"": cp}, entries.Deferred(t.Workers.MachineDeployments)
 	for _, e := range t.Workers.MachineDeployments {

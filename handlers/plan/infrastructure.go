@@ -60,11 +60,7 @@ func (c *clusterPlan) compareInfrastructure(old *outcome) {
 	}
 	kind, written := is.infrastructure.GetKind(), slices.Concat(was.hookCall.written, is.hookCall.written)
 	c.Changes = append(c.Changes, change{Kind: infrastructureCluster, Name: kind, Action: changed, Causes: fields})
-	differsOutsidePatch := slices.ContainsFunc(fields, func(path string) bool {
-		return !slices.ContainsFunc(written, func(ours string) bool {
-			return strings.HasPrefix(path+".", ours+".") || strings.HasPrefix(ours, path+".")
-		})
-	})
+	differsOutsidePatch := slices.ContainsFunc(fields, func(path string) bool { return !isAmong(path, written) })
 	differsBeforePatch := was.hookCall.unpatchedSpec != nil && is.hookCall.unpatchedSpec != nil && !reflect.DeepEqual(was.hookCall.unpatchedSpec, is.hookCall.unpatchedSpec)
 	if differsOutsidePatch || differsBeforePatch {
 		c.markIncomplete("the %s changes, and only its provider knows what that does to machines", kind)

@@ -33,7 +33,7 @@ func read(ctx context.Context, o Options) (in input, err error) {
 	found := len(in.files.Clusters) + len(in.files.Classes) + len(in.files.Problems)
 	switch {
 	case o.Live != nil && len(in.unreadable) == 0:
-		found += len(in.files.Templates)
+		found += len(in.files.Templates) + len(in.files.Unmanaged)
 		in.remote = newRemote(o.Live, in.files)
 		err = in.remote.read(ctx)
 		in.earlier, in.gaps = in.remote.stored, in.remote.gaps

@@ -60,3 +60,38 @@ func TestAdmissionRefusesAClusterWhosePatchesClusterAPIWouldNotRead(t *testing.T
 	require.Len(t, p.Refusals(), 1)
 	assert.Contains(t, p.Refusals()[0].Message, "the patches for the 200 MachineDeployments would exceed the 20 MiB")
 }
+
+func handWritten(t testing.TB, n int) string {
+	return edit(t, withPlacement(threeDomains), "controlPlane:", "workers: {machineDeployments: ["+repeat(n, "{name: e%d, class: worker, replicas: 1, failureDomain: a}")+"]}, controlPlane:")
+}
+
+func TestTooManyHandWrittenEntriesAreRefused(t *testing.T) {
+	p, _ := run(t, "table", []string{example(t, "dev/clusterclass.yaml"), handWritten(t, 2001)})
+	require.Len(t, p.Refusals(), 1)
+	assert.Contains(t, p.Refusals()[0].Message, "spec.topology.workers.machineDeployments: Too many: 2001")
+}
+
+func TestEntriesThatAreRenderedInBatchesAllGetTheirPatches(t *testing.T) {
+	cluster := func(label string) string {
+		return edit(t, handWritten(t, 30), threeDomains, "failureDomains: [{name: a, nodeLabels: {rack: "+label+"}}, {name: b}, {name: c}], workerPools: ["+repeat(20, "{name: p%d, class: worker, replicas: 3}")+"]")
+	}
+	class := example(t, "dev/clusterclass.yaml")
+	_, text := run(t, "table", []string{class, cluster("r2")}, class, cluster("r1"))
+	assert.Equal(t, "Machines: 0 created, 50 replaced, 0 deleted.", lastLine(text))
+}
+
+func TestZonesWithoutQuotesAreToldToGetThem(t *testing.T) {
+	p, text := run(t, "table", []string{example(t, "dev/clusterclass.yaml"), withPlacement("failureDomains: [{name: 1}], workerPools: [{name: p, class: worker, replicas: 1, failureDomains: [1]}]")})
+	assert.Len(t, p.Refusals(), 2)
+	assert.Equal(t, 2, strings.Count(text, `put it in quotes, as in "1"`), text)
+}
+
+func TestPlanRefusesWhatThePlacementsOwnRulesDo(t *testing.T) {
+	for _, placement := range []string{
+		"enableStorageGroups: true, " + threeDomains, "failureDomains: [{name: a, storageGroup: 1}]",
+		abc + "workerPools: [{name: p, class: worker, replicas: 1, machineDeployment: {healthCheck: {checks: {unhealthyMachineConditions: [{type: Ready, status: 'False', timeoutSeconds: 1}]}}}}]",
+	} {
+		p, text := run(t, "table", []string{example(t, "dev/clusterclass.yaml"), withPlacement(placement)})
+		assert.NotEmpty(t, p.Refusals(), text)
+	}
+}

@@ -34,6 +34,8 @@ type Options struct {
 	ChangedOnly bool
 	// Adopt works out the pools that take over each Cluster's hand-written entries, for Print's format "adopt".
 	Adopt bool
+	// NoObjects says that the plan is not printed as "yaml", so that what Cluster API has rendered need not be kept.
+	NoObjects bool
 	// Progress, unless nil, is told of each Cluster that is done.
 	Progress func(done, total int)
 }
@@ -47,7 +49,9 @@ type Plan struct {
 	// gaps say what the plan cannot see, apart from any one Cluster.
 	gaps []manifests.Problem
 	// warnings are about ClusterClasses and templates.
-	warnings              []manifests.Problem
+	warnings []manifests.Problem
+	// unjudged names the management cluster's Clusters that are in the files' namespaces, and in no file.
+	unjudged              []string
 	compared, changedOnly bool
 }
 
@@ -79,8 +83,11 @@ func Make(ctx context.Context, o Options) (*Plan, error) {
 	if e.before != nil && in.remote == nil {
 		p.gaps = append(p.gaps, e.unplanned()...)
 		if o.ChangedOnly {
-			p.warnings = append(p.warnings, e.borrowedWarnings(words.List(o.From))...)
+			p.gaps = append(p.gaps, e.borrowedGaps(words.List(o.From))...)
 		}
+	}
+	if in.remote != nil {
+		p.unjudged = in.remote.unjudged
 	}
 
 	p.refusals = slices.Concat(in.files.Problems, e.after.refusals)
@@ -91,7 +98,7 @@ func Make(ctx context.Context, o Options) (*Plan, error) {
 	}
 	p.refusals = in.files.BlameKustomize(p.refusals)
 	if len(p.refusals) == 0 {
-		p.gaps = append(p.gaps, in.files.Kustomizations()...)
+		p.gaps = slices.Concat(p.gaps, in.files.Kustomizations(), in.files.Patchers())
 	}
 	return p, ctx.Err()
 }
@@ -109,6 +116,9 @@ func (p *Plan) planClusters(ctx context.Context, e edit, o Options) {
 	)
 	inParallel(ctx, len(keys), func(i int) {
 		p.clusters[i] = e.plan(ctx, keys[i], o.Adopt)
+		if c := p.clusters[i]; o.NoObjects && c.outcome != nil {
+			c.outcome.rendered, c.outcome.admitted = rendered{}, nil
+		}
 		progress.Lock()
 		defer progress.Unlock()
 		done++

@@ -156,7 +156,7 @@ func TestWhatTheEarlierFilesLackIsSaid(t *testing.T) {
 
 	linked := t.TempDir()
 	require.NoError(t, errors.Join(os.Symlink(files(t, class, cluster)[0], filepath.Join(linked, "prod")), os.Symlink(linked, filepath.Join(linked, "loop"))))
-	p, err := plan.Make(t.Context(), plan.Options{Files: []string{linked}, From: files(t, stored), Namespace: "default"})
+	p, err := plan.Make(t.Context(), plan.Options{Files: []string{linked}, From: files(t, class, stored), Namespace: "default"})
 	require.NoError(t, err)
 	assert.False(t, p.Disruptive(), "a Cluster behind a link is not taken as deleted")
 	p, err = plan.Make(t.Context(), plan.Options{Files: []string{linked}, From: []string{"-"}, Stdin: strings.NewReader(""), Namespace: "default"})
@@ -185,11 +185,11 @@ func TestTheRulesAboutChangesApply(t *testing.T) {
 func TestAnotherExtensionMakesThePlanIncomplete(t *testing.T) {
 	class := edit(t, example(t, "dev/clusterclass.yaml"), "  patches:\n", "  patches:\n  - {name: cni, external: {discoverVariablesExtension: vars.other, generatePatchesExtension: patch.other}}\n")
 	cluster := edit(t, example(t, "dev/cluster.yaml"), "    variables:\n", "    variables:\n    - {name: cni, value: {kind: cilium}}\n")
-	p, text := run(t, "table", []string{class, cluster}, cluster)
+	p, text := run(t, "table", []string{class, cluster}, class, cluster)
 	assert.Contains(t, text, "Warning: 1.yaml: Cluster demo: the plan is incomplete: the patch cni calls another extension, which cannot be run here\n")
 	assert.Empty(t, p.Refusals())
 	assert.False(t, p.Disruptive(), "nothing differs")
-	p, _ = run(t, "table", []string{class, edit(t, cluster, "cilium", "calico")}, cluster)
+	p, _ = run(t, "table", []string{class, edit(t, cluster, "cilium", "calico")}, class, cluster)
 	assert.True(t, p.Disruptive())
 }
 

@@ -42,9 +42,10 @@ func (p *Plan) Print(out, problems io.Writer, format string) error {
 			Refusals   []manifests.Problem `json:"refusals"`
 			Incomplete []manifests.Problem `json:"incomplete,omitempty"`
 			Warnings   []manifests.Problem `json:"warnings,omitempty"`
+			Unjudged   []string            `json:"unjudged,omitempty"`
 			Disruptive bool                `json:"disruptive"`
 			Totals     tally               `json:"totals,omitzero"`
-		}{append([]*clusterPlan{}, p.clusters...), append([]manifests.Problem{}, refusals...), p.gaps, p.warnings, p.Disruptive(), totals(p.clusters)})
+		}{append([]*clusterPlan{}, p.clusters...), append([]manifests.Problem{}, refusals...), p.gaps, p.warnings, p.unjudged, p.Disruptive(), totals(p.clusters)})
 	}
 	var (
 		objects []client.Object

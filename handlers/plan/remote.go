@@ -7,7 +7,6 @@ import (
 	"maps"
 	"reflect"
 	"slices"
-	"strings"
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
@@ -38,6 +37,7 @@ type remote struct {
 	stored, files *manifests.Set
 	inventories   map[client.ObjectKey]cluster.Inventory
 	gaps          []manifests.Problem
+	unjudged      []string
 	// mu guards the two Sets while Clusters are read in parallel.
 	mu sync.Mutex
 	// crds and kinds hold functions that read once.
@@ -49,7 +49,7 @@ func newRemote(c client.Reader, files *manifests.Set) *remote {
 }
 
 func (r *remote) read(ctx context.Context) error {
-	for _, step := range []func(context.Context) error{r.applyClusters, r.applyClasses, r.readClassesInUse, r.readTemplates, r.readUsers, r.readMachines} {
+	for _, step := range []func(context.Context) error{r.applyClusters, r.applyClasses, r.readClassesInUse, r.readTemplates, r.readUsers, r.readMachines, r.compareUnmanaged, r.findUnjudged} {
 		if err := step(ctx); err != nil {
 			return fmt.Errorf("reading the management cluster: %w", err)
 		}
@@ -137,7 +137,7 @@ func (r *remote) readClassesInUse(ctx context.Context) error {
 	// A template outside Cluster API's groups may have nothing to do with it, so the user need not be allowed to list that namespace's ClusterClasses.
 	hasClusterAPITemplate := map[string]bool{}
 	for key := range r.files.Templates {
-		hasClusterAPITemplate[key.Namespace] = hasClusterAPITemplate[key.Namespace] || strings.HasSuffix(key.Group, clusterv1.GroupVersion.Group)
+		hasClusterAPITemplate[key.Namespace] = hasClusterAPITemplate[key.Namespace] || isClusterAPIs(key)
 	}
 	for namespace, needed := range hasClusterAPITemplate {
 		list := &clusterv1.ClusterClassList{}
@@ -236,6 +236,42 @@ func (r *remote) readMachines(ctx context.Context) (err error) {
 		r.inventories[key], err = r.reader.Inventory(ctx, c.Object)
 		if err != nil {
 			return err
+		}
+	}
+	return nil
+}
+
+// compareUnmanaged finds the objects outside a topology that an apply would change.
+func (r *remote) compareUnmanaged(ctx context.Context) error {
+	for _, title := range slices.Sorted(maps.Keys(r.files.Unmanaged)) {
+		source := r.files.Unmanaged[title]
+		switch stored, result, refused, err := r.applied(ctx, source.Written); {
+		case apierrors.IsForbidden(err):
+			r.gaps = append(r.gaps, source.Problems("you may not read it, so the plan cannot tell whether it changes")...)
+		case err != nil:
+			return err
+		case refused != nil || stored != nil && !reflect.DeepEqual(stored.Object["spec"], result.Object["spec"]):
+			r.gaps = append(r.gaps, source.Problems(outsideTopology)...)
+		}
+	}
+	return nil
+}
+
+// findUnjudged lists the Clusters that may have had a file beside these.
+func (r *remote) findUnjudged(ctx context.Context) error {
+	namespaces := sets.New[string]()
+	for key := range sets.KeySet(r.files.Clusters).Union(sets.KeySet(r.files.Classes)) {
+		namespaces.Insert(key.Namespace)
+	}
+	for _, namespace := range sets.List(namespaces) {
+		list := &clusterv1.ClusterList{}
+		if err := r.client.List(ctx, list, client.InNamespace(namespace)); err != nil && !apierrors.IsForbidden(err) {
+			return err
+		}
+		for _, c := range list.Items {
+			if key := client.ObjectKeyFromObject(&c); r.files.Clusters[key] == nil || r.files.Clusters[key].File == storedFile {
+				r.unjudged = append(r.unjudged, key.String())
+			}
 		}
 	}
 	return nil

@@ -11,6 +11,7 @@ import (
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/controllers/clustercache"
@@ -21,6 +22,7 @@ import (
 	capicache "sigs.k8s.io/cluster-api/util/cache"
 
 	"github.com/capi-faultline/faultline/handlers/plan/manifests"
+	"github.com/capi-faultline/faultline/internal/cluster/entries"
 	"github.com/capi-faultline/faultline/internal/refusal"
 )
 
@@ -68,6 +70,9 @@ func (m *management) render(ctx context.Context, o *outcome) {
 		o.refusals = clusterAPIMessages(err)
 		return
 	}
+	if kind := r.ownMachineTemplate()["kind"]; !o.state().HasControlPlaneMachines() && kind != nil {
+		o.state().Layout.ControlPlaneMachine = schema.GroupKind{Kind: fmt.Sprint(kind)}
+	}
 	o.rendered, o.refusals = r, slices.Concat(calls.refusals, r.convertForStorage(), validateControlPlane(ctx, r.controlPlane))
 	if hasOtherExtension {
 		for _, line := range o.refusals {
@@ -75,6 +80,16 @@ func (m *management) render(ctx context.Context, o *outcome) {
 		}
 		o.refusals = nil
 	}
+}
+
+// ownMachineTemplate returns the reference by which a control plane's template, and not its ClusterClass, names the machine template. It is nil for none.
+func (r rendered) ownMachineTemplate() map[string]any {
+	for _, path := range []string{"infrastructureRef", "infrastructureTemplate", "machineTemplate.infrastructureRef", "machineTemplate.spec.infrastructureRef"} {
+		if ref, _, _ := unstructured.NestedMap(r.controlPlane.Object, strings.Split("spec."+path, ".")...); ref["name"] != nil && r.controlPlaneMachine == nil {
+			return ref
+		}
+	}
+	return nil
 }
 
 // failedPatch returns the patch that Cluster API's error names, or nil.
@@ -93,7 +108,22 @@ func needsDefaults(patch clusterv1.ClusterClassPatch) bool {
 }
 
 // generate runs Cluster API's rendering of a new Cluster.
-func (m *management) generate(ctx context.Context, class *clusterv1.ClusterClass, calls *extension) (rendered, error) {
+func (m *management) generate(ctx context.Context, class *clusterv1.ClusterClass, calls *extension) (r rendered, err error) {
+	workers, all := map[string]*scope.MachineDeploymentState{}, batches(calls.topology.Entries())
+	for _, batch := range all {
+		if len(all) > 1 {
+			calls.placement = placementFor(calls.topology, batch)
+		}
+		if r, err = m.generateBatch(ctx, class, calls, batch); err != nil {
+			return r, err
+		}
+		maps.Copy(workers, r.workers)
+	}
+	r.workers = workers
+	return r, nil
+}
+
+func (m *management) generateBatch(ctx context.Context, class *clusterv1.ClusterClass, calls *extension, batch []entries.Entry) (rendered, error) {
 	ctx, stop := context.WithCancel(ctx) // ends the caches
 	defer stop()
 	generator, err := desiredstate.NewGenerator(m.server, noWorkloadCluster{}, calls,
@@ -101,7 +131,9 @@ func (m *management) generate(ctx context.Context, class *clusterv1.ClusterClass
 	if err != nil {
 		return rendered{}, err
 	}
-	cluster := calls.topology.Cluster.DeepCopy()
+	part := *calls.topology.Cluster
+	part.Spec.Topology.Workers.MachineDeployments = batch
+	cluster := part.DeepCopy()
 	cluster.Spec.InfrastructureRef, cluster.Spec.ControlPlaneRef = clusterv1.ContractVersionedObjectReference{}, clusterv1.ContractVersionedObjectReference{}
 	s := scope.New(cluster)
 	s.Current.ControlPlane, s.Blueprint = &scope.ControlPlaneState{}, m.blueprint(cluster, withStableNames(class, cluster))

@@ -26,7 +26,11 @@ func (p *Plan) problems() string {
 	for i := range gaps {
 		gaps[i].Message = incompletePrefix + gaps[i].Message
 	}
-	return problemLines("Warning", slices.Concat(p.warnings, gaps)) + problemLines("Refused", p.refusals)
+	var unjudged string
+	if len(p.unjudged) > 0 {
+		unjudged = refusal.Printable("Note: no file has "+shortList(p.unjudged)+", and --live does not judge whether a file was deleted; --from counts the Machines of a deleted Cluster") + "\n"
+	}
+	return unjudged + problemLines("Warning", slices.Concat(p.warnings, gaps)) + problemLines("Refused", p.refusals)
 }
 
 func (c *clusterPlan) warnings() string {

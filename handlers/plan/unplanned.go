@@ -5,8 +5,10 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/capi-faultline/faultline/handlers/plan/manifests"
 )
@@ -32,15 +34,39 @@ func (e edit) unplanned() (gaps []manifests.Problem) {
 	for _, title := range slices.Sorted(maps.Keys(was.Unmanaged)) {
 		earlier, now := was.Unmanaged[title], is.Unmanaged[title]
 		if now == nil || !reflect.DeepEqual(earlier.Object.Object["spec"], now.Object.Object["spec"]) {
-			gaps = append(gaps, cmp.Or(now, earlier).Problems("it has changed or gone, and only the machines of a topology are planned")...)
+			gaps = append(gaps, cmp.Or(now, earlier).Problems(outsideTopology)...)
 		}
 	}
+	return slices.Concat(gaps, e.unusedTemplates(), is.ChangedInputs(was))
+}
+
+const outsideTopology = "it has changed or gone, and only the machines of a topology are planned"
+
+// unusedTemplates lists those of Cluster API's that have changed, and that no ClusterClass names. Something else may make machines from them.
+func (e edit) unusedTemplates() (gaps []manifests.Problem) {
+	used := sets.New[manifests.TemplateKey]()
+	for _, class := range e.after.files.Classes {
+		for _, ref := range familyReferences(class.Object) {
+			used.Insert(manifests.KeyOf(ref))
+		}
+	}
+	for key, now := range e.after.files.Templates {
+		earlier := e.before.files.Templates[key]
+		if earlier != nil && !used.Has(key) && isClusterAPIs(key) && !reflect.DeepEqual(earlier.Object.Object["spec"], now.Object.Object["spec"]) {
+			gaps = append(gaps, now.Problems("it has changed, and no ClusterClass in the files names it; pass what uses it with -f, or use --live")...)
+		}
+	}
+	slices.SortFunc(gaps, func(a, b manifests.Problem) int { return cmp.Compare(a.String(), b.String()) })
 	return gaps
 }
 
-// borrowedWarnings warns of the ClusterClasses and templates that the earlier files lack. Each Cluster's plan does so too, but
+func isClusterAPIs(key manifests.TemplateKey) bool {
+	return strings.HasSuffix(key.Group, clusterv1.GroupVersion.Group)
+}
+
+// borrowedGaps names the ClusterClasses and templates that the earlier files lack. Each Cluster's plan does so too, but
 // ChangedOnly leaves most of those out.
-func (e edit) borrowedWarnings(from string) []manifests.Problem {
+func (e edit) borrowedGaps(from string) []manifests.Problem {
 	borrowed := sets.New[string]()
 	for _, c := range e.before.files.Clusters {
 		if class := e.before.classes[c.Object.GetClassKey()]; class != nil {

@@ -95,11 +95,20 @@ type ControlPlane struct {
 	controlplane.Status
 	// After is its rollout.after.
 	After time.Time
+	// Unconfirmed is nil unless no reconcile of the present spec is known to have succeeded.
+	Unconfirmed *MemberSpec
 }
+
+// MemberSpec is the version and the machine template that a control plane asks for.
+type MemberSpec struct{ Version, Template string }
 
 // FromKubeadm reads a KubeadmControlPlane.
 func FromKubeadm(kcp *controlplanev1.KubeadmControlPlane) *ControlPlane {
-	return &ControlPlane{Kind: Kubeadm, ObjectMeta: kcp.ObjectMeta, After: kcp.Spec.Rollout.After.Time, Status: controlplane.Status{
+	var unconfirmed *MemberSpec
+	if kcp.Status.ObservedGeneration != kcp.Generation {
+		unconfirmed = &MemberSpec{Version: kcp.Spec.Version, Template: kcp.Spec.MachineTemplate.Spec.InfrastructureRef.Name}
+	}
+	return &ControlPlane{Kind: Kubeadm, Unconfirmed: unconfirmed, ObjectMeta: kcp.ObjectMeta, After: kcp.Spec.Rollout.After.Time, Status: controlplane.Status{
 		Observed:      kcp.Generation == observedGeneration(kcp.Status.ObservedGeneration, kcp.Status.Conditions),
 		RollingOut:    conditions.IsTrue(kcp, clusterv1.RollingOutCondition),
 		Replicas:      ptr.Deref(kcp.Spec.Replicas, 0),
@@ -196,4 +205,11 @@ func OfferedDomains(object *clusterv1.Cluster) (offered []string) {
 	}
 	slices.Sort(offered)
 	return offered
+}
+
+// ControlPlaneAwaitsUpgrade reports whether Cluster API says that an upgrade is under way, and none of the control plane's Machines has its version.
+func (s *State) ControlPlaneAwaitsUpgrade() bool {
+	isUpgraded := func(m *clusterv1.Machine) bool { return m.Spec.Version == s.Cluster.Spec.Topology.Version }
+	return conditions.GetReason(s.Cluster, clusterv1.ClusterTopologyReconciledCondition) == clusterv1.ClusterTopologyReconciledClusterUpgradingReason &&
+		!slices.ContainsFunc(s.Live.Members(), isUpgraded)
 }

@@ -3,6 +3,7 @@ package cluster
 import (
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -36,8 +37,9 @@ type Live struct {
 	// forEngine holds what Deployment has returned.
 	forEngine map[string]*engine.Deployment
 	// version is the topology's, and deferred names the entries whose upgrade the user holds back.
-	version  string
-	deferred sets.Set[string]
+	version     string
+	deferred    sets.Set[string]
+	ownVersions func() sets.Set[string]
 }
 
 // Reverts is what a comparison of the entries' templates has found.
@@ -53,7 +55,8 @@ func NewLive(object *clusterv1.Cluster, all Inventory, now time.Time, stuckAfter
 	l := &Live{
 		Inventory: all, Now: now, StuckAfter: stuckAfter, Connected: Connected(object),
 		deployments: all.DeploymentsByEntry(), machines: all.MachinesByEntry(), sets: all.setsByDeployment(), forEngine: map[string]*engine.Deployment{},
-		version: object.Spec.Topology.Version, deferred: entries.Deferred(entries.Of(object)),
+		ownVersions: sync.OnceValue(func() sets.Set[string] { return entriesWithOwnVersion(object) }),
+		version:     object.Spec.Topology.Version, deferred: entries.Deferred(entries.Of(object)),
 	}
 	l.Health = health.Judge(l.ForHealth(), now)
 	return l
@@ -127,7 +130,7 @@ func (l *Live) Blocked(entry string) engine.Awaited {
 // MachineDeployment. Meanwhile it writes nothing to that, and no Machine is created there.
 func (l *Live) AwaitsUpgrade(entry string) bool {
 	md := l.deployments[entry]
-	return md != nil && md.Spec.Template.Spec.Version != "" && md.Spec.Template.Spec.Version != l.version
+	return md != nil && md.Spec.Template.Spec.Version != "" && md.Spec.Template.Spec.Version != l.version && !l.ownVersions().Has(entry)
 }
 
 // IsUpgrading reports whether Cluster API counts a MachineDeployment against the Cluster's upgrade-concurrency.

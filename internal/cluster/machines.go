@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util"
 
@@ -93,4 +94,9 @@ func changedAt(m *clusterv1.Machine, condition string) time.Time {
 func hasReason(m *clusterv1.Machine, condition, reason string) bool {
 	c := meta.FindStatusCondition(m.Status.Conditions, condition)
 	return c != nil && c.Reason == reason
+}
+
+// TemplateKindOf returns the kind of template that a Machine's infrastructure machine is made from.
+func TemplateKindOf(m *clusterv1.Machine) schema.GroupKind {
+	return schema.GroupKind{Group: m.Spec.InfrastructureRef.APIGroup, Kind: m.Spec.InfrastructureRef.Kind + clusterv1.TemplateSuffix}
 }

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"bytes"
 	"cmp"
 	"reflect"
 	"slices"
@@ -11,10 +12,13 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apimachinery/pkg/util/sets"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/annotations"
 	"sigs.k8s.io/cluster-api/util/conditions"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
+	"github.com/capi-faultline/faultline/internal/cluster/entries"
 	"github.com/capi-faultline/faultline/internal/engine"
 	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/placement"
@@ -71,6 +75,24 @@ func LastApplied(object *clusterv1.Cluster) *clusterv1.Cluster {
 	// The decoder passes over a field of another type, such as v1beta1's status.failureDomains, and reads the rest.
 	_ = utiljson.Unmarshal([]byte(object.Annotations[corev1.LastAppliedConfigAnnotation]), manifest)
 	return manifest
+}
+
+// entriesWithOwnVersion names the entries that do not follow the topology's version, as a newer Cluster API may allow.
+// faultline's types lack that field, so only the managed fields show it.
+func entriesWithOwnVersion(object *clusterv1.Cluster) sets.Set[string] {
+	names := sets.New[string]()
+	for _, managed := range object.ManagedFields {
+		owned := &fieldpath.Set{}
+		if managed.FieldsV1 == nil || owned.FromJSON(bytes.NewReader(managed.FieldsV1.GetRawBytes())) != nil {
+			continue
+		}
+		for _, e := range entries.Of(object) {
+			if owned.Has(fieldpath.MakePathOrDie("spec", "topology", "workers", "machineDeployments", fieldpath.KeyByFields("name", e.Name), "version")) {
+				names.Insert(e.Name)
+			}
+		}
+	}
+	return names
 }
 
 // ChosenClass returns the control-plane class that a Cluster itself names, or "".

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/capi-faultline/faultline/internal/cluster/entries"
-	"github.com/capi-faultline/faultline/internal/words"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
@@ -23,9 +22,8 @@ func (s *State) ResponsiblePool(e entries.Entry) *api.WorkerPool {
 		names = append(names, e.Name) // it may have been hand-written, and the user knows it by this name
 	}
 	for _, name := range names {
-		replacesIt := func(p api.WorkerPool) bool { return slices.Contains(words.Names(p.Replaces), name) }
-		if i := slices.IndexFunc(s.Layout.WorkerPools, replacesIt); i >= 0 {
-			return &s.Layout.WorkerPools[i]
+		if p := s.Layout.PoolThatReplaces(name); p != nil {
+			return p
 		}
 	}
 	return nil

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/capi-faultline/faultline/internal/cluster/evacuation"
 	"github.com/capi-faultline/faultline/internal/engine/schedule"
 	"github.com/capi-faultline/faultline/internal/placement"
+	"github.com/capi-faultline/faultline/internal/refusal"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
@@ -37,7 +39,7 @@ type State struct {
 // Read works out a Cluster's layout. It fails only for settings or a placement that cannot be read.
 func Read(object *clusterv1.Cluster, class *clusterv1.ClusterClass) (*State, field.ErrorList) {
 	settings, errs := classes.SettingsOf(class)
-	if len(errs) > 0 {
+	if errs = append(errs, CheckEntryCount(object)...); len(errs) > 0 {
 		return nil, errs
 	}
 	layout, errs := placement.Resolve(Declare(object, class, settings))
@@ -47,6 +49,14 @@ func Read(object *clusterv1.Cluster, class *clusterv1.ClusterClass) (*State, fie
 	s := newState(object, class, layout)
 	s.ReadWorkers()
 	return s, nil
+}
+
+// CheckEntryCount refuses a Cluster with more entries than Cluster API takes, before any work is spent on them.
+func CheckEntryCount(object *clusterv1.Cluster) field.ErrorList {
+	if n := len(entries.Of(object)); n > placement.MaxEntries {
+		return field.ErrorList{refusal.InvalidVariable.TooMany(field.NewPath("spec", "topology", "workers", "machineDeployments"), n, placement.MaxEntries, "Cluster API takes no more; use fewer, or several Clusters")}
+	}
+	return nil
 }
 
 // WithoutPlacement stands for a Cluster that Read fails on. It has the Cluster's entries, variables and evacuations.
@@ -113,6 +123,11 @@ func (s *State) WorkerClass(name string) *clusterv1.MachineDeploymentClass {
 		}
 	}
 	return &clusterv1.MachineDeploymentClass{}
+}
+
+// MachineKind returns the kind of an entry's machine template.
+func (s *State) MachineKind(e entries.Entry) schema.GroupKind {
+	return s.WorkerClass(e.Class).Infrastructure.TemplateRef.GroupVersionKind().GroupKind()
 }
 
 // Size returns how large an entry is.

@@ -3,12 +3,15 @@ package cluster_test
 import (
 	"maps"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/capi-faultline/faultline/internal/cluster"
 	"github.com/capi-faultline/faultline/internal/marks"
+	"github.com/capi-faultline/faultline/internal/testing/fixture"
 )
 
 func TestTheUsersConcurrencyComesBack(t *testing.T) {
@@ -33,4 +36,18 @@ func TestTheUsersConcurrencyComesBack(t *testing.T) {
 		cluster.StoreUpgradeSlots(object, stored, cluster.UpgradeSlots{Extra: test.extra})
 		assert.Equal(t, test.want, object.Annotations, name)
 	}
+}
+
+func TestAnEntryWithAVersionOfItsOwnAwaitsNoUpgrade(t *testing.T) {
+	object, all := fixture.Cluster{Workers: "{name: own, class: worker}, {name: usual, class: worker}"}.Object(), cluster.Inventory{}
+	object.ManagedFields = []metav1.ManagedFieldsEntry{{FieldsV1: metav1.NewFieldsV1(
+		`{"f:spec": {"f:topology": {"f:version": {}, "f:workers": {"f:machineDeployments": {"k:{\"name\":\"own\"}": {"f:version": {}}, "k:{\"name\":\"usual\"}": {"f:class": {}}}}}}}`)}}
+	for _, name := range []string{"own", "usual"} {
+		md := clusterv1.MachineDeployment{ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{clusterv1.ClusterTopologyMachineDeploymentNameLabel: name}}}
+		md.Spec.Template.Spec.Version = "v1.33.0"
+		all.Deployments = append(all.Deployments, md)
+	}
+	live := cluster.NewLive(object, all, time.Now(), 0)
+	assert.False(t, live.AwaitsUpgrade("own"))
+	assert.True(t, live.AwaitsUpgrade("usual"))
 }

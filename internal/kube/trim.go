@@ -13,6 +13,7 @@ import (
 	"github.com/capi-faultline/faultline/internal/cluster"
 	"github.com/capi-faultline/faultline/internal/cluster/entries"
 	"github.com/capi-faultline/faultline/internal/marks"
+	"github.com/capi-faultline/faultline/patches"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
@@ -38,7 +39,10 @@ func trim(o any) {
 	case *controlplanev1.KubeadmControlPlane:
 		*o = controlplanev1.KubeadmControlPlane{
 			ObjectMeta: trimMeta(o.ObjectMeta, readLabels, controlPlaneAnnotations),
-			Spec:       controlplanev1.KubeadmControlPlaneSpec{Replicas: o.Spec.Replicas, Rollout: o.Spec.Rollout},
+			Spec: controlplanev1.KubeadmControlPlaneSpec{
+				Replicas: o.Spec.Replicas, Rollout: o.Spec.Rollout, Version: o.Spec.Version,
+				MachineTemplate: controlplanev1.KubeadmControlPlaneMachineTemplate{Spec: controlplanev1.KubeadmControlPlaneMachineTemplateSpec{InfrastructureRef: o.Spec.MachineTemplate.Spec.InfrastructureRef}},
+			},
 			Status: controlplanev1.KubeadmControlPlaneStatus{
 				ObservedGeneration: o.Status.ObservedGeneration, UpToDateReplicas: o.Status.UpToDateReplicas,
 				Conditions: trimConditions(o.Status.Conditions, controlplanev1.KubeadmControlPlaneEtcdClusterHealthyCondition, cluster.ObservedCondition),
@@ -103,7 +107,7 @@ func trimMachine(m *clusterv1.Machine) clusterv1.Machine {
 			kinds = append(kinds, gate.ConditionType)
 		}
 	}
-	if cluster.IsControlPlane(m) {
+	if cluster.IsControlPlane(m) || patches.HasPins(cluster.TemplateKindOf(m)) {
 		trimmed.Spec.InfrastructureRef = m.Spec.InfrastructureRef
 	}
 	trimmed.Status = clusterv1.MachineStatus{NodeRef: m.Status.NodeRef, Conditions: trimConditions(m.Status.Conditions, kinds...)}

@@ -3,6 +3,7 @@ package placement
 import (
 	"crypto/sha256"
 	"encoding/json"
+	"strings"
 	"sync"
 
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
@@ -53,6 +54,9 @@ func Decode(data []byte, path *field.Path) (api.Placement, field.ErrorList) {
 	}
 	for _, err := range errs {
 		err.Origin = string(refusal.InvalidVariable)
+		if err.Type == field.ErrorTypeTypeInvalid && strings.Contains(err.Detail, "must be of type string") {
+			err.Detail += `; if it is text, put it in quotes, as in "1"`
+		}
 	}
 	placement, undecodable := strict.Decode[api.Placement](data, path, refusal.InvalidVariable)
 	for _, err := range undecodable {

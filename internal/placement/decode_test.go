@@ -36,7 +36,7 @@ func TestDecodePlacementRefusals(t *testing.T) {
 		"no name":     {domain(``), first + `.name: Required value`},
 		"a long name": {domain(`"name": "` + strings.Repeat("x", 257) + `"`), first + `.name: Too long: may not be more than 256 bytes`},
 		"a number as name, named once": {
-			domain(`"name": 1`), first + `.name: Invalid value: "integer": failureDomains[0].name in body must be of type string: "integer"`,
+			domain(`"name": 1`), first + `.name: Invalid value: "integer": failureDomains[0].name in body must be of type string: "integer"; if it is text, put it in quotes, as in "1"`,
 		},
 		"a key twice": {domain(`"name": "a", "name": "b"`), first + `.name: Forbidden: the key appears twice; keep one`},
 		"too many domains": {

@@ -23,7 +23,7 @@ func JoinLabels(list string, labels map[string]string) string {
 		key, _, _ := strings.Cut(pair, "=")
 		key = strings.TrimSpace(key)
 		if value, declared := labels[key]; declared && !strings.Contains(pair, "{%") {
-			pair = key + "=" + value
+			pair = key + "=" + value + closingQuote(pair)
 			delete(missing, key)
 		}
 		if strings.TrimSpace(pair) != "" {
@@ -34,6 +34,16 @@ func JoinLabels(list string, labels map[string]string) string {
 		pairs = append(pairs, key+"="+missing[key])
 	}
 	return strings.Join(pairs, ",")
+}
+
+// closingQuote returns the quote with which a pair ends, if that closes one which an earlier pair has opened.
+func closingQuote(pair string) string {
+	for _, quote := range []string{`"`, "'"} {
+		if strings.HasSuffix(strings.TrimSpace(pair), quote) && strings.Count(pair, quote)%2 == 1 {
+			return quote
+		}
+	}
+	return ""
 }
 
 // commaOrExpansion matches a comma, or else text that a machine expands, whose commas do not separate labels: cloud-init's

@@ -21,3 +21,9 @@ func TestJoiningLeavesWhatAMachineExpandsWhole(t *testing.T) {
 		assert.Equal(t, want, placement.JoinLabels(list, map[string]string{"rack": "r1"}), list)
 	}
 }
+
+func TestAListInQuotesKeepsBoth(t *testing.T) {
+	for list, want := range map[string]string{`"tier=db,rack=old"`: `"tier=db,rack=r1"`, `'tier=db,rack=old'`: `'tier=db,rack=r1'`, `tier=db,rack="old"`: "tier=db,rack=r1"} {
+		assert.Equal(t, want, placement.JoinLabels(list, map[string]string{"rack": "r1"}))
+	}
+}

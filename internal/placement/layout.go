@@ -9,6 +9,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/capi-faultline/faultline/internal/classes"
+	"github.com/capi-faultline/faultline/internal/words"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
@@ -24,6 +25,9 @@ type Layout struct {
 	Evacuated []string
 	// Workers are for the caller to fill in, before Check.
 	Workers []Worker
+
+	// replacing holds, for each name in a replaces, the first pool that has it.
+	replacing map[string]int
 }
 
 // Resolve works out the layout. It fails only for a placement that cannot be read: Check finds the rest.
@@ -38,6 +42,12 @@ func Resolve(d Declaration) (*Layout, field.ErrorList) {
 	}
 	slices.SortStableFunc(l.FailureDomains, func(a, b api.FailureDomain) int { return cmp.Compare(a.Name, b.Name) })
 	slices.SortStableFunc(l.WorkerPools, func(a, b api.WorkerPool) int { return cmp.Compare(a.Name, b.Name) })
+	l.replacing = map[string]int{}
+	for i, p := range slices.Backward(l.WorkerPools) {
+		for _, name := range words.Names(p.Replaces) {
+			l.replacing[name] = i
+		}
+	}
 	if class := d.Settings.Class(d.ClassName()); class != nil {
 		l.Class = *class
 	}

@@ -15,11 +15,19 @@ import (
 	"github.com/capi-faultline/faultline/pkg/api"
 )
 
-// maxEntries is the most MachineDeployments that Cluster API takes in a topology.
-const maxEntries = 2000
+// MaxEntries is the most MachineDeployments that Cluster API takes in a topology.
+const MaxEntries = 2000
 
 // PoolPath is where a pool is declared.
 func PoolPath(name string) *field.Path { return Path.Child("workerPools").Key(name) }
+
+// PoolThatReplaces returns the first pool whose replaces has a name, or nil.
+func (l *Layout) PoolThatReplaces(name string) *api.WorkerPool {
+	if i, found := l.replacing[name]; found {
+		return &l.WorkerPools[i]
+	}
+	return nil
+}
 
 // Pool returns the pool of that name, or nil.
 func (l *Layout) Pool(name string) *api.WorkerPool {
@@ -84,6 +92,7 @@ func (l *Layout) CheckPools() field.ErrorList {
 		errs = append(errs, l.checkPoolDomains(p, path)...)
 		errs = append(errs, l.checkPerDomain(p, path)...)
 		errs = append(errs, checkReplaces(p, replacedBy, path)...)
+		errs = append(errs, checkMachineConditions(p, path)...)
 		errs = append(errs, l.checkPoolEntry(p.MachineDeployment, path.Child("machineDeployment"))...)
 		if len(validation.IsDNS1123Label(p.Name)) > 0 {
 			errs = append(errs, refusal.InvalidPool.Invalid(path.Child("name"), p.Name, "use lower-case letters, digits and '-', starting and ending with a letter or digit"))
@@ -100,9 +109,20 @@ func (l *Layout) CheckPools() field.ErrorList {
 			}
 			owners[name] = owner
 		}
-		if len(owners) > maxEntries {
+		if len(owners) > MaxEntries {
 			return append(errs, refusal.InvalidPool.Forbidden(Path.Child("workerPools"),
-				"these make more than the %d MachineDeployments that a Cluster can have; use fewer pools, or narrow their failureDomains", maxEntries))
+				"these make more than the %d MachineDeployments that a Cluster can have; use fewer pools, or narrow their failureDomains", MaxEntries))
+		}
+	}
+	return errs
+}
+
+// checkMachineConditions is the rule that Cluster API's CRD has for an entry. Its error would name a generated one.
+func checkMachineConditions(p *api.WorkerPool, path *field.Path) (errs field.ErrorList) {
+	for i, c := range p.MachineDeployment.HealthCheck.Checks.UnhealthyMachineConditions {
+		if slices.Contains([]string{"Ready", "Available", "HealthCheckSucceeded", "OwnerRemediated", "ExternallyRemediated"}, c.Type) {
+			errs = append(errs, refusal.InvalidPool.Invalid(path.Child("machineDeployment", "healthCheck", "checks", "unhealthyMachineConditions").Index(i).Child("type"), c.Type,
+				"this condition follows from the health check itself; name another"))
 		}
 	}
 	return errs

@@ -94,7 +94,7 @@ func (c *change) formerPools() sets.Set[string] {
 func (c *change) newlyReplaced(pool string) []string {
 	names := words.Names(c.next.Layout.Pool(pool).Replaces)
 	if before := c.old.Layout.Pool(pool); before != nil {
-		return slices.DeleteFunc(names, func(name string) bool { return slices.Contains(words.Names(before.Replaces), name) })
+		return slices.DeleteFunc(names, sets.New(words.Names(before.Replaces)...).Has)
 	}
 	return names
 }
@@ -131,20 +131,31 @@ func (c *change) checkShrunk(before, e entry) {
 
 // checkReplaces catches a misspelt replaces. The name of something that has long gone may stay.
 func (c *change) checkReplaces() {
-	byHand := handWrittenNames(c.next)
+	byHand, known := sets.New(handWrittenNames(c.next)...), c.replaceableNames()
+	// Finding the nearest name is slow, and a refusal shows only so many problems.
+	const mostSuggestions = 25
+	misspelt := 0
 	for _, p := range c.next.Layout.WorkerPools {
+		added := sets.New(c.newlyReplaced(p.Name)...)
+		var declared []string
 		for _, name := range words.Names(p.Replaces) {
-			isOtherPool := name != p.Name && c.next.Layout.Pool(name) != nil
-			if isOtherPool || slices.Contains(byHand, name) {
-				c.warn("the pool %s replaces %s, which is still declared and so stays; once you remove it, it goes when the pool is available", p.Name, name)
-			} else if !c.isNew() && slices.Contains(c.newlyReplaced(p.Name), name) {
-				c.checkReplaceable(p.Name, name)
+			switch isOtherPool := name != p.Name && c.next.Layout.Pool(name) != nil; {
+			case isOtherPool || byHand.Has(name):
+				declared = append(declared, name)
+			case !c.isNew() && added.Has(name) && (name == p.Name || !known.Has(name)) && misspelt < mostSuggestions:
+				misspelt++
+				c.refuse(refusal.InvalidPool.Invalid(placement.PoolPath(p.Name).Child("replaces"), name,
+					"the Cluster has no hand-written entry and no other pool of this name; remove the name, or mend it: %s", words.OneOf(name, sets.List(known.Clone().Delete(p.Name)))))
 			}
+		}
+		if len(declared) > 0 {
+			c.warn("the pool %s replaces %s, which is still declared and so stays; once you remove it, it goes when the pool is available", p.Name, words.List(declared))
 		}
 	}
 }
 
-func (c *change) checkReplaceable(by, name string) {
+// replaceableNames are those of the stored pools and hand-written entries.
+func (c *change) replaceableNames() sets.Set[string] {
 	known := c.formerPools()
 	for _, p := range c.old.Layout.WorkerPools {
 		known.Insert(p.Name)
@@ -154,11 +165,7 @@ func (c *change) checkReplaceable(by, name string) {
 			known.Insert(e.Name)
 		}
 	}
-	known.Delete(by)
-	if !known.Has(name) {
-		c.refuse(refusal.InvalidPool.Invalid(placement.PoolPath(by).Child("replaces"), name,
-			"the Cluster has no hand-written entry and no other pool of this name; remove the name, or mend it: %s", words.OneOf(name, sets.List(known))))
-	}
+	return known
 }
 
 // warnOfLosses says how many Machines an edit takes from a pool, and where.

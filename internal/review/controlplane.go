@@ -38,12 +38,13 @@ func NewControlPlane(s *cluster.State, members []controlplane.Member) ControlPla
 		Provider: controlplane.Provider{
 			Offered: cluster.OfferedDomains(s.Cluster), MayOmitDomains: limits.Lagging != "", KeepsDomains: c.Quirks.KeepsDomains, TakesAny: limits.TakesAny,
 		},
-		ClusterPaused: s.IsPaused(),
-		Closed:        s.Closure.IsClosed(),
-		TopologySeen:  cluster.IsSeen(s.Cluster),
-		TopologyAfter: s.Cluster.Spec.Topology.ControlPlane.Rollout.After.Time,
-		Now:           s.Live.Now,
-		StuckAfter:    s.Live.StuckAfter,
+		ClusterPaused:  s.IsPaused(),
+		Closed:         s.Closure.IsClosed(),
+		TopologySeen:   cluster.IsSeen(s.Cluster),
+		UpgradePending: s.ControlPlaneAwaitsUpgrade(),
+		TopologyAfter:  s.Cluster.Spec.Topology.ControlPlane.Rollout.After.Time,
+		Now:            s.Live.Now,
+		StuckAfter:     s.Live.StuckAfter,
 	}
 	for _, domain := range s.Layout.WithMemberSettings() {
 		c.Settings += s.Layout.MemberDigest(domain)

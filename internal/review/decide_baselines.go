@@ -127,9 +127,9 @@ func (c *change) nextBaseline(p poolInput, baseline pool.Baseline, result pool.R
 	}
 	isAtRest := at.Advance && at.Seen && !result.Moving() && !slices.ContainsFunc(p.stored, isUnsettled)
 	switch evacuated := c.makesUpForEvacuation(p.WorkerPool); {
-	case evacuated && p.Autoscaling != nil:
+	case (evacuated || c.ceilingsWait(baseline)) && p.Autoscaling != nil:
 		return baseline.CountMade(p.stored, result.Entries)
-	case evacuated || !isAtRest || c.ceilingsWait(baseline):
+	case evacuated || !isAtRest:
 		return baseline
 	case baseline.HasCeilings():
 		return baseline.WithoutCeilings()

@@ -10,7 +10,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -19,12 +18,8 @@ import (
 	"github.com/capi-faultline/faultline/internal/cluster/entries"
 	"github.com/capi-faultline/faultline/internal/engine/pool"
 	"github.com/capi-faultline/faultline/internal/marks"
-	"github.com/capi-faultline/faultline/internal/placement"
 	"github.com/capi-faultline/faultline/pkg/api"
 )
-
-// scaleFromZeroLabels tells the cluster autoscaler the labels of a node that does not exist yet.
-const scaleFromZeroLabels = "capacity.cluster-autoscaler.kubernetes.io/labels"
 
 // generateEntry returns a pool's entry with the size and the phase that the pool engine has given it.
 func (c *change) generateEntry(ctx context.Context, p *api.WorkerPool, state pool.EntryState) entry {
@@ -70,20 +65,11 @@ func (c *change) newEntry(p *api.WorkerPool, state pool.EntryState) entry {
 	if !ptr.Deref(p.DomainMachineSpec, true) {
 		entries.Annotate(&e, marks.MachineSpec, "false")
 	}
-	if known := c.nodeLabels(state.Domain); state.Autoscaled && len(known) > 0 {
-		entries.Annotate(&e, scaleFromZeroLabels, placement.JoinLabels(e.Metadata.Annotations[scaleFromZeroLabels], known))
+	if state.Autoscaled {
+		c.next.AnnotateNodeLabels(&e)
 	}
 	e.HealthCheck = entries.HealthCheckForPool(e.HealthCheck, c.next.WorkerClass(p.Class), maxSize(p, len(c.next.Layout.PoolDomains(p))))
 	return e
-}
-
-// nodeLabels returns those that faultline gives a domain's Nodes.
-func (c *change) nodeLabels(domain string) map[string]string {
-	given := ptr.Deref(c.next.Layout.Domain(domain), api.FailureDomain{}).NodeLabels
-	if c.next.Layout.LabelNodes {
-		return labels.Merge(given, labels.Set{api.DomainLabel: placement.DomainLabelValue(domain)})
-	}
-	return given
 }
 
 // dropUnknownFields leaves out the fields that Cluster API v1.12 lacks. The API server would prune them, and the controller write them again for ever.

@@ -87,6 +87,8 @@ type Outcome struct {
 	// Begun and Expired list the domains whose evacuation faultline itself begins or ends in this write.
 	Begun, Expired []string
 	ControlPlane   ControlPlane
+	// Samples are only a survey's.
+	Samples Samples
 	// ReadFailed says that an object which the review can do without could not be read, so that it is worth trying again.
 	ReadFailed bool
 

@@ -26,6 +26,8 @@ type Survey struct {
 	ControlPlaneObject *cluster.ControlPlane
 	// Rebalance is the decision for a control plane that has no turn in the fleet.
 	Rebalance controlplane.Decision
+	// ControlPlaneIsBehind says that its spec asks for something that has not happened.
+	ControlPlaneIsBehind bool
 	// Pending says that admission would now store the Cluster otherwise than it is.
 	Pending bool
 	// WriteFailure is the Cluster's condition that says why the controller cannot take its next step. It is nil while there is none.
@@ -48,6 +50,7 @@ func TakeSurvey(ctx context.Context, r kube.Reader, object, stored *clusterv1.Cl
 	if err != nil || s.State == nil {
 		return s, err
 	}
+	s.Samples = readSamples(ctx, r, s.State)
 	s.Pending = len(s.Refusals) == 0 && cluster.Differ(s.Cluster, stored)
 	if s.Rollout != nil && cluster.TurnOf(stored).Stage == rollout.Rolling {
 		// Until the end of a turn is stored it can still be taken back, and cannot be approved.
@@ -61,8 +64,25 @@ func TakeSurvey(ctx context.Context, r kube.Reader, object, stored *clusterv1.Cl
 	}
 	controlPlane = controlPlane.AtOwnSize(stored, s.State.Live.Members())
 	s.ControlPlaneObject, s.ControlPlane.Object = controlPlane, controlPlane.ForEngine()
-	s.Rebalance = s.ControlPlane.Decide()
+	s.Rebalance, s.ControlPlaneIsBehind = s.ControlPlane.Decide(), isBehind(ctx, r, controlPlane, s.State.Live.Members())
 	return s, nil
+}
+
+// isBehind does not take a control plane's word for it if its last reconcile may have failed. Its counts are then those from before the edit.
+func isBehind(ctx context.Context, r kube.Reader, c *cluster.ControlPlane, members []*clusterv1.Machine) bool {
+	switch {
+	case c == nil:
+		return false
+	case !c.Observed:
+		return true
+	case c.Unconfirmed == nil:
+		return false
+	}
+	return slices.ContainsFunc(members, func(m *clusterv1.Machine) bool {
+		machine, err := r.Referenced(ctx, m.Namespace, m.Spec.InfrastructureRef)
+		hasOtherTemplate := err == nil && machine != nil && machine.GetAnnotations()[clusterv1.TemplateClonedFromNameAnnotation] != c.Unconfirmed.Template
+		return m.Spec.Version != c.Unconfirmed.Version || hasOtherTemplate || m.CreationTimestamp.Time.Before(c.After) && c.After.Before(time.Now())
+	})
 }
 
 // IsReviewed reports whether faultline looks at a Cluster at all.

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -77,23 +78,32 @@ const cpuAnnotation, memoryAnnotation = "capacity.cluster-autoscaler.kubernetes.
 
 // warnOfEmptyGroups finds the autoscaled pools that may never grow in a domain once they have no machine there.
 func warnOfEmptyGroups(s *cluster.State) (warnings []string) {
+	empty, unlabelled := map[string][]string{}, map[string][]string{}
+	for _, e := range s.Entries() {
+		if bounds := s.Size(e).Bounds; bounds.Min == 0 && bounds.Max > 0 {
+			name := entries.Pool(e)
+			empty[name] = append(empty[name], e.FailureDomain)
+			if given := s.AnnotatedNodeLabels(e); !strings.Contains(given, "zone=") && len(s.ZoneLabels(e)) == 0 {
+				unlabelled[name] = append(unlabelled[name], e.FailureDomain)
+			}
+		}
+	}
 	for _, p := range s.Layout.WorkerPools {
 		class := s.WorkerClass(p.Class)
 		kind := class.Infrastructure.TemplateRef.GroupVersionKind().GroupKind()
-		if p.Autoscaling == nil || kind.Empty() || patches.PublishesCapacity(kind) {
+		if p.Autoscaling == nil || kind.Empty() || len(empty[p.Name]) == 0 {
 			continue
 		}
-		var empty []string
-		for _, e := range s.Entries() {
-			if bounds := s.Size(e).Bounds; entries.Pool(e) == p.Name && bounds.Min == 0 && bounds.Max > 0 {
-				empty = append(empty, e.FailureDomain)
-			}
-		}
 		given := labels.Merge(class.Metadata.Annotations, p.MachineDeployment.Metadata.Annotations)
-		if hasCapacity := given[cpuAnnotation] != "" && given[memoryAnnotation] != ""; len(empty) > 0 && !hasCapacity {
+		if hasCapacity := given[cpuAnnotation] != "" && given[memoryAnnotation] != ""; !hasCapacity && !patches.PublishesCapacity(kind) {
 			warnings = append(warnings, fmt.Sprintf("the pool %s may have no machine in %s, and the autoscaler never grows it from there unless it knows a node's capacity, "+
 				"which %s is not known to publish; raise autoscaling.min, or set %s and %s in the pool's machineDeployment.metadata.annotations",
-				p.Name, words.List(empty), kind.Kind, cpuAnnotation, memoryAnnotation))
+				p.Name, words.List(empty[p.Name]), kind.Kind, cpuAnnotation, memoryAnnotation))
+		}
+		if len(unlabelled[p.Name]) > 0 {
+			warnings = append(warnings, fmt.Sprintf("the pool %s may have no machine in %s, and the autoscaler then does not know that domain's zone, so it adds no Node "+
+				"for a Pod whose volume is there; raise autoscaling.min, or put %s in each domain's nodeLabels, which replaces its workers",
+				p.Name, words.List(unlabelled[p.Name]), corev1.LabelTopologyZone))
 		}
 	}
 	return warnings

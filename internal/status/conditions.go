@@ -11,6 +11,7 @@ import (
 
 	"github.com/capi-faultline/faultline/internal/cluster"
 	"github.com/capi-faultline/faultline/internal/cluster/entries"
+	"github.com/capi-faultline/faultline/internal/engine"
 	"github.com/capi-faultline/faultline/internal/review"
 	"github.com/capi-faultline/faultline/internal/words"
 	"github.com/capi-faultline/faultline/pkg/api"
@@ -41,7 +42,7 @@ const maxLines = 10
 func Conditions(s review.Survey, table Status) []metav1.Condition {
 	if s.State != nil {
 		subject := SubjectOf(s.Outcome)
-		return []metav1.Condition{subject.settled(table), subject.resilient(table)}
+		return []metav1.Condition{subject.settled(table, s.ControlPlaneIsBehind), subject.resilient(table)}
 	}
 	if len(table.Notes) == 0 {
 		return nil
@@ -53,7 +54,7 @@ func Conditions(s review.Survey, table Status) []metav1.Condition {
 	}
 	return []metav1.Condition{
 		condition(api.SettledCondition, metav1.ConditionFalse, string(isRefused), lines...),
-		condition(api.ResilientCondition, metav1.ConditionUnknown, "NotKnown", "the placement cannot be read"),
+		condition(api.ResilientCondition, metav1.ConditionUnknown, notKnown, "the placement cannot be read"),
 	}
 }
 
@@ -79,7 +80,7 @@ func IsSettled(object *clusterv1.Cluster) bool {
 	return settled != nil && settled.Status == metav1.ConditionTrue && settled.ObservedGeneration == object.Generation
 }
 
-func (s Subject) settled(table Status) metav1.Condition {
+func (s Subject) settled(table Status, controlPlaneIsBehind bool) metav1.Condition {
 	lines := map[unsettled][]string{}
 	for _, n := range table.Notes {
 		reason := s.unsettledBy(n)
@@ -90,6 +91,9 @@ func (s Subject) settled(table Status) metav1.Condition {
 		closed = []string{table.Notes[i].String()}
 	}
 	unnoted := s.clusterAPIsWork(table)
+	if controlPlaneIsBehind && unnoted[isMoving] == "" {
+		unnoted[isMoving] = "Cluster API is yet to carry out the control plane's spec"
+	}
 	for _, reason := range gravestFirst {
 		if len(lines[reason]) > 0 {
 			return condition(api.SettledCondition, metav1.ConditionFalse, string(reason), append(lines[reason], closed...)...)
@@ -133,7 +137,8 @@ func (s Subject) clusterAPIsWork(table Status) map[unsettled]string {
 		if s.isScaling(e) {
 			found[isMoving] = scaling
 		}
-		if live.AwaitsUpgrade(e.Name) {
+		// A MachineSet shows an outdated Machine also where a reconcile fails before it gets to the Machine's condition.
+		if live.AwaitsUpgrade(e.Name) || live.Deployment(e.Name).Has(engine.Machine.ActiveOutdated) {
 			found[isRolling] = outdated
 		}
 	}

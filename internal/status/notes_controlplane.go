@@ -68,6 +68,8 @@ func (r controlPlaneReporter) startsOnce() string {
 		return "it has finished scaling or rolling out"
 	case controlplane.TopologyReconcile:
 		return "Cluster API has reconciled the topology"
+	case controlplane.PendingUpgrade:
+		return "Cluster API has begun its upgrade, which a BeforeClusterUpgrade hook may hold"
 	case controlplane.EtcdHealth:
 		return "etcd is healthy"
 	}

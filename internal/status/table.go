@@ -29,7 +29,11 @@ type Status struct {
 	QuorumSurvives *bool `json:"quorumSurvives,omitempty"`
 	// ZonalEndpoint says how the API server can be out of reach although the quorum survives.
 	ZonalEndpoint string `json:"zonalEndpoint,omitempty"`
-	Notes         []Note `json:"notes,omitempty"`
+	// WorkersSurvive says whether workers, and enough of each pool, are left after that. It is absent where that is not known, or there are none.
+	WorkersSurvive *bool `json:"workersSurvive,omitempty"`
+	// Risks say why either verdict is not true, apart from the number of the control plane's Machines.
+	Risks []Risk `json:"risks,omitempty"`
+	Notes []Note `json:"notes,omitempty"`
 }
 
 // Domain is a column of the table.
@@ -79,11 +83,12 @@ type Subject struct {
 	ControlPlaneStays bool
 	// AssumedMembers counts those Machines by domain, for a plan that has no live ones.
 	AssumedMembers map[string]int32
+	Samples        review.Samples
 }
 
 // SubjectOf describes a reviewed Cluster, which must have a State.
 func SubjectOf(o review.Outcome) Subject {
-	return Subject{State: o.State, Rollout: o.Rollout, ControlPlaneIsImmobile: o.ControlPlane.Limits.Immobile != "", ControlPlaneStays: !o.ControlPlane.IsMovable()}
+	return Subject{State: o.State, Samples: o.Samples, Rollout: o.Rollout, ControlPlaneIsImmobile: o.ControlPlane.Limits.Immobile != "", ControlPlaneStays: !o.ControlPlane.IsMovable()}
 }
 
 // Table fills in all of a Status but the notes.
@@ -91,12 +96,12 @@ func (s Subject) Table() Status {
 	l, controlPlane := s.State.Layout, s.controlPlane()
 	table := Status{
 		Namespace: s.State.Cluster.Namespace, Name: s.State.Cluster.Name, ControlPlaneClass: l.Class.Name,
-		Groups:         append(s.workers(), s.machinePools()...),
-		QuorumSurvives: s.quorum(controlPlane, false, func(c Count) (int32, int32) { return c.Machines, c.Ready }),
+		Groups: append(s.workers(), s.machinePools()...),
 	}
-	if s.State.HasControlPlaneMachines() {
+	if s.hasMembers() {
 		table.Groups, table.ZonalEndpoint = append([]Group{controlPlane}, table.Groups...), patches.Quirks(l).ZonalEndpoint
 	}
+	s.judge(&table, false, func(c Count) (int32, int32) { return c.Machines, c.Ready })
 	names := sets.New(l.KnownDomains()...)
 	for _, g := range table.Groups {
 		names.Insert(slices.Collect(maps.Keys(g.Domains))...)

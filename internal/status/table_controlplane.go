@@ -71,9 +71,9 @@ func (s Subject) scaled(counts map[string]int32, replicas int32) map[string]int3
 // maxMembers is far above any real control plane. It bounds the work on a Cluster that nothing has validated.
 const maxMembers = 1000
 
-// QuorumAsWanted is QuorumSurvives for when the control plane's machines are where they belong.
-func (s Subject) QuorumAsWanted() *bool {
-	return s.quorum(s.controlPlane(), !s.ControlPlaneStays, func(c Count) (int32, int32) { return c.Wanted, c.Wanted })
+// hasMembers is also true of a control plane whose own template, and not its ClusterClass, names its machine template.
+func (s Subject) hasMembers() bool {
+	return s.State.HasControlPlaneMachines() || len(s.State.Live.Members()) > 0
 }
 
 // quorum takes the members to have their domain's settings if settled is true.
@@ -89,7 +89,7 @@ func (s Subject) quorum(g Group, settled bool, count func(Count) (members, healt
 	lacksSettings := func(m *clusterv1.Machine) bool { return !settled && !cluster.HasMemberSettings(m) }
 	isPlaced := s.State.Layout.PlacesMembers && !slices.ContainsFunc(s.State.Live.Members(), lacksSettings)
 	mayBeAnywhere := patches.IgnoresDomains(s.State.Layout) && !isPlaced || healthy[""] > 0
-	if size == 0 || !s.State.HasControlPlaneMachines() || size >= 3 && mayBeAnywhere {
+	if size == 0 || !s.hasMembers() || size >= 3 && mayBeAnywhere {
 		return nil
 	}
 	return new(placement.Quorum(size, healthy))

@@ -69,14 +69,30 @@ func (s Status) Text(corner string, cell func(Count) string) string {
 		}
 		rows = append(rows, row)
 	}
-	quorum := "not known"
-	if s.QuorumSurvives != nil {
-		quorum = map[bool]string{true: "yes", false: "no"}[*s.QuorumSurvives]
+	return refusal.Printable(heading) + "\n\n" + Table(rows) + "\n" + s.verdicts()
+}
+
+func (s Status) verdicts() string {
+	verdict := func(survives *bool, ofControlPlane bool) string {
+		text := "not known"
+		if survives != nil {
+			text = map[bool]string{true: "yes", false: "no"}[*survives]
+		}
+		if text == "yes" && ofControlPlane && s.ZonalEndpoint != "" {
+			text += ", but " + s.ZonalEndpoint
+		}
+		for _, r := range s.Risks {
+			if r.ofControlPlane == ofControlPlane {
+				text += "\n  " + refusal.Printable(r.Message)
+			}
+		}
+		return text + "\n"
 	}
-	if quorum == "yes" && s.ZonalEndpoint != "" {
-		quorum += ", but " + s.ZonalEndpoint
+	text := "Quorum survives the loss of any one domain: " + verdict(s.QuorumSurvives, true)
+	if slices.ContainsFunc(s.Groups, func(g Group) bool { return g.Kind != ControlPlane }) {
+		text += "Workers survive the loss of any one domain: " + verdict(s.WorkersSurvive, false)
 	}
-	return fmt.Sprintf("%s\n\n%s\nQuorum survives the loss of any one domain: %s\n", refusal.Printable(heading), Table(rows), quorum)
+	return text
 }
 
 var trailingSpace = regexp.MustCompile(` +\n`)

@@ -74,6 +74,13 @@ type WorkerPool struct {
 	// +kubebuilder:validation:Enum=Automatic;Manual
 	MachineDeletion MachineDeletion `json:"machineDeletion,omitempty"`
 
+	// minAvailable is how many available machines the pool needs after the loss of any one domain. With fewer, plan warns and the
+	// Cluster's PlacementResilient condition is false. The default is 1, or 0 while the pool has no machines. It moves no machine.
+	// +optional
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=100000
+	MinAvailable *int32 `json:"minAvailable,omitempty"`
+
 	// rollout says how this pool's rollouts differ from the Cluster's.
 	// +optional
 	Rollout PoolRollout `json:"rollout,omitzero"`

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -63,4 +64,23 @@ func TestOnlyTheMisplacedMemberIsReplaced(t *testing.T) {
 	hide("c", false, "c")
 	s.Rerendered("dev")
 	s.AssertReplaced(after, s.Settled())
+}
+
+func TestAReplacementEndsWhileAHookHoldsAnUpgrade(t *testing.T) {
+	scene.Extra(t, "the simulation has the pending upgrade")
+	t.Parallel()
+	s := scene.New(t, management)
+	cluster := scene.Cluster{Placement: "failureDomains: [{name: a}, {name: b, controlPlane: false}]", Annotations: clusterv1.BeforeClusterUpgradeHookAnnotationPrefix + "/test: held"}
+	s.ApplyClass(s.DevClass(nil))
+	s.Apply(cluster.String())
+	old := s.Expect(scene.Layout{cp: "a"}).Machines[cp][0].Name
+	s.Apply(strings.Replace(cluster.String(), "v1.34.0", "v1.34.1", 1))
+	s.Condition("TopologyReconciled=false")
+
+	s.CLI("replace", old)
+	s.Gone("machine/" + old)
+	s.Unmarked()
+	members := s.State().Machines[cp]
+	require.Len(t, members, 1)
+	assert.Equal(t, "v1.34.0", members[0].Spec.Version)
 }

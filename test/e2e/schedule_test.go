@@ -43,7 +43,7 @@ func TestAFreezeRefusesAnUpgradeAndLetsAnEvacuationThrough(t *testing.T) {
 	scene.Extra(t, "the model has the same steps")
 	t.Parallel()
 	s, until := scene.New(t, management), time.Now().Add(time.Hour).UTC().Format(time.RFC3339)
-	cluster := scene.Cluster{ControlPlane: 3, Placement: abc + fmt.Sprintf(`workerPools: [{name: p, class: worker, replicas: 2, failureDomains: [b, c]}],
+	cluster := scene.Cluster{ControlPlane: 3, Placement: fmt.Sprintf(`failureDomains: [{name: a}, {name: b}, {name: c}], workerPools: [{name: p, class: worker, replicas: 2, failureDomains: [b, c]}],
 		rollout: {freezes: [{from: "2020-01-01T00:00:00Z", until: %q}]}`, until)}.String()
 	s.ApplyClass(s.DevClass(nil))
 	s.Apply(cluster)

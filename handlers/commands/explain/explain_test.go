@@ -28,7 +28,8 @@ func TestAFieldIsDescribed(t *testing.T) {
 
 	_, err = explain.Text("placement.workerPool", false)
 	assert.ErrorContains(t, err, `placement has no field "workerPool"; did you mean "workerPools"?`)
-	assert.Equal(t, []string{"placement.rollout.approval", "placement.rollout.checks", "placement.rollout.order", "placement.rollout.soakSeconds", "placement.rollout.strategy", "placement.rollout.waitForWorkloads"}, explain.Complete("placement.rollout.s"))
+	assert.Equal(t, []string{"placement.rollout.after", "placement.rollout.approval", "placement.rollout.checks", "placement.rollout.freezes",
+		"placement.rollout.order", "placement.rollout.soakSeconds", "placement.rollout.strategy", "placement.rollout.waitForWorkloads", "placement.rollout.windows"}, explain.Complete("placement.rollout.s"))
 }
 
 func TestTheSchemaTakesTheExamplesAndFindsMistakes(t *testing.T) {

@@ -36,7 +36,7 @@ func Groups(t *cluster.State) (groups []Group, left map[string]string) {
 			continue
 		}
 		i := slices.IndexFunc(groups, func(g Group) bool {
-			return t.Size(g[0]).Sizing == t.Size(e).Sizing && entries.Same(commonFields(t, g[0]), commonFields(t, e)) &&
+			return t.Size(g[0]).Sizing == t.Size(e).Sizing && entries.Same(CommonFields(t, g[0]), CommonFields(t, e)) &&
 				!slices.ContainsFunc(g, func(other entries.Entry) bool { return t.Domain(other) == t.Domain(e) })
 		})
 		if i < 0 {
@@ -47,11 +47,22 @@ func Groups(t *cluster.State) (groups []Group, left map[string]string) {
 	return groups, left
 }
 
-// commonFields returns an entry without its name, its domain and its size.
-func commonFields(t *cluster.State, e entries.Entry) entries.Entry {
+// CommonFields returns an entry without its name, its domain and its size.
+func CommonFields(t *cluster.State, e entries.Entry) entries.Entry {
 	e = *e.DeepCopy()
 	entries.StripAll(&e)
 	entries.DropImpliedOrder(&e, t.WorkerClass(e.Class))
+	// A pool writes its provider's labels of the zone itself.
+	if given, has := e.Metadata.Annotations[cluster.NodeLabelsAnnotation]; has && t.Size(e).Sizing == entries.Autoscaled {
+		own := t.ZoneLabels(e)
+		others := slices.DeleteFunc(strings.Split(given, ","), func(pair string) bool {
+			key, value, _ := strings.Cut(pair, "=")
+			return value != "" && own[key] == value
+		})
+		if entries.Unannotate(&e, cluster.NodeLabelsAnnotation); len(others) > 0 {
+			entries.Annotate(&e, cluster.NodeLabelsAnnotation, strings.Join(others, ","))
+		}
+	}
 	entries.Unannotate(&e, entries.BoundsAnnotations...)
 	e.Name, e.FailureDomain, e.Replicas = "", "", nil
 	e.Variables.Overrides = slices.DeleteFunc(e.Variables.Overrides, func(v clusterv1.ClusterVariable) bool { return v.Name == api.FailureDomainVariable })
@@ -63,7 +74,7 @@ func commonFields(t *cluster.State, e entries.Entry) entries.Entry {
 
 // Pool returns the pool that adopts a group. Its name is none of those that are taken.
 func (g Group) Pool(t *cluster.State, taken []api.WorkerPool) api.WorkerPool {
-	p := api.WorkerPool{Name: g.name(t, taken), Class: g[0].Class, MachineDeployment: commonFields(t, g[0])}
+	p := api.WorkerPool{Name: g.name(t, taken), Class: g[0].Class, MachineDeployment: CommonFields(t, g[0])}
 	p.MachineDeployment.Class = ""
 	if !slices.ContainsFunc(g, func(e entries.Entry) bool { return e.Deletion.Order != g[0].Deletion.Order }) {
 		p.MachineDeployment.Deletion.Order = g[0].Deletion.Order

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"path/filepath"
 	"regexp"
 	"strconv"
 
@@ -17,6 +18,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/capi-faultline/faultline/internal/strict"
+	"github.com/capi-faultline/faultline/internal/words"
 )
 
 // A document's aliases may multiply it by aliasFactor, and add its share of maxAliasBytes.
@@ -27,8 +29,12 @@ const (
 
 // document is what stands between two separators of a file. Each is screened by itself, so a bad one hides no other.
 type document struct {
-	file string
-	text []byte
+	// place is the file's path below the folder that was named.
+	file, place string
+	text        []byte
+	// isOpaque says that it is a whole file in another tool's language.
+	isOpaque bool
+	isForYtt bool
 	// linesBefore counts the file's lines before it, and maxExpandedBytes is the size that its aliases may give it.
 	linesBefore, maxExpandedBytes int
 	// named says that the user named its file, and looksRelevant that the file seems to hold something that a plan needs.
@@ -41,8 +47,8 @@ type document struct {
 var clusterAPIText = regexp.MustCompile(`(?m)^[\s{"']*apiVersion\W+((infrastructure|bootstrap|controlplane)\.)?cluster\.x-k8s\.io/|^[\s{"']*kind\W+ClusterClass\b|\btopology\W+(class|version)|\bclassRef\W`)
 
 // split cuts a file where kubectl does.
-func split(file string, text []byte, named bool) (documents []document) {
-	parts, d := utilyaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(text))), document{file: file, named: named, looksRelevant: named || clusterAPIText.Match(text)}
+func split(file, place string, text []byte, named bool) (documents []document) {
+	parts, d := utilyaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(text))), document{file: file, place: place, isForYtt: yttDirective.Match(text), named: named, looksRelevant: named || clusterAPIText.Match(text)}
 	for d.err == nil {
 		d.text, d.err = parts.Read()
 		if errors.Is(d.err, io.EOF) {
@@ -56,12 +62,22 @@ func split(file string, text []byte, named bool) (documents []document) {
 }
 
 func (d document) read(namespace string) (f findings) {
+	if d.isOpaque {
+		return findings{inputs: []input{d.textInput("", d.text)}}
+	}
 	values, refused, syntax := d.values()
+	if d.isForYtt {
+		in := d.textInput(yttOutput, d.text)
+		in.patches = clusterAPIText.Match(d.text)
+		f.inputs = append(f.inputs, in)
+	}
 	switch {
 	case refused != nil:
 		f.problems = append(f.problems, invalid(d.file, "", "%s", d.withFileLine(refused)))
 	case syntax != nil && d.looksRelevant:
 		f.problems = append(f.problems, invalid(d.file, "", "%s%s", d.withFileLine(syntax), d.hint()))
+	case syntax != nil:
+		f.inputs = append(f.inputs, d.textInput(helmOutput, d.text))
 	}
 	for _, data := range values {
 		var value any
@@ -69,7 +85,10 @@ func (d document) read(namespace string) (f findings) {
 			continue
 		}
 		if fields, isObject := value.(map[string]any); isObject && isKustomization(d.file) {
-			f.kustomizations = append(f.kustomizations, newKustomization(d.file, fields))
+			k := newKustomization(d.file, fields)
+			if f.kustomizations = append(f.kustomizations, k); k.fetches {
+				f.inputs = append(f.inputs, d.textInput(words.Command("kubectl", "kustomize", filepath.Dir(d.file)), data))
+			}
 		} else {
 			f.value(d, WithoutNulls(value), namespace)
 		}

@@ -38,6 +38,7 @@ type Options struct {
 func Read(ctx context.Context, paths []string, o Options) (*Set, []Problem) {
 	r := &reader{options: o, visited: sets.New[string]()}
 	for _, path := range paths {
+		r.root = path
 		if path == "-" {
 			r.stream("stdin", o.Stdin, true)
 		} else {
@@ -51,12 +52,15 @@ func Read(ctx context.Context, paths []string, o Options) (*Set, []Problem) {
 		s.gather(f, o.Earlier)
 	}
 	s.traceKustomizations()
+	s.plainCharts = findPlainCharts(r.documents)
 	return s, r.unreadable
 }
 
 type reader struct {
-	options    Options
-	visited    sets.Set[string]
+	options Options
+	visited sets.Set[string]
+	// root is the path that is being read.
+	root       string
 	documents  []document
 	unreadable []Problem
 }
@@ -105,10 +109,12 @@ func (r *reader) visit(path string, named bool) {
 		r.fail(path, "%v, and it may lead to Clusters; mend the link or its permissions, or skip it with --exclude", errors.Unwrap(err))
 	case folder:
 		r.folder(path)
-	case named || isKustomization(path) || slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path))):
+	case named || isKustomization(path) || slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path))) || isGenerators(path):
 		r.file(path, named)
 	}
 }
+
+func isGenerators(path string) bool { return slices.Contains(generatorExtensions, filepath.Ext(path)) }
 
 func (r *reader) folder(root string) {
 	if isNew := r.markVisited(root); !isNew {
@@ -140,6 +146,7 @@ func (r *reader) file(path string, named bool) {
 
 func (r *reader) stream(file string, in io.Reader, named bool) {
 	text, err := io.ReadAll(io.LimitReader(transform.NewReader(in, unicode.BOMOverride(transform.Nop)), maxFileBytes+1))
+	place, _ := filepath.Rel(r.root, file)
 	switch {
 	case err != nil:
 		r.fail(file, "%v", err)
@@ -147,7 +154,9 @@ func (r *reader) stream(file string, in io.Reader, named bool) {
 		r.fail(file, "larger than %d MiB; split it, or skip it with --exclude", maxFileBytes>>20)
 	case named && len(bytes.TrimSpace(text)) == 0:
 		r.fail(file, "it is empty; check the command that was to write it")
+	case !named && isGenerators(file):
+		r.documents = append(r.documents, document{file: file, place: place, text: text, isOpaque: true})
 	default:
-		r.documents = append(r.documents, split(file, text, named)...)
+		r.documents = append(r.documents, split(file, place, text, named)...)
 	}
 }

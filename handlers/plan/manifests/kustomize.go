@@ -5,6 +5,7 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -18,6 +19,8 @@ type kustomization struct {
 	resources []string
 	// transforms says that it does more than list them.
 	transforms bool
+	// fetches says that it has resources or values which no file here shows as they are applied.
+	fetches bool
 }
 
 func isKustomization(file string) bool {
@@ -32,11 +35,13 @@ func absolute(path string) string {
 func newKustomization(file string, fields map[string]any) kustomization {
 	k := kustomization{file: file}
 	for key, value := range fields {
+		k.fetches = k.fetches || slices.Contains([]string{"helmCharts", "configMapGenerator", "secretGenerator"}, key)
 		switch key {
 		case "apiVersion", "kind", "metadata", "configMapGenerator", "secretGenerator", "generatorOptions", "sortOptions":
 		case "resources", "bases":
 			listed, _ := value.([]any)
 			for _, resource := range listed {
+				k.fetches = k.fetches || strings.Contains(fmt.Sprint(resource), "://") || strings.Contains(fmt.Sprint(resource), "?ref=")
 				k.resources = append(k.resources, absolute(filepath.Join(filepath.Dir(file), fmt.Sprint(resource))))
 			}
 		default:

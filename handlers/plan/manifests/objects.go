@@ -2,6 +2,7 @@ package manifests
 
 import (
 	"cmp"
+	"encoding/json"
 	"regexp"
 	"slices"
 	"strings"
@@ -22,6 +23,7 @@ type findings struct {
 	objects        []object
 	unmanaged      []*Sourced[*unstructured.Unstructured]
 	kustomizations []kustomization
+	inputs         []input
 	// problems are those that belong to no object that a plan knows.
 	problems []Problem
 }
@@ -46,17 +48,20 @@ func isClusterAPI(apiVersion string) bool {
 	return strings.Contains(apiVersion, "x-k8s.io") && strings.Contains(apiVersion, "cluster")
 }
 
-var makesMachines = regexp.MustCompile(`(Machine|MachineSet|MachineDeployment|MachinePool|ControlPlane)$`)
+// isHarmless matches the groups and kinds of Cluster API's that have no say in which machines there are.
+var isHarmless = regexp.MustCompile(`^(addons|clusterctl|ipam)\.|Identity$`)
 
 var coreKinds = kube.Scheme().KnownTypes(clusterv1.GroupVersion)
 
 func (f *findings) value(d document, value any, namespace string) {
 	fields, _ := value.(map[string]any)
 	o := &unstructured.Unstructured{Object: fields}
-	if o.GetKind() == "" && o.GetAPIVersion() == "" {
+	if o.GetKind() == "" && (o.GetAPIVersion() == "" || !d.named && !isClusterAPI(o.GetAPIVersion())) {
 		if d.named {
 			f.problems = append(f.problems, invalid(d.file, "", "a document is not a Kubernetes object; give it apiVersion and kind, or put objects in a List"))
 		}
+		content, _ := json.Marshal(value) // it has come from JSON
+		f.inputs = append(f.inputs, d.textInput(helmOutput, content))
 		return
 	}
 	gvk, title := o.GroupVersionKind(), object{written: o}.title()
@@ -78,9 +83,13 @@ func (f *findings) value(d document, value any, namespace string) {
 			o.SetNamespace(cmp.Or(o.GetNamespace(), namespace))
 		}
 		f.objects = append(f.objects, decode(d.file, o))
-	case isClusterAPI(gvk.Group) && makesMachines.MatchString(gvk.Kind):
+	case isClusterAPI(gvk.Group) && !isHarmless.MatchString(gvk.Group+"/"+gvk.Kind):
 		o.SetNamespace(cmp.Or(o.GetNamespace(), namespace))
 		f.unmanaged = append(f.unmanaged, &Sourced[*unstructured.Unstructured]{o, d.file, o})
+	default:
+		if in, mayAlter := objectInput(d.file, o); mayAlter {
+			f.inputs = append(f.inputs, in)
+		}
 	}
 }
 

@@ -21,7 +21,7 @@ type Set struct {
 	Clusters  map[client.ObjectKey]*Cluster
 	Classes   map[client.ObjectKey]*Class
 	Templates map[TemplateKey]*Template
-	// Unmanaged holds, by Title, the objects that make machines and that a file has in place of a topology.
+	// Unmanaged holds, by Title, Cluster API's other objects that may bear on machines, such as a MachineDeployment that no topology makes.
 	Unmanaged map[string]*Sourced[*unstructured.Unstructured]
 	// Problems are what is wrong inside the files.
 	Problems []Problem
@@ -34,6 +34,8 @@ type Set struct {
 
 	origins        map[string]object
 	kustomizations []kustomization
+	inputs         []input
+	plainCharts    sets.Set[string]
 	// files have an object of Cluster API's, and kustomized holds the kustomization that changes each, if one does.
 	files      sets.Set[string]
 	kustomized map[string]string
@@ -118,7 +120,7 @@ func (s *Set) Refuse(file string, written *unstructured.Unstructured, err error)
 
 func (s *Set) gather(f findings, earlier bool) {
 	s.Problems, s.Partial = append(s.Problems, f.problems...), s.Partial || len(f.problems) > 0
-	s.kustomizations = append(s.kustomizations, f.kustomizations...)
+	s.kustomizations, s.inputs = append(s.kustomizations, f.kustomizations...), append(s.inputs, f.inputs...)
 	for _, o := range f.unmanaged {
 		s.Unmanaged[Title(o.Object.GetKind(), client.ObjectKeyFromObject(o.Object))] = o
 	}

@@ -40,6 +40,8 @@ const (
 	OtherRollout Awaited = "OtherRollout"
 	// TopologyReconcile lasts until Cluster API has reconciled the Cluster.
 	TopologyReconcile Awaited = "TopologyReconcile"
+	// PendingUpgrade lasts until Cluster API hands the control plane its new version.
+	PendingUpgrade Awaited = "PendingUpgrade"
 	// EtcdHealth lasts until the control plane calls etcd healthy.
 	EtcdHealth Awaited = "EtcdHealth"
 	// MemberAvailability lasts until every member is available.
@@ -108,7 +110,7 @@ func (a Awaited) EndedBy() Party {
 		return OtherControlPlanes
 	case ProviderOffer, ProviderRepair, NewDefinition, ReadableDefinition:
 		return InfrastructureProvider
-	case Creation, ReadableObject, StatusUpdate, OtherRollout, TopologyReconcile, EtcdHealth, MemberAvailability, QuorumReturn, DeadMembersDeletion:
+	case Creation, ReadableObject, StatusUpdate, OtherRollout, TopologyReconcile, PendingUpgrade, EtcdHealth, MemberAvailability, QuorumReturn, DeadMembersDeletion:
 		return ClusterAPI
 	case SteadyDomains, RolloutAfter, NextSecond:
 		return Time

@@ -35,7 +35,7 @@ func (s Situation) Decide() Decision {
 
 // maySurge reports whether the control plane has been asked for a Machine, and may add more than that one for as long as the request stands.
 func (s Situation) maySurge(marks Marks) bool {
-	return marks.Replacement.Phase == Surging && !(s.ByReplicas && len(s.Members) > int(s.Object.Replicas))
+	return marks.Replacement.Phase == Surging && (!s.ByReplicas || len(s.Members) <= int(s.Object.Replicas))
 }
 
 // atRest is for a control plane that has no replacement under way.
@@ -94,7 +94,7 @@ func (s Situation) whileSurging(marks Marks) Decision {
 		// A Machine may be on its way. If it found the replica gone, a running member would be removed beside it, so it is let come, and may go itself.
 		return Decision{Marks: marks, Wait: s.replacementWait(r)}
 	}
-	stillSafe := allAvailable && s.providerWait() == "" && s.usersMarkWait() == ""
+	stillSafe := allAvailable && !s.getsNoReplica() && s.providerWait() == "" && s.usersMarkWait() == ""
 	stillWanted := s.IsMovable() && marks.Domains == s.domainsMark() && s.layout().isMisplaced(*leaving)
 	stillOurs := marks.After.Equal(r.After)
 	if !stillSafe || !stillWanted || !stillOurs {

@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/cluster-api/util/failuredomains"
 
 	"github.com/capi-faultline/faultline/internal/cluster"
+	"github.com/capi-faultline/faultline/internal/engine"
 	"github.com/capi-faultline/faultline/internal/engine/controlplane"
 	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/testing/fixture"
@@ -199,4 +200,20 @@ func TestAMemberThatDiesInTheMiddleIsTheOnlyOneToGo(t *testing.T) {
 		require.Empty(t, s.finish(), steps)
 		require.Equal(t, []string{"cp-1"}, s.goneNames(), steps)
 	}
+}
+
+func TestNoReplicaIsAskedForWhileAnUpgradeIsPending(t *testing.T) {
+	members := []controlplane.Member{{Name: "1", Domain: "a", Available: true}, {Name: "2", Domain: "a", Available: true}, {Name: "3", Domain: "b", Available: true}}
+	domains, now := []string{"a", "b", "c"}, time.Now()
+	s := controlplane.Situation{
+		Members: members, Object: &controlplane.Object{Status: controlplane.Status{Observed: true, Replicas: 3, UpToDate: 3}}, Blocker: controlplane.NoBlocker, ByReplicas: true,
+		Domains: domains, Provider: controlplane.Provider{Offered: domains}, TopologySeen: true, HasFleetTurn: true, Now: now, StuckAfter: engine.DefaultStuckAfter, UpgradePending: true,
+	}
+	assert.Equal(t, controlplane.PendingUpgrade, s.Decide().Wait)
+
+	s.UpgradePending = false
+	s.Object.Marks = s.Decide().Marks
+	require.Equal(t, controlplane.Surging, s.Object.Marks.Replacement.Phase)
+	s.UpgradePending, s.Object.Observed, s.Now = true, false, now.Add(time.Hour)
+	assert.Equal(t, controlplane.Withdrawing, s.Decide().Marks.Replacement.Phase, "the replica has not reached the control plane, and will not")
 }

@@ -121,9 +121,13 @@ func (p *planner) staying(size int32) (names []string) {
 // split returns the Machines that an entry of this size keeps, and those that it gives up, of which the last goes first.
 // Among those of equal priority it gives up the newest, whatever their templates.
 func (p *planner) split(size int32) (staying, going []engine.Machine) {
-	failed := p.neverJoined()
-	machines := p.md.Where(func(m engine.Machine) bool { return m.Active() && !slices.Contains(failed, m.Name) })
-	if p.md.OldestFirst {
+	return Split(p.md, size, p.neverJoined()...)
+}
+
+// Split does so for any MachineDeployment. The failed Machines are in neither list.
+func Split(md *engine.Deployment, size int32, failed ...string) (staying, going []engine.Machine) {
+	machines := md.Where(func(m engine.Machine) bool { return m.Active() && !slices.Contains(failed, m.Name) })
+	if md.OldestFirst {
 		slices.Reverse(machines)
 	}
 	slices.SortStableFunc(machines, byDeletePriority)

@@ -48,7 +48,7 @@ func (b Baseline) CountMade(stored, next []EntryState) Baseline {
 	return counted
 }
 
-// WithCeilings gives each domain a ceiling, and lowers none. asked holds the domains' present sizes.
+// WithCeilings gives each domain a ceiling, or raises the one that it has by what the autoscaler has added. asked holds the domains' present sizes.
 // Where a domain's Machines were given up, enough stand-ins stay to make up for them.
 func (b Baseline) WithCeilings(asked map[string]int32) Baseline {
 	domains := slices.Sorted(maps.Keys(b))
@@ -62,7 +62,7 @@ func (b Baseline) WithCeilings(asked map[string]int32) Baseline {
 	for i, ceiling := range FillEvenly(size, own, limits) {
 		d := b[domains[i]]
 		if d.Ceiling != nil {
-			ceiling = max(ceiling, *d.Ceiling)
+			ceiling = max(own[i], *d.Ceiling)
 		}
 		d.Ceiling = &ceiling
 		next[domains[i]] = d

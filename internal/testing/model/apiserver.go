@@ -93,8 +93,8 @@ func (w *World) store(cluster *clusterv1.Cluster) {
 	w.changes++
 }
 
-// write makes edits to the manifest, and writes it. A write that is refused leaves the manifest as it was.
-func (w *World) write(how way, edits string, missed bool) Answer {
+// edited returns the manifest with some edits.
+func (w *World) edited(edits string) Manifest {
 	next := w.manifest.clone()
 	for edit := range strings.SplitSeq(edits, ";") {
 		if words := strings.Fields(edit); slices.Equal(words, []string{"revert"}) {
@@ -107,6 +107,12 @@ func (w *World) write(how way, edits string, missed bool) Answer {
 			next.edit(words)
 		}
 	}
+	return next
+}
+
+// write makes edits to the manifest, and writes it. A write that is refused leaves the manifest as it was.
+func (w *World) write(how way, edits string, missed bool) Answer {
+	next := w.edited(edits)
 	sent := how.merge(w.stored, w.manifest, next)
 	admitted, answer := w.admit(sent, w.stored, "kubectl")
 	// A write that the webhook would have refused is not made while it is away either: only a user could mend that.

@@ -206,3 +206,18 @@ func (a author) unevenEdit(how string) []string {
 func (a author) event() string {
 	return a.oneOf("kill "+a.domain(), "kill "+a.domain(), "slow "+a.domain(), "mend "+a.domain(), fmt.Sprint("scale p-", a.domain(), " ", a.IntN(5)))
 }
+
+// RandomEdit returns a script that ends at rest or with a rollout that waits for approval, and one more edit or image.
+func RandomEdit(seed uint64) (script []string, edit string) {
+	a := author{rand.New(rand.NewPCG(seed, 2))}
+	script = []string{
+		"apply pool p " + a.size() + a.maybe(2, " "+a.domains()) + a.maybe(3, "; "+a.entry()) + a.maybe(4, "; pool q "+a.size()) + a.maybe(6, "; pool p 4 manual"), "settle",
+		"apply " + a.edit(), "settle", "wait 120", "settle", a.maybe(3, fmt.Sprint("scale p-", a.domain(), " ", 1+a.IntN(3))), "settle",
+	}
+	edit = a.oneOf(a.edit(), a.edit(), a.edit(), a.edit()+"; "+a.edit(), "weigh "+a.domain()+" "+a.oneOf("0", "50", "200"), "image second")
+	if a.IntN(3) == 0 {
+		script = append(script, "apply gate "+a.oneOf("manual", "each"), "image second", "settle")
+		edit = a.oneOf(edit, "ungate", "gate", "pool p atonce", "pool p automatic", "image first", "image third")
+	}
+	return slices.DeleteFunc(script, func(step string) bool { return step == "" }), edit
+}

@@ -2,15 +2,17 @@ package scene
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/stretchr/testify/require"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/controllers/external"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capi-faultline/faultline/test/internal/live"
 )
@@ -117,21 +119,36 @@ func (s *Scene) ExpectMembers(pairs string) *live.State {
 // domain, and its infrastructure machine as the provider's CRD has accepted it.
 func (s *Scene) FirstMember(offered ...string) (domain string, infrastructure *unstructured.Unstructured) {
 	s.t.Helper()
-	status := clusterv1.ClusterStatus{Initialization: clusterv1.ClusterInitializationStatus{InfrastructureProvisioned: new(true)}}
-	for _, name := range offered {
-		status.FailureDomains = append(status.FailureDomains, clusterv1.FailureDomain{Name: name, ControlPlane: new(true)})
-	}
-	patch, err := json.Marshal(map[string]clusterv1.ClusterStatus{"status": status})
-	require.NoError(s.t, err)
+	s.offer(offered)
 	s.Run("patch", "cluster", s.Name, "--type=merge", "-p", `{"spec": {"controlPlaneEndpoint": {"host": "127.0.0.1", "port": 1}}}`)
-	s.Run("patch", "cluster", s.Name, "--subresource=status", "--type=merge", "-p", string(patch))
+	s.Run("patch", "cluster", s.Name, "--subresource=status", "--type=merge", "-p", `{"status": {"initialization": {"infrastructureProvisioned": true}}}`)
 	member := s.Await("the first member", func(state *live.State) error {
 		if len(state.Machines[live.ControlPlane]) == 0 {
 			return fmt.Errorf("the control plane has the conditions %v", state.ControlPlane.Status.Conditions)
 		}
 		return nil
 	}).Machines[live.ControlPlane][0]
-	infrastructure, err = external.GetObjectFromContractVersionedRef(s.t.Context(), s.Client, member.Spec.InfrastructureRef, s.Namespace)
+	infrastructure, err := external.GetObjectFromContractVersionedRef(s.t.Context(), s.Client, member.Spec.InfrastructureRef, s.Namespace)
 	require.NoError(s.t, err)
 	return member.Spec.FailureDomain, infrastructure
+}
+
+// offer publishes domains for the control plane in the infrastructure cluster's status. Its CRD has a list of them, or a map under the older contract.
+func (s *Scene) offer(domains []string) {
+	s.t.Helper()
+	if len(domains) == 0 {
+		return
+	}
+	var asList, asMap []string
+	for _, name := range domains {
+		asList, asMap = append(asList, fmt.Sprintf(`{"name": %q, "controlPlane": true}`, name)), append(asMap, fmt.Sprintf(`%q: {"controlPlane": true}`, name))
+	}
+	infrastructure, err := external.GetObjectFromContractVersionedRef(s.t.Context(), s.Client, s.State().Cluster.Spec.InfrastructureRef, s.Namespace)
+	require.NoError(s.t, err)
+	publish := func(status string) error {
+		return s.Client.Status().Patch(s.t.Context(), infrastructure, client.RawPatch(types.MergePatchType, []byte(`{"status": `+status+`}`)))
+	}
+	if apierrors.IsInvalid(publish(`{"failureDomains": [` + strings.Join(asList, ", ") + `]}`)) {
+		require.NoError(s.t, publish(`{"ready": true, "failureDomains": {`+strings.Join(asMap, ", ")+`}}`))
+	}
 }
