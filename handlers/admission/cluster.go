@@ -61,7 +61,11 @@ func (w Webhooks) reviewCluster(ctx context.Context, req review.Request) (review
 	}
 	req.Unproven, req.Now, req.StuckAfter = madeUp, time.Now(), w.StuckAfter
 	if req.Mode == review.Advance {
-		return review.Run(ctx, w.Live, req) // such a step cannot be taken back
+		// A step cannot be taken back. Noting a change can, and one edit of a ClusterClass has a whole fleet do that.
+		if o, onlyNotes := review.OnlyNotesChange(ctx, w.Cached, req); onlyNotes {
+			return o, nil
+		}
+		return review.Run(ctx, w.Live, req)
 	}
 	o, err := review.Run(ctx, w.Cached, req)
 	// The cache may lag behind a ClusterClass that the same kubectl apply has just written.

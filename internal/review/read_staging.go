@@ -12,6 +12,7 @@ import (
 	"github.com/capi-faultline/faultline/internal/cluster"
 	"github.com/capi-faultline/faultline/internal/engine"
 	"github.com/capi-faultline/faultline/internal/engine/rollout"
+	"github.com/capi-faultline/faultline/internal/kube"
 	"github.com/capi-faultline/faultline/internal/marks"
 	"github.com/capi-faultline/faultline/internal/placement"
 )
@@ -177,4 +178,18 @@ func (s Survey) ToAsk() []*clusterv1.Cluster {
 // AwaitsStaging reports whether a turn waits for the Clusters that go first, and those have been read.
 func (o Outcome) AwaitsStaging() bool {
 	return o.Staging != nil && o.Rollout != nil && slices.ContainsFunc(o.Rollout.Waits, func(w engine.Wait) bool { return w.For == engine.Staging })
+}
+
+// OnlyNotesChange reviews a write, and reports whether all that comes of it is the mark of a change that waits for other Clusters.
+func OnlyNotesChange(ctx context.Context, r kube.Reader, req Request) (Outcome, bool) {
+	if cluster.StagingOf(req.Cluster) == nil {
+		return Outcome{}, false
+	}
+	o, err := Run(ctx, r, req)
+	if err != nil || !o.AwaitsStaging() || len(o.Refusals) > 0 {
+		return Outcome{}, false
+	}
+	noted := req.Cluster.DeepCopy()
+	marks.Set(noted, marks.Change, o.Cluster.Annotations[marks.Change])
+	return o, cluster.Differ(noted, req.Cluster) && !cluster.Differ(noted, o.Cluster)
 }
