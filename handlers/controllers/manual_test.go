@@ -220,6 +220,16 @@ func TestReplacingOneMachine(t *testing.T) {
 			replace pool p 7
 			kill b
 			image second`,
+		"a Machine too many that has failed is no successor": `
+			apply ungate; pool p 3 spill=20
+			apply evacuate b giveup for=600
+			settle
+			image bad
+			kill a
+			settle
+			patch upgrade
+			settle
+			apply pool p manual`,
 		"the old one stays until the new one is available, and a cancellation keeps it": `
 			WRITE pool p 3 manual
 			settle

@@ -54,16 +54,18 @@ func TestRandomScriptsKeepThePromises(t *testing.T) {
 	for shard := range uint64(shards) {
 		t.Run(fmt.Sprint(shard), func(t *testing.T) {
 			t.Parallel()
-			synctest.Test(t, func(t *testing.T) {
-				play := func(script []string) error { return model.Play(t.Context(), wiring, script) }
-				for seed, found := *firstSeed+shard, 0; seed < *firstSeed+*seeds && found < enough; seed += shards {
-					if script := model.Random(seed); play(script) != nil {
-						found++
-						script = model.Shrink(script, func(script []string) bool { return play(script) != nil })
-						t.Errorf("seed %d comes down to\n\n%s\n\n%v", seed, strings.Join(script, "\n"), play(script))
-					}
+			// Each play has its own clock, so that it meets a window at the same time when it is played again.
+			play := func(script []string) (err error) {
+				synctest.Test(t, func(t *testing.T) { err = model.Play(t.Context(), wiring, script) })
+				return err
+			}
+			for seed, found := *firstSeed+shard, 0; seed < *firstSeed+*seeds && found < enough; seed += shards {
+				if script := model.Random(seed); play(script) != nil {
+					found++
+					script = model.Shrink(script, func(script []string) bool { return play(script) != nil })
+					t.Errorf("seed %d comes down to\n\n%s\n\n%v", seed, strings.Join(script, "\n"), play(script))
 				}
-			})
+			}
 		})
 	}
 }

@@ -59,7 +59,7 @@ func (r reporter) openEndedEntryNote(w engine.Wait) Note {
 	const manual = "the Machine %s %s, and its machineDeletion is Manual; once its data is safe, replace it, which deletes it"
 	switch replace := r.State.ReplaceCommand(w.Machine); w.For {
 	case engine.ReplacementStart:
-		return waiting(PoolWaiting, "the Machine %s is replaced once its pool replaces no other, and %s neither rolls nor waits for its upgrade",
+		return waiting(PoolWaiting, "the Machine %s is replaced once its pool replaces no other, and %s has no failed Machine too many, and neither rolls nor waits for its upgrade",
 			w.Machine, r.live.DeploymentOf(w.Entry).Name)
 	case engine.ManualRemediation:
 		return waiting(PoolWaiting, "the Machine %s is unhealthy, and is not remediated since it is outdated under the OnDelete strategy; replace it, which deletes it",

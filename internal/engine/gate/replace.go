@@ -83,11 +83,13 @@ func (p *planner) nextReplacement() Replacement {
 }
 
 func (p *planner) startReplacement() Replacement {
+	size := p.Wanted.Clamp(p.md.Replicas)
+	// An entry with Machines too many gets no successor, so it must be able to spare an available one as it is.
+	canSpareAvailable := p.machines() <= size || p.md.Count(engine.In(engine.Available)) > size
 	// A pool replaces one marked Machine at a time. One that the user has asked for by command does not wait for that.
 	m := p.md.Find(func(m engine.Machine) bool {
-		return p.awaitsReplacement(m) && (m.ReplacementRequested || !p.PoolIsReplacing)
+		return p.awaitsReplacement(m) && (m.ReplacementRequested || !p.PoolIsReplacing) && (canSpareAvailable || m.State != engine.Available)
 	})
-	size := p.Wanted.Clamp(p.md.Replicas)
 	if m == nil || p.isRolling() || !p.canCreateMachines() || p.machines() < size {
 		return Replacement{}
 	}
