@@ -127,6 +127,7 @@ func TestEditsThatNoRowShowsAreNoAllClear(t *testing.T) {
 	class, cluster := example(t, "dev/clusterclass.yaml"), example(t, "dev/cluster.yaml")
 	const (
 		byHand  = "{apiVersion: cluster.x-k8s.io/v1beta2, kind: MachineDeployment, metadata: {name: md}, spec: {replicas: 9}}"
+		plain   = "{apiVersion: cluster.x-k8s.io/v1beta2, kind: Cluster, metadata: {name: plain}, spec: {paused: false}}"
 		entry   = "      - name: by-variable\n"
 		onlyMax = "metadata: {annotations: {cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size: '9'}}"
 	)
@@ -140,8 +141,8 @@ func TestEditsThatNoRowShowsAreNoAllClear(t *testing.T) {
 	for want, test := range map[string][2]folder{
 		"rollout.after":                           {{"a.yaml": class, "b.yaml": rollsAt("2999")}, {"b.yaml": rollsAt("2025")}},
 		"4 deleted":                               {{"a.yaml": class, "b.yaml": sized("replicas: 5")}, {"b.yaml": sized(onlyMax)}},
-		"no file has a Cluster that uses it":      {{"a.yaml": class}, {"a.yaml": edit(t, class, "10ms", "11ms")}},
-		"only the machines of a topology":         {{"a.yaml": class, "b.yaml": byHand}, {"b.yaml": edit(t, byHand, "9", "1")}},
+		"no file has a Cluster that uses it":      {{"a.yaml": class, "b.yaml": plain}, {"a.yaml": edit(t, class, "10ms", "11ms")}},
+		"only the machines of a topology":         {{"a.yaml": class, "b.yaml": byHand, "c.yaml": plain}, {"b.yaml": edit(t, byHand, "9", "1")}},
 		"no longer lists its file or its folder,": {{"a.yaml": class, "c/b.yaml": cluster, "kustomization.yaml": "resources: [a.yaml, c]"}, {"kustomization.yaml": "resources: [a.yaml]"}},
 	} {
 		o := plan.Options{From: []string{tree(t, test[0])}, Files: []string{tree(t, test[0])}, ChangedOnly: true}

@@ -45,6 +45,9 @@ func read(ctx context.Context, o Options) (in input, err error) {
 		if e := in.earlier; len(e.Clusters)+len(e.Classes)+len(e.Templates)+len(e.Problems)+len(unreadable) == 0 {
 			in.gaps = append(in.gaps, manifests.Problem{File: words.List(o.From), Message: "it holds nothing of Cluster API's, so every Cluster counts as new"})
 		}
+		if len(in.files.Clusters)+len(in.earlier.Clusters)+len(in.files.Problems)+len(in.unreadable) == 0 {
+			in.gaps = append(in.gaps, manifests.Problem{File: words.List(o.Files), Message: "it holds no Cluster; pass the Clusters too, or use --live"})
+		}
 		in.gaps = append(in.gaps, in.earlier.Kustomizations()...)
 	}
 	if in.earlier != nil {
@@ -52,7 +55,7 @@ func read(ctx context.Context, o Options) (in input, err error) {
 		in.gaps = append(in.gaps, in.earlier.BlameKustomize(in.earlier.Problems)...)
 	}
 	if err == nil && found+len(in.unreadable) == 0 {
-		err = fmt.Errorf("%s holds no Cluster and no ClusterClass; name the files or folders that do with -f", words.List(o.Files))
+		err = fmt.Errorf("%s holds no Cluster and no ClusterClass; name the files or folders that do with -f, or pass the output of the tool that makes them to -f -", words.List(o.Files))
 	}
 	return in, err
 }

@@ -92,3 +92,47 @@ func TestLeavingWarnsThatTheControlPlaneLosesItsDomains(t *testing.T) {
 	_, text := run(t, "table", []string{class, edit(t, placed, ", variables: [{name: placement, value: {"+threeDomains+"}}]", "")}, class, placed)
 	assert.Contains(t, text, "the control plane loses its domains (a, b, c)")
 }
+
+func TestAKustomizationThatReachesAToolsObjectIsAnInput(t *testing.T) {
+	const listed = "resources: [release.yaml, web.yaml]\n"
+	folder := func(file, kustomization string) []string {
+		texts := map[string]string{
+			"class.yaml": example(t, "dev/clusterclass.yaml"), "cluster.yaml": example(t, "dev/cluster.yaml"),
+			"base/release.yaml":       "{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: r}}",
+			"base/web.yaml":           "{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}}",
+			"base/kustomization.yaml": listed, "prod/kustomization.yaml": "resources: [../base]\n", "web/kustomization.yaml": "resources: []\n",
+		}
+		texts[file] = kustomization
+		return []string{tree(t, texts)}
+	}
+	for _, test := range []struct {
+		file, text string
+		isClear    bool
+	}{
+		{"base/kustomization.yaml", "resources: [web.yaml]", false},
+		{"prod/kustomization.yaml", "resources: [../base]\npatches: [{target: {kind: HelmRelease}, patch: '[]'}]", false},
+		{"web/kustomization.yaml", "kind: Component\npatches: [{path: any.yaml}]", false},
+		{"web/kustomization.yaml", "resources: [../base/web.yaml]\nnamePrefix: new-", true},
+	} {
+		p, text := runWith(t, "table", plan.Options{Files: folder(test.file, test.text), From: folder("base/kustomization.yaml", listed)})
+		assert.Equal(t, test.isClear, !p.Disruptive(), "%s\n%s", test.text, text)
+	}
+}
+
+func TestAChartWithAnExcludedTemplateMayMakeClusters(t *testing.T) {
+	folder := func(values string) []string {
+		return []string{tree(t, map[string]string{
+			"class.yaml": example(t, "dev/clusterclass.yaml"), "cluster.yaml": example(t, "dev/cluster.yaml"),
+			"chart/Chart.yaml": "name: c", "chart/values.yaml": values, "chart/templates/c.yaml": "apiVersion: cluster.x-k8s.io/v1beta2\n{{ . }}",
+		})}
+	}
+	p, text := runWith(t, "table", plan.Options{Files: folder("image: b"), From: folder("image: a"), Exclude: []string{"templates"}})
+	assert.True(t, p.Disruptive(), text)
+}
+
+func TestAComparisonOfNoClusterIsNoAllClear(t *testing.T) {
+	class := example(t, "dev/clusterclass.yaml")
+	p, text := run(t, "table", []string{class}, class)
+	assert.True(t, p.Disruptive())
+	assert.Contains(t, text, "it holds no Cluster; pass the Clusters too, or use --live")
+}

@@ -85,10 +85,9 @@ func (d document) read(namespace string) (f findings) {
 			continue
 		}
 		if fields, isObject := value.(map[string]any); isObject && isKustomization(d.file) {
-			k := newKustomization(d.file, fields)
-			if f.kustomizations = append(f.kustomizations, k); k.fetches {
-				f.inputs = append(f.inputs, d.textInput(words.Command("kubectl", "kustomize", filepath.Dir(d.file)), data))
-			}
+			k, in := newKustomization(d.file, fields), d.textInput(words.Command("kubectl", "kustomize", filepath.Dir(d.file)), data)
+			in.kustomizes = !k.fetches && fields["kind"] != "Component" // a component patches whatever includes it
+			f.kustomizations, f.inputs = append(f.kustomizations, k), append(f.inputs, in)
 		} else {
 			f.value(d, WithoutNulls(value), namespace)
 		}

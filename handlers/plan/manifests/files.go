@@ -52,7 +52,7 @@ func Read(ctx context.Context, paths []string, o Options) (*Set, []Problem) {
 		s.gather(f, o.Earlier)
 	}
 	s.traceKustomizations()
-	s.plainCharts = findPlainCharts(r.documents)
+	s.plainCharts = findPlainCharts(r.documents, r.excluded)
 	return s, r.unreadable
 }
 
@@ -62,6 +62,7 @@ type reader struct {
 	// root is the path that is being read.
 	root       string
 	documents  []document
+	excluded   []string
 	unreadable []Problem
 }
 
@@ -103,6 +104,7 @@ func (r *reader) visit(path string, named bool) {
 	info, err := os.Stat(path)
 	switch folder := err == nil && info.IsDir(); {
 	case r.excludes(path) && (!named || !folder):
+		r.excluded = append(r.excluded, path)
 	case err != nil && named:
 		r.fail(path, "%v; check the path", errors.Unwrap(err))
 	case err != nil:

@@ -22,6 +22,8 @@ type input struct {
 	patches bool
 	// name is set for a ConfigMap or a Secret, which counts only if a tool's object holds that name. text is such an object's.
 	name, text string
+	// kustomizes is set for a kustomization that counts only if it reaches a tool's object.
+	kustomizes bool
 }
 
 // generatorExtensions are those of the files from which other tools make manifests.
@@ -77,11 +79,11 @@ func objectInput(file string, o *unstructured.Unstructured) (input, bool) {
 }
 
 func (in input) problem(what string) Problem {
-	how := "pass its tool's output to faultline plan -f -"
+	how := "pass its tool's output to -f, and its earlier output to --from"
 	if in.advice != "" {
-		how = "plan the output, as in " + in.advice + " | faultline plan -f -"
+		how = "plan the output, as in " + in.advice + " | faultline plan -f - --from EARLIER_OUTPUT"
 	}
-	return Problem{File: in.file, Object: in.title, Message: what + "; " + how + ", and skip this file with --exclude"}
+	return Problem{File: in.file, Object: in.title, Message: what + "; " + how + ", or skip this file with --exclude"}
 }
 
 // Patchers words a problem for each input that alters Cluster API's objects after they have left their files.
@@ -106,7 +108,7 @@ func (s *Set) ChangedInputs(earlier *Set) (problems []Problem) {
 			key := filepath.Base(in.file) + " " + in.title
 			if !others.Has(in.identity) && !told.Has(key) && pair[0].mayAlterCluster(in) {
 				told.Insert(key)
-				problems = append(problems, in.problem("it has changed, and another tool may make or alter a Cluster from it"))
+				problems = append(problems, in.problem("it is new, edited or gone, and another tool may make or alter a Cluster from it"))
 			}
 		}
 	}
@@ -117,18 +119,26 @@ func (s *Set) mayAlterCluster(in input) bool {
 	if in.name != "" {
 		return slices.ContainsFunc(s.inputs, func(other input) bool { return strings.Contains(other.text, `"name":"`+in.name+`"`) })
 	}
+	if in.kustomizes && !s.kustomizesTool(in.file) {
+		return false
+	}
 	for chart := range s.plainCharts {
-		if strings.HasPrefix(in.file, chart+string(filepath.Separator)) {
+		if isBelow(chart, in.file) {
 			return false
 		}
 	}
 	return true
 }
 
+func isBelow(folder, file string) bool {
+	return strings.HasPrefix(file, folder+string(filepath.Separator))
+}
+
 var chartDependencies = regexp.MustCompile(`(?m)^dependencies:`)
 
 // findPlainCharts returns the folders of the Helm charts that show no sign of Cluster API, and pull in no other chart.
-func findPlainCharts(documents []document) sets.Set[string] {
+// One of which something was excluded has not shown all that it makes.
+func findPlainCharts(documents []document, excluded []string) sets.Set[string] {
 	charts := sets.New[string]()
 	for _, d := range documents {
 		if filepath.Base(d.file) == "Chart.yaml" && !chartDependencies.Match(d.text) {
@@ -136,9 +146,8 @@ func findPlainCharts(documents []document) sets.Set[string] {
 		}
 	}
 	for chart := range charts {
-		if slices.ContainsFunc(documents, func(d document) bool {
-			return strings.HasPrefix(d.file, chart+string(filepath.Separator)) && clusterAPIText.Match(d.text)
-		}) {
+		if slices.ContainsFunc(documents, func(d document) bool { return isBelow(chart, d.file) && clusterAPIText.Match(d.text) }) ||
+			slices.ContainsFunc(excluded, func(path string) bool { return isBelow(chart, path) }) {
 			charts.Delete(chart)
 		}
 	}

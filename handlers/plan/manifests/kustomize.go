@@ -53,28 +53,37 @@ func newKustomization(file string, fields map[string]any) kustomization {
 
 // traceKustomizations finds the files with Cluster API's objects that a kustomization changes, or that are its patches.
 func (s *Set) traceKustomizations() {
-	byFolder := map[string]kustomization{}
-	for _, k := range s.kustomizations {
-		byFolder[absolute(filepath.Dir(k.file))] = k
+	for _, folder := range slices.Sorted(maps.Keys(s.kustomizations)) {
+		k := s.kustomizations[folder]
 		s.resources.Insert(k.resources...)
-	}
-	for _, k := range s.kustomizations {
 		if !k.transforms {
 			continue
 		}
-		reached, own := sets.New[string](), absolute(filepath.Dir(k.file))
-		for next := slices.Clone(k.resources); len(next) > 0; next = next[1:] {
-			if !reached.Has(next[0]) {
-				reached.Insert(next[0])
-				next = append(next, byFolder[next[0]].resources...)
-			}
-		}
+		reached := s.reachedBy(k.file)
 		for file := range s.files {
-			if path := absolute(file); reached.Has(path) || filepath.Dir(path) == own {
+			if path := absolute(file); reached.Has(path) || filepath.Dir(path) == folder {
 				s.kustomized[file] = k.file
 			}
 		}
 	}
+}
+
+// reachedBy returns the absolute paths that a kustomization lists, itself or through others.
+func (s *Set) reachedBy(file string) sets.Set[string] {
+	reached := sets.New[string]()
+	for next := []string{absolute(filepath.Dir(file))}; len(next) > 0; next = next[1:] {
+		if !reached.Has(next[0]) {
+			reached.Insert(next[0])
+			next = append(next, s.kustomizations[next[0]].resources...)
+		}
+	}
+	return reached
+}
+
+// kustomizesTool reports whether a kustomization reaches an object of Flux's, Argo CD's or the like. It may patch or drop that.
+func (s *Set) kustomizesTool(file string) bool {
+	reached := s.reachedBy(file)
+	return slices.ContainsFunc(s.inputs, func(in input) bool { return in.text != "" && reached.Has(absolute(in.file)) })
 }
 
 // Listings counts how many of a file and the folders above it a kustomization lists.

@@ -2,6 +2,7 @@ package manifests
 
 import (
 	"fmt"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -32,8 +33,9 @@ type Set struct {
 	// Partial says that some problem hides what a document holds.
 	Partial bool
 
-	origins        map[string]object
-	kustomizations []kustomization
+	origins map[string]object
+	// kustomizations are by their folders' absolute paths.
+	kustomizations map[string]kustomization
 	inputs         []input
 	plainCharts    sets.Set[string]
 	// files have an object of Cluster API's, and kustomized holds the kustomization that changes each, if one does.
@@ -103,7 +105,7 @@ func (s Sourced[T]) Problems(messages ...string) []Problem {
 func NewSet() *Set {
 	return &Set{
 		Clusters: map[client.ObjectKey]*Cluster{}, Classes: map[client.ObjectKey]*Class{}, Templates: map[TemplateKey]*Template{},
-		Unmanaged: map[string]*Sourced[*unstructured.Unstructured]{}, resources: sets.New[string](),
+		Unmanaged: map[string]*Sourced[*unstructured.Unstructured]{}, resources: sets.New[string](), kustomizations: map[string]kustomization{},
 		Unread: sets.New[string](), origins: map[string]object{}, files: sets.New[string](), kustomized: map[string]string{},
 	}
 }
@@ -120,7 +122,10 @@ func (s *Set) Refuse(file string, written *unstructured.Unstructured, err error)
 
 func (s *Set) gather(f findings, earlier bool) {
 	s.Problems, s.Partial = append(s.Problems, f.problems...), s.Partial || len(f.problems) > 0
-	s.kustomizations, s.inputs = append(s.kustomizations, f.kustomizations...), append(s.inputs, f.inputs...)
+	s.inputs = append(s.inputs, f.inputs...)
+	for _, k := range f.kustomizations {
+		s.kustomizations[absolute(filepath.Dir(k.file))] = k
+	}
 	for _, o := range f.unmanaged {
 		s.Unmanaged[Title(o.Object.GetKind(), client.ObjectKeyFromObject(o.Object))] = o
 	}
