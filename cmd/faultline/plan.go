@@ -111,7 +111,7 @@ func (f *planFlags) run(cmd *cobra.Command, o plan.Options) (err error) {
 	}
 	o.NoObjects = !slices.Contains([]string{"yaml", "eject", "adopt"}, f.output.value)
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(200) // a plan makes much garbage and keeps little
+		debug.SetGCPercent(130) // a plan makes much garbage and keeps little
 	}
 	p, err := plan.Make(cmd.Context(), o)
 	if err == nil {

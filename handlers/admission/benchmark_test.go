@@ -119,12 +119,12 @@ func BenchmarkAdmissionAtTheLimits(b *testing.B) {
 		}
 		return strings.Join(items, separator)
 	}
-	nodeLabels, gone := list(64, ", ", func(i int) string { return fmt.Sprintf("l%d: v", i) }), list(1600, ",", func(i int) string { return fmt.Sprint("e", i) })[:8191]
+	nodeLabels := list(64, ", ", func(i int) string { return fmt.Sprintf("l%d: v", i) })
 	c := manifest{Placement: "failureDomains: [" + list(100, ", ", func(i int) string { return fmt.Sprintf("{name: z%d, nodeLabels: {%s}}", i, nodeLabels) }) +
 		"], workerPools: [" + list(200, ", ", func(i int) string {
 		pool := fmt.Sprintf("{name: p%d, class: worker, replicas: 10, failureDomains: [%s]", i, list(9, ", ", func(j int) string { return fmt.Sprint("z", (i+j)%100) }))
 		if i < 18 {
-			pool += fmt.Sprintf(", replaces: %q", gone)
+			pool += fmt.Sprintf(", replaces: %q", list(1350, ",", func(j int) string { return fmt.Sprintf("%c%04d", 'a'+i, j) }))
 		}
 		return pool + "}"
 	}) + "]", Workers: list(180, ", ", func(i int) string {
