@@ -77,11 +77,12 @@ lint: ## Run go vet on the product and golangci-lint, which includes it, on ever
 	actionlint
 	sed -n '/^name: plan$$/,/^```$$/p' docs/plan.md | sed '$$d' | actionlint -
 
-generate: ## Generate the variable's schema, the RBAC rules and the tables of marks and providers from the code
-	go run ./hack/tables
+generate: ## Generate the variable's schema, the RBAC rules and the manual's tables from the code
 	go -C hack/tools build -o $(TOOLS)/ ./schemagen sigs.k8s.io/controller-tools/cmd/controller-gen
 	$(TOOLS)/schemagen > bin/schema.json
 	cp bin/schema.json pkg/api/zz_generated.placement.json
+	go run ./hack/tables
+	go test -vet=off ./cmd/faultline -run ThePageOfCommands -update
 	$(TOOLS)/controller-gen rbac:roleName=faultline paths='{./cmd/...,./handlers/...,./internal/kube/...}' output:rbac:dir=deploy/charts/faultline/generated
 
 vulncheck: ## Look for known vulnerabilities in what the program calls; this reads Go's online database
@@ -96,7 +97,7 @@ release-manifests: ## Make clusterctl's provider files from the chart; OUT and H
 verify-generated: ## Fail if a generated file or a go.mod is out of date
 	for module in . test hack/tools; do go -C $$module mod tidy -diff; done
 	$(MAKE) generate release-manifests
-	git diff --exit-code -- '*zz_generated*' docs/marks.md docs/providers.md deploy/charts/faultline/generated deploy/clusterctl
+	git diff --exit-code -- '*zz_generated*' docs/{commands,marks,providers,variables}.md deploy/charts/faultline/generated deploy/clusterctl
 
 image: ## Build IMAGE for amd64 and arm64, and push it
 	docker buildx build --platform linux/amd64,linux/arm64 --build-arg VERSION=$(VERSION) --tag $(IMAGE) --push .

@@ -4,7 +4,8 @@ import corev1 "k8s.io/api/core/v1"
 
 // AWS has no field for the control plane's zones: it offers those that its load balancer reaches.
 var aws = provider{
-	manual: manual{"AWS", "aws", "", "v1beta2, `2cf09d7`"},
+	// The provider's source was read at 2cf09d7.
+	manual: manual{"AWS", "aws", "", "Its v1beta2 CRDs"},
 	machines: map[string]machine{"AWSMachineTemplate": {
 		publishesCapacity: true, zonal: []string{"subnet"}, zoneLabels: []string{corev1.LabelTopologyZone, "topology.ebs.csi.aws.com/zone"},
 		pins: []string{"subnet.id", "networkInterfaces", "hostID", "capacityReservationId"},

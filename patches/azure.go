@@ -14,7 +14,8 @@ import (
 
 // Azure's provider uses every zone for the control plane, except those that failureDomains lists with controlPlane: false.
 var azure = provider{
-	manual:   manual{"Azure", "azure", "failureDomains", "v1beta1, `69ec3a4`"},
+	// The provider's source was read at 69ec3a4.
+	manual:   manual{"Azure", "azure", "failureDomains", "Its v1beta1 CRDs"},
 	machines: map[string]machine{"AzureMachineTemplate": {publishesCapacity: true}},
 	patchCluster: func(d document, l *placement.Layout) field.ErrorList {
 		if len(l.ControlPlane) == 0 {

@@ -10,7 +10,8 @@ import (
 
 // GCP makes every listed zone the control plane's. A worker needs no entry: it goes where its Machine says.
 var gcp = provider{
-	manual:        manual{"GCP", "gcp", "failureDomains", "v1beta1, `5e0bb3b`"},
+	// The provider's source was read at 5e0bb3b.
+	manual:        manual{"GCP", "gcp", "failureDomains", "Its v1beta1 CRDs"},
 	machines:      map[string]machine{"GCPMachineTemplate": {zoneLabels: []string{corev1.LabelTopologyZone, "topology.gke.io/zone"}}},
 	patchCluster:  setNamesAt("failureDomains"),
 	listedDomains: namesAt("failureDomains"),

@@ -15,7 +15,8 @@ import (
 )
 
 var hetzner = provider{
-	manual: manual{"Hetzner", "hetzner", "controlPlaneRegions", "v1beta1, `1c4fe74`"},
+	// The provider's source was read at 1c4fe74.
+	manual: manual{"Hetzner", "hetzner", "controlPlaneRegions", "Its v1beta1 CRDs"},
 	machines: map[string]machine{
 		"HCloudMachineTemplate":           {publishesCapacity: true, zoneLabels: []string{corev1.LabelTopologyRegion, "csi.hetzner.cloud/location"}},
 		"HetznerBareMetalMachineTemplate": {placedBy: []string{"hostSelector"}},

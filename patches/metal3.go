@@ -8,7 +8,8 @@ import (
 
 // Metal3's domains have the shape of Cluster API's own, as Docker's do.
 var metal3 = provider{
-	manual:   manual{"Metal3", "metal3", "failureDomains", "v1beta2, `2f6d76b`"},
+	// The provider's source was read at 2f6d76b.
+	manual:   manual{"Metal3", "metal3", "failureDomains", "Its v1beta2 CRDs"},
 	machines: map[string]machine{"Metal3MachineTemplate": {}},
 	patchCluster: func(d document, l *placement.Layout) field.ErrorList {
 		// A worker needs no entry, and a Cluster that leaves the control plane to its ClusterClass stays as it is.

@@ -19,7 +19,8 @@ const (
 )
 
 var nutanix = provider{
-	manual: manual{"Nutanix", "nutanix", embeddedList + "` or `" + referenceList, "v1beta1, `946f0db`"},
+	// The provider's source was read at 946f0db.
+	manual: manual{"Nutanix", "nutanix", embeddedList + "` or `" + referenceList, "Its v1beta1 CRDs"},
 	machines: map[string]machine{"NutanixMachineTemplate": {
 		publishesCapacity: true, pins: []string{"dataDisks.storageConfig.storageContainer.uuid"},
 	}},

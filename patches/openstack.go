@@ -7,7 +7,8 @@ var openStack = provider{
 		publishesCapacity: true, zonal: []string{"ports", "rootVolume.availabilityZone.name"}, zoneLabels: []string{corev1.LabelTopologyZone, "topology.cinder.csi.openstack.org/zone"},
 		pins: []string{"rootVolume.availabilityZone.name", "additionalBlockDevices.storage.volume.availabilityZone.name"},
 	}},
-	manual:         manual{"OpenStack", "openstack", "controlPlaneAvailabilityZones", "v1beta2, `e52de58`"},
+	// The provider's source was read at e52de58.
+	manual:         manual{"OpenStack", "openstack", "controlPlaneAvailabilityZones", "Its v1beta2 CRDs"},
 	takesAnyDomain: true,
 	patchCluster:   setNamesAt("controlPlaneAvailabilityZones"),
 	listedDomains:  namesAt("controlPlaneAvailabilityZones"),

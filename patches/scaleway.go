@@ -13,7 +13,8 @@ import (
 
 // Scaleway makes every listed zone the control plane's. A worker may use any zone of the region.
 var scaleway = provider{
-	manual: manual{"Scaleway", "scaleway", "failureDomains", "v1alpha2, `453691a`"},
+	// The provider's source was read at 453691a.
+	manual: manual{"Scaleway", "scaleway", "failureDomains", "Its v1alpha2 CRDs"},
 	machines: map[string]machine{"ScalewayMachineTemplate": {
 		zoneLabels: []string{corev1.LabelTopologyZone, "topology.csi.scaleway.com/zone"}, pins: []string{"image.id", "placementGroup.id", "securityGroup.id"},
 	}},

@@ -21,6 +21,8 @@ type Support struct {
 	Name, Section, Field, Tested string
 	// PlacedBy holds, for each kind of machine template that ignores a Machine's domain, the fields that place it instead.
 	PlacedBy map[string][]string
+	// Pins are the fields that tie a machine or its disk to one place, whatever its domain.
+	Pins []string
 	// FollowsDomain says that it has a kind which does not.
 	FollowsDomain bool
 	// NeedsWebhooks says that the control plane follows its domains only where faultline places each Machine.
@@ -35,6 +37,7 @@ func Supported() (rows []Support) {
 			PlacedBy: map[string][]string{}, NeedsWebhooks: p.cannotBeSteered(),
 		}
 		for kind, m := range p.machines {
+			row.Pins = slices.Sorted(slices.Values(append(row.Pins, m.pins...)))
 			if m.placedBy != nil {
 				row.PlacedBy[kind] = m.placedBy
 			} else {

@@ -2,7 +2,8 @@ package patches
 
 // These providers ignore a Machine's domain, and publish none.
 var (
-	proxmox = providerWithoutDomains("Proxmox", "v1alpha2, `38e3ded`", "ProxmoxMachineTemplate", machine{placedBy: []string{"allowedNodes"}}).with(ProviderQuirks{
+	// The provider's source was read at 38e3ded.
+	proxmox = providerWithoutDomains("Proxmox", "Its v1alpha2 CRDs", "ProxmoxMachineTemplate", machine{placedBy: []string{"allowedNodes"}}).with(ProviderQuirks{
 		Stalls: "up to v0.9.0, Proxmox's provider refuses Cluster API's dry run of a change to a ProxmoxMachineTemplate that is in use, " + stallsTopology,
 	})
 	ibmVPC     = providerWithoutDomains("IBM VPC", onlyRead, "IBMVPCMachineTemplate", machine{placedBy: []string{"zone"}, publishesCapacity: true})
@@ -29,13 +30,15 @@ func (p provider) with(quirks ProviderQuirks) provider {
 // These follow a Machine's domain, but offer the control plane all that they have.
 var (
 	oci = provider{
-		manual: manual{"OCI", "", "", onlyRead + ", at `f917d3c`"}, machines: map[string]machine{"OCIMachineTemplate": {
+		// The provider's source was read at f917d3c.
+		manual: manual{"OCI", "", "", onlyRead}, machines: map[string]machine{"OCIMachineTemplate": {
 			pins: []string{"dedicatedVmHostId", "capacityReservationId", "computeClusterId"}, pinsUnless: "the domains are fault domains of one availability domain",
 		}},
 		controlPlaneAdvice: placeByWebhook, statusLagHint: `OCI's domains are named "1", "2" and "3"`,
 	}
 	harvester = provider{
-		manual: manual{"Harvester", "", "", onlyRead + ", at `e9cb1f8`"}, machines: map[string]machine{"HarvesterMachineTemplate": {}},
+		// The provider's source was read at e9cb1f8.
+		manual: manual{"Harvester", "", "", onlyRead}, machines: map[string]machine{"HarvesterMachineTemplate": {}},
 		controlPlaneAdvice: placeByWebhook, statusLagHint: "Harvester offers only the zones that its hosts are labelled with",
 	}
 )

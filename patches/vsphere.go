@@ -15,7 +15,8 @@ import (
 // finds its zone by name, selected or not.
 var (
 	vSphere = provider{
-		manual: manual{"vSphere, govmomi", "vsphere", "failureDomainSelector", "v1beta2, `111a1ba`"},
+		// The provider's source was read at 111a1ba.
+		manual: manual{"vSphere, govmomi", "vsphere", "failureDomainSelector", "Its v1beta2 CRDs"},
 		machines: map[string]machine{"VSphereMachineTemplate": {
 			zonal: []string{"datastore", "network", "resourcePool"},
 			pins:  []string{"datastore", "resourcePool"}, pinsUnless: "each zone and its VSphereFailureDomain set their own",
@@ -25,7 +26,8 @@ var (
 		statusLagHint: "each VSphereDeploymentZone of the control plane needs spec.controlPlane: true and the label " + corev1.LabelTopologyZone + "=<its name>",
 	}
 	vSphereSupervisor = provider{
-		manual:       manual{"vSphere, supervisor", "vsphere", "failureDomains.controlPlane.selector", "v1beta2, `111a1ba`"},
+		// The provider's source was read at 111a1ba.
+		manual:       manual{"vSphere, supervisor", "vsphere", "failureDomains.controlPlane.selector", "Its v1beta2 CRDs"},
 		machines:     map[string]machine{"VSphereMachineTemplate": {publishesCapacity: true}},
 		patchCluster: selectZones("failureDomains", "controlPlane", "selector"),
 		check:        checkZoneNames,

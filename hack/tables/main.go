@@ -1,4 +1,4 @@
-// Tables writes what follows from the code's tables: the page of marks, the keys that the chart's webhooks watch, and the tables of providers.
+// Tables writes what follows from the code's tables: the pages of marks and variables, the keys that the chart's webhooks watch, and the tables of providers.
 // Run it from the repository's root.
 package main
 
@@ -23,12 +23,12 @@ var page string
 var providers string
 
 func main() {
-	if err := errors.Join(writePage(), writeWatched(), writeProviders()); err != nil {
+	if err := errors.Join(writeMarks(), writeVariables(), writeWatched(), writeProviders()); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func writePage() error {
+func writeMarks() error {
 	short := func(key string) string { return strings.Replace(key, api.Prefix, "…/", 1) }
 	var text strings.Builder
 	if err := template.Must(template.New("").Funcs(template.FuncMap{"short": short}).Parse(page)).Execute(&text, marks.Table); err != nil {

@@ -117,7 +117,7 @@ func TestTheManualShowsWhatStatusPrints(t *testing.T) {
 	demo.Annotations = api.EvacuateAnnotation + ": zone-d"
 	w.Apply(demo)
 	require.NoError(t, w.Client.Create(t.Context(), w.Stored.DeepCopy()))
-	page, err := os.ReadFile("../../docs/day-two.md")
+	page, err := os.ReadFile("../../docs/concepts.md")
 	require.NoError(t, err)
 	assert.Contains(t, string(page), "$ faultline status demo\n"+status(t, w, "table")+"```")
 }

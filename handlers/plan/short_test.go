@@ -30,7 +30,11 @@ func TestOneChangeAmongFortyIsShort(t *testing.T) {
 	for _, format := range []string{"table", "markdown"} {
 		_, text := runWith(t, format, o)
 		assert.Less(t, strings.Count(text, "\n"), 40)
-		assert.Contains(t, example(t, "../docs/plan.md"), text)
+		if format == "table" {
+			assert.Contains(t, example(t, "../docs/plan.md"), text)
+		} else {
+			assert.Contains(t, text, "<details><summary><code>Cluster default/c07</code>: 1 deleted</summary>")
+		}
 	}
 	assert.Equal(t, 1, planned)
 

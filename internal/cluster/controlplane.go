@@ -43,15 +43,18 @@ var (
 	}
 	K3s = ControlPlaneKind{
 		GroupVersionKind: controlplanev1.GroupVersion.WithKind("KThreesControlPlane"), AfterPath: []string{"spec", "rolloutAfter"},
-		Tested: "Its CRD. The controller was only read, at `7ed944f`",
+		// The provider's source was read at 7ed944f.
+		Tested: "Its CRD. The controller was only read",
 	}
 	RKE2 = ControlPlaneKind{
 		GroupVersionKind: schema.GroupVersionKind{Group: controlplanev1.GroupVersion.Group, Kind: "RKE2ControlPlane"},
-		Tested:           "Its CRD and a simulation. The controller was only read, at `c8a3286`",
+		// The provider's source was read at c8a3286.
+		Tested: "Its CRD and a simulation. The controller was only read",
 	}
 	Talos = ControlPlaneKind{
 		GroupVersionKind: schema.GroupVersionKind{Group: controlplanev1.GroupVersion.Group, Kind: "TalosControlPlane"}, PicksAtRandom: true,
-		Tested: "A simulation. The controller was only read, at `97b33e7`, which has no template for a ClusterClass",
+		// The provider's source was read at 97b33e7.
+		Tested: "A simulation. The controller was only read, and has no template for a ClusterClass",
 	}
 
 	ControlPlaneKinds = []ControlPlaneKind{Kubeadm, K3s, RKE2, Talos}

@@ -29,10 +29,10 @@ func TestTheGuides(t *testing.T) {
 	spread := scene.Layout{cp: "-", "db": "zone-a zone-b zone-d"}
 	prints := func(want string) func(string) { return func(out string) { assert.Regexp(t, want, out) } }
 
-	term.Follow(scene.Page(t, "adopting.md"), nil)
+	term.Follow(scene.Section(t, "pools.md", "Adopting running MachineDeployments"), nil)
 	assert.NotRegexp(t, "controlPlaneEndpoint|controlPlaneRef|topology.cluster.x-k8s.io/owned", term.Type("cat demo.yaml"))
 	s.Rerendered("dev")
-	term.Follow(scene.Page(t, "monitoring.md"), scene.After{"PlacementSettled": prints("condition met")})
+	term.Follow(scene.Page(t, "concepts.md"), scene.After{"PlacementSettled": prints("condition met")})
 	s.AssertReplaced(before, s.Expect(spread))
 
 	placed := func(labels, more string) string {
@@ -42,11 +42,10 @@ func TestTheGuides(t *testing.T) {
 	}
 	const labels, zoneD = "nodeLabels: {example.com/image: new}", "{name: zone-d, controlPlane: false}"
 	s.Apply(placed("", zoneD))
-	term.Follow(scene.Page(t, "monitoring.md"), nil)
+	term.Follow(scene.Page(t, "concepts.md"), nil)
 	term.Save("../main/clusters/demo.yaml", class+"---\n"+placed("", zoneD))
 	term.Save("clusters/demo.yaml", class+"---\n"+placed(labels, zoneD))
-	planning, leaving, _ := strings.Cut(scene.Page(t, "plan.md"), "## Leaving")
-	term.Follow(planning, scene.After{
+	term.Follow(scene.Page(t, "plan.md"), scene.After{
 		"plan -f": prints(`pool db +- +1 +1 +1\n`),
 		"--from":  prints("0 created, 2 replaced, 0 deleted"),
 		"--live":  prints("These Machines go: " + before.Machines["db-zone-a"][0].Name + ", " + before.Machines["db-zone-b"][0].Name + "\n"),
@@ -59,7 +58,7 @@ func TestTheGuides(t *testing.T) {
 	rolled := s.RolledOut()
 	s.AssertReplaced(before, rolled, "db-zone-a", "db-zone-b")
 
-	term.Follow(scene.Page(t, "evacuation.md"), scene.After{
+	term.Follow(scene.Section(t, "evacuation.md", "Evacuating"), scene.After{
 		"--dry-run": func(string) { assert.Equal(t, spread, s.State().Layout()) },
 		"--wait":    func(string) { assert.Len(t, strings.Fields(s.State().Layout()["db"]), 4) },
 		"--undo":    func(string) { s.AssertReplaced(rolled, s.Expect(spread)) },
@@ -68,10 +67,10 @@ func TestTheGuides(t *testing.T) {
 
 	assert.Contains(t, s.Refused(placed(labels, "")), "first give it weight: 0 and controlPlane: false")
 	s.Apply(placed(labels, "{name: zone-d, controlPlane: false, weight: 0}"))
-	term.Follow(scene.Page(t, "day-two.md"), nil)
+	term.Follow(scene.Section(t, "pools.md", "Removing a domain"), nil)
 	before = s.Settled()
 	s.Apply(placed(labels, ""))
-	term.Follow(leaving, nil)
+	term.Follow(scene.Section(t, "install.md", "Leaving"), nil)
 	s.Rerendered("dev")
 	s.AssertReplaced(before, s.Await("the pool to be gone", func(state *live.State) error {
 		if domains, has := state.Layout()["db"]; has {
@@ -86,7 +85,6 @@ func TestTheGuides(t *testing.T) {
 		unstructured.RemoveNestedField(o.Object, "spec", "topology", "variables")
 		require.NoError(t, unstructured.SetNestedField(o.Object, "plain", "spec", "topology", "classRef", "name"))
 	}))
-	_, uninstalling, _ := strings.Cut(scene.Page(t, "install.md"), "## Uninstalling")
-	forEachCluster, _, _ := strings.Cut(uninstalling, "With Helm:")
+	forEachCluster, _, _ := strings.Cut(scene.Section(t, "install.md", "Uninstalling"), "With Helm:")
 	term.Follow(forEachCluster, scene.After{"--live": prints("0 created, 3 replaced, 0 deleted")})
 }

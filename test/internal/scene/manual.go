@@ -22,6 +22,15 @@ func Page(t *testing.T, name string) string {
 	return string(page)
 }
 
+// Section returns the text under a heading of a page, up to the next heading.
+func Section(t *testing.T, page, heading string) string {
+	t.Helper()
+	_, text, found := strings.Cut(Page(t, page), "# "+heading+"\n")
+	require.True(t, found, "%s has no heading %q", page, heading)
+	text, _, _ = strings.Cut(text, "\n#")
+	return text
+}
+
 // Terminal is a user's shell, in a folder of its own and with the scene's namespace as its default.
 type Terminal struct {
 	scene *Scene
