@@ -31,6 +31,9 @@ func (r Rollout) approve(ctx context.Context, c client.Writer, object *clusterv1
 				return nil, err
 			}
 		}
+		if r.Cluster.Name == "" && len(workloads.Machines) > 0 {
+			return nil, nothingToDo{errors.New("it waits for local volumes; to give up their data, approve it by name")}
+		}
 		return status.ApprovalLines(workloads), approveWorkloads(ctx, c, object, workloads)
 	}
 	if err := whyNoApproval(object, s); err != nil {

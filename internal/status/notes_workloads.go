@@ -124,7 +124,7 @@ func waysOut(f workload.Finding) string {
 	if f.Condition != "" {
 		return "mend that, remove the check, or approve this step"
 	}
-	return "mend that, annotate it with " + api.WaitAnnotation + "=false, or approve this step"
+	return "mend that, or approve this step; the annotation " + api.WaitAnnotation + "=false stops all waits for it, also for its local volumes"
 }
 
 // waitsForWorkloads reports whether the workload cluster keeps one of these entries from giving up Machines.

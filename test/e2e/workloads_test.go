@@ -148,6 +148,7 @@ func TestALocalVolumesMachineOutlivesANewTemplateAndAShrinkingPool(t *testing.T)
 	assert.Equal(t, holder, left[0].Name)
 	assert.Nil(t, left[0].DeletionTimestamp)
 
+	assert.Regexp(t, `skipped +it waits for local volumes`, s.CLI("rollout", "approve", "--all"))
 	assert.Contains(t, s.CLI("rollout", "approve", s.Name), "may now be deleted, with the data on their local volumes: "+holder)
 	s.Gone("machine/" + holder)
 }
