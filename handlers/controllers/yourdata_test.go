@@ -110,6 +110,19 @@ var yourData = map[string][]string{
 		settle
 		apply drop p
 		refused: [NotMarked]`},
+	"Removing a hand-written entry": {`
+		apply entry md 2 in=a
+		settle
+		volume md 0
+		volume md 1
+		apply entry md 1 in=a
+		warned: this edit deletes 1 Machine of the MachineDeployment md at once
+		settle
+		deleted: 1
+		apply drop md
+		warned: 1 Machine
+		settle
+		deleted: 2`},
 	"A health check": {`
 		apply pool p 6
 		settle
