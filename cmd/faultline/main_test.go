@@ -33,3 +33,9 @@ func TestAWrongCommandLineShowsItsUsage(t *testing.T) {
 		assert.ErrorContains(t, newRoot(strings.Fields("faultline "+line)).Execute(), want)
 	}
 }
+
+func TestAMachineMayBeNamedAsKubectlPrintsIt(t *testing.T) {
+	for _, arg := range []string{"m", "machine/m", "machine.cluster.x-k8s.io/m"} {
+		assert.Equal(t, "m", machineName(arg))
+	}
+}

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"strings"
+
 	"github.com/spf13/cobra"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -28,8 +30,13 @@ func newReplace() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		replace.Machine = client.ObjectKey{Namespace: conn.namespace, Name: args[0]}
+		replace.Machine = client.ObjectKey{Namespace: conn.namespace, Name: machineName(args[0])}
 		return replace.Run(cmd.Context(), c, cmd.OutOrStdout())
 	}
 	return cmd
+}
+
+// machineName also takes what kubectl get -o name prints.
+func machineName(arg string) string {
+	return strings.TrimPrefix(strings.TrimPrefix(arg, "machine.cluster.x-k8s.io/"), "machine/")
 }

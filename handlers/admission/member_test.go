@@ -33,9 +33,9 @@ func withMemberFields(t *testing.T, provider, controlPlane, fields string) *admi
 	}})
 }
 
-func onHosts(b, c string) manifest {
+func onHosts(b string) manifest {
 	const domain = "{name: %s, controlPlaneMachineSpec: {allowedNodes: [%s]}}, "
-	return manifest{Placement: "failureDomains: [" + fmt.Sprintf(domain+domain+domain, "a", "h1", "b", b, "c", c) + "]"}
+	return manifest{Placement: "failureDomains: [" + fmt.Sprintf(domain+domain+domain, "a", "h1", "b", b, "c", "h3") + "]"}
 }
 
 func TestOnlyAControlPlaneThatNeedsItIsLabelled(t *testing.T) {
@@ -165,14 +165,14 @@ func (m *maker) add() string {
 
 func TestEachMemberGetsItsDomainAndAnEditNamesOne(t *testing.T) {
 	w := withMemberFields(t, "Proxmox", "Kubeadm", "allowedNodes")
-	assert.Empty(t, w.Apply(onHosts("h2", "h3")))
+	assert.Empty(t, w.Apply(onHosts("h2")))
 	m := newMaker(t, w)
 	assert.Equal(t, []string{
 		"a map[allowedNodes:[h1] memory:9007199254740993]", "b map[allowedNodes:[h2] memory:9007199254740993]", "c map[allowedNodes:[h3] memory:9007199254740993]",
 	}, []string{m.add(), m.add(), m.add()})
-	assert.Empty(t, w.Apply(onHosts("h2", "h3")))
+	assert.Empty(t, w.Apply(onHosts("h2")))
 	assert.Equal(t, []string{"the new settings replace the control plane's 1 Machine in b, one at a time, which needs room for one more machine"},
-		w.Apply(onHosts("h4", "h3")))
+		w.Apply(onHosts("h4")))
 }
 
 func TestAMemberWhoseTemplateHadTheSettingsStays(t *testing.T) {
@@ -186,12 +186,12 @@ func TestAMemberWhoseTemplateHadTheSettingsStays(t *testing.T) {
 		require.NoError(t, w.Client.Create(t.Context(), machine))
 		require.NoError(t, w.Client.Create(t.Context(), m.object("ProxmoxMachine", "kcp", "{allowedNodes: [h1]}")))
 	}
-	assert.Contains(t, w.Apply(onHosts("h2", "h3"))[0], "replace the control plane's 2 Machines in b, c,")
+	assert.Contains(t, w.Apply(onHosts("h2"))[0], "replace the control plane's 2 Machines in b, c,")
 }
 
 func TestMovedAndRestoredObjectsPassUnchanged(t *testing.T) {
 	w := withMemberFields(t, "Proxmox", "Kubeadm", "allowedNodes")
-	w.Apply(onHosts("h2", "h3"))
+	w.Apply(onHosts("h2"))
 	m := newMaker(t, w)
 	passes := func(webhook string, u *unstructured.Unstructured) {
 		t.Helper()
@@ -213,7 +213,7 @@ func TestMovedAndRestoredObjectsPassUnchanged(t *testing.T) {
 
 func TestAClusterClassThatHasLostThePatchBlocksNoMember(t *testing.T) {
 	w := withMemberFields(t, "Proxmox", "Kubeadm", "allowedNodes")
-	w.Apply(onHosts("h2", "h3"))
+	w.Apply(onHosts("h2"))
 	m := newMaker(t, w)
 	require.NoError(t, w.Client.Patch(t.Context(), fixture.Class("Proxmox", ""), client.RawPatch("application/merge-patch+json", []byte(`{"spec": {"patches": null}}`))))
 	sent := m.object("ProxmoxMachine", "kcp", "{}")

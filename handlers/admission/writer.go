@@ -27,6 +27,8 @@ func writerOf(req admission.Request) writer {
 
 func (w writer) String() string {
 	switch {
+	case w.manager == marks.Evacuator:
+		return "faultline evacuate --undo"
 	case w.manager != "":
 		return "a write by the field manager " + w.manager
 	case w.user != "":

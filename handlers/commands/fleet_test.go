@@ -161,6 +161,7 @@ func TestStatusSaysWhatADomainTakesWithIt(t *testing.T) {
 	assert.Equal(t, `NAMESPACE   NAME    QUORUM      AVAILABLE MACHINES THAT GO WITH d
 default     c       survives    pool p: 1 of 2, md md: ALL 1
 default     small   not known   none
+A quorum is not known if the control plane is hosted, or faultline cannot tell which domains its Machines are in.
 `, out.String())
 	assert.ErrorContains(t, commands.Status{Domain: "x", Format: "table", StuckAfter: engine.DefaultStuckAfter}.Run(t.Context(), w.Client, &out, &out), "none of these Clusters has the failure domain x")
 }

@@ -8,6 +8,19 @@ func TestASilentDomain(t *testing.T) {
 		WRITE pool p 3; entry md 1 in=c
 		settle`
 	playEach(t, map[string]string{
+		"is not one with a single Machine, and status says how to keep that": `
+			WRITE pool p 3
+			settle
+			kill a
+			settle
+			status: the Machine c-p-a-1 has stopped answering, and is the only one in a, so it is not held
+			WRITE evacuate a
+			health-checks
+			settle
+			wait 3600
+			settle
+			not-status: is the only one
+			deleted: 0`,
 		"does not begin to recover again when its rollout adds a Machine": `
 			WRITE pool p 1each in=a,c
 			settle

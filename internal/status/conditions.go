@@ -1,6 +1,7 @@
 package status
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -128,13 +129,16 @@ func (s Subject) unsettledBy(n Note) unsettled {
 
 // clusterAPIsWork finds what no note tells of, since faultline has no part in it. It returns a line for each reason.
 func (s Subject) clusterAPIsWork(table Status) map[unsettled]string {
+	const unseen = "Cluster API is yet to carry out the Cluster's topology"
 	const scaling, outdated = "Machines are being made or deleted", "Machines are not up to date"
 	object, live, found := s.State.Cluster, s.State.Live, map[unsettled]string{}
 	if !conditions.IsTrue(object, clusterv1.ClusterTopologyReconciledCondition) || !cluster.IsSeen(object) {
-		found[isMoving] = "Cluster API is yet to carry out the Cluster's topology"
+		found[isMoving] = unseen
 	}
 	for _, e := range s.State.Entries() {
-		if s.isScaling(e) {
+		if md := live.Deployment(e.Name); md == nil || !md.Observed {
+			found[isMoving] = cmp.Or(found[isMoving], unseen)
+		} else if s.isScaling(e) {
 			found[isMoving] = scaling
 		}
 		// A MachineSet shows an outdated Machine also where a reconcile fails before it gets to the Machine's condition.
@@ -169,10 +173,7 @@ func (s Subject) clusterAPIsWork(table Status) map[unsettled]string {
 
 // isScaling reports whether an entry has yet to get the number of Machines that it asks for.
 func (s Subject) isScaling(e entries.Entry) bool {
-	md, state := s.State.Live.Deployment(e.Name), s.State.Live.Entry(e)
-	if md == nil || !md.Observed {
-		return true
-	}
+	state := s.State.Live.Entry(e)
 	// Nobody scales a hand-written MachineDeployment into the autoscaler's bounds, so that is not waited for.
 	lacksReplicas := !state.Autoscaled && state.Live.Replicas != state.Asked()
 	// In a held domain an autoscaled entry's minimum stays raised for as long as the hold lasts.

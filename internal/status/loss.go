@@ -3,6 +3,7 @@ package status
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -69,6 +70,9 @@ func LossTable(domain string, losses []Loss) string {
 			groups = []string{"not known, since the placement cannot be read"}
 		}
 		rows = append(rows, []string{loss.Namespace, loss.Name, quorum, cmp.Or(strings.Join(groups, ", "), "none")})
+	}
+	if slices.ContainsFunc(losses, func(l Loss) bool { return l.QuorumSurvives == nil && !l.Unreadable }) {
+		return Table(rows) + "A quorum is not known if the control plane is hosted, or faultline cannot tell which domains its Machines are in.\n"
 	}
 	return Table(rows)
 }

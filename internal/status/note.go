@@ -54,6 +54,7 @@ const (
 	Stranded   Reason = "Stranded"
 
 	DomainSilent       Reason = "DomainSilent"
+	MachineSilent      Reason = "MachineSilent"
 	DomainRecovering   Reason = "DomainRecovering"
 	RemediationLimited Reason = "RemediationLimited"
 	Evacuated          Reason = "Evacuated"

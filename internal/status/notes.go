@@ -99,9 +99,9 @@ func (r reporter) reconcileNotes() []Note {
 
 // pendingNote is for a Cluster that admission would now store otherwise than it is.
 func pendingNote(s review.Survey) Note {
-	const behind = "the Cluster's entries are yet to be brought up to date; "
+	const behind = "the Cluster's entries are yet to be brought up to date"
 	if s.IsPendingStuck() {
-		return warning(PendingStuck, behind+"check faultline's log, and that its webhook is installed")
+		return warning(PendingStuck, behind+"; check faultline's log, and that its webhook is installed")
 	}
-	return moving(Pending, behind+"if that lasts, check faultline's log and that its webhook is installed")
+	return moving(Pending, behind)
 }

@@ -27,6 +27,12 @@ func (r reporter) holdNotes() (notes []Note) {
 			notes = append(notes, r.heldDomainNote(name))
 		}
 	}
+	for _, name := range s.Layout.KnownDomains() {
+		if alone := r.live.Health[name].Alone; alone != "" && !s.Layout.IsEvacuated(name) {
+			notes = append(notes, warning(MachineSilent, "the Machine %s has stopped answering, and is the only one in %s, so it is not held and a health check may replace it; "+
+				"if the domain is down, evacuate it, which keeps the Machine", alone, name).run(s.EvacuateCommand(name)))
+		}
+	}
 	for _, e := range s.Entries() {
 		wouldRollAtOnce := !s.TakesTurns(e) && !s.IsManual(e) && !entries.IsLeaving(e)
 		if wouldRollAtOnce && s.IsHeld(e) && r.live.CountOutdated(e.Name) > 0 {

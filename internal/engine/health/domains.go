@@ -35,6 +35,8 @@ type Domain struct {
 	State State
 	// SilentSince is when the last of a Silent domain's Nodes stopped answering.
 	SilentSince time.Time
+	// Alone names the domain's only Machine, if that is a worker that has stopped answering. Nothing tells its failure from the domain's.
+	Alone string
 	// Absent names the workers that have had a Node, and are neither available nor known to be gone.
 	Absent []string
 	// HealthySince is since when it has had an available Machine and no absent worker. It is nil while that is not so.
@@ -111,6 +113,8 @@ func judge(machines []Machine, now time.Time) (d Domain) {
 		d.State, d.SilentSince = Silent, silentSince[0]
 	case heldIsUnsteady:
 		d.State = Recovering
+	case allSilent && len(machines) == 1 && !machines[0].ControlPlane:
+		d.Alone = machines[0].Name
 	}
 	return d
 }

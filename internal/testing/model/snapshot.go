@@ -20,7 +20,7 @@ func (w *World) Objects() []client.Object {
 	metav1.SetMetaDataAnnotation(&stored.ObjectMeta, corev1.LastAppliedConfigAnnotation, string(encode(w.manifest.object())))
 	stored.Spec.ControlPlaneRef = clusterv1.ContractVersionedObjectReference{APIGroup: controlplanev1.GroupVersion.Group, Kind: "KubeadmControlPlane", Name: clusterName}
 	controlPlane := &controlplanev1.KubeadmControlPlane{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: clusterName}}
-	controlPlane.Spec.Version, controlPlane.Status.Version = w.wantedVersion, w.controlPlaneVersion
+	controlPlane.Spec.Version, controlPlane.Status.Version = w.wantedVersion, w.controlPlaneVersion //nolint:staticcheck // Cluster API v1.12 has only this field
 	objects := []client.Object{stored, clusterClasses()[ours].DeepCopy(), controlPlane, Template("t", w.image)}
 	for name, image := range w.images {
 		objects = append(objects, Template(name, image))
