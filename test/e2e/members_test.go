@@ -104,7 +104,7 @@ func TestAK3sControlPlaneIsMovedWithItsOwnLevers(t *testing.T) {
 	s.Run("patch", k3s, "--subresource=status", "--type=merge", "-p",
 		`{"status": {"version": "v1.34.0", "updatedReplicas": 1, "observedGeneration": `+s.Run("get", k3s, "-o", "jsonpath={.metadata.generation}")+`}}`)
 	s.StandInMember("first", "b", "DevMachine", true)
-	s.Status("only once its domains are edited")
+	s.Status("only once you edit its domains")
 
 	assert.Contains(t, s.Apply(scene.Cluster{Placement: "failureDomains: [{name: a}, {name: c}]"}.String()), "replaces 1 of its 1 Machine")
 	awaitField(s, "machine/first", `.metadata.annotations.cluster\.x-k8s\.io/delete-machine`, "faultline")
