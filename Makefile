@@ -32,7 +32,7 @@ test: ## Run the unit tests, the model, and one end-to-end pass through the main
 	$(MAKE) --jobs 2 --output-sync test-unit test-main
 
 test-all: test test-race ## Run everything, with the extra end-to-end tests and the race detector
-	FAULTLINE_TEST_RACE=1 $(MAKE) test-e2e SHORT=
+	CGO_ENABLED=1 FAULTLINE_TEST_RACE=1 $(MAKE) test-e2e SHORT=
 
 test-unit: ## Run the unit tests and the model, which need no cluster
 	go test $(TESTFLAGS) ./...
