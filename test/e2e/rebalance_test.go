@@ -67,7 +67,7 @@ func TestOnlyTheMisplacedMemberIsReplaced(t *testing.T) {
 	s.AssertReplaced(after, s.Settled())
 }
 
-func TestAReplacementEndsWhileAHookHoldsAnUpgrade(t *testing.T) {
+func TestAReplacementWaitsWhileAHookHoldsAnUpgrade(t *testing.T) {
 	scene.Extra(t, "the simulation has the pending upgrade")
 	t.Parallel()
 	s := scene.New(t, management)
@@ -79,9 +79,12 @@ func TestAReplacementEndsWhileAHookHoldsAnUpgrade(t *testing.T) {
 	s.Condition("TopologyReconciled=false")
 
 	s.CLI("replace", old)
+	s.Status("Cluster API has begun its upgrade, which a BeforeClusterUpgrade hook may hold")
+	assert.True(t, s.State().ControlPlane.Spec.Rollout.After.IsZero())
+
+	s.Run("annotate", "cluster/"+s.Name, clusterv1.BeforeClusterUpgradeHookAnnotationPrefix+"/test-")
 	s.Gone("machine/" + old)
-	s.Unmarked()
 	members := s.State().Machines[cp]
 	require.Len(t, members, 1)
-	assert.Equal(t, "v1.34.0", members[0].Spec.Version)
+	assert.Equal(t, "v1.34.1", members[0].Spec.Version)
 }

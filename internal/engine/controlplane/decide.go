@@ -94,7 +94,7 @@ func (s Situation) whileSurging(marks Marks) Decision {
 		// A Machine may be on its way. If it found the replica gone, a running member would be removed beside it, so it is let come, and may go itself.
 		return Decision{Marks: marks, Wait: s.replacementWait(r)}
 	}
-	stillSafe := allAvailable && !s.getsNoReplica() && s.providerWait() == "" && s.usersMarkWait() == ""
+	stillSafe := allAvailable && !s.UpgradePending && s.providerWait() == "" && s.usersMarkWait() == ""
 	stillWanted := s.IsMovable() && marks.Domains == s.domainsMark() && s.layout().isMisplaced(*leaving)
 	stillOurs := marks.After.Equal(r.After)
 	if !stillSafe || !stillWanted || !stillOurs {

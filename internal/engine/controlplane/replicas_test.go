@@ -202,14 +202,16 @@ func TestAMemberThatDiesInTheMiddleIsTheOnlyOneToGo(t *testing.T) {
 	}
 }
 
-func TestNoReplicaIsAskedForWhileAnUpgradeIsPending(t *testing.T) {
+func TestNoMachineIsAskedForWhileAnUpgradeIsPending(t *testing.T) {
 	members := []controlplane.Member{{Name: "1", Domain: "a", Available: true}, {Name: "2", Domain: "a", Available: true}, {Name: "3", Domain: "b", Available: true}}
 	domains, now := []string{"a", "b", "c"}, time.Now()
 	s := controlplane.Situation{
 		Members: members, Object: &controlplane.Object{Status: controlplane.Status{Observed: true, Replicas: 3, UpToDate: 3}}, Blocker: controlplane.NoBlocker, ByReplicas: true,
 		Domains: domains, Provider: controlplane.Provider{Offered: domains}, TopologySeen: true, HasFleetTurn: true, Now: now, StuckAfter: engine.DefaultStuckAfter, UpgradePending: true,
 	}
-	assert.Equal(t, controlplane.PendingUpgrade, s.Decide().Wait)
+	for _, s.ByReplicas = range []bool{false, true} {
+		assert.Equal(t, controlplane.PendingUpgrade, s.Decide().Wait)
+	}
 
 	s.UpgradePending = false
 	s.Object.Marks = s.Decide().Marks

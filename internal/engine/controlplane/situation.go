@@ -35,7 +35,8 @@ type Situation struct {
 	Closed bool
 	// TopologySeen says that Cluster API has reconciled the Cluster as it is stored.
 	TopologySeen bool
-	// UpgradePending says that Cluster API withholds the topology's version from the control plane, as behind a hook. It then writes nothing to that.
+	// UpgradePending says that Cluster API withholds the topology's version from the control plane, as behind a hook. It then writes nothing to that,
+	// and a KubeadmControlPlane creates no Machine.
 	UpgradePending bool
 	// TopologyAfter is the rollout.after that the user has given the control plane in the Cluster.
 	TopologyAfter time.Time

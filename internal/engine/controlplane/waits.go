@@ -107,7 +107,7 @@ func (s Situation) busyWait() Awaited {
 		return s.rolloutByAgeWait()
 	case s.isRolling():
 		return OtherRollout
-	case s.getsNoReplica():
+	case s.UpgradePending:
 		return PendingUpgrade
 	case !s.TopologySeen:
 		return TopologyReconcile
@@ -116,9 +116,6 @@ func (s Situation) busyWait() Awaited {
 	}
 	return ""
 }
-
-// getsNoReplica reports whether the extra replica that a replacement needs would not reach the control plane.
-func (s Situation) getsNoReplica() bool { return s.ByReplicas && s.UpgradePending }
 
 // isRolling reports whether the control plane is scaling, upgrading or rolling out, or its status is yet to tell.
 func (s Situation) isRolling() bool {
