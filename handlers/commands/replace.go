@@ -169,7 +169,8 @@ func describeMemberReplacement(name string, c review.ControlPlane) ([]string, er
 		first = fmt.Sprintf("The control plane gets a new Machine, and once that is available, %s is deleted. It chooses among %s, "+
 			"and faultline replaces a new Machine that leaves it uneven.", name, words.List(domains))
 	}
-	return []string{first, fmt.Sprintf("The new Machine has the control plane's present template, with Kubernetes %s.", c.State.Cluster.Spec.Topology.Version)}, nil
+	version := cmp.Or(c.State.ControlPlaneUpgradeStep(), c.State.Cluster.Spec.Topology.Version)
+	return []string{first, fmt.Sprintf("The new Machine has the control plane's present template, with Kubernetes %s.", version)}, nil
 }
 
 func printLines(out io.Writer, lines []string) error {

@@ -210,9 +210,18 @@ func OfferedDomains(object *clusterv1.Cluster) (offered []string) {
 	return offered
 }
 
-// ControlPlaneAwaitsUpgrade reports whether Cluster API says that an upgrade is under way, and none of the control plane's Machines has its version.
+// ControlPlaneAwaitsUpgrade reports whether Cluster API withholds the topology's version from the control plane, so that a request for a Machine would have no effect.
 func (s *State) ControlPlaneAwaitsUpgrade() bool {
 	isUpgraded := func(m *clusterv1.Machine) bool { return m.Spec.Version == s.Cluster.Spec.Topology.Version }
 	return conditions.GetReason(s.Cluster, clusterv1.ClusterTopologyReconciledCondition) == clusterv1.ClusterTopologyReconciledClusterUpgradingReason &&
-		!slices.ContainsFunc(s.Live.Members(), isUpgraded)
+		!slices.ContainsFunc(s.Live.Members(), isUpgraded) && s.ControlPlaneUpgradeStep() == ""
+}
+
+// ControlPlaneUpgradeStep returns the version of the present step of an upgrade, if a member can be replaced at that version. A chained upgrade
+// may wait for the workers for days. rollout.after works meanwhile, but the topology's replicas do not reach the control plane.
+func (s *State) ControlPlaneUpgradeStep() string {
+	if kind, _ := s.ControlPlaneKind(); kind.ByReplicas() {
+		return ""
+	}
+	return s.Cluster.Annotations[clusterv1.ClusterTopologyUpgradeStepAnnotation]
 }

@@ -51,3 +51,30 @@ func TestAnEntryWithAVersionOfItsOwnAwaitsNoUpgrade(t *testing.T) {
 	assert.False(t, live.AwaitsUpgrade("own"))
 	assert.True(t, live.AwaitsUpgrade("usual"))
 }
+
+func TestWhenAControlPlaneAwaitsItsUpgrade(t *testing.T) {
+	const upgrading, done = clusterv1.ClusterTopologyReconciledClusterUpgradingReason, clusterv1.ClusterTopologyReconcileSucceededReason
+	for name, test := range map[string]struct {
+		kind                 cluster.ControlPlaneKind
+		reason, step, member string
+		want                 bool
+	}{
+		"behind a hook":                      {cluster.Kubeadm, upgrading, "", "v1.31.0", true},
+		"between two steps":                  {cluster.Kubeadm, upgrading, "v1.34.0", "v1.34.0", false},
+		"between two steps, by its replicas": {cluster.RKE2, upgrading, "v1.34.0", "v1.34.0", true},
+		"only the workers are left":          {cluster.RKE2, upgrading, "v1.35.0", "v1.35.0", false},
+		"no upgrade":                         {cluster.Kubeadm, done, "", "v1.31.0", false},
+	} {
+		object, class := fixture.Cluster{}.Object(), fixture.Class("Dev", "")
+		object.Spec.Topology.Version = "v1.35.0"
+		object.Annotations = map[string]string{clusterv1.ClusterTopologyUpgradeStepAnnotation: test.step}
+		object.Status.Conditions = []metav1.Condition{{Type: clusterv1.ClusterTopologyReconciledCondition, Reason: test.reason}}
+		class.Spec.ControlPlane.TemplateRef.Kind = test.kind.Kind + clusterv1.TemplateSuffix
+		member := clusterv1.Machine{
+			ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{clusterv1.MachineControlPlaneLabel: ""}}, Spec: clusterv1.MachineSpec{Version: test.member},
+		}
+		state := cluster.Foreign(object, class)
+		state.Live = cluster.NewLive(object, cluster.Inventory{Machines: []clusterv1.Machine{member}}, time.Now(), 0)
+		assert.Equal(t, test.want, state.ControlPlaneAwaitsUpgrade(), name)
+	}
+}

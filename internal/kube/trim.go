@@ -63,10 +63,11 @@ var (
 	readLabels = append(marks.Keys(func(m marks.Mark) bool { return m.Label }), clusterv1.ClusterNameLabel, clusterv1.MachineControlPlaneLabel,
 		clusterv1.ClusterTopologyMachineDeploymentNameLabel, clusterv1.MachinePoolNameLabel, clusterv1.MachineSetNameLabel, clusterv1.WatchLabel)
 
-	clusterAnnotations      = append(marks.Annotations(marks.OnCluster), clusterv1.PausedAnnotation, clusterv1.ClusterTopologyUpgradeConcurrencyAnnotation, corev1.LastAppliedConfigAnnotation)
+	clusterAnnotations = append(marks.Annotations(marks.OnCluster), clusterv1.PausedAnnotation, corev1.LastAppliedConfigAnnotation,
+		clusterv1.ClusterTopologyUpgradeConcurrencyAnnotation, clusterv1.ClusterTopologyUpgradeStepAnnotation)
 	controlPlaneAnnotations = append(marks.Annotations(marks.OnControlPlane), clusterv1.PausedAnnotation)
 	machineAnnotations      = append(marks.Annotations(marks.OnMachine), clusterv1.PausedAnnotation)
-	deploymentAnnotations   = slices.Concat(marks.Annotations(marks.OnDeployment), marks.Annotations(marks.OnEntry), entries.BoundsAnnotations, []string{clusterv1.PausedAnnotation})
+	deploymentAnnotations   = slices.Concat(marks.Annotations(marks.OnDeployment), marks.Annotations(marks.OnEntry), entries.BoundsAnnotations, []string{clusterv1.PausedAnnotation, clusterv1.RevisionAnnotation})
 )
 
 // trimCluster keeps who has written which field, and when. Of the status it keeps only the time.

@@ -69,7 +69,7 @@ func (r controlPlaneReporter) startsOnce() string {
 	case controlplane.TopologyReconcile:
 		return "Cluster API has reconciled the topology"
 	case controlplane.PendingUpgrade:
-		return "Cluster API has begun its upgrade, which a BeforeClusterUpgrade hook may hold"
+		return "Cluster API has handed it the new version, which a lifecycle hook or the workers' upgrade may hold back"
 	case controlplane.EtcdHealth:
 		return "etcd is healthy"
 	}

@@ -79,7 +79,7 @@ func TestAReplacementWaitsWhileAHookHoldsAnUpgrade(t *testing.T) {
 	s.Condition("TopologyReconciled=false")
 
 	s.CLI("replace", old)
-	s.Status("Cluster API has begun its upgrade, which a BeforeClusterUpgrade hook may hold")
+	s.Status("Cluster API has handed it the new version")
 	assert.True(t, s.State().ControlPlane.Spec.Rollout.After.IsZero())
 
 	s.Run("annotate", "cluster/"+s.Name, clusterv1.BeforeClusterUpgradeHookAnnotationPrefix+"/test-")

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"slices"
 	"strings"
 	"testing"
 
@@ -96,7 +95,7 @@ func TestAnUpgradeWithANewTemplateReplacesEachMachineOnce(t *testing.T) {
 
 // Workers that fall four minor versions behind are upgraded twice, and Cluster API writes nothing to them in between.
 func TestAChainedUpgradeGoesThroughTheGates(t *testing.T) {
-	scene.Extra(t, "it replaces the control plane four times")
+	scene.Extra(t, "it replaces the control plane five times")
 	t.Parallel()
 	s := scene.New(t, management)
 	s.ApplyClass(s.Edit(s.DevClass(nil), "ClusterClass", func(class *unstructured.Unstructured) {
@@ -107,15 +106,29 @@ func TestAChainedUpgradeGoesThroughTheGates(t *testing.T) {
 	s.Expect(scene.Layout{cp: "a", "p": "a b"})
 	journal := s.Journal()
 	s.Keep(2, "p")
-	s.Apply(strings.Replace(cluster, "v1.34.0", "v1.35.0", 1))
-	for _, step := range [][2]string{{cp, "v1.32.0"}, {cp, "v1.33.0"}, {cp, "v1.34.0"}, {"p-b", "v1.34.0"}, {cp, "v1.35.0"}, {"p-b", "v1.35.0"}} {
-		s.Await(fmt.Sprint(step), func(state *live.State) error {
-			if !slices.ContainsFunc(state.Machines[step[0]], func(m clusterv1.Machine) bool { return m.Spec.Version >= step[1] }) {
-				return errors.New("no Machine has that version")
+	reached := func(group, version string) *live.State {
+		return s.Await(group+" to reach "+version, func(state *live.State) error {
+			if machines := state.Machines[group]; len(machines) != 1 || machines[0].Spec.Version < version {
+				return errors.New("it has an older Machine")
 			}
 			return nil
 		})
 	}
+	s.CLI("rollout", "pause", "c")
+	s.Apply(strings.Replace(cluster, "v1.34.0", "v1.35.0", 1))
+	reached(cp, "v1.32.0")
+	reached(cp, "v1.33.0")
+	member := reached(cp, "v1.34.0").Machines[cp][0].Name
+
+	t.Log("a member can be replaced while the next step waits for the workers")
+	assert.Contains(t, s.CLI("replace", member), "with Kubernetes v1.34.0")
+	s.Gone("machine/" + member)
+	assert.Equal(t, "v1.34.0", reached(cp, "v1.34.0").Machines[cp][0].Spec.Version)
+
+	s.CLI("rollout", "resume", "c")
+	reached("p-b", "v1.34.0")
+	reached(cp, "v1.35.0")
+	reached("p-b", "v1.35.0")
 	s.RolledOut()
 	assert.Equal(t, "a b a b", journal.Domains())
 }

@@ -35,8 +35,7 @@ type Situation struct {
 	Closed bool
 	// TopologySeen says that Cluster API has reconciled the Cluster as it is stored.
 	TopologySeen bool
-	// UpgradePending says that Cluster API withholds the topology's version from the control plane, as behind a hook. It then writes nothing to that,
-	// and a KubeadmControlPlane creates no Machine.
+	// UpgradePending says that the control plane cannot be asked for a Machine until Cluster API has handed it a new version, as behind a hook.
 	UpgradePending bool
 	// TopologyAfter is the rollout.after that the user has given the control plane in the Cluster.
 	TopologyAfter time.Time
