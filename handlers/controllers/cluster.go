@@ -74,8 +74,8 @@ func (r clusterReconciler) forget(key client.ObjectKey) {
 
 // act makes the writes that a survey from the cache calls for. One that fails holds up none of the others.
 func (r clusterReconciler) act(ctx context.Context, object *clusterv1.Cluster, s review.Survey) (reconcile.Result, error) {
-	// The holds come first, since the health checks' timeouts are running.
-	holdErr := r.holdMachines(ctx, s)
+	// These come first, since the health checks' timeouts are running, and Pods may be waiting for a Node.
+	urgentErr := errors.Join(r.holdMachines(ctx, s), r.removeEmptyRevisions(ctx, object))
 	r.askWorkloadCluster(ctx, object, s)
 	if !s.AwaitsStaging() {
 		r.followers.forget(client.ObjectKeyFromObject(object))
@@ -84,15 +84,15 @@ func (r clusterReconciler) act(ctx context.Context, object *clusterv1.Cluster, s
 	case cluster.IsPaused(object):
 		r.fleet.Report(fleetKey(object), controlplane.User, s.Now)
 		// The Cluster may be about to be moved. Its copies would have no status, and an open gate would then lose Machines.
-		return reconcile.Result{}, errors.Join(holdErr, r.takeActions(ctx, object, s))
+		return reconcile.Result{}, errors.Join(urgentErr, r.takeActions(ctx, object, s))
 	case s.State == nil:
 		result, err := r.releaseForeign(ctx, object)
-		return result, errors.Join(err, r.abandonControlPlane(ctx, object), r.announceEndings(ctx, object))
+		return result, errors.Join(urgentErr, err, r.abandonControlPlane(ctx, object), r.announceEndings(ctx, object))
 	case s.Pending:
 		// The write to the Cluster brings the next reconcile.
-		return reconcile.Result{}, errors.Join(holdErr, r.admitAgain(ctx, object), r.takeActions(ctx, object, s), r.rebalance(ctx, s))
+		return reconcile.Result{}, errors.Join(urgentErr, r.admitAgain(ctx, object), r.takeActions(ctx, object, s), r.rebalance(ctx, s))
 	}
-	err := errors.Join(holdErr, r.takeActions(ctx, object, s), r.releaseMachines(ctx, object, s), r.labelMachines(ctx, s.State),
+	err := errors.Join(urgentErr, r.takeActions(ctx, object, s), r.releaseMachines(ctx, object, s), r.labelMachines(ctx, s.State),
 		r.rebalance(ctx, s), r.announceEndings(ctx, object))
 	following, askErr := r.followStaging(ctx, s)
 	if err := errors.Join(err, askErr); err != nil {

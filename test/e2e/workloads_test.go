@@ -120,6 +120,16 @@ metadata: {name: broker}
 spec: {containers: [{name: c, image: c}], volumes: [{name: logs, persistentVolumeClaim: {claimName: logs}}]}
 `
 
+const podElsewhere = `
+apiVersion: v1
+kind: Pod
+metadata: {name: elsewhere}
+spec:
+  containers: [{name: c, image: c}]
+  affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [
+    {matchExpressions: [{key: kubernetes.io/hostname, operator: NotIn, values: [%s, %s, %s]}]}]}}}
+`
+
 func TestALocalVolumesMachineOutlivesANewTemplateAndAShrinkingPool(t *testing.T) {
 	t.Parallel()
 	s := scene.NewShop(t, management)
@@ -133,6 +143,11 @@ func TestALocalVolumesMachineOutlivesANewTemplateAndAShrinkingPool(t *testing.T)
 	s.Status("Waiting: the rollout in a" + holds)
 	s.AwaitLook()
 	assert.Empty(t, before.Gone(s.State()))
+
+	t.Log("a Node that comes while the change waits takes Pods")
+	s.Place("workerPools: [{name: p, class: worker, replicas: 4}]")
+	s.ApplyInside(fmt.Sprintf(podElsewhere, holder, before.Machines["p-b"][0].Name, before.Machines["p-c"][0].Name))
+	s.RunInside("", "wait", "--for=condition=Ready", "--timeout=4m", "pod/elsewhere")
 
 	s.Place("workerPools: [{name: p, class: worker, replicas: 0}]")
 	s.Status("Waiting: the shrinking of p-a" + holds)

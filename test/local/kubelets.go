@@ -99,6 +99,7 @@ func (k *kubelets) register(ctx context.Context, m *clusterv1.Machine) error {
 		Spec:       corev1.NodeSpec{ProviderID: m.Spec.ProviderID},
 		Status:     healthyStatus(m.Spec.Version),
 	}
+	node.Spec.Taints = []corev1.Taint{clusterv1.NodeUninitializedTaint} // as kubeadm's bootstrap provider has every worker join
 	if err := client.IgnoreAlreadyExists(k.writer.Create(ctx, node)); err != nil {
 		return err
 	}

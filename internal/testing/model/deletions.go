@@ -97,6 +97,9 @@ func (w *World) checkResting() {
 		if _, stored := w.entry(d); stored && d.owner != "" && !w.unadmitted && d.outdated() && !d.paused() && cluster.IsOnDelete(d.object) {
 			w.failf("%s has outdated Machines, and rests unpaused under OnDelete", d.entry)
 		}
+		if revision, has := d.object.Annotations[clusterv1.RevisionAnnotation]; has && revision == "" && !d.deleting() {
+			w.failf("%s has an empty revision, so its new Nodes take no Pods", d.entry)
+		}
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
@@ -126,6 +127,7 @@ func (w *World) reconcileDeployment(d *deployment) {
 	for _, s := range d.sets {
 		s.makesNone = s != d.currentSet() && cluster.IsOnDelete(d.object)
 	}
+	w.writeRevision(d)
 	switch {
 	case d.paused():
 		w.scalePaused(d)
@@ -140,6 +142,19 @@ func (w *World) reconcileDeployment(d *deployment) {
 	// status.observedGeneration always stays behind here, as it can after a failed reconcile.
 	if seen := []metav1.Condition{{Type: clusterv1.RollingOutCondition, ObservedGeneration: d.object.Generation}}; !slices.Equal(seen, d.object.Status.Conditions) {
 		w.update(d, func(md *clusterv1.MachineDeployment) { md.Status.Conditions = seen })
+	}
+}
+
+// writeRevision copies the current MachineSet's revision, which is empty if there is no such MachineSet. The number matters to nothing here.
+func (w *World) writeRevision(d *deployment) {
+	revision := ""
+	if d.currentSet() != nil {
+		revision = "1"
+	}
+	if d.object.Annotations[clusterv1.RevisionAnnotation] != revision {
+		w.update(d, func(md *clusterv1.MachineDeployment) {
+			md.Annotations = labels.Merge(md.Annotations, labels.Set{clusterv1.RevisionAnnotation: revision})
+		})
 	}
 }
 

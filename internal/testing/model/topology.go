@@ -112,7 +112,7 @@ func (w *World) applyEntry(d *deployment, e entries.Entry, version string) {
 	}
 	template := w.rotate(d.build().template, w.readImage)
 	for key, value := range d.object.Annotations {
-		if _, applied := d.applied.Metadata.Annotations[key]; !applied && strings.HasPrefix(key, api.Prefix) {
+		if _, applied := d.applied.Metadata.Annotations[key]; !applied && (strings.HasPrefix(key, api.Prefix) || key == clusterv1.RevisionAnnotation) {
 			annotations = labels.Merge(annotations, labels.Set{key: value})
 		}
 	}

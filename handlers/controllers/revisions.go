@@ -1,0 +1,30 @@
+package controllers
+
+import (
+	"context"
+	"errors"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/capi-faultline/faultline/internal/marks"
+)
+
+// removeEmptyRevisions lets the Nodes that join behind a gate take Pods.
+//
+// Cluster API empties the revision annotation of a paused MachineDeployment that has no MachineSet for its template. Its Machine controller
+// fails to parse that, and so neither labels a Node nor removes its uninitialized taint. Both accept a missing annotation, and leave it missing.
+func (r clusterReconciler) removeEmptyRevisions(ctx context.Context, object *clusterv1.Cluster) error {
+	existing, err := r.cached.Inventory(ctx, object) // a survey has none for a Cluster that cannot be read, whose gates stay closed
+	for i := range existing.Deployments {
+		md := &existing.Deployments[i]
+		if revision, has := md.Annotations[clusterv1.RevisionAnnotation]; !has || revision != "" || !metav1.HasAnnotation(md.ObjectMeta, marks.Paused) {
+			continue
+		}
+		w := write{action: "RemoveRevision", reason: "EmptyBehindGate", object: md}
+		patchErr := r.patchMeta(ctx, md.DeepCopy(), map[string]string{clusterv1.RevisionAnnotation: ""}, map[string]any{})
+		err = errors.Join(err, client.IgnoreNotFound(w.done(ctx, patchErr)))
+	}
+	return err
+}
