@@ -1,23 +1,4 @@
 # A database of three replicas for the workload cluster, with a zonal volume in each of a, b and c. It has no disruption budget.
-apiVersion: apps/v1
-kind: StatefulSet
-metadata:
-  name: db
-spec:
-  replicas: 3
-  podManagementPolicy: Parallel
-  selector:
-    matchLabels: {app: db}
-  template:
-    metadata:
-      labels: {app: db}
-    spec:
-      containers:
-      - {name: db, image: db, volumeMounts: [{name: data, mountPath: /data}]}
-  volumeClaimTemplates:
-  - metadata: {name: data}
-    spec: {storageClassName: zonal, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}
----
 apiVersion: storage.k8s.io/v1
 kind: StorageClass
 metadata:
@@ -73,3 +54,23 @@ spec:
     required:
       nodeSelectorTerms:
       - matchExpressions: [{key: topology.kubernetes.io/zone, operator: In, values: [c]}]
+---
+# It comes last, since a claim that is older than its StorageClass can wait for minutes.
+apiVersion: apps/v1
+kind: StatefulSet
+metadata:
+  name: db
+spec:
+  replicas: 3
+  podManagementPolicy: Parallel
+  selector:
+    matchLabels: {app: db}
+  template:
+    metadata:
+      labels: {app: db}
+    spec:
+      containers:
+      - {name: db, image: db, volumeMounts: [{name: data, mountPath: /data}]}
+  volumeClaimTemplates:
+  - metadata: {name: data}
+    spec: {storageClassName: zonal, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}
