@@ -22,9 +22,11 @@ func (r clusterReconciler) removeEmptyRevisions(ctx context.Context, object *clu
 		if revision, has := md.Annotations[clusterv1.RevisionAnnotation]; !has || revision != "" || !metav1.HasAnnotation(md.ObjectMeta, marks.Paused) {
 			continue
 		}
+		// This needs no lock, since Cluster API writes a real revision again.
+		without := md.DeepCopy()
+		delete(without.Annotations, clusterv1.RevisionAnnotation)
 		w := write{action: "RemoveRevision", reason: "EmptyBehindGate", object: md}
-		patchErr := r.patchMeta(ctx, md.DeepCopy(), map[string]string{clusterv1.RevisionAnnotation: ""}, map[string]any{})
-		err = errors.Join(err, client.IgnoreNotFound(w.done(ctx, patchErr)))
+		err = errors.Join(err, client.IgnoreNotFound(w.done(ctx, r.writer.Patch(ctx, without, client.MergeFrom(md)))))
 	}
 	return err
 }
