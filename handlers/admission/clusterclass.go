@@ -25,10 +25,6 @@ func (w Webhooks) validateClusterClass(ctx context.Context, req admission.Reques
 			old = nil
 		}
 	}
-	errs, err := review.Class(ctx, w.Live, class, old)
-	if err != nil || len(errs) > 0 {
-		return answer{refusals: errs}, err
-	}
-	warnings, err := review.ClassWarnings(ctx, w.Live, class, old)
-	return answer{warnings: warnings}, err
+	refusals, warnings, err := review.Class(ctx, w.Live, class, old)
+	return answer{refusals: refusals, warnings: warnings}, err
 }

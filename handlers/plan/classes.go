@@ -149,7 +149,7 @@ func (m *management) validate(ctx context.Context, class *clusterv1.ClusterClass
 			}
 		}
 	}
-	errs, err := review.Class(ctx, kube.Direct(users), class, old)
+	errs, _, err := review.Class(ctx, kube.Direct(users), class, old)
 	capiWebhook := &capiadmission.ClusterClass{Client: users}
 	var refused error
 	if old == nil {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -21,31 +22,42 @@ import (
 )
 
 // Class applies the rules to a write of a ClusterClass. old is nil for a new one, and class for a deletion.
-func Class(ctx context.Context, r kube.Reader, class, old *clusterv1.ClusterClass) (field.ErrorList, error) {
+func Class(ctx context.Context, r kube.Reader, class, old *clusterv1.ClusterClass) (refusals field.ErrorList, warnings []string, err error) {
 	switch {
 	case class == nil && old == nil:
-		return nil, nil
+		return nil, nil, nil
 	case class == nil:
-		return checkDeletion(ctx, r, old)
+		refusals, err = checkDeletion(ctx, r, old)
+		return refusals, nil, err
 	case old == nil:
-		return classes.Check(class), nil
+		return classes.Check(class), nil, nil
 	}
-	inUse, err := checkWithdrawn(ctx, r, class, old)
+	// Finding them reads every Cluster of the fleet, within the webhook's timeout.
+	users := sync.OnceValues(func() ([]clusterv1.Cluster, error) { return usersOf(ctx, r, old) })
+	inUse, err := checkWithdrawn(class, old, users)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	atRisk, err := checkQuorums(ctx, r, class, old)
-	return slices.Concat(refusal.Added(classes.Check(class), classes.Check(old)), inUse, atRisk), err
+	atRisk, err := checkQuorums(class, old, users)
+	refusals = slices.Concat(refusal.Added(classes.Check(class), classes.Check(old)), inUse, atRisk)
+	if err != nil || len(refusals) > 0 {
+		return refusals, nil, err
+	}
+	warnings, err = warnOfClass(class, old, users)
+	return nil, warnings, err
 }
 
+// classUsers returns what usersOf does.
+type classUsers func() ([]clusterv1.Cluster, error)
+
 // checkQuorums refuses an edit that takes domains from a control-plane class, where that puts the quorum of a Cluster that uses it at risk.
-func checkQuorums(ctx context.Context, r kube.Reader, class, old *clusterv1.ClusterClass) (field.ErrorList, error) {
+func checkQuorums(class, old *clusterv1.ClusterClass, listUsers classUsers) (field.ErrorList, error) {
 	was, _ := classes.SettingsOf(old)
 	is, _ := classes.SettingsOf(class)
 	if reflect.DeepEqual(was, is) || is.DerivedFor != "" {
 		return nil, nil
 	}
-	clusters, err := usersOf(ctx, r, old)
+	clusters, err := listUsers()
 	var errs field.ErrorList
 	for i := range clusters {
 		before, _ := cluster.Read(&clusters[i], old)
@@ -70,16 +82,16 @@ func usersOf(ctx context.Context, r kube.Reader, base *clusterv1.ClusterClass) (
 	return r.Users(ctx, base.Namespace, append(derived, base.Name)...)
 }
 
-// ClassWarnings warns of an edit that takes faultline's patch from Clusters that need it. It is not refused, since a user who
+// warnOfClass warns of an edit that takes faultline's patch from Clusters that need it. It is not refused, since a user who
 // leaves faultline may drop the variables next. The Clusters of derived ClusterClasses need no warning: checkWithdrawn refuses the edit for them.
-func ClassWarnings(ctx context.Context, r kube.Reader, class, old *clusterv1.ClusterClass) ([]string, error) {
+func warnOfClass(class, old *clusterv1.ClusterClass, listUsers classUsers) ([]string, error) {
 	switch {
-	case class == nil || old == nil || !classes.UsesFaultline(old):
+	case !classes.UsesFaultline(old):
 		return nil, nil
 	case classes.UsesFaultline(class):
-		return warnOfControlPlanes(ctx, r, class, old)
+		return warnOfControlPlanes(class, old, listUsers)
 	}
-	clusters, err := r.Users(ctx, old.Namespace, old.Name)
+	clusters, err := listUsers()
 	var users []string
 	for i := range clusters {
 		if setsVariables(&clusters[i]) {
@@ -94,13 +106,13 @@ func ClassWarnings(ctx context.Context, r kube.Reader, class, old *clusterv1.Clu
 }
 
 // warnOfControlPlanes is for an edit that may roll control planes whose workers would wait.
-func warnOfControlPlanes(ctx context.Context, r kube.Reader, class, old *clusterv1.ClusterClass) ([]string, error) {
+func warnOfControlPlanes(class, old *clusterv1.ClusterClass, listUsers classUsers) ([]string, error) {
 	was, is := old.Spec.ControlPlane, class.Spec.ControlPlane
 	sameTemplates := was.TemplateRef == is.TemplateRef && was.MachineInfrastructure == is.MachineInfrastructure
 	if sameTemplates && reflect.DeepEqual(old.Spec.Patches, class.Spec.Patches) {
 		return nil, nil
 	}
-	clusters, err := usersOf(ctx, r, old)
+	clusters, err := listUsers()
 	waiting := 0
 	for i := range clusters {
 		if s, _ := cluster.Read(&clusters[i], old); s != nil {
@@ -144,12 +156,12 @@ func checkDeletion(ctx context.Context, r kube.Reader, base *clusterv1.ClusterCl
 	return field.ErrorList{classes.RefuseDeletion(base, users)}, err
 }
 
-func checkWithdrawn(ctx context.Context, r kube.Reader, class, old *clusterv1.ClusterClass) (field.ErrorList, error) {
+func checkWithdrawn(class, old *clusterv1.ClusterClass, listUsers classUsers) (field.ErrorList, error) {
 	withdrawn := classes.Withdrawn(old, class)
 	if len(withdrawn) == 0 {
 		return nil, nil
 	}
-	clusters, err := usersOf(ctx, r, old)
+	clusters, err := listUsers()
 	if err != nil {
 		return nil, err
 	}
