@@ -75,7 +75,7 @@ func (r clusterReconciler) forget(key client.ObjectKey) {
 // act makes the writes that a survey from the cache calls for. One that fails holds up none of the others.
 func (r clusterReconciler) act(ctx context.Context, object *clusterv1.Cluster, s review.Survey) (reconcile.Result, error) {
 	// These come first, since the health checks' timeouts are running, and Pods may be waiting for a Node.
-	urgentErr := errors.Join(r.holdMachines(ctx, s), r.removeEmptyRevisions(ctx, object))
+	urgentErr := errors.Join(r.holdMachines(ctx, s), r.removeEmptyRevisions(ctx, object, s))
 	r.askWorkloadCluster(ctx, object, s)
 	if !s.AwaitsStaging() {
 		r.followers.forget(client.ObjectKeyFromObject(object))

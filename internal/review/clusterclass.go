@@ -32,7 +32,7 @@ func Class(ctx context.Context, r kube.Reader, class, old *clusterv1.ClusterClas
 	case old == nil:
 		return classes.Check(class), nil, nil
 	}
-	// Finding them reads every Cluster of the fleet, within the webhook's timeout.
+	// The checks share one list of the class's Clusters, since finding those reads the whole fleet within the webhook's timeout.
 	users := sync.OnceValues(func() ([]clusterv1.Cluster, error) { return usersOf(ctx, r, old) })
 	inUse, err := checkWithdrawn(class, old, users)
 	if err != nil {
@@ -47,7 +47,7 @@ func Class(ctx context.Context, r kube.Reader, class, old *clusterv1.ClusterClas
 	return nil, warnings, err
 }
 
-// classUsers returns what usersOf does.
+// classUsers lists the Clusters of a ClusterClass and of its derived ones, for a check that needs them.
 type classUsers func() ([]clusterv1.Cluster, error)
 
 // checkQuorums refuses an edit that takes domains from a control-plane class, where that puts the quorum of a Cluster that uses it at risk.
