@@ -84,6 +84,7 @@ func TestAReplacementWaitsWhileAHookHoldsAnUpgrade(t *testing.T) {
 
 	s.Run("annotate", "cluster/"+s.Name, clusterv1.BeforeClusterUpgradeHookAnnotationPrefix+"/test-")
 	s.Gone("machine/" + old)
+	s.Unmarked()
 	members := s.State().Machines[cp]
 	require.Len(t, members, 1)
 	assert.Equal(t, "v1.34.1", members[0].Spec.Version)
