@@ -16,6 +16,8 @@ import (
 	"k8s.io/utils/ptr"
 	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/core/reconcilers/machinedeployment/mdutil"
+	"sigs.k8s.io/cluster-api/util/labels/format"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -29,8 +31,9 @@ const PoolLabel = "capi-faultline.github.io/pool"
 type State struct {
 	Cluster      clusterv1.Cluster
 	ControlPlane controlplanev1.KubeadmControlPlane
-	// Deployments and Machines are keyed by group: ControlPlane, or the name in the topology.
+	// Deployments, Sets and Machines are keyed by group: ControlPlane, or the name in the topology.
 	Deployments map[string]clusterv1.MachineDeployment
+	Sets        map[string][]*clusterv1.MachineSet
 	Machines    map[string][]clusterv1.Machine
 	// Files are the manifests that had been applied, where the reader knows them.
 	Files string
@@ -38,7 +41,7 @@ type State struct {
 
 // Read reads owners before what they own, so that what they own is at least as new.
 func Read(ctx context.Context, c client.Client, key client.ObjectKey) (*State, error) {
-	s := &State{Deployments: map[string]clusterv1.MachineDeployment{}, Machines: map[string][]clusterv1.Machine{}}
+	s := &State{Deployments: map[string]clusterv1.MachineDeployment{}, Sets: map[string][]*clusterv1.MachineSet{}, Machines: map[string][]clusterv1.Machine{}}
 	if err := c.Get(ctx, key, &s.Cluster); err != nil {
 		return nil, err
 	}
@@ -60,15 +63,19 @@ func Read(ctx context.Context, c client.Client, key client.ObjectKey) (*State, e
 	}
 	var (
 		deployments clusterv1.MachineDeploymentList
+		sets        clusterv1.MachineSetList
 		machines    clusterv1.MachineList
 	)
-	for _, list := range []client.ObjectList{&deployments, &machines} {
+	for _, list := range []client.ObjectList{&deployments, &sets, &machines} {
 		if err := c.List(ctx, list, client.InNamespace(key.Namespace), client.MatchingLabels{clusterv1.ClusterNameLabel: key.Name}); err != nil {
 			return nil, err
 		}
 	}
 	for _, md := range deployments.Items {
 		s.Deployments[Group(&md)] = md
+	}
+	for _, set := range sets.Items {
+		s.Sets[Group(&set)] = append(s.Sets[Group(&set)], &set)
 	}
 	slices.SortStableFunc(machines.Items, func(a, b clusterv1.Machine) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
 	for _, m := range machines.Items {
@@ -77,7 +84,7 @@ func Read(ctx context.Context, c client.Client, key client.ObjectKey) (*State, e
 	return s, nil
 }
 
-// Group returns the group of a Machine or MachineDeployment.
+// Group returns the group of a Machine, MachineSet or MachineDeployment.
 func Group(o metav1.Object) string {
 	return cmp.Or(o.GetLabels()[clusterv1.ClusterTopologyMachineDeploymentNameLabel], ControlPlane)
 }
@@ -124,6 +131,7 @@ func (s *State) Settled() error {
 	}
 	for name, md := range s.Deployments {
 		errs = append(errs, s.groupSettled(name, seen(md.Generation, md.Status.ObservedGeneration, md.Status.Conditions), md.Spec.Replicas, md.Status.UpToDateReplicas, md.Status.AvailableReplicas))
+		errs = append(errs, s.inCurrentSet(name, &md))
 	}
 	for name := range s.Machines {
 		if _, ok := s.Deployments[name]; !ok && name != ControlPlane {
@@ -131,6 +139,18 @@ func (s *State) Settled() error {
 		}
 	}
 	return errors.Join(errs...)
+}
+
+// inCurrentSet returns nil if a group's Machines all have its MachineDeployment's template. No status tells that at once:
+// the MachineDeployment reports a new generation before other controllers update the Machines' conditions and the counters.
+func (s *State) inCurrentSet(name string, md *clusterv1.MachineDeployment) error {
+	current, _, _, _ := mdutil.FindNewAndOldMachineSets(md, s.Sets[name], metav1.Now())
+	for _, m := range s.Machines[name] {
+		if current == nil || !format.MustEqualValue(current.Name, m.Labels[clusterv1.MachineSetNameLabel]) {
+			return fmt.Errorf("the Machine %s of %s is outdated", m.Name, name)
+		}
+	}
+	return nil
 }
 
 // seen also reads a condition, because Cluster API can leave status.observedGeneration behind for good after a failed reconcile.
