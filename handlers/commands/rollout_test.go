@@ -1,7 +1,6 @@
 package commands_test
 
 import (
-	"errors"
 	"strings"
 	"testing"
 	"time"
@@ -10,7 +9,6 @@ import (
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-	"sigs.k8s.io/cluster-api/util/conditions"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capi-faultline/faultline/handlers/commands"
@@ -38,16 +36,13 @@ func TestTheRolloutCommands(t *testing.T) {
 	assert.Contains(t, say(atOnce, commands.Pause), "so a change that reaches it still rolls it.\nThese take no turns, and still roll too: p.\n")
 
 	const rolled = `{"domain":"a","stage":"Soaking","ended":"2026-01-01T00:00:00Z"}`
-	// b is outdated.
 	gated := func(approval, turn string) *admissiontest.World {
 		w := admissiontest.New(t, fixture.Class("Dev", ""))
 		w.Apply(fixture.Cluster{Placement: "rollout: {strategy: OneDomainAtATime, approval: " + approval + "}, workerPools: [{name: p, class: worker, replicas: 2, failureDomains: [a, b]}]"})
 		w.Settle(nil)
 		w.Stored.Annotations = map[string]string{marks.Turn: turn}
-		m := &clusterv1.Machine{}
-		require.NoError(t, w.Client.Get(t.Context(), client.ObjectKey{Namespace: "default", Name: "c-p-b-0"}, m))
-		conditions.Set(m, metav1.Condition{Type: clusterv1.MachineUpToDateCondition, Status: metav1.ConditionFalse, Reason: clusterv1.MachineNotUpToDateReason})
-		require.NoError(t, errors.Join(w.Client.Update(t.Context(), m), w.Client.Create(t.Context(), w.Stored.DeepCopy())))
+		w.Outdate("p-b")
+		require.NoError(t, w.Client.Create(t.Context(), w.Stored.DeepCopy()))
 		return w
 	}
 	assert.Contains(t, say(gated("Automatic", rolled), commands.Approve), "Error: the rollout needs no approval")

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	"github.com/go-logr/logr"
@@ -20,6 +21,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/conditions"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -179,6 +181,26 @@ func (w *World) Settle(scaled map[string]int32) {
 			require.NoError(w.t, w.Client.Create(ctx, fixture.Machine(meta, e.FailureDomain)))
 		}
 	}
+}
+
+// Outdate puts the settled MachineDeployments behind their gates, and has the first Machine of one entry await its turn.
+func (w *World) Outdate(entry string) {
+	w.t.Helper()
+	ctx, c := w.t.Context(), w.Stored
+	deployments := &clusterv1.MachineDeploymentList{}
+	require.NoError(w.t, w.Client.List(ctx, deployments, client.InNamespace(c.Namespace), client.MatchingLabels{clusterv1.ClusterNameLabel: c.Name}))
+	for _, md := range deployments.Items {
+		md.Spec.Paused = new(true)
+		metav1.SetMetaDataAnnotation(&md.ObjectMeta, marks.Paused, "2026-01-01T00:00:00Z")
+		require.NoError(w.t, w.Client.Update(ctx, &md))
+	}
+	m := &clusterv1.Machine{}
+	require.NoError(w.t, w.Client.Get(ctx, client.ObjectKey{Namespace: c.Namespace, Name: c.Name + "-" + entry + "-0"}, m))
+	conditions.Set(m, metav1.Condition{
+		Type: clusterv1.MachineUpToDateCondition, Status: metav1.ConditionFalse, Reason: clusterv1.MachineNotUpToDateReason,
+		LastTransitionTime: metav1.NewTime(time.Now().Add(-time.Minute)), // no turn starts right after a change
+	})
+	require.NoError(w.t, w.Client.Update(ctx, m))
 }
 
 // AddControlPlane creates the Machines of fixture.ControlPlane.
