@@ -3,12 +3,18 @@ package model
 import (
 	"context"
 	"fmt"
+	"runtime/debug"
 	"slices"
 	"strings"
 )
 
-// Play runs a whole script, and returns the first promise that it breaks.
-func Play(ctx context.Context, wiring Wiring, script []string) error {
+// Play runs a whole script, and returns the first promise that it breaks. A panic counts as one, so that its script is shrunk too.
+func Play(ctx context.Context, wiring Wiring, script []string) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		}
+	}()
 	w := New(ctx, wiring)
 	for i, line := range script {
 		if w.Do(line); w.Err() != nil {
