@@ -220,6 +220,16 @@ func TestSchedules(t *testing.T) {
 			approve
 			settle
 			not-status: needs approval`,
+		"a domain and a pool are added between the turns of a rollout that follows staging": `
+			WRITE pool p 3; gate soak=600; after 0
+			settle
+			image second
+			settle
+			rolled: a
+			WRITE declare d; pool q 1 in=b
+			idle 5h
+			rolled: a b c
+			available: p-a=1 p-b=1 p-c=1 p-d=0 q-b=1`,
 		"a second change between domains goes through staging too": `
 			WRITE pool p 3; gate soak=600; after 0
 			settle

@@ -11,7 +11,8 @@ type Entry struct {
 	Name, Domain string
 	Role         Role
 	// Blocked says why the MachineDeployment creates no Machine. It is empty if nothing keeps it from that.
-	Blocked    engine.Awaited
+	Blocked engine.Awaited
+	// Deployment is nil until Cluster API has created it, and for an entry that is Removed.
 	Deployment *engine.Deployment
 
 	evacuated bool

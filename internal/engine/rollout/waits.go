@@ -73,14 +73,14 @@ func (p *planner) mayBringNewChange() bool {
 	return !p.turn.follows() || p.turn.Stage == Skipped || p.turn.Staged != p.staged()
 }
 
-// staged identifies the present templates of all the entries. It is "" unless other Clusters go first.
+// staged identifies the present templates of all the MachineDeployments. It is "" unless other Clusters go first.
 func (p *planner) staged() string {
 	if !p.policy.Staging.Applies {
 		return ""
 	}
 	var lines []string
 	for _, e := range p.entries {
-		if e.Role != Removed {
+		if e.Deployment != nil {
 			lines = append(lines, e.Deployment.Template)
 		}
 	}
