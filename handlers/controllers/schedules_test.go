@@ -201,6 +201,15 @@ func TestSchedules(t *testing.T) {
 			deleted: 0
 			idle 48h
 			available: p-a=1 p-b=1 p-c=4`,
+		"a wait that outlasts a freeze becomes stuck, counted from the end of that": `
+			WRITE pool p 6; freeze 0s 2h
+			settle
+			image second
+			kill c
+			idle 121m
+			status: Moving: the rollout does not start in a while the Machine
+			idle 1h
+			status: Stuck: the rollout does not start in a while the Machine`,
 		"a spill returns in the window": `
 			WRITE pool p 3 spill=20; window 22:00 1h
 			settle

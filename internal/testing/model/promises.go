@@ -129,8 +129,8 @@ func (w *World) Finish() error {
 		if w.outlast(); w.image != badImage {
 			w.checkPools()
 		}
-		if len(w.manifest.placement.Rollout.Windows) > 0 {
-			<-time.After(2 * w.stuckAfter) // a wait counts from when the window has opened
+		if r := w.manifest.placement.Rollout; len(r.Windows)+len(r.Freezes) > 0 {
+			<-time.After(2 * w.stuckAfter) // a wait counts from when the schedule has opened
 		}
 		if notes := w.Status(); strings.Contains(notes, "Moving:") {
 			w.failf("after an hour the status still says:\n%s", notes)
