@@ -37,7 +37,7 @@ func (w *World) delete(d *deployment, m *machine) {
 		w.failf("%s is deleted with its local volume, and nobody has approved that", m.object.Name)
 	}
 	// Whoever marks a Machine gives it up, also for one that is yet to come.
-	if m.named() && !m.has(marks.Replace) {
+	if m.markedByOthers() {
 		w.excuseMachine(d, m)
 	}
 	w.deleted = append(w.deleted, m.object.Name)

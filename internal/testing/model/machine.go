@@ -78,10 +78,12 @@ func (m *machine) has(annotation string) bool {
 
 func (m *machine) marked() bool { return m.has(clusterv1.DeleteMachineAnnotation) }
 
-// named reports whether the user or the autoscaler has asked for it to go.
-func (m *machine) named() bool {
-	return m.has(marks.Replace) || m.marked() && m.annotations[clusterv1.DeleteMachineAnnotation] != marks.Ours
+func (m *machine) markedByOthers() bool {
+	return m.marked() && m.annotations[clusterv1.DeleteMachineAnnotation] != marks.Ours
 }
+
+// named reports whether the user or the autoscaler has asked for it to go.
+func (m *machine) named() bool { return m.has(marks.Replace) || m.markedByOthers() }
 
 // stamp is the time, made to differ from that of any earlier object.
 func (w *World) stamp() metav1.Time { return metav1.NewTime(time.Now().Add(time.Duration(w.changes))) }

@@ -95,7 +95,7 @@ func (w *World) mendWorkloads() {
 func (w *World) schedule() {
 	for _, r := range w.workloads.replicas {
 		if r.machine == nil || !r.machine.alive() {
-			r.machine, r.started = w.schedulable(r.domain), false
+			r.machine, r.started, r.upSince = w.schedulable(r.domain), false, time.Time{}
 		}
 		runs := r.machine != nil && r.machine.state == available && w.images[r.machine.set.build.template] != crashImage
 		r.started = r.started || runs && !r.held
