@@ -111,7 +111,8 @@ func (r Report) Replaces(stored Report, q Question) bool {
 	if r.At.IsZero() || stored.At.IsZero() {
 		return r.At.IsZero() != stored.At.IsZero()
 	}
-	isAwaited := q.Overdue && (!r.IsBlind() || r.Approved) && r.At.After(stored.At)
+	holdsUpBlindly := r.IsBlind() && !r.Since.IsZero() // then its age changes nothing
+	isAwaited := q.Overdue && !holdsUpBlindly && r.At.After(stored.At)
 	r.At, r.Baseline = stored.At, stored.Baseline
 	return isAwaited || r.String() != stored.String()
 }
