@@ -8,6 +8,7 @@ import (
 
 	"github.com/capi-faultline/faultline/internal/cluster"
 	"github.com/capi-faultline/faultline/internal/cluster/entries"
+	"github.com/capi-faultline/faultline/internal/cluster/evacuation"
 	"github.com/capi-faultline/faultline/internal/engine"
 	"github.com/capi-faultline/faultline/internal/engine/pool"
 	"github.com/capi-faultline/faultline/internal/engine/rollout"
@@ -48,7 +49,7 @@ func (c *change) removalWaits(p poolInput, superfluous []string, at engine.Momen
 // askWorkloadCluster gathers what the engines need to know into one question. Only the controller that answers it writes the answer.
 func (c *change) askWorkloadCluster() {
 	c.keepStored(marks.Workloads)
-	c.keepStored(marks.Cordons)
+	c.keepCordons()
 	if c.Mode != Advance {
 		return
 	}
@@ -62,6 +63,15 @@ func (c *change) askWorkloadCluster() {
 		q.Going = c.nodesOf(c.going)
 	}
 	q.Overdue = slices.ContainsFunc(c.out.Waits(), func(w engine.Wait) bool { return w.For == engine.WorkloadReport })
+}
+
+// keepCordons keeps the mark that has faultline lift its cordons. Where a missed write may have dropped that, the Nodes are looked at once.
+func (c *change) keepCordons() {
+	c.keepStored(marks.Cordons)
+	lostMarks := c.missedWrite && evacuation.Overwrites(c.old.Cluster)
+	if lostMarks && len(c.live.Machines) > 0 && workload.ProgressOf(c.object) == nil {
+		marks.Set(c.object, marks.Cordons, new(workload.Progress).String())
+	}
 }
 
 func (c *change) askAboutTurn(q *workload.Question) {
