@@ -36,7 +36,7 @@ func TestAGeneratedEntryInFull(t *testing.T) {
 		workerPools: [{name: p, class: placed, autoscaling: {min: 0, max: 2}, machineDeployment: {minReadySeconds: 5, rollout: {strategy: {type: OnDelete}},
 			metadata: {labels: {team: x}, annotations: {capacity.cluster-autoscaler.kubernetes.io/labels: gpu=yes}}, variables: {overrides: [{name: size, value: 4}]}}}]`})
 	assert.Equal(t, manifest{Workers: `{name: z, class: worker, replicas: 1, failureDomain: a, metadata: {annotations: {capi-faultline.github.io/failure-domain: a}}},
-		{name: p-a, class: placed, failureDomain: a, minReadySeconds: 5, rollout: {strategy: {type: OnDelete}}, variables: {overrides: [{name: size, value: 4}]},
+		{name: p-a, class: placed, failureDomain: a, minReadySeconds: 5, deletion: {order: Newest}, rollout: {strategy: {type: OnDelete}}, variables: {overrides: [{name: size, value: 4}]},
 		metadata: {labels: {team: x, capi-faultline.github.io/pool: p}, annotations: {
 			capi-faultline.github.io/failure-domain: a, capi-faultline.github.io/failure-domain-from: pool,
 			cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size: "0", cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size: "2",

@@ -85,7 +85,13 @@ func TestWhatAReleaseStoredIsFinished(t *testing.T) {
 					}
 					assert.Equal(t, end.available, w.Available())
 					if strings.HasSuffix(name, "/at-rest") {
-						assert.Equal(t, before.Generation, w.Stored().Generation, "its spec is not written")
+						for i, e := range before.Spec.Topology.Workers.MachineDeployments {
+							if strings.HasPrefix(e.Name, "auto-") {
+								before.Spec.Topology.Workers.MachineDeployments[i].Deletion.Order = clusterv1.NewestMachineSetDeletionOrder
+							}
+						}
+						assert.Equal(t, before.Spec.Topology.Workers, w.Stored().Spec.Topology.Workers, "only the autoscaled entries change, by their order of deletion")
+						assert.Equal(t, before.Generation+1, w.Stored().Generation, "the spec is written once")
 					}
 				})
 			}

@@ -109,6 +109,20 @@ func TestARolloutWaitsForTheWorkloads(t *testing.T) {
 			settle
 			rolled: a
 			status: needs approval to go on from a to b`,
+		"an approved check causes no writes while the volumes cannot be seen": `
+			apply pool p 2
+			database
+			settle
+			image crash
+			settle
+			unreachable
+			approve
+			settle
+			rolled: -
+			status: the rollout in b waits since faultline cannot connect
+			approve
+			settle
+			rolled: b`,
 		"a workload cluster that cannot be seen holds a rollout, and no evacuation": `
 			apply pool p 3
 			settle
@@ -264,6 +278,13 @@ func TestALocalVolumeKeepsItsMachine(t *testing.T) {
 			settle
 			status: the rollout in a waits since the Machine c-p-a-2 has the local volume
 			available: p-a=2`,
+		"when the autoscaler takes back a replica before its Machine exists, and so marks none": `
+			WRITE pool p 2..6
+			settle
+			volume p-c 0
+			run 490 160
+			settle
+			machines: p-a-4=first p-b-1=first p-c-2=first`,
 		"while the workload cluster cannot be seen": `
 			WRITE pool p 6
 			settle
@@ -325,6 +346,15 @@ func TestAnEvacuationShiftsTheWork(t *testing.T) {
 			wait 60
 			status: Warning: faultline is yet to uncordon the Nodes that were evacuated
 			reachable
+			settle
+			cordoned: -`,
+		"and when a replace that the webhook has missed drops every mark": `
+			WRITE pool p 3
+			settle
+			WRITE evacuate b
+			settle
+			cordoned: c-p-b-2
+			missed replace undo b
 			settle
 			cordoned: -`,
 		"and when the Cluster leaves faultline": `

@@ -91,9 +91,7 @@ func (c *change) decideEntry(e *entry, poolIsReplacing bool, at engine.Moment) g
 	}
 	d := gate.Decide(input, at)
 	entries.StoreDecision(e, state, d, class)
-	if existed {
-		entries.DeleteNewestFirst(e, previous, class)
-	}
+	entries.DeleteNewestFirst(e, previous, class)
 	return d
 }
 

@@ -1,14 +1,11 @@
 package clusterctl
 
 import (
-	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
-	"github.com/capi-faultline/faultline/test/internal/live"
 	"github.com/capi-faultline/faultline/test/internal/scene"
 	"github.com/capi-faultline/faultline/test/local"
 )
@@ -39,15 +36,6 @@ func TestAMoveReplacesNoMachine(t *testing.T) {
 	target.Condition("PlacementSettled")
 	after := target.Settled()
 	assert.Equal(t, before.Names(), after.Names())
-	// While its Machines have no status, an autoscaled entry's bounds are narrowed, and any change of size sets the order of deletion.
-	const autoscaled = "auto-a"
-	for _, state := range []*live.State{before, after} {
-		entries := state.Cluster.Spec.Topology.Workers.MachineDeployments
-		entries[slices.IndexFunc(entries, func(e clusterv1.MachineDeploymentTopology) bool { return e.Name == autoscaled })].Deletion.Order = ""
-		md := state.Deployments[autoscaled]
-		md.Spec.Deletion.Order = ""
-		state.Deployments[autoscaled] = md
-	}
 	assert.Equal(t, before.Cluster.Spec.Topology, after.Cluster.Spec.Topology)
 	assert.Equal(t, "dev-slow", after.Cluster.Spec.Topology.ClassRef.Name)
 	for entry, md := range before.Deployments {
