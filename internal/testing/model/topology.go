@@ -81,6 +81,9 @@ func (w *World) reconcileDeployments(cluster *clusterv1.Cluster) {
 		switch d := w.deployment(e.Name); {
 		case d == nil && stable:
 			d = &deployment{entry: e.Name, object: &clusterv1.MachineDeployment{}, owner: entries.Pool(e)}
+			if latest, stored := w.entry(d); stored {
+				d.owner = entries.Pool(latest) // Cluster API may be acting on an earlier Cluster
+			}
 			w.deployments = append(w.deployments, d)
 			w.applyEntry(d, e, version)
 		case d == nil || d.deleting():

@@ -171,12 +171,14 @@ func (w *World) checkTurnStart(before *clusterv1.Cluster) {
 	w.workloads.approved = false
 	isOld := func(since time.Time) bool { return !since.IsZero() && time.Since(since) > time.Minute }
 	atStake := slices.ContainsFunc(w.workloads.replicas, func(r *replica) bool {
-		if r.domain != is.Domain || !isOld(r.upSince) {
+		if !isOld(r.upSince) {
 			return false
 		}
+		// A turn goes by the entry's domain. An outdated Machine may still be in an earlier one.
 		d, _ := w.machine(r.machine.object.Name)
 		p := w.manifest.pool(d.owner)
-		return p != nil && w.manifest.hasGate(p) && !w.manifest.isManual(p) && !hasOnDelete(p) && !entries.IsManual(d.applied) && r.machine.set.build != d.build()
+		takesTurns := p != nil && w.manifest.hasGate(p) && !w.manifest.isManual(p) && !hasOnDelete(p) && !entries.IsManual(d.applied)
+		return takesTurns && d.domain() == is.Domain && r.machine.set.build != d.build()
 	})
 	for _, r := range w.workloads.replicas {
 		if !excused && atStake && r.domain != is.Domain && isOld(r.downSince) {
