@@ -109,6 +109,20 @@ func TestARolloutWaitsForTheWorkloads(t *testing.T) {
 			settle
 			rolled: a
 			status: needs approval to go on from a to b`,
+		"a Pod that is yet to move over from an entry that is being removed counts for the turn": `
+			apply pool q 2 in=a,c
+			settle
+			apply pool p 1 in=a
+			settle
+			database
+			wait 120
+			image second
+			settle
+			apply pool p in=c
+			run 8 300 calm
+			settle
+			status: the rollout in a waits
+			rolled: -`,
 		"an approved check causes no writes while the volumes cannot be seen": `
 			apply pool p 2
 			database

@@ -83,6 +83,12 @@ func (c *change) askAboutTurn(q *workload.Question) {
 		e, stays := declared[cluster.EntryOf(m)]
 		return stays && e.FailureDomain == q.Check.Domain && c.next.TakesTurns(e)
 	})
+	if q.Check.When == rollout.BeforeTurn {
+		q.Removed = c.live.NodesWhere(func(m *clusterv1.Machine) bool {
+			_, stays := declared[cluster.EntryOf(m)]
+			return !stays && cluster.IsPooled(m) && m.Spec.FailureDomain == q.Check.Domain
+		})
+	}
 	if isBetweenDomains := cluster.TurnOf(c.old.Cluster).UnderWay(); isBetweenDomains {
 		q.Checks = c.next.Layout.Rollout.Checks
 	}

@@ -99,7 +99,7 @@ func look(ctx context.Context, connect Connect, cluster client.ObjectKey, q Ques
 		return sight{}, err
 	}
 	if q.Check.When == rollout.BeforeTurn {
-		found.findings, found.baseline = append(found.findings, s.shortElsewhere(nodes)...), s.baseline(nodes)
+		found.findings, found.baseline = append(found.findings, s.shortElsewhere(nodes, sets.New(q.Removed...))...), s.baseline(nodes)
 	} else {
 		found.findings = append(found.findings, s.notRecovered(nodes, baseline)...)
 	}

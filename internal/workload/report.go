@@ -18,6 +18,8 @@ type Question struct {
 	// Nodes are those that roll in the Check's domain, and Checks the user's that must hold now.
 	Nodes  []string
 	Checks []api.RolloutCheck
+	// Removed are the domain's Nodes whose entries are gone. Their Pods may move to the very Nodes that roll.
+	Removed []string
 	// Going holds the Node of each Machine that is about to go, by the Machine's name.
 	Going map[string]string
 	// Overdue says that a step waits for nothing but a recent answer.

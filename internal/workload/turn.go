@@ -50,13 +50,15 @@ func (s *snapshot) baseline(nodes sets.Set[string]) Baseline {
 }
 
 // shortElsewhere finds the StatefulSets and budgets that a turn on these Nodes would take a ready Pod from, while they lack another.
-func (s *snapshot) shortElsewhere(nodes sets.Set[string]) (findings []Finding) {
+// A Pod on one of the removed Nodes is at stake too.
+func (s *snapshot) shortElsewhere(nodes, removed sets.Set[string]) (findings []Finding) {
+	onEither := on(nodes.Union(removed))
 	for _, g := range s.groups {
 		if g.leftOut || g.kind != statefulSet && g.kind != budget {
 			continue
 		}
 		here, elsewhere := where(g.pods, on(nodes)), where(g.pods, func(p *pod) bool { return !nodes.Has(p.node) })
-		atStake := slices.ContainsFunc(here, func(p *pod) bool { return p.ready && !p.leftOut })
+		atStake := slices.ContainsFunc(g.pods, func(p *pod) bool { return onEither(p) && p.ready && !p.leftOut })
 		missing := g.wanted - int32(len(here)) - count(elsewhere, isReady)
 		if atStake && missing > g.spare {
 			findings = append(findings, g.finding(ShortElsewhere, elsewhere))
