@@ -299,6 +299,16 @@ func TestALocalVolumeKeepsItsMachine(t *testing.T) {
 			run 490 160
 			settle
 			machines: p-a-4=first p-b-1=first p-c-2=first`,
+		"through a template that arrives while its domain has a turn for another entry": `
+			WRITE pool p 8 in=a; entry old 2 in=a; pool q 2each
+			settle
+			volume p-a 0
+			WRITE drop q; pool p replaces=old,q
+			run 640 320
+			image second
+			run 200 160
+			settle
+			status: the rollout in a waits since the Machine c-p-a-3 has the local volume`,
 		"while the workload cluster cannot be seen": `
 			WRITE pool p 6
 			settle

@@ -110,6 +110,17 @@ func (e Entry) hasFinished() bool {
 	return upToDate && e.isAvailable() && e.Deployment.Observed
 }
 
+// needsOpenGate reports whether the entry has something to do in its domain's turn. Otherwise it stays closed, since
+// Cluster API would carry out a change that arrives meanwhile before anyone has looked at the Machines' volumes.
+func (e Entry) needsOpenGate() bool {
+	md := e.Deployment
+	if !e.opensInTurn() || md == nil {
+		return false
+	}
+	isFinishing := !md.Paused && !e.hasFinished()
+	return e.isOutdated() || md.CurrentSet() == nil || isFinishing
+}
+
 // isClosed reports whether Cluster API replaces none of the entry's Machines as things stand.
 func (e Entry) isClosed() bool {
 	md := e.Deployment

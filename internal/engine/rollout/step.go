@@ -145,7 +145,7 @@ func (p *planner) openGates() (open []string) {
 	}
 	atRest := !p.turn.UnderWay() && !p.has(Entry.needsTurn)
 	for _, e := range p.entries {
-		hasTurn := e.opensInTurn() && p.turn.Rolls(e.Domain) && len(p.volumeWaitsInTurn(e)) == 0
+		hasTurn := e.needsOpenGate() && p.turn.Rolls(e.Domain) && len(p.volumeWaitsInTurn(e)) == 0
 		// With no Machine to lose and no template left to try first, an empty entry takes up the new template at once.
 		needsNoTurn := e.isEmptyAndOutdated() && atRest
 		if (hasTurn || needsNoTurn) && !p.isSuspended(e.Domain) {
