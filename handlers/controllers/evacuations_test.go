@@ -160,6 +160,21 @@ func TestAKeptDomain(t *testing.T) {
 
 func TestAnEvacuationWithATime(t *testing.T) {
 	playEach(t, map[string]string{
+		"it ends although all that is left in the domain is an empty entry": `
+			WRITE pool p 1 spill=20
+			WRITE evacuate a keep for=30
+			kill c
+			settle
+			kill a
+			kill b
+			WRITE undo a
+			WRITE evacuate a giveup for=30
+			settle
+			mend a
+			mend b
+			mend c
+			idle 1h
+			not-status: is evacuated`,
 		"it ends by itself": `
 			WRITE pool p 6
 			settle

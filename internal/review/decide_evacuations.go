@@ -105,11 +105,16 @@ func (c *change) addProbes(byPool map[string][]pool.EntryState) {
 		}
 		for _, p := range c.poolsThatReturn(c.next.Layout, domain) {
 			name := placement.EntryName(p, domain)
-			if _, taken := c.previous[name]; taken {
+			empty := slices.IndexFunc(byPool[p.Name], func(e pool.EntryState) bool { return e.Name == name && e.Phase == pool.Kept && e.Live.Machines == 0 })
+			switch _, taken := c.previous[name]; {
+			case empty >= 0:
+				byPool[p.Name][empty].Bounds = engine.Exactly(1)
+			case taken:
 				continue
+			default:
+				probe := pool.EntryState{Name: name, Domain: domain, Origin: p.Name, Phase: pool.Kept, Bounds: engine.Exactly(1), Autoscaled: p.Autoscaling != nil}
+				byPool[p.Name] = append(byPool[p.Name], probe)
 			}
-			probe := pool.EntryState{Name: name, Domain: domain, Origin: p.Name, Phase: pool.Kept, Bounds: engine.Exactly(1), Autoscaled: p.Autoscaling != nil}
-			byPool[p.Name] = append(byPool[p.Name], probe)
 			if baseline, recorded := c.baselines[p.Name][domain]; recorded {
 				baseline.Made++
 				c.baselines[p.Name][domain] = baseline
