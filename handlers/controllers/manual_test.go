@@ -4,6 +4,15 @@ import "testing"
 
 func TestAManualPool(t *testing.T) {
 	playEach(t, map[string]string{
+		"loses no Machine that faultline had marked before it became manual": `
+			WRITE pool p 6
+			settle
+			WRITE pool p 2
+			run 260 80
+			WRITE pool p manual
+			mark p-b 0
+			settle
+			gone: c-p-b-3`,
 		"keeps its Machines through an upgrade until each is named": `
 			WRITE storage; pool p 1each
 			settle

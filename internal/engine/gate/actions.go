@@ -62,10 +62,15 @@ func (p *planner) needlesslyMarked() *engine.Machine {
 	if hasSurplus || p.md.IsScalingDown() {
 		return nil
 	}
-	return p.md.Find(func(m engine.Machine) bool {
-		isToGo := m.Name == p.Replacement.Machine || m.ReplacementRequested || slices.Contains(p.neverJoined(), m.Name)
-		return m.Active() && m.MarkedByUs && !isToGo
-	})
+	return p.md.Find(p.hasNeedlessMark)
+}
+
+// hasNeedlessMark matches the Machines that faultline has marked for no other reason than a surplus.
+func (p *planner) hasNeedlessMark(m engine.Machine) bool {
+	if !m.Active() || !m.MarkedByUs {
+		return false
+	}
+	return m.Name != p.Replacement.Machine && !m.ReplacementRequested && !slices.Contains(p.neverJoined(), m.Name)
 }
 
 func (p *planner) isOutsideBounds() bool { return p.bounds.Clamp(p.md.Replicas) != p.md.Replicas }

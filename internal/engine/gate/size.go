@@ -60,6 +60,9 @@ func (p *planner) protectedSize() int32 {
 		return 0
 	}
 	protected := p.md.Count(engine.Machine.Protected)
+	if p.md.Has(p.hasNeedlessMark) {
+		return max(protected, p.presentSize()) // Cluster API cannot tell that mark from the user's
+	}
 	if p.md.Has(func(m engine.Machine) bool { return m.Protected() && m.State != engine.Available }) {
 		// A Machine that is yet to be created may exist by the time that the entry shrinks, and the unavailable one would go in its place.
 		return protected + p.yetToBeCreated()
