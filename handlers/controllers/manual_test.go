@@ -211,6 +211,21 @@ func TestReplacingOneMachine(t *testing.T) {
 			request p-b 0
 			settle
 			machines: p-a-7=second p-a-8=second p-b-4=first p-b-9=first p-c-5=first p-c-6=first`,
+		"it ends before the gate opens, since the rollout would spend the same spare Machine": `
+			flaky
+			ssa pool p 5
+			settle
+			ssa declare d; pool r in=a,c
+			run 442 20
+			ssa upgrade
+			run 60 80
+			ssa pool p 7
+			run 457 320
+			request p-a 1
+			run 813 320
+			image bad
+			run 835 160
+			pause`,
 		"in an upgrade it gets the new version": `
 			WRITE pool p 6; gate manual
 			settle

@@ -44,7 +44,7 @@ func emptyOldVersions(entry string, md *engine.Deployment) (actions []engine.Act
 // safeGate keeps a gate closed for as long as opening it would be unsafe.
 func (p *planner) safeGate() State {
 	wouldRollWithoutStatus := p.at.Halted && p.hasOutdated()
-	if wouldRollWithoutStatus || p.mustShrinkFirst() {
+	if wouldRollWithoutStatus || p.mustShrinkFirst() || p.mustReplaceFirst() {
 		return Closed
 	}
 	return p.Gate
@@ -56,6 +56,13 @@ func (p *planner) mustShrinkFirst() bool {
 	size := p.wantedSize()
 	tooLarge := p.md.Replicas > size || p.md.SetReplicas() > size+p.md.MaxSurge
 	return p.md.PausedByUs && p.md.IsMixed() && tooLarge
+}
+
+// mustReplaceFirst reports whether a replacement by name must end before the gate opens. RollingUpdate would give up another Machine
+// for the same successor. One whose successor has failed is not waited for, since the rollout may be what mends that.
+func (p *planner) mustReplaceFirst() bool {
+	successor := p.Replacement.successor(p.md)
+	return p.Gate == Open && p.md.PausedByUs && p.Replacement.UnderWay() && (successor == nil || !successor.Failed())
 }
 
 func (p *planner) mustPause() bool {
