@@ -226,6 +226,14 @@ func TestReplacingOneMachine(t *testing.T) {
 			image bad
 			run 835 160
 			pause`,
+		"the gate opens, and stays so, if the successor never joins": `
+			apply pool p 2..2 entry=b:md
+			apply evacuate c
+			settle
+			kill a
+			request p-a 2
+			apply upgrade
+			run 777 80`,
 		"in an upgrade it gets the new version": `
 			WRITE pool p 6; gate manual
 			settle

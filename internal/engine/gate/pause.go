@@ -59,10 +59,10 @@ func (p *planner) mustShrinkFirst() bool {
 }
 
 // mustReplaceFirst reports whether a replacement by name must end before the gate opens. RollingUpdate would give up another Machine
-// for the same successor. One whose successor has failed is not waited for, since the rollout may be what mends that.
+// for the same successor. It is not waited for once another Machine has failed, since the rollout may be what mends that.
 func (p *planner) mustReplaceFirst() bool {
-	successor := p.Replacement.successor(p.md)
-	return p.Gate == Open && p.md.PausedByUs && p.Replacement.UnderWay() && (successor == nil || !successor.Failed())
+	anotherHasFailed := p.md.Has(func(m engine.Machine) bool { return m.Name != p.Replacement.Machine && m.Failed() })
+	return p.Gate == Open && p.md.PausedByUs && p.Replacement.UnderWay() && !anotherHasFailed
 }
 
 func (p *planner) mustPause() bool {
